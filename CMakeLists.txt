@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(waveprof VERSION 0.1.0 LANGUAGES C CXX ASM
+        DESCRIPTION "GPU and CPU profiler for AMD, NVIDIA and plain Linux")
+
+option(WAVEPROF_TESTS "Build the programs that the tests and benchmarks run" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Targets)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+foreach(folder base model capture binary agent threadtrace formats analysis launch report cli)
+  add_subdirectory(src/${folder})
+endforeach()
+waveprof_add_subfolders(examples)
+if(WAVEPROF_TESTS)
+  waveprof_add_subfolders(tests)
+  waveprof_add_subfolders(bench)
+endif()
+include(Packaging)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+namespace waveprof {
+
+// Streams JSON. Integers keep all 64 bits, NaN and infinity become null, and text is made UTF-8.
+class JsonWriter {
+ public:
+  using Output = std::function<void(std::string_view)>;
+  enum class Layout { kCompact, kIndented };
+
+  // `output` gets the text in pieces, the last one when the outermost value ends.
+  explicit JsonWriter(Output output, Layout layout = Layout::kCompact);
+  ~JsonWriter();
+  static JsonWriter to_stdout();
+
+  void begin_object();
+  void end_object();
+  void begin_array();
+  void end_array();
+  JsonWriter& key(std::string_view name);
+
+  void value(std::string_view text);
+  void value(const char* text) { value(std::string_view(text)); }
+  void value(bool flag);
+  void value(double number);
+  void value(std::signed_integral auto number) { signed_value(number); }
+  void value(std::unsigned_integral auto number) { unsigned_value(number); }
+  void null();
+  void raw(std::string_view json);  // a value that is JSON already
+
+  void field(std::string_view name, const auto& content) { key(name).value(content); }
+
+ private:
+  void signed_value(int64_t number);
+  void unsigned_value(uint64_t number);
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace waveprof

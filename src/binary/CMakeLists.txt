@@ -1,0 +1,2 @@
+waveprof_folder_library(binary waveprof_capture)
+waveprof_include_parts()

@@ -1,0 +1,2 @@
+waveprof_folder_library(capture waveprof_model)
+waveprof_include_parts()

@@ -1,0 +1,14 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(waveprof ${sources})
+waveprof_expose_folder(waveprof PRIVATE cli)
+target_link_libraries(waveprof PRIVATE waveprof_report ${CMAKE_DL_LIBS})
+# Nothing in this folder is hot, and -O1 builds in two thirds of the time.
+target_compile_options(waveprof PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS WAVEPROF_VERSION="${PROJECT_VERSION}")
+set_target_properties(waveprof PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+  INSTALL_RPATH $ORIGIN/../${WAVEPROF_LIB}/bundled)
+# RPATH, unlike RUNPATH, also finds the libraries that bundled libraries need.
+target_link_options(waveprof PRIVATE LINKER:--disable-new-dtags LINKER:--as-needed)
+waveprof_include_parts()

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cstdio>
+#include <new>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace waveprof::cli {
+
+std::vector<CommandInfo>& commands() {
+  static std::vector<CommandInfo> all;
+  return all;
+}
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Verb {
+  std::string word;
+  const CommandInfo* command;
+};
+
+// The verbs that follow `program`: "rocpd" has "query", and "rocprofv3" has only the empty one.
+std::vector<Verb> amd_verbs(const std::string& program) {
+  std::vector<Verb> verbs;
+  for (const CommandInfo& command : commands()) {
+    for (const std::string& name : command.amd_names) {
+      if (name == program) verbs.push_back({"", &command});
+      if (name.starts_with(program + " ")) verbs.push_back({name.substr(program.size() + 1), &command});
+    }
+  }
+  return verbs;
+}
+
+std::vector<Verb> own_verbs() {
+  std::vector<Verb> verbs;
+  for (const CommandInfo& command : commands()) {
+    if (!command.name.empty()) verbs.push_back({command.name, &command});
+  }
+  return verbs;
+}
+
+void print_verbs(std::FILE* stream, const std::string& program, std::vector<Verb> verbs) {
+  std::sort(verbs.begin(), verbs.end(), [](const Verb& a, const Verb& b) { return a.word < b.word; });
+  fmt::print(stream, "Usage: {} COMMAND [OPTIONS]\n\nCommands:\n", program);
+  for (const Verb& verb : verbs) fmt::print(stream, "  {:<12}{}\n", verb.word, verb.command->summary);
+  fmt::print(stream, "\n'{} COMMAND --help' lists a command's options.\n", program);
+}
+
+int dispatch(std::string program, const Words& arguments) {
+  std::vector<Verb> verbs = amd_verbs(program);
+  const bool is_amd = !verbs.empty();
+  if (!is_amd) {
+    program = "waveprof";
+    verbs = own_verbs();
+  }
+  const std::string first = arguments.empty() ? "" : arguments[0];
+  if (first == "--version") {
+    fmt::print("waveprof {}\n", WAVEPROF_VERSION);
+    return 0;
+  }
+  Words known;
+  for (const Verb& verb : verbs) {
+    known.push_back(verb.word);
+    if (verb.word.empty() || verb.word != first) continue;
+    const std::string amd_name = is_amd ? fmt::format("{} {}", program, first) : "";
+    return run_command(*verb.command, amd_name, {arguments.begin() + 1, arguments.end()});
+  }
+  for (const Verb& verb : verbs) {
+    if (verb.word.empty()) return run_command(*verb.command, program, arguments);
+  }
+  if (first.empty() || first == "--help" || first == "-h" || first == "help") {
+    print_verbs(first.empty() ? stderr : stdout, program, verbs);
+    return first.empty() ? 2 : 0;
+  }
+  const std::string guess = nearest(first, known);
+  if (!guess.empty()) fail_usage("unknown command '{}'; did you mean '{}'?", first, guess);
+  fail_usage("unknown command '{}'; see '{} --help'", first, program);
+}
+
+}  // namespace
+}  // namespace waveprof::cli
+
+int main(int argc, char** argv) {
+  using namespace waveprof;
+  try {
+    const int status = cli::dispatch(file_name(argv[0]), {argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_errno("write", "the output");
+    return status;
+  } catch (const UsageError& error) {
+    print_diagnostic("error: ", error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    print_diagnostic("error: ", "out of memory");
+  } catch (const std::exception& error) {
+    print_diagnostic("error: ", error.what());
+  }
+  return 1;
+}

@@ -1,0 +1,203 @@
+#include "cli/options.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace waveprof::cli {
+namespace {
+
+template <class Number, class Parsed>
+void store(const std::string& word, const std::optional<Parsed>& parsed, Number& value,
+           std::string_view expected) {
+  if (!parsed) fail_usage("expected {}, found '{}'", expected, word);
+  if constexpr (std::is_integral_v<Number> && !std::is_same_v<Number, bool>) {
+    if (!std::in_range<Number>(*parsed)) fail_usage("{} is out of range", word);
+  }
+  value = static_cast<Number>(*parsed);
+}
+
+[[noreturn]] void reject_unknown(const CLI::App& app, const std::string& word) {
+  if (!word.starts_with('-')) fail_usage("unexpected argument '{}'", word);
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  const std::string guess = word.size() > 3 ? nearest(word.substr(0, word.find('=')), known) : "";
+  if (!guess.empty()) fail_usage("unknown option {}; did you mean {}?", word, guess);
+  fail_usage("unknown option {}; see '{} --help'", word, app.get_name());
+}
+
+}  // namespace
+
+void parse_word(const std::string& word, std::string& value) {
+  value = word;
+}
+
+void parse_word(const std::string& word, bool& value) {
+  store(word, parse_boolean(word), value, "true or false");
+}
+
+void parse_word(const std::string& word, int& value) {
+  store(word, parse_integer(word), value, "a whole number");
+}
+
+void parse_word(const std::string& word, int64_t& value) {
+  store(word, parse_integer(word), value, "a whole number");
+}
+
+void parse_word(const std::string& word, uint32_t& value) {
+  store(word, parse_unsigned(word), value, "a whole number from 0");
+}
+
+void parse_word(const std::string& word, uint64_t& value) {
+  store(word, parse_unsigned(word), value, "a whole number from 0");
+}
+
+void parse_word(const std::string& word, double& value) {
+  store(word, parse_real(word), value, "a number");
+  if (!std::isfinite(value)) fail_usage("expected a number, found '{}'", word);
+}
+
+Option Option::label(const std::string& name) const {
+  return Option(option_->type_name(name));
+}
+
+Option Option::choices(const std::vector<std::string>& words) const {
+  const std::string listed = join(words, ", ");
+  option_->check([words, listed](const std::string& word) {
+    const bool known = word.empty() || std::find(words.begin(), words.end(), word) != words.end();
+    return known ? std::string() : fmt::format("'{}' is not one of {}", word, listed);
+  });
+  return label(fmt::format("{{{}}}", join(words, ",")));
+}
+
+Option Option::required() const {
+  return Option(option_->required());
+}
+
+Option Option::hidden() const {
+  return Option(option_->group(""));
+}
+
+Option Option::excludes(Option other) const {
+  return Option(option_->excludes(other.option_));
+}
+
+bool Option::given() const {
+  return option_->count() > 0;
+}
+
+void Options::epilogue(const std::string& text) {
+  app_.footer(text);
+}
+
+// CLI11 reads -MI as -M -I, so such names are rewritten to the long one before it sees them.
+std::string Options::without_two_letter_names(std::string_view names) {
+  const std::vector<std::string_view> all = split(names, ",");
+  std::vector<std::string> kept;
+  for (const std::string_view name : all) {
+    if (name.size() > 2 && name[0] == '-' && name[1] != '-') {
+      two_letter_names_.emplace_back(name, all.back());
+    } else {
+      kept.emplace_back(name);
+    }
+  }
+  return join(kept, ",");
+}
+
+Option Options::each(std::string_view names, int min_words, int max_words,
+                     std::function<void(const Words&)> action, const std::string& help) {
+  const std::string shown(split(names, ",").back());
+  const auto run = [action = std::move(action), shown, min_words](Words words) {
+    // An option used without its optional words arrives as one empty word.
+    if (min_words == 0) std::erase(words, "");
+    try {
+      action(words);
+    } catch (const UsageError& error) {
+      fail_usage("{}: {}", shown, error.what());
+    }
+    return true;
+  };
+  const size_t known_before = two_letter_names_.size();
+  const std::string plain_names = without_two_letter_names(names);
+  const bool has_two_letters = two_letter_names_.size() > known_before;
+  const std::string text =
+      has_two_letters ? fmt::format("({}) {}", two_letter_names_.back().first, help) : help;
+  CLI::Option* option = app_.add_option(plain_names, CLI::callback_t(run), text);
+  option->expected(min_words, max_words)->allow_extra_args(max_words < 0 || max_words > 1);
+  option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->group(group_);
+  if (names.starts_with('-')) option->trigger_on_parse();
+  return Option(option->type_name(max_words == 0 ? "" : "VALUE"));
+}
+
+Option Options::flag(std::string_view names, bool& value, const std::string& help) {
+  const auto set = [&value](const Words& words) {
+    parse_word(words.empty() ? "true" : words[0], value);
+  };
+  return each(names, 0, 0, set, help);
+}
+
+Option Options::refused(std::string_view names, const std::string& reason) {
+  const auto refuse = [reason](const Words&) { throw UsageError(reason); };
+  return each(names, 0, kUnlimited, refuse, "Refused: " + reason).label("");
+}
+
+void Options::target_command(Words& command) {
+  command_ = &command;
+  app_.prefix_command();
+  app_.get_formatter()->label("OPTIONS", "OPTIONS] -- COMMAND [ARGUMENTS");
+}
+
+bool Options::parse(Words arguments) {
+  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  const Words after_dashes(dashes, arguments.end());
+  if (command_ != nullptr) arguments.erase(dashes, arguments.end());
+  Words reversed(arguments.rbegin(), arguments.rend());
+  for (std::string& word : reversed) {
+    for (const auto& [short_name, long_name] : two_letter_names_) {
+      if (word == short_name) word = long_name;
+    }
+  }
+  app_.allow_extras();
+  try {
+    app_.parse(reversed);
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", app_.help());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  Words rest = app_.remaining();
+  if (command_ == nullptr) std::erase(rest, "--");
+  if (!rest.empty() && (command_ == nullptr || rest[0].starts_with('-'))) {
+    reject_unknown(app_, rest[0]);
+  }
+  if (command_ == nullptr) return true;
+  // The program's own words are taken as typed, and a "--" after its name is one of them.
+  command_->assign(arguments.end() - rest.size(), arguments.end());
+  const size_t skipped = rest.empty() && !after_dashes.empty() ? 1 : 0;
+  command_->insert(command_->end(), after_dashes.begin() + skipped, after_dashes.end());
+  return true;
+}
+
+int run_command(const CommandInfo& info, const std::string& amd_name,
+                const std::vector<std::string>& arguments) {
+  CLI::App app(info.summary, amd_name.empty() ? "waveprof " + info.name : amd_name);
+  app.get_formatter()->column_width(36);
+  Options options(app);
+  const std::unique_ptr<Command> command = info.create();
+  command->amd_name = amd_name;
+  command->declare(options);
+  return options.parse(arguments) ? command->run() : 0;
+}
+
+}  // namespace waveprof::cli

@@ -1,0 +1,2 @@
+waveprof_folder_library(formats waveprof_threadtrace)
+waveprof_include_parts()

@@ -1,0 +1,2 @@
+waveprof_folder_library(launch waveprof_analysis)
+waveprof_include_parts()

@@ -1,0 +1,2 @@
+waveprof_folder_library(model waveprof_base)
+waveprof_include_parts()

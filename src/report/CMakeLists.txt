@@ -1,0 +1,2 @@
+waveprof_folder_library(report waveprof_launch)
+waveprof_include_parts()

@@ -1,0 +1,144 @@
+#include "report/terminal.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+
+#include "base/text.h"
+
+namespace waveprof::report {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kNarrowestElided = 16;
+
+bool starts_character(char byte) {
+  return (byte & 0xc0) != 0x80;
+}
+
+size_t characters(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), starts_character);
+}
+
+// Three significant digits, in the largest of `units` (each 1000 of the last) that fits.
+std::string format_scaled(double value, std::initializer_list<const char*> units) {
+  const auto* unit = units.begin();
+  for (; std::abs(value) >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
+  const double size = std::abs(value);
+  const int decimals = unit == units.begin() || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}", value, decimals, *unit);
+}
+
+}  // namespace
+
+std::string format_duration(double nanoseconds) {
+  return format_scaled(nanoseconds, {"ns", "us", "ms", "s"});
+}
+
+std::string format_bytes(double bytes) {
+  return format_scaled(bytes, {"B", "kB", "MB", "GB", "TB"});
+}
+
+std::string format_count(uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
+}
+
+std::string format_percent(double share) {
+  return std::isfinite(share) ? fmt::format("{:.1f}%", share * 100) : "-";
+}
+
+std::string format_bar(double share, size_t width) {
+  const double filled = std::isfinite(share) ? std::round(share * width) : 0;
+  std::string bar;
+  for (size_t i = 0; i < width; ++i) bar += i < filled ? "█" : "·";
+  return bar;
+}
+
+size_t terminal_width() {
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    winsize size{};
+    if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
+  }
+  return parse_unsigned(environment("COLUMNS")).value_or(100);
+}
+
+std::string elide(std::string_view text, size_t width) {
+  if (characters(text) <= width) return std::string(text);
+  size_t end = 0;
+  for (size_t seen = 0; !starts_character(text[end]) || ++seen < width;) ++end;
+  return std::string(text.substr(0, end)) + "…";
+}
+
+std::string wrap(std::string_view text, size_t indent, size_t width) {
+  const std::string safe = printable(text);
+  std::string lines;
+  size_t column = 0;
+  for (const std::string_view word : split(safe, " ")) {
+    if (column > 0 && column + 1 + characters(word) > width) {
+      lines += '\n';
+      column = 0;
+    }
+    const size_t blanks = column == 0 ? indent : 1;
+    lines.append(blanks, ' ').append(word);
+    column += blanks + characters(word);
+  }
+  return lines + '\n';
+}
+
+TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {
+  std::vector<std::string> titles;
+  titles.reserve(columns_.size());
+  for (const Column& column : columns_) titles.push_back(column.title);
+  add_row(std::move(titles));
+}
+
+void TextTable::add_row(std::vector<std::string> cells) {
+  cells.resize(columns_.size());
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+std::vector<size_t> TextTable::column_widths(size_t width) const {
+  std::vector<size_t> widths(columns_.size());
+  size_t total = 0;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    for (const auto& row : rows_) widths[i] = std::max(widths[i], characters(row[i]));
+    if (columns_[i].align == Align::kLeftElided) widths[i] = std::min(widths[i], width);
+    total += kGap + widths[i];
+  }
+  for (; total > width; --total) {
+    size_t* widest = nullptr;
+    for (size_t i = 0; i < widths.size(); ++i) {
+      const bool can_shrink = columns_[i].align == Align::kLeftElided && widths[i] > kNarrowestElided;
+      if (can_shrink && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
+    }
+    if (widest == nullptr) break;
+    --*widest;
+  }
+  return widths;
+}
+
+std::string TextTable::render(size_t width) const {
+  const std::vector<size_t> widths = column_widths(width);
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = elide(row[i], widths[i]);
+      const std::string padding(widths[i] - std::min(widths[i], characters(cell)), ' ');
+      line.append(kGap, ' ');
+      line += columns_[i].align == Align::kRight ? padding + cell : cell + padding;
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    text += line + '\n';
+  }
+  return text;
+}
+
+}  // namespace waveprof::report

@@ -1,0 +1,45 @@
+// What every terminal view is made of.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace waveprof::report {
+
+std::string format_duration(double nanoseconds);  // "12.3 ms"
+std::string format_bytes(double bytes);           // "1.50 MB", in powers of 1000
+std::string format_count(uint64_t count);         // "1,234,567"
+std::string format_percent(double share);         // 0.123 gives "12.3%"
+std::string format_bar(double share, size_t width);
+
+// The width of the terminal on stdout or stderr, or $COLUMNS, or 100.
+size_t terminal_width();
+// Shortens `text` to `width` characters with an ellipsis.
+std::string elide(std::string_view text, size_t width);
+// Breaks `text` at spaces into lines that start with `indent` blanks and fit `width`.
+std::string wrap(std::string_view text, size_t indent, size_t width);
+
+// Aligned columns. Cells are made printable, so names cannot drive the terminal.
+class TextTable {
+ public:
+  enum class Align { kRight, kLeft, kLeftElided };
+  struct Column {
+    std::string title;
+    Align align = Align::kRight;
+  };
+
+  explicit TextTable(std::vector<Column> columns);
+  void add_row(std::vector<std::string> cells);
+  // Elided columns give way until a line fits `width`.
+  std::string render(size_t width = terminal_width()) const;
+
+ private:
+  std::vector<size_t> column_widths(size_t width) const;
+
+  std::vector<Column> columns_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace waveprof::report

@@ -1,0 +1,2 @@
+waveprof_folder_library(threadtrace waveprof_binary)
+waveprof_include_parts()

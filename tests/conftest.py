@@ -1,0 +1,18 @@
+"""Fixtures for every test. Plain helpers are in support.py."""
+
+import pytest
+from support import ROOT
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Recordings from real AMD GPUs, which are kept beside the checkout."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is not there")
+    return folder
