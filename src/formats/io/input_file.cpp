@@ -1,0 +1,189 @@
+#include "formats/io/input_file.h"
+
+#include <sys/stat.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace waveprof::formats {
+namespace {
+
+constexpr size_t kPieceBytes = 64 << 10;
+constexpr int kGzipWindowBits = MAX_WBITS + 16;
+constexpr int kLargestZstdWindowLog = 31;  // what `zstd --long=31` writes
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+}  // namespace
+
+class InputFile::Stream {
+ public:
+  enum class Compression { kNone, kGzip, kZstd };
+
+  explicit Stream(const std::string& path) : path_(path), file_(std::fopen(path.c_str(), "rbe")) {
+    struct stat status{};
+    if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail_errno("open", path);
+    stored_size = status.st_size;
+    refill();
+    if (pending_.starts_with("\x1f\x8b")) {
+      compression = Compression::kGzip;
+      if (inflateInit2(&gzip_, kGzipWindowBits) != Z_OK) throw std::bad_alloc();
+    } else if (pending_.starts_with("\x28\xb5\x2f\xfd") || pending_.starts_with("P*M\x18")) {
+      compression = Compression::kZstd;
+      zstd_ = ZSTD_createDCtx();
+      ZSTD_DCtx_setParameter(zstd_, ZSTD_d_windowLogMax, kLargestZstdWindowLog);
+    }
+  }
+
+  ~Stream() {
+    if (compression == Compression::kGzip) inflateEnd(&gzip_);
+    ZSTD_freeDCtx(zstd_);
+  }
+
+  // Gives 0 only at the end.
+  size_t read_some(char* buffer, size_t size) {
+    if (compression == Compression::kNone) return copy(buffer, size);
+    for (;;) {
+      const bool exhausted = pending_.empty() && !refill();
+      if (exhausted && !inside_frame_) return 0;
+      const size_t count =
+          compression == Compression::kGzip ? gunzip(buffer, size) : unzstd(buffer, size);
+      if (count > 0) return count;
+      if (exhausted && inside_frame_) fail("{}: the compressed data is cut short", path_);
+    }
+  }
+
+  Compression compression = Compression::kNone;
+  uint64_t stored_size = 0;
+  uint64_t stored_bytes_read = 0;
+
+ private:
+  size_t read_stored(char* buffer, size_t size) {
+    const size_t count = std::fread(buffer, 1, size, file_.get());
+    if (std::ferror(file_.get()) != 0) fail_errno("read", path_);
+    stored_bytes_read += count;
+    return count;
+  }
+
+  bool refill() {
+    pending_ = {piece_, read_stored(piece_, kPieceBytes)};
+    return !pending_.empty();
+  }
+
+  size_t copy(char* buffer, size_t size) {
+    if (pending_.empty()) return read_stored(buffer, size);
+    const size_t count = pending_.copy(buffer, size);
+    pending_.remove_prefix(count);
+    return count;
+  }
+
+  size_t gunzip(char* buffer, size_t size) {
+    const size_t room = std::min<size_t>(size, 1U << 30);
+    gzip_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(pending_.begin()));
+    gzip_.avail_in = pending_.size();
+    gzip_.next_out = reinterpret_cast<Bytef*>(buffer);
+    gzip_.avail_out = room;
+    const int status = inflate(&gzip_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      fail("{}: damaged gzip data ({})", path_, gzip_.msg != nullptr ? gzip_.msg : zError(status));
+    }
+    pending_.remove_prefix(pending_.size() - gzip_.avail_in);
+    inside_frame_ = status != Z_STREAM_END;
+    if (!inside_frame_) inflateReset(&gzip_);  // another member may follow
+    return room - gzip_.avail_out;
+  }
+
+  size_t unzstd(char* buffer, size_t size) {
+    ZSTD_inBuffer input{pending_.data(), pending_.size(), 0};
+    ZSTD_outBuffer output{buffer, size, 0};
+    const size_t status = ZSTD_decompressStream(zstd_, &output, &input);
+    if (ZSTD_isError(status) != 0) {
+      fail("{}: damaged zstd data ({})", path_, ZSTD_getErrorName(status));
+    }
+    pending_.remove_prefix(input.pos);
+    inside_frame_ = status != 0;
+    return output.pos;
+  }
+
+  const std::string& path_;
+  std::unique_ptr<std::FILE, CloseFile> file_;
+  char piece_[kPieceBytes];
+  std::string_view pending_;
+  bool inside_frame_ = false;
+  z_stream gzip_{};
+  ZSTD_DCtx* zstd_ = nullptr;
+};
+
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), stream_(std::make_unique<Stream>(path_)) {}
+
+InputFile::~InputFile() = default;
+
+size_t InputFile::read(char* buffer, size_t size) {
+  size_t filled = 0;
+  while (filled < size) {
+    const size_t count = stream_->read_some(buffer + filled, size - filled);
+    if (count == 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
+size_t InputFile::append_to(std::string& text, size_t size) {
+  const size_t before = text.size();
+  text.resize(before + size);
+  const size_t count = read(text.data() + before, size);
+  text.resize(before + count);
+  return count;
+}
+
+bool InputFile::compressed() const {
+  return stream_->compression != Stream::Compression::kNone;
+}
+
+uint64_t InputFile::stored_size() const {
+  return stream_->stored_size;
+}
+
+double InputFile::share_read() const {
+  return stored_size() == 0 ? 0 : static_cast<double>(stream_->stored_bytes_read) / stored_size();
+}
+
+std::string read_input(const std::string& path) {
+  InputFile file(path);
+  std::string text;
+  text.reserve(file.stored_size() + kPieceBytes);
+  while (file.append_to(text, kPieceBytes) == kPieceBytes) continue;
+  text.erase(0, byte_order_mark_size(text, path));
+  return text;
+}
+
+std::string read_input_head(const std::string& path, size_t size) {
+  std::string text;
+  InputFile(path).append_to(text, size);
+  text.erase(0, byte_order_mark_size(text, path));
+  return text;
+}
+
+std::string_view without_compression_suffix(std::string_view path) {
+  for (const std::string_view suffix : {".gz", ".zst", ".zstd"}) {
+    if (path.ends_with(suffix)) return path.substr(0, path.size() - suffix.size());
+  }
+  return path;
+}
+
+size_t byte_order_mark_size(std::string_view head, std::string_view path) {
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+    fail("{}: the text is UTF-16; save it as UTF-8", path);
+  }
+  return head.starts_with("\xef\xbb\xbf") ? 3 : 0;
+}
+
+}  // namespace waveprof::formats
