@@ -1,0 +1,23 @@
+// Ranges that the program names. ROCTx, NVTX and the user API all end here, and share one stack on
+// each thread. They obey pause and resume, and are off when the setting WAVEPROF_RANGES is 0.
+#pragma once
+
+#include <cstdint>
+
+#include "agent/agent.h"
+
+extern "C" {
+// Both return the range's level, from 0; popping nothing gives -1.
+WAVEPROF_EXPORT int waveprof_range_push(const char* name);
+WAVEPROF_EXPORT int waveprof_range_pop();
+
+// These need not nest, and any thread may stop one. The id is never 0.
+WAVEPROF_EXPORT uint64_t waveprof_range_start(const char* name);
+WAVEPROF_EXPORT void waveprof_range_stop(uint64_t id);
+
+WAVEPROF_EXPORT void waveprof_mark(const char* name);
+WAVEPROF_EXPORT void waveprof_name_thread(uint32_t tid, const char* name);
+WAVEPROF_EXPORT void waveprof_name_device(uint32_t index, const char* name);
+WAVEPROF_EXPORT void waveprof_name_stream(uint64_t number, const char* name);
+WAVEPROF_EXPORT void waveprof_set_collecting(bool resume);
+}

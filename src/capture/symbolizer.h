@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "model/catalog.h"
+
+namespace waveprof::capture {
+
+// Turns sampled addresses into source locations while a raw part is read.
+class Symbolizer {
+ public:
+  virtual ~Symbolizer() = default;
+
+  // Appends the frames at `address` (as in the ELF file) to `frames`: the function first, then
+  // what was inlined into it. Always appends at least one. Problems become notes in `catalog`,
+  // which can be a different one from call to call.
+  virtual void resolve(std::string_view module_path, std::string_view build_id, uint64_t address,
+                       model::Catalog& catalog, std::vector<model::FrameId>& frames) = 0;
+};
+
+}  // namespace waveprof::capture

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "launch/plan.h"
+
+namespace waveprof::launch {
+
+using Variables = std::map<std::string, std::string>;
+
+struct Outcome {
+  int status = 0;  // the target's exit status, or 128 plus its signal
+  int signal = 0;
+};
+
+// Runs the plan's command to its end and finishes the capture in `plan.folder`.
+Outcome record(const Plan& plan);
+
+// Records a running process. `attach` puts the agent into it with the given settings; watchers
+// then run until `seconds` have passed (0: no limit), the process ends or Ctrl-C is pressed;
+// `detach` stops the agent if the process still lives.
+void record_attached(const Plan& plan, uint32_t pid, double seconds,
+                     const std::function<void(const Variables&)>& attach,
+                     const std::function<void()>& detach);
+
+// The variables that record() would give the target, apart from those that identify the run.
+Variables target_variables(const Plan& plan);
+
+}  // namespace waveprof::launch

@@ -1,0 +1,188 @@
+// The rows that stream past a Sink, in no particular order. The layout rules of entities.h apply.
+// A correlation id ties GPU work to the call that launched it, within one process.
+#pragma once
+
+#include "model/ids.h"
+
+namespace waveprof::model {
+
+// A stretch of time on a host thread: a range, an API call or an instrumented call.
+struct Span {
+  static constexpr Table kTable = Table::kSpans;
+  static constexpr uint32_t kMark = 1;        // an instant; start equals end
+  static constexpr uint32_t kDetached = 2;    // a start/stop range, which need not nest
+  static constexpr uint32_t kUnfinished = 4;  // never closed; its end is the last known time
+  static constexpr uint32_t kLaunchOnly = 8;  // from an agent: ties GPU work, and is not delivered
+
+  Time start;
+  Time end;
+  uint64_t correlation;
+  uint64_t parent_correlation;
+  uint64_t value;  // bytes sent, a lock's address or a range's payload
+  ThreadId thread;
+  StringId name;
+  Domain domain;
+  uint32_t flags;
+  ScopeId range;      // around a call that has a correlation id
+  StringId details;   // a JSON object of arguments
+  StringId category;  // the domain as an imported file spells it
+  uint32_t depth;  // how many spans of its kind were open around it, where an agent recorded that
+};
+
+struct Extent {
+  uint32_t x;
+  uint32_t y;
+  uint32_t z;
+};
+
+struct Kernel {
+  static constexpr Table kTable = Table::kKernels;
+
+  Time start;
+  Time end;
+  uint64_t correlation;
+  uint64_t dispatch;
+  uint64_t queue;
+  uint64_t graph;  // nonzero when a graph launched it
+  uint64_t graph_node;
+  // In work-items, as AMD counts: CUDA's grid times its block.
+  uint64_t grid_x;
+  uint64_t grid_y;
+  uint64_t grid_z;
+  Extent workgroup;
+  uint32_t shared_bytes;   // static and dynamic, for each workgroup
+  uint32_t private_bytes;  // scratch or local memory, for each work-item
+  SymbolId symbol;
+  StringId name;  // the symbol's, unless it was renamed
+  DeviceId device;
+  StreamId stream;
+  ThreadId thread;
+  ScopeId range;   // the ranges open at the launch
+  ScopeId caller;  // the instrumented calls or operators open at the launch
+};
+
+struct Copy {
+  static constexpr Table kTable = Table::kCopies;
+
+  Time start;
+  Time end;
+  uint64_t correlation;
+  uint64_t bytes;
+  uint64_t queue;
+  uint64_t graph;
+  uint64_t graph_node;
+  uint64_t source_address;
+  uint64_t destination_address;
+  CopyKind kind;
+  MemoryKind source_memory;
+  MemoryKind destination_memory;
+  DeviceId device;  // the GPU that did it
+  DeviceId source;
+  DeviceId destination;
+  StreamId stream;
+  ThreadId thread;
+  ScopeId range;
+  ScopeId caller;
+};
+
+struct Allocation {
+  static constexpr Table kTable = Table::kAllocations;
+  enum class Operation : uint32_t { kAllocate, kFree, kReclaim };
+
+  Time start;
+  Time end;
+  uint64_t correlation;
+  uint64_t address;
+  uint64_t bytes;
+  uint64_t queue;
+  Operation operation;
+  MemoryKind memory;
+  uint32_t vendor_flags;
+  DeviceId device;
+  StreamId stream;
+  ThreadId thread;
+  ScopeId range;
+  ScopeId caller;
+};
+
+struct Sample {
+  static constexpr Table kTable = Table::kSamples;
+
+  Time time;
+  uint64_t period;  // what one sample stands for: CPU nanoseconds, or occurrences of `event`
+  ThreadId thread;
+  StackId stack;
+  uint32_t count;  // more than 1 when periods passed before the thread could be interrupted
+  StringId event;  // none for CPU time
+};
+
+struct OffCpu {
+  static constexpr Table kTable = Table::kOffCpu;
+  enum class Reason : uint32_t { kBlocked, kPreempted };
+
+  Time start;
+  Time end;
+  ThreadId thread;
+  Reason reason;
+};
+
+// Belongs to the kernel with the same device and dispatch.
+struct CounterValue {
+  static constexpr Table kTable = Table::kCounterValues;
+
+  uint64_t dispatch;
+  double value;
+  DeviceId device;
+  CounterId counter;
+  uint64_t instance;  // one row for each hardware instance; their sum is the counter's value
+};
+
+struct SeriesPoint {
+  static constexpr Table kTable = Table::kSeriesPoints;
+
+  Time time;
+  double value;
+  SeriesId series;
+  uint32_t reserved;
+};
+
+struct PcSample {
+  static constexpr Table kTable = Table::kPcSamples;
+  enum class Method : uint32_t { kHostTrap, kStochastic };
+  static constexpr uint32_t kIssued = 1;
+  static constexpr uint32_t kDualIssue = 2;
+  static constexpr uint32_t kHasMemoryCounters = 4;
+
+  Time time;
+  uint64_t dispatch;
+  uint64_t correlation;
+  uint64_t external_correlation;
+  uint64_t exec_mask;
+  uint64_t hardware_id;  // packed as rocprofiler-sdk's hw_id
+  uint64_t count;        // NVIDIA delivers samples added up
+  DeviceId device;
+  InstructionId instruction;
+  Method method;
+  uint32_t flags;
+  StringId stall_reason;
+  StringId instruction_type;
+  uint32_t wave_count;
+  uint32_t wave_in_workgroup;
+  Extent workgroup;
+  uint32_t arbiter_state;  // packed as rocprofiler-sdk's snapshot
+};
+
+// Calls that were added up in the target instead of being recorded one by one.
+struct CallTotal {
+  static constexpr Table kTable = Table::kCallTotals;
+
+  uint64_t calls;
+  uint64_t total_ns;
+  uint64_t min_ns;
+  uint64_t max_ns;
+  double squared_ns;
+  ThreadId thread;
+  ScopeId scope;
+};
+
+}  // namespace waveprof::model
