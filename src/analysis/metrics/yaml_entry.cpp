@@ -1,0 +1,117 @@
+#include "analysis/metrics/yaml_entry.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace waveprof::metrics {
+namespace {
+
+using Kind = YamlEntry::Kind;
+
+// Aliases can make a short file unfold without end.
+constexpr size_t kMostEntries = 200'000;
+constexpr int kDeepestNesting = 20;
+
+YamlEntry convert(const YAML::Node& node, std::string_view path, int depth, size_t& entries) {
+  YamlEntry entry{.path = path, .line = node.Mark().line + 1};
+  if (++entries > kMostEntries || depth > kDeepestNesting) {
+    entry.reject(fmt::format("over {} entries or {} levels", kMostEntries, kDeepestNesting));
+  }
+  if (node.IsScalar()) {
+    entry.kind = Kind::kText;
+    entry.value = node.Scalar();
+  } else if (node.IsSequence()) {
+    entry.kind = Kind::kList;
+    for (const auto& item : node) entry.children.push_back(convert(item, path, depth + 1, entries));
+  } else if (node.IsMap()) {
+    entry.kind = Kind::kMap;
+    for (const auto& item : node) {
+      YamlEntry& child =
+          entry.children.emplace_back(convert(item.second, path, depth + 1, entries));
+      child.key = item.first.Scalar();
+      child.line = item.first.Mark().line + 1;
+    }
+  }
+  return entry;
+}
+
+const std::vector<YamlEntry>& children_as(const YamlEntry& entry, Kind kind,
+                                          std::string_view what) {
+  if (entry && entry.kind != kind) entry.reject(fmt::format("expected {}", what));
+  return entry.children;
+}
+
+}  // namespace
+
+const YamlEntry& YamlEntry::operator[](std::string_view wanted) const {
+  static const YamlEntry absent;
+  for (const YamlEntry& child : map()) {
+    if (child.key == wanted) return child;
+  }
+  return absent;
+}
+
+const YamlEntry& YamlEntry::required(std::string_view wanted) const {
+  const YamlEntry& child = (*this)[wanted];
+  if (!child) reject(fmt::format("'{}' is missing", wanted));
+  return child;
+}
+
+const std::string& YamlEntry::text() const {
+  children_as(*this, Kind::kText, "a single value; put it in quotes if it has a colon or comma");
+  return value;
+}
+
+double YamlEntry::number() const {
+  const auto parsed = parse_real(text());
+  if (!parsed) reject(fmt::format("expected a number, found '{}'", value));
+  return *parsed;
+}
+
+int YamlEntry::whole_number() const {
+  const auto parsed = parse_unsigned(text());
+  if (!parsed || *parsed > INT32_MAX) reject(fmt::format("'{}' is not a whole number", value));
+  return static_cast<int>(*parsed);
+}
+
+const std::vector<YamlEntry>& YamlEntry::list() const {
+  return children_as(*this, Kind::kList, "a list");
+}
+
+const std::vector<YamlEntry>& YamlEntry::map() const {
+  return children_as(*this, Kind::kMap, "entries of the form 'name: value'");
+}
+
+std::vector<std::string> YamlEntry::texts() const {
+  if (kind == Kind::kText) return {value};
+  std::vector<std::string> all;
+  for (const YamlEntry& item : list()) all.push_back(item.text());
+  return all;
+}
+
+void YamlEntry::allow_only(std::initializer_list<std::string_view> keys) const {
+  for (const YamlEntry& child : map()) {
+    if (std::find(keys.begin(), keys.end(), child.key) != keys.end()) continue;
+    const std::vector<std::string> known(keys.begin(), keys.end());
+    child.reject(fmt::format("unknown key; expected one of {}", join(known, ", ")));
+  }
+}
+
+void YamlEntry::reject(std::string_view problem) const {
+  fail("{}:{}: {}{}{}", path, line, key, key.empty() ? "" : ": ", problem);
+}
+
+YamlEntry parse_yaml(std::string_view text, std::string_view path) {
+  try {
+    size_t entries = 0;
+    return convert(YAML::Load(std::string(text)), path, 0, entries);
+  } catch (const YAML::Exception& error) {
+    fail("{}:{}: {}", path, error.mark.line + 1, error.msg);
+  }
+}
+
+}  // namespace waveprof::metrics

@@ -1,0 +1,51 @@
+// Kernel dispatches with their counters: a row for each dispatch, stored by column.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace waveprof::formats {
+
+// Whatever a file calls them, these are the columns' names here.
+inline constexpr std::string_view kDurationColumn = "Duration";  // nanoseconds
+inline constexpr std::array<std::string_view, 7> kLaunchColumns = {"Grid_Size",
+                                                                   "Workgroup_Size",
+                                                                   "LDS_Per_Workgroup",
+                                                                   "Scratch_Per_Workitem",
+                                                                   "Arch_VGPR",
+                                                                   "Accum_VGPR",
+                                                                   "SGPR"};
+
+struct Dispatch {
+  uint64_t id = 0;  // as stored
+  uint64_t gpu = 0;
+  uint64_t start = 0;
+  uint32_t kernel = 0;         // into kernel_names
+  uint32_t operator_path = 0;  // into operator_paths
+  bool lacks_passes = false;   // multiplexing ran its kernel too few times, so metrics leave it out
+};
+
+using Column = std::vector<double>;  // NaN where a dispatch has no value
+
+struct Dispatches {
+  std::vector<std::string> kernel_names;
+  std::vector<std::string> operator_paths = {""};  // "outer/inner", from --torch-trace
+  std::vector<Dispatch> rows;
+  std::map<std::string, Column, std::less<>> columns;
+
+  const Column* find(std::string_view name) const {
+    const auto found = columns.find(name);
+    return found == columns.end() ? nullptr : &found->second;
+  }
+};
+
+// The counters to keep of those that the files have. X[] stands for every channel of X, and X@Y
+// for X as it was counted in the pass that accumulated Y.
+using WantedCounters = std::set<std::string>;
+
+}  // namespace waveprof::formats
