@@ -19,5 +19,6 @@ WAVEPROF_EXPORT void waveprof_mark(const char* name);
 WAVEPROF_EXPORT void waveprof_name_thread(uint32_t tid, const char* name);
 WAVEPROF_EXPORT void waveprof_name_device(uint32_t index, const char* name);
 WAVEPROF_EXPORT void waveprof_name_stream(uint64_t number, const char* name);
+WAVEPROF_EXPORT void waveprof_name_hsa_agent(uint64_t handle, const char* name);
 WAVEPROF_EXPORT void waveprof_set_collecting(bool resume);
 }

@@ -56,7 +56,7 @@ struct PartHeader {
   model::StringId command;
   LossCounter losses[24];
 };
-static_assert(sizeof(PartHeader) == 496);
+static_assert(sizeof(PartHeader) == 504);
 
 // A stream is a sequence of chunks that one thread writes.
 struct ChunkHeader {

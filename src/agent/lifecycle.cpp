@@ -1,0 +1,126 @@
+#include "agent/lifecycle.h"
+
+#include <pthread.h>
+
+#include <mutex>
+
+#include "agent/buffers.h"
+#include "agent/part.h"
+#include "agent/settings.h"
+#include "agent/stream.h"
+
+namespace waveprof::agent {
+
+constinit Switches switches{};
+
+namespace {
+
+constexpr size_t kMaxListeners = 32;
+
+constinit Listener* all_listeners[kMaxListeners] = {};
+constinit std::atomic<size_t> listener_count = 0;
+constinit Mutex listeners_mutex;
+constinit std::atomic<bool> environment_read = false;
+constinit std::atomic<bool> recording = false;
+
+void on_fork_in_child() {
+  const KeptErrno kept;
+  listeners_mutex.reset_after_fork();
+  Stream::forget_all();
+  part::restart_after_fork();
+  buffers::reset();
+  if (recording) restart_collection_after_fork();
+  for (Listener* listener : listeners()) listener->forked();
+}
+
+bool start() {
+  if (setting("WAVEPROF_FOLDER") == nullptr || setting("WAVEPROF_LAUNCH") == nullptr) return false;
+  const KeptErrno kept;
+  static constinit bool hooked = false;
+  if (!hooked) {
+    hooked = true;
+    prepare_thread_tracking();
+    pthread_atfork(nullptr, nullptr, on_fork_in_child);
+  }
+  switches.use_counter = number_setting("WAVEPROF_USE_COUNTER", 0) != 0;
+  buffers::reset();
+  if (!part::begin()) return false;
+  configure_ranges();
+  begin_collection();
+  recording = true;
+  for (Listener* listener : listeners()) listener->started();
+  return true;
+}
+
+void close_part() {
+  for (Listener* listener : listeners()) listener->stopping();
+  if (capture::PartHeader* header = part::open_header()) {
+    std::atomic_ref(header->flags) &= ~capture::PartHeader::kBuffersRecords;
+  }
+  part::close();
+}
+
+[[gnu::constructor(101)]] void on_load() {
+  active();
+}
+
+// Recording goes on after this, since later destructors may still open and close ranges.
+[[gnu::destructor(101)]] void on_exit() {
+  if (recording) close_part();
+}
+
+}  // namespace
+
+bool active() {
+  if (!environment_read.load(std::memory_order_relaxed) && !environment_read.exchange(true)) {
+    load_settings_from_environment();
+    start();
+  }
+  return recording.load(std::memory_order_relaxed);
+}
+
+std::span<Listener* const> listeners() {
+  return {all_listeners, recording ? listener_count.load() : 0};
+}
+
+void add_listener(Listener& listener) {
+  const bool started = active();
+  {
+    const std::lock_guard lock(listeners_mutex);
+    if (listener_count == kMaxListeners) return warn("too many collectors; one is left out");
+    all_listeners[listener_count] = &listener;
+    ++listener_count;
+  }
+  if (started) listener.started();
+}
+
+}  // namespace waveprof::agent
+
+using namespace waveprof::agent;
+
+int waveprof_agent_attach(const char* settings) {
+  if (active()) return EBUSY;
+  load_settings_from_block(settings);
+  return start() ? 0 : EIO;
+}
+
+void waveprof_agent_detach() {
+  if (!active()) return;
+  const KeptErrno kept;
+  end_collection();
+  close_part();
+  recording = false;
+  part::abandon();
+  buffers::expire_all();
+}
+
+// Shells and Python's worker processes end this way as a matter of course. Everything that they
+// recorded is in the files, so their parts are whole unless a collector still buffers records.
+extern "C" WAVEPROF_EXPORT void _exit(int status) {
+  part::close();
+  for (;;) syscall(SYS_exit_group, status);
+}
+
+extern "C" WAVEPROF_EXPORT void _Exit(int status) noexcept {
+  _exit(status);
+}

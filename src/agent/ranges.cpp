@@ -1,0 +1,118 @@
+#include "agent/ranges.h"
+
+#include <cstring>
+
+#include "agent/fixed_text.h"
+#include "agent/guards.h"
+#include "agent/lifecycle.h"
+#include "agent/stream.h"
+
+namespace waveprof::agent {
+namespace {
+
+// Set in the id of a range that was not recorded, so that stopping it records nothing either.
+constexpr uint64_t kUnrecordedBit = uint64_t{1} << 62;
+
+constinit bool ranges_wanted = false;
+constinit std::atomic<uint64_t> last_range_id = 0;
+
+WAVEPROF_THREAD_LOCAL Nesting pushed{model::Domain::kRange};
+WAVEPROF_THREAD_LOCAL Stream started{model::Domain::kRange};
+WAVEPROF_THREAD_LOCAL bool busy = false;
+WAVEPROF_THREAD_LOCAL int unwanted_level = 0;
+
+model::StringId intern_name(const char* name) {
+  return name != nullptr ? intern(name) : model::StringId{};
+}
+
+// A library's constructor may open a range before the agent's has run.
+bool wanted() {
+  return ranges_wanted || (active() && ranges_wanted);
+}
+
+bool write_detached(capture::RecordType type, uint64_t id, model::StringId name) {
+  const Reentry reentry(busy);
+  if (reentry.nested()) count_loss("ranges_in_signal_handlers");
+  const capture::DetachedRange range{ticks(), id};
+  void* payload = reentry.nested() ? nullptr : started.reserve(sizeof range);
+  if (payload == nullptr) return false;
+  std::memcpy(payload, &range, sizeof range);
+  started.commit(type, sizeof range, model::index_of(name));
+  return true;
+}
+
+}  // namespace
+
+void configure_ranges() {
+  ranges_wanted = number_setting("WAVEPROF_RANGES", 1) != 0;
+}
+
+}  // namespace waveprof::agent
+
+using namespace waveprof;
+using namespace waveprof::agent;
+
+int waveprof_range_push(const char* name) {
+  if (!wanted()) return unwanted_level++;
+  const Reentry reentry(busy);
+  if (reentry.nested()) [[unlikely]] {
+    count_loss("ranges_in_signal_handlers");
+    return 0;
+  }
+  return pushed.push(collecting() ? intern_name(name) : model::StringId{});
+}
+
+int waveprof_range_pop() {
+  if (!ranges_wanted) return unwanted_level > 0 ? --unwanted_level : -1;
+  const Reentry reentry(busy);
+  return reentry.nested() ? 0 : pushed.pop();
+}
+
+uint64_t waveprof_range_start(const char* name) {
+  const uint64_t id = last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  const bool recorded = wanted() && collecting() &&
+                        write_detached(capture::RecordType::kRangeStart, id, intern_name(name));
+  return recorded ? id : id | kUnrecordedBit;
+}
+
+void waveprof_range_stop(uint64_t id) {
+  if ((id & kUnrecordedBit) == 0 && wanted())
+    write_detached(capture::RecordType::kRangeStop, id, {});
+}
+
+void waveprof_mark(const char* name) {
+  if (!wanted() || !collecting()) return;
+  const uint64_t now = ticks();
+  const model::Span mark{.start = now,
+                         .end = now,
+                         .name = intern_name(name),
+                         .domain = model::Domain::kRange,
+                         .flags = model::Span::kMark};
+  emit(mark, Clock::kTicks);
+}
+
+void waveprof_name_thread(uint32_t tid, const char* name) {
+  if (active()) define(model::Thread{.tid = tid, .name = intern_name(name)});
+}
+
+void waveprof_name_device(uint32_t index, const char* name) {
+  if (!active()) return;
+  const model::DeviceId device =
+      define(model::Device{.kind = model::DeviceKind::kGpu, .index = index});
+  define(model::Attribute{.device = device, .name = intern("label"), .value = intern_name(name)});
+}
+
+void waveprof_name_stream(uint64_t number, const char* name) {
+  if (active()) define(model::Stream{.number = number, .name = intern_name(name)});
+}
+
+void waveprof_name_hsa_agent(uint64_t handle, const char* name) {
+  if (!active()) return;
+  FixedText<48> key;
+  key.add("hsa_agent_label:").add(handle);
+  define(model::Attribute{.name = intern(key.view()), .value = intern_name(name)});
+}
+
+void waveprof_set_collecting(bool resume) {
+  resume ? resume_collection() : pause_collection();
+}

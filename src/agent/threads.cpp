@@ -1,0 +1,90 @@
+// Tells listeners and streams when threads start and end.
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "agent/guards.h"
+#include "agent/lifecycle.h"
+#include "agent/stream.h"
+
+namespace waveprof::agent {
+namespace {
+
+using ThreadFunction = void* (*)(void*);
+
+struct ThreadStart {
+  ThreadFunction function;
+  void* argument;
+};
+
+constinit pthread_key_t end_key{};
+WAVEPROF_THREAD_LOCAL bool end_announced = false;
+
+int create_thread(pthread_t* thread, const pthread_attr_t* attributes, ThreadFunction function,
+                  void* argument) {
+  static constinit std::atomic<decltype(&pthread_create)> next = nullptr;
+  if (next == nullptr)
+    next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  return next.load()(thread, attributes, function, argument);
+}
+
+// Runs again if a later destructor of the thread writes more records.
+void on_thread_end(void* /*unused*/) {
+  if (!end_announced) {
+    end_announced = true;
+    for (Listener* listener : listeners()) listener->thread_ending();
+  }
+  Stream::close_all();
+}
+
+ThreadStart announce_start(void* stored) {
+  const KeptErrno kept;
+  const ThreadStart start = *static_cast<ThreadStart*>(stored);
+  std::free(stored);
+  watch_thread_end();
+  for (Listener* listener : listeners()) listener->thread_started();
+  return start;
+}
+
+// Ends in a tail call, so that the thread's stack is as it would be without the agent.
+void* run_thread(void* stored) {
+  const ThreadStart start = announce_start(stored);
+  return start.function(start.argument);
+}
+
+}  // namespace
+
+void prepare_thread_tracking() {
+  pthread_key_create(&end_key, on_thread_end);
+}
+
+void watch_thread_end() {
+  pthread_setspecific(end_key, &end_key);
+}
+
+bool start_background_thread(ThreadFunction work, void* argument) {
+  // The thread inherits the mask. sigfillset() leaves out libc's own signals, which setuid() needs.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &previous, sizeof(uint64_t));
+  pthread_t thread{};
+  const bool started = create_thread(&thread, nullptr, work, argument) == 0;
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &previous, nullptr, sizeof(uint64_t));
+  return started && pthread_detach(thread) == 0;
+}
+
+}  // namespace waveprof::agent
+
+extern "C" WAVEPROF_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                              void* (*function)(void*), void* argument) noexcept {
+  using namespace waveprof::agent;
+  auto* start = static_cast<ThreadStart*>(active() ? std::malloc(sizeof(ThreadStart)) : nullptr);
+  if (start == nullptr) return create_thread(thread, attributes, function, argument);
+  *start = {function, argument};
+  const int error = create_thread(thread, attributes, run_thread, start);
+  if (error != 0) std::free(start);
+  return error;
+}
