@@ -5,7 +5,7 @@ foreach(folder base model capture binary agent)
   waveprof_expose_folder(waveprof-agent PUBLIC ${folder})
 endforeach()
 target_include_directories(waveprof-agent PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(waveprof-agent PRIVATE Threads::Threads ${CMAKE_DL_LIBS} rt)
+target_link_libraries(waveprof-agent PRIVATE waveprof_binary Threads::Threads ${CMAKE_DL_LIBS} rt)
 target_compile_options(waveprof-agent PRIVATE -fno-semantic-interposition)
 target_link_options(waveprof-agent PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 

@@ -3,7 +3,8 @@
 //
 // Unless a comment says otherwise, every function here may be called from any thread and from a
 // signal handler, never calls malloc, is no cancellation point, keeps errno, and does nothing when
-// the process is not being recorded. Ids stay valid in a forked child.
+// the process is not being recorded. Ids stay valid in a forked child, and
+// when the process is attached to again.
 #pragma once
 
 #include <atomic>
@@ -25,6 +26,8 @@ namespace waveprof::agent {
 struct Switches {
   std::atomic<bool> collecting;
   bool use_counter;
+  // If set, called on a thread each time it opens or closes a span of a Nesting.
+  void (*measure)(uint64_t ticks);
 };
 WAVEPROF_EXPORT extern Switches switches;
 

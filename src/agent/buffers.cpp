@@ -53,7 +53,8 @@ bool append_to_log(ChunkHeader& chunk) {
 }  // namespace
 
 ChunkHeader* acquire() {
-  if (refused_requests > 0 && ++refused_requests < kRequestsBetweenRetries) return nullptr;
+  const bool was_refused = refused_requests > 0;
+  if (was_refused && ++refused_requests < kRequestsBetweenRetries) return nullptr;
   const CriticalSection section(part::mutex());
   refused_requests = 0;
   if (free_list != nullptr) {

@@ -80,7 +80,10 @@ class Nesting {
   int push(model::StringId name) {
     const bool record = collecting() && level_ < kMaxLevels;
     if (record) {
-      stream_.enter(name, ticks());
+      const uint64_t now = ticks();
+      stream_.enter(name, now);
+      if (switches.measure != nullptr) [[unlikely]]
+        switches.measure(now);
       recorded_[level_ / 64] |= uint64_t{1} << level_ % 64;
     } else if (collecting()) {
       count_loss("spans_nested_too_deep");
@@ -94,7 +97,10 @@ class Nesting {
     const uint64_t bit = uint64_t{1} << level_ % 64;
     if (level_ < kMaxLevels && (recorded_[level_ / 64] & bit) != 0) {
       recorded_[level_ / 64] &= ~bit;
-      stream_.leave_to(stream_.depth() - 1, ticks());
+      const uint64_t now = ticks();
+      stream_.leave_to(stream_.depth() - 1, now);
+      if (switches.measure != nullptr) [[unlikely]]
+        switches.measure(now);
     }
     return level_;
   }

@@ -24,9 +24,9 @@ WAVEPROF_THREAD_LOCAL bool end_announced = false;
 
 int create_thread(pthread_t* thread, const pthread_attr_t* attributes, ThreadFunction function,
                   void* argument) {
-  static constinit std::atomic<decltype(&pthread_create)> next = nullptr;
-  if (next == nullptr)
-    next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  using Create = int (*)(pthread_t*, const pthread_attr_t*, ThreadFunction, void*);
+  static constinit std::atomic<Create> next = nullptr;
+  if (next == nullptr) next = reinterpret_cast<Create>(dlsym(RTLD_NEXT, "pthread_create"));
   return next.load()(thread, attributes, function, argument);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,11 @@ class Symbolizer {
   // which can be a different one from call to call.
   virtual void resolve(std::string_view module_path, std::string_view build_id, uint64_t address,
                        model::Catalog& catalog, std::vector<model::FrameId>& frames) = 0;
+
+  // Fills in what an agent cannot know of a GPU instruction (text, source, symbol) from the saved
+  // copy of its code object.
+  virtual void describe(const std::string& /*code_object_path*/, model::Instruction& /*row*/,
+                        model::Catalog& /*catalog*/) {}
 };
 
 }  // namespace waveprof::capture

@@ -47,6 +47,7 @@ struct Period {
 struct Plan {
   std::vector<std::string> command;
   std::string folder;
+  std::string staging;  // record under this node-local folder, and move the parts over at the end
   bool overwrite = false;  // replace a capture that another run left in `folder`
   bool append = false;     // add to it, as the later passes of one collection do
   uint32_t pass = 0;

@@ -13,6 +13,7 @@ using Variables = std::map<std::string, std::string>;
 struct Outcome {
   int status = 0;  // the target's exit status, or 128 plus its signal
   int signal = 0;
+  std::string launch;  // the id in the names of this run's parts
 };
 
 // Runs the plan's command to its end and finishes the capture in `plan.folder`.

@@ -1,0 +1,66 @@
+#include "analysis/summary/sampled_functions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+#include "base/files.h"
+
+namespace waveprof::analysis {
+namespace {
+
+struct Tally {
+  uint64_t self = 0;
+  uint64_t total = 0;
+  uint32_t last_stack = 0;  // so that recursion counts a sample once
+  model::StringId module{};
+  std::map<std::pair<model::StringId, uint32_t>, uint64_t> lines;
+};
+
+std::string hottest_line(const model::Catalog& catalog, const Tally& tally) {
+  const auto fewer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  const auto hottest = std::max_element(tally.lines.begin(), tally.lines.end(), fewer);
+  if (hottest == tally.lines.end()) return "";
+  return fmt::format("{}:{}", catalog[hottest->first.first], hottest->first.second);
+}
+
+}  // namespace
+
+std::vector<SampledFunction> sampled_functions(const model::Catalog& catalog,
+                                               std::span<const uint64_t> samples) {
+  std::unordered_map<model::StringId, Tally> tallies;
+  for (uint32_t leaf = 1; leaf < samples.size(); ++leaf) {
+    if (samples[leaf] == 0) continue;
+    const model::Frame& innermost = catalog[catalog[model::StackId{leaf}].frame];
+    Tally& own = tallies[innermost.function];
+    own.self += samples[leaf];
+    if (innermost.line != 0) own.lines[{innermost.file, innermost.line}] += samples[leaf];
+    for (model::StackId stack{leaf}; model::is_set(stack); stack = catalog[stack].parent) {
+      const model::Frame& frame = catalog[catalog[stack].frame];
+      Tally& tally = tallies[frame.function];
+      if (tally.last_stack != leaf) tally.total += samples[leaf];
+      tally.last_stack = leaf;
+      tally.module = frame.module;
+    }
+  }
+  std::vector<SampledFunction> functions;
+  functions.reserve(tallies.size());
+  for (const auto& [name, tally] : tallies) {
+    functions.push_back({.name = std::string(catalog[name]),
+                         .module = file_name(catalog[tally.module]),
+                         .hottest_line = hottest_line(catalog, tally),
+                         .self_samples = tally.self,
+                         .total_samples = tally.total});
+  }
+  std::sort(functions.begin(), functions.end(),
+            [](const SampledFunction& a, const SampledFunction& b) {
+              return std::tie(b.self_samples, b.total_samples, a.name) <
+                     std::tie(a.self_samples, a.total_samples, b.name);
+            });
+  return functions;
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/summary/summary.h"
+
+namespace waveprof::analysis {
+
+// `samples` is indexed by StackId. The function with the most samples of its own comes first.
+std::vector<SampledFunction> sampled_functions(const model::Catalog& catalog,
+                                               std::span<const uint64_t> samples);
+
+}  // namespace waveprof::analysis

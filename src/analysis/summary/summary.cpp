@@ -1,0 +1,231 @@
+#include "analysis/summary/summary.h"
+
+#include <map>
+#include <set>
+#include <utility>
+
+#include "analysis/summary/busy_time.h"
+#include "analysis/summary/sampled_functions.h"
+#include "analysis/summary/timings.h"
+#include "base/text.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::Table;
+
+class Summarizer : public model::Sink {
+ public:
+  explicit Summarizer(model::Catalog& catalog) : catalog_(catalog) {}
+
+  bool wants(Table table) const override {
+    return table != Table::kCounterValues && table != Table::kSeriesPoints &&
+           table != Table::kPcSamples;
+  }
+
+  void on_spans(std::span<const model::Span> spans) override {
+    for (const model::Span& span : spans) {
+      const uint64_t duration = duration_of(span);
+      Timings::Sums& sums = timings_of(span.domain)[span.name];
+      sums.domain = span.domain;
+      sums.add(duration);
+      if (model::is_call(span.domain)) sums.in_callees += take_callee_time(span, duration);
+    }
+  }
+
+  void on_kernels(std::span<const model::Kernel> kernels) override {
+    for (const model::Kernel& kernel : kernels) {
+      const uint64_t duration = duration_of(kernel);
+      kernels_[kernel.name].add(duration);
+      at_id(gpu_time_of_scope_, kernel.range) += duration;
+      at_id(gpu_time_of_scope_, kernel.caller) += duration;
+      if (duration > 0) at_id(busy_, kernel.device).add(kernel.start, kernel.end);
+    }
+  }
+
+  void on_copies(std::span<const model::Copy> copies) override {
+    for (const model::Copy& copy : copies) {
+      const uint64_t duration = duration_of(copy);
+      Timings::Sums& sums = copies_[catalog_.intern(name_of(copy.kind))];
+      sums.add(duration);
+      sums.bytes += copy.bytes;
+      if (duration > 0 && model::is_set(copy.device))
+        at_id(busy_, copy.device).add(copy.start, copy.end);
+    }
+  }
+
+  void on_allocations(std::span<const model::Allocation> allocations) override {
+    for (const model::Allocation& allocation : allocations) {
+      if (allocation.operation != model::Allocation::Operation::kAllocate) continue;
+      ++summary_.allocations;
+      summary_.allocated_bytes += allocation.bytes;
+    }
+  }
+
+  void on_samples(std::span<const model::Sample> samples) override {
+    for (const model::Sample& sample : samples) {
+      SamplesOfEvent& event = samples_[sample.event];
+      at_id(event.of_stack, sample.stack) += sample.count;
+      event.count += sample.count;
+      event.weight += sample.count * sample.period;
+    }
+  }
+
+  void on_off_cpu(std::span<const model::OffCpu> waits) override {
+    for (const model::OffCpu& wait : waits) {
+      const bool was_blocked = wait.reason == model::OffCpu::Reason::kBlocked;
+      (was_blocked ? summary_.blocked_ns : summary_.preempted_ns) += duration_of(wait);
+    }
+  }
+
+  void on_call_totals(std::span<const model::CallTotal> totals) override {
+    for (const model::CallTotal& total : totals) {
+      if (total.calls == 0) continue;
+      const model::Scope& scope = catalog_[total.scope];
+      Timings& timings = timings_of(scope.domain);
+      if (model::is_set(scope.parent))
+        timings[catalog_[scope.parent].name].in_callees += total.total_ns;
+      Timings::Sums& sums = timings[scope.name];
+      sums.domain = scope.domain;
+      sums.calls += total.calls;
+      sums.total += total.total_ns;
+      sums.min = std::min(sums.min, total.min_ns);
+      sums.max = std::max(sums.max, total.max_ns);
+      if (total.squared_ns > 0 && total.squared_ns < 1e38)
+        sums.squares += static_cast<unsigned __int128>(total.squared_ns);
+    }
+  }
+
+  Summary finish() {
+    credit_gpu_time_to_scopes();
+    summary_.kernels = kernels_.largest_first(catalog_);
+    summary_.api = api_.largest_first(catalog_);
+    summary_.copies = copies_.largest_first(catalog_);
+    summary_.ranges = ranges_.largest_first(catalog_);
+    summary_.calls = calls_.largest_first(catalog_);
+    describe_samples();
+    describe_gpus();
+    describe_run();
+    summary_.loss = catalog_.losses();
+    summary_.notes = catalog_.notes();
+    summary_.complete = catalog_.complete();
+    return std::move(summary_);
+  }
+
+ private:
+  struct SamplesOfEvent {
+    std::vector<uint64_t> of_stack;
+    uint64_t count = 0;
+    uint64_t weight = 0;
+  };
+
+  uint64_t duration_of(const auto& event) {
+    first_ = std::min(first_, event.start - 1);  // an unknown start, 0, wraps around
+    last_ = std::max(last_, event.end);
+    if (event.end >= event.start) [[likely]]
+      return event.end - event.start;
+    catalog_.count_loss("events_that_end_before_they_start");
+    return 0;
+  }
+
+  Timings& timings_of(model::Domain domain) {
+    if (model::is_range(domain)) return ranges_;
+    return model::is_call(domain) ? calls_ : api_;
+  }
+
+  // A thread's calls arrive as they end, so those one level deeper came just before their caller.
+  uint64_t take_callee_time(const model::Span& span, uint64_t duration) {
+    constexpr uint32_t kDeepest = 1 << 22;
+    if (span.depth > kDeepest) return 0;
+    std::vector<uint64_t>& by_depth = at_id(at_id(callee_time_, span.domain), span.thread);
+    const uint64_t in_callees = std::exchange(at_id(by_depth, span.depth + 1), 0);
+    by_depth[span.depth] += duration;
+    return in_callees;
+  }
+
+  void credit_gpu_time_to_scopes() {
+    for (uint32_t id = 1; id < gpu_time_of_scope_.size(); ++id) {
+      if (gpu_time_of_scope_[id] == 0) continue;
+      std::set<model::StringId> credited;
+      for (model::ScopeId scope{id}; model::is_set(scope); scope = catalog_[scope].parent) {
+        const model::Scope& row = catalog_[scope];
+        if (credited.insert(row.name).second)
+          timings_of(row.domain)[row.name].gpu += gpu_time_of_scope_[id];
+      }
+    }
+  }
+
+  // CPU time has the empty name, so it is first if it was sampled at all.
+  void describe_samples() {
+    if (samples_.empty()) return;
+    const auto& [event, samples] = *samples_.begin();
+    summary_.sample_event = catalog_[event];
+    summary_.samples = samples.count;
+    if (!model::is_set(event)) summary_.sampled_ns = samples.weight;
+    summary_.functions = sampled_functions(catalog_, samples.of_stack);
+  }
+
+  void describe_gpus() {
+    for (uint32_t id = 0; id < busy_.size(); ++id) {
+      if (busy_[id].window_ns() == 0) continue;
+      const model::Device& device = catalog_[model::DeviceId{id}];
+      summary_.gpus.push_back({.device = model::DeviceId{id},
+                               .name = std::string(catalog_[device.name]),
+                               .index = device.index,
+                               .pid = catalog_[device.process].pid,
+                               .busy_ns = busy_[id].busy_ns(),
+                               .window_ns = busy_[id].window_ns()});
+      if (busy_[id].late() > 0)
+        catalog_.add_note("GPU work is far out of order, so busy time may count overlaps twice");
+    }
+  }
+
+  void describe_run() {
+    // Hosts' clocks differ, so only a single host's times can be compared.
+    std::map<model::StringId, Interval> lives;
+    const model::Process* oldest = nullptr;
+    for (const model::Process& process : catalog_.all<model::Process>()) {
+      if (process.start == 0) continue;
+      Interval& life =
+          lives.try_emplace(process.host, Interval{process.start, process.end}).first->second;
+      life = {std::min(life.start, process.start), std::max(life.end, process.end)};
+      if (life.end > life.start)
+        summary_.duration_ns = std::max(summary_.duration_ns, life.end - life.start);
+      if (oldest == nullptr || process.start < oldest->start) oldest = &process;
+    }
+    if (summary_.duration_ns == 0 && last_ > first_) summary_.duration_ns = last_ - first_ - 1;
+    if (oldest != nullptr) summary_.command = catalog_[oldest->command];
+    summary_.processes = catalog_.all<model::Process>().size();
+    for (const model::Thread& thread : catalog_.all<model::Thread>())
+      summary_.threads += thread.tid != 0 ? 1 : 0;
+    for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
+      if (catalog_[fact.name] == "signal")
+        summary_.killed_by = parse_integer(catalog_[fact.value]).value_or(0);
+    }
+  }
+
+  model::Catalog& catalog_;
+  Summary summary_;
+  Timings kernels_;
+  Timings api_;
+  Timings copies_;
+  Timings ranges_;
+  Timings calls_;
+  std::vector<uint64_t> gpu_time_of_scope_;
+  std::vector<BusyTime> busy_;                                   // by device
+  std::vector<std::vector<std::vector<uint64_t>>> callee_time_;  // by domain, thread and depth
+  std::map<model::StringId, SamplesOfEvent> samples_;
+  model::Time first_ = ~model::Time{0};
+  model::Time last_ = 0;
+};
+
+}  // namespace
+
+Summary summarize(model::Source& source) {
+  model::Catalog catalog;
+  Summarizer summarizer(catalog);
+  source.read(catalog, summarizer);
+  return summarizer.finish();
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,136 @@
+#include "capture/capture.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/files.h"
+#include "base/job.h"
+#include "capture/packed/reader.h"
+#include "capture/packed/writer.h"
+#include "capture/raw/reader.h"
+#include "capture/version.h"
+
+namespace waveprof::capture {
+namespace {
+
+std::string stem_of(const std::string& path) {
+  return path.substr(0, path.rfind('.'));
+}
+
+bool is_part(const std::string& path) {
+  return path.ends_with(kPackedSuffix) || path.ends_with(kHeadSuffix);
+}
+
+// Tells a part that is unreadable from a failure of the sink, which must not pass for damage.
+class WatchedSink : public model::Sink {
+ public:
+  explicit WatchedSink(model::Sink& sink) : sink_(sink) {}
+  bool wants(model::Table table) const override { return sink_.wants(table); }
+  void on_rows(model::Table table, const std::byte* rows, size_t count) override {
+    if (!sink_.wants(table)) return;
+    inside = true;
+    sink_.on_rows(table, rows, count);
+    inside = false;
+  }
+
+  bool inside = false;
+
+ private:
+  model::Sink& sink_;
+};
+
+}  // namespace
+
+bool is_capture(const std::string& path) {
+  if (!is_folder(path)) return is_part(path);
+  const std::vector<std::string> files = list_folder(path);
+  return std::any_of(files.begin(), files.end(), [](const std::string& file) {
+    return is_part(file) || file.ends_with(kLaunchSuffix);
+  });
+}
+
+std::vector<std::string> list_parts(const std::string& folder) {
+  const std::vector<std::string> files = list_folder(folder);
+  std::vector<std::string> parts;
+  for (const std::string& file : files) {
+    const bool is_finished_already =
+        file.ends_with(kHeadSuffix) &&
+        std::binary_search(files.begin(), files.end(), stem_of(file) + kPackedSuffix);
+    if (is_part(file) && !is_finished_already) parts.push_back(file);
+  }
+  return parts;
+}
+
+void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer) {
+  const std::string stem = stem_of(head_path);
+  OutputFile file(join_path(folder, file_name(stem) + kPackedSuffix));
+  model::Catalog catalog;
+  PackedWriter writer(catalog, [&](std::string_view bytes) { file.write(bytes); });
+  read_raw_part(stem, symbolizer, catalog, writer);
+  writer.finish();
+  file.commit();
+  for (const char* suffix : {kHeadSuffix, kLiveSuffix, kLogSuffix}) remove_tree(stem + suffix);
+}
+
+Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer)
+    : path_(path), symbolizer_(std::move(symbolizer)) {
+  if (!is_folder(path)) {
+    parts_.push_back(path);
+    return;
+  }
+  parts_ = list_parts(path);
+  for (const std::string& file : list_folder(path)) {
+    if (!file.ends_with(kLaunchSuffix)) continue;
+    const LaunchFile& launch = launches_.emplace_back(LaunchFile::read(file));
+    if (launch.staging.empty() || launch.host != host_name() || !is_folder(launch.staging))
+      continue;
+    for (const std::string& part : list_parts(launch.staging)) {
+      if (!exists(join_path(path, file_name(stem_of(part)) + kPackedSuffix)))
+        parts_.push_back(part);
+    }
+  }
+}
+
+void Capture::account_for_launches(model::Catalog& catalog) const {
+  for (const LaunchFile& launch : launches_) {
+    for (const int error : launch.unrecorded_errors) {
+      catalog.count_loss("unrecorded_processes");
+      catalog.add_note(fmt::format("a process could not start its part: {}", std::strerror(error)));
+      catalog.mark_incomplete();
+    }
+    const bool is_elsewhere = !launch.staging.empty() && launch.host != host_name();
+    if (!is_elsewhere || launch.moved) continue;
+    catalog.mark_incomplete();
+    catalog.add_note(
+        fmt::format("the launcher on {} has not finished; its parts are in {} there, "
+                    "and can be copied into this folder",
+                    launch.host, launch.staging));
+  }
+}
+
+void Capture::read(model::Catalog& catalog, model::Sink& sink) {
+  account_for_launches(catalog);
+  WatchedSink watched(sink);
+  size_t unreadable = 0;
+  for (const std::string& part : parts_) {
+    try {
+      // A launcher may have finished the part since it was listed.
+      const std::string finished = stem_of(part) + kPackedSuffix;
+      if (part == finished || exists(finished)) {
+        read_packed_part(finished, catalog, watched);
+      } else {
+        read_raw_part(stem_of(part), *symbolizer_, catalog, watched);
+      }
+    } catch (const LaterVersionError&) {
+      throw;
+    } catch (const Error& error) {
+      if (watched.inside || ++unreadable == parts_.size()) throw;
+      catalog.count_loss("unreadable_parts");
+      catalog.add_note(error.what());
+      catalog.mark_incomplete();
+    }
+  }
+  if (parts_.empty() && catalog.notes().empty()) fail("the capture in {} has no parts", path_);
+}
+
+}  // namespace waveprof::capture

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "capture/launch_file.h"
+#include "capture/symbolizer.h"
+#include "model/sink.h"
+
+namespace waveprof::capture {
+
+// Whether `path` is a capture's folder, or one of its parts.
+bool is_capture(const std::string& path);
+
+// The `.part` files in `folder`, and the `.head` files of parts that are still raw, by name.
+std::vector<std::string> list_parts(const std::string& folder);
+
+// Replaces a raw part by a finished one in `folder`. On failure the raw part is still there.
+void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer);
+
+class Capture : public model::Source {
+ public:
+  // `path` is a folder or one part. The symbolizer serves raw parts.
+  Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer);
+
+  // To read only some of them.
+  std::vector<std::string>& parts() { return parts_; }
+
+  // A part that cannot be read is counted as loss. If none can, that is an Error.
+  void read(model::Catalog& catalog, model::Sink& sink) override;
+
+ private:
+  void account_for_launches(model::Catalog& catalog) const;
+
+  std::string path_;
+  std::shared_ptr<Symbolizer> symbolizer_;
+  std::vector<std::string> parts_;
+  std::vector<LaunchFile> launches_;
+};
+
+}  // namespace waveprof::capture

@@ -1,0 +1,51 @@
+#include "capture/launch_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace waveprof::capture {
+
+LaunchFile LaunchFile::read(const std::string& path) {
+  LaunchFile file{.path = path};
+  const std::string content = read_file(path);
+  for (const std::string_view line : split(content, "\n")) {
+    const std::string_view key = line.substr(0, line.find(' '));
+    const std::string_view value = trim(line.substr(key.size()));
+    if (key == "launch") file.launch = value;
+    if (key == "host") file.host = value;
+    if (key == "staging") file.staging = value;
+    if (key == "moved") file.moved = true;
+    if (key == "unrecorded") {
+      file.unrecorded_errors.push_back(
+          parse_integer(value.substr(value.find(' ') + 1)).value_or(0));
+    }
+  }
+  return file;
+}
+
+bool LaunchFile::create() const {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (file < 0 && errno == EEXIST) return false;
+  if (file < 0) fail_errno("create", path);
+  std::string content = fmt::format("launch {}\nhost {}\n", launch, host);
+  if (!staging.empty()) content += fmt::format("staging {}\n", staging);
+  const bool written = write(file, content.data(), content.size()) == std::ssize(content);
+  const int error = errno;
+  close(file);
+  if (written) return true;
+  unlink(path.c_str());
+  errno = error;
+  fail_errno("write", path);
+}
+
+void LaunchFile::mark_moved() const {
+  write_file(path, read_file(path) + "moved\n");
+}
+
+}  // namespace waveprof::capture

@@ -1,0 +1,24 @@
+// A launcher's claim on its share of a capture's folder, and its account of the run. It is made
+// before the target starts, so lines can be added even when the disk has filled up since.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace waveprof::capture {
+
+struct LaunchFile {
+  std::string path;
+  std::string launch;  // the id in the names of its parts
+  std::string host;
+  std::string staging;  // the node-local folder that holds its parts until it finishes
+  bool moved = false;   // the parts have left `staging`
+  std::vector<int> unrecorded_errors;  // an errno for each process that could not make a part
+
+  static LaunchFile read(const std::string& path);
+  // Returns false if the file exists.
+  bool create() const;
+  void mark_moved() const;
+};
+
+}  // namespace waveprof::capture

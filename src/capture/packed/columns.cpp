@@ -1,0 +1,148 @@
+#include "capture/packed/columns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/text.h"
+
+namespace waveprof::capture {
+namespace {
+
+using model::Column;
+
+constexpr size_t kColumnHeaderBytes = 9;  // the first value, and how many byte planes follow
+
+uint64_t zigzag(uint64_t difference) {
+  return difference << 1 ^ static_cast<uint64_t>(static_cast<int64_t>(difference) >> 63);
+}
+
+uint64_t unzigzag(uint64_t stored) {
+  return stored >> 1 ^ (0 - (stored & 1));
+}
+
+uint64_t start_before(const Column& end, const std::byte* row) {
+  return *reinterpret_cast<const uint64_t*>(row + end.offset - sizeof(uint64_t));
+}
+
+// A row with the bits set that differ between any two of `rows`.
+std::vector<uint64_t> varying_bits(const std::byte* rows, size_t count, size_t row_bytes) {
+  std::vector<uint64_t> varying((row_bytes + 7) / 8);
+  const size_t whole_words = row_bytes / 8;
+  for (const std::byte* row = rows; row < rows + count * row_bytes; row += row_bytes) {
+    for (size_t i = 0; i < whole_words; ++i) {
+      uint64_t words[2];
+      std::memcpy(&words[0], rows + i * 8, 8);
+      std::memcpy(&words[1], row + i * 8, 8);
+      varying[i] |= words[0] ^ words[1];
+    }
+  }
+  if (whole_words < varying.size()) varying.back() = ~uint64_t{0};
+  return varying;
+}
+
+// Returns the bits that are set in any of the differences.
+uint64_t take_differences(const Column column, const std::byte* rows, size_t row_bytes,
+                          std::span<uint64_t> differences) {
+  uint64_t used_bits = 0;
+  uint64_t previous = column.load(rows);
+  for (uint64_t& difference : differences) {
+    const uint64_t value = column.load(rows);
+    if (column.type == Column::Type::kEndTime) previous = start_before(column, rows);
+    difference = zigzag(value - previous);
+    used_bits |= difference;
+    previous = value;
+    rows += row_bytes;
+  }
+  return used_bits;
+}
+
+void add_differences(const Column column, uint64_t value, std::span<const uint64_t> differences,
+                     std::byte* rows, size_t row_bytes) {
+  for (const uint64_t difference : differences) {
+    if (column.type == Column::Type::kEndTime) value = start_before(column, rows);
+    value += unzigzag(difference);
+    column.store(rows, value);
+    rows += row_bytes;
+  }
+}
+
+}  // namespace
+
+void encode_columns(const model::TableSchema& schema, const std::byte* rows, size_t count,
+                    std::string& bytes) {
+  const std::vector<uint64_t> varying = varying_bits(rows, count, schema.row_bytes);
+  std::vector<uint64_t> differences(count);
+  for (const Column& column : schema.columns) {
+    const bool varies = column.type == Column::Type::kEndTime ||
+                        column.load(reinterpret_cast<const std::byte*>(varying.data())) != 0;
+    const uint64_t used_bits =
+        varies ? take_differences(column, rows, schema.row_bytes, differences) : 0;
+    const size_t planes = (std::bit_width(used_bits) + 7) / 8;
+    const uint64_t first = column.load(rows);
+    bytes.append(reinterpret_cast<const char*>(&first), sizeof first);
+    bytes.push_back(static_cast<char>(planes));
+    bytes.resize(bytes.size() + planes * count);
+    char* next = bytes.data() + bytes.size() - planes * count;
+    for (size_t plane = 0; plane < planes; ++plane) {
+      for (const uint64_t difference : differences)
+        *next++ = static_cast<char>(difference >> plane * 8);
+    }
+  }
+}
+
+std::string describe_schemas() {
+  std::string text;
+  for (const model::TableSchema& schema : model::schemas()) {
+    text += fmt::format("{} {}", model::index_of(schema.table), schema.name);
+    for (const Column& column : schema.columns) {
+      constexpr std::string_view kTypes[] = {"integer", "real", "time", "end", "id"};
+      text += fmt::format(" {}:{}", column.name, kTypes[model::index_of(column.type)]);
+      if (column.type == Column::Type::kId) text += std::to_string(model::index_of(column.target));
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::optional<StoredTable> StoredTable::parse(std::string_view line) {
+  const std::vector<std::string_view> words = split(line, " ");
+  if (words.size() < 2) return std::nullopt;
+  StoredTable table;
+  table.schema_ =
+      model::find_schema(static_cast<model::Table>(parse_unsigned(words[0]).value_or(0)));
+  if (table.schema_ == nullptr) return std::nullopt;
+  const std::span<const Column> known = table.schema_->columns;
+  for (const std::string_view word : std::span(words).subspan(2)) {
+    const std::string_view name = word.substr(0, word.find(':'));
+    const auto found = std::find_if(known.begin(), known.end(),
+                                    [&](const Column& column) { return column.name == name; });
+    table.columns_.push_back(found != known.end() ? &*found : nullptr);
+  }
+  return table;
+}
+
+bool StoredTable::decode(std::string_view bytes, size_t count, std::vector<std::byte>& rows) const {
+  rows.resize(count * schema_->row_bytes);
+  std::memset(rows.data(), 0, rows.size());
+  std::vector<uint64_t> differences(count);
+  for (const Column* column : columns_) {
+    if (bytes.size() < kColumnHeaderBytes) return false;
+    uint64_t first = 0;
+    std::memcpy(&first, bytes.begin(), sizeof first);
+    const size_t planes = static_cast<unsigned char>(bytes[sizeof first]);
+    const auto* next = reinterpret_cast<const unsigned char*>(bytes.begin() + kColumnHeaderBytes);
+    if (planes > 8 || bytes.size() < kColumnHeaderBytes + planes * count) return false;
+    bytes.remove_prefix(kColumnHeaderBytes + planes * count);
+    if (column == nullptr || (first == 0 && planes == 0 && !column->is_time())) continue;
+    std::memset(differences.data(), 0, count * sizeof(uint64_t));
+    for (size_t plane = 0; plane < planes; ++plane) {
+      for (uint64_t& difference : differences) difference |= uint64_t{*next++} << plane * 8;
+    }
+    add_differences(*column, first, differences, rows.data(), schema_->row_bytes);
+  }
+  return bytes.empty();
+}
+
+}  // namespace waveprof::capture

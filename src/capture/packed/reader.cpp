@@ -1,0 +1,174 @@
+#include "capture/packed/reader.h"
+
+#include <zstd.h>
+
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "capture/id_map.h"
+#include "capture/packed/columns.h"
+#include "capture/packed/layout.h"
+#include "capture/version.h"
+
+namespace waveprof::capture {
+namespace {
+
+using model::index_of;
+using model::Table;
+
+constexpr size_t kResidentBytes = 16 << 20;
+
+std::vector<std::string_view> texts_in(std::string_view content) {
+  std::vector<std::string_view> texts;
+  for (uint32_t size = 0; content.size() >= sizeof size;) {
+    std::memcpy(&size, content.begin(), sizeof size);
+    texts.push_back(content.substr(sizeof size, size));
+    content.remove_prefix(sizeof size + texts.back().size());
+  }
+  return texts;
+}
+
+class PackedReader {
+ public:
+  PackedReader(const std::string& path, model::Catalog& catalog, model::Sink& sink)
+      : path_(path), file_(path), catalog_(catalog), sink_(sink), ids_(catalog) {}
+
+  void read() {
+    const std::string_view bytes = file_.bytes();
+    PackedHeader header{};
+    bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+    if (bytes.size() < sizeof header) fail("{} is cut short: it has {} bytes", path_, bytes.size());
+    if (header.magic != kPackedMagic) fail("{} is not a part of a waveprof capture", path_);
+    require_readable_version(path_, header.version);
+    size_t released = 0;
+    for (size_t at = sizeof header; at < bytes.size();) {
+      at = read_block_at(at);
+      if (at - released < kResidentBytes) continue;
+      file_.release_before(at);
+      released = at;
+    }
+    if (ended_) return;
+    catalog_.mark_incomplete();
+    catalog_.count_loss("truncated_parts");
+    catalog_.add_note(
+        fmt::format("{} ends early: it is cut short or still being written", file_name(path_)));
+  }
+
+ private:
+  // Returns where the next block is.
+  size_t read_block_at(size_t at) {
+    const std::string_view bytes = file_.bytes();
+    BlockHeader header{};
+    const size_t content_at = at + bytes.copy(reinterpret_cast<char*>(&header), sizeof header, at);
+    const bool framed = header.magic == kBlockMagic && header.check == header.expected_check();
+    if (framed && read_block(header, bytes.substr(content_at, header.stored_bytes))) {
+      return content_at + header.stored_bytes;
+    }
+    catalog_.mark_incomplete();
+    catalog_.count_loss("damaged_blocks");
+    if (!std::exchange(damaged_, true)) {
+      catalog_.add_note(fmt::format("{} is damaged at byte {}", file_name(path_), at));
+    }
+    const std::string_view magic(reinterpret_cast<const char*>(&kBlockMagic), sizeof kBlockMagic);
+    return std::min(bytes.find(magic, at + 1), bytes.size());
+  }
+
+  bool read_block(const BlockHeader& header, std::string_view stored) {
+    const auto table = tables_.find(Table{index_of(header.kind)});
+    const bool holds_events = table != tables_.end() && !table->second.schema().in_catalog();
+    if (holds_events && !sink_.wants(table->first)) return true;
+    if (!decompress(stored)) return false;
+    if (table != tables_.end()) return read_rows(header, table->second);
+    switch (header.kind) {
+      case BlockKind::kStrings:
+        read_strings(header.first_id);
+        break;
+      case BlockKind::kSchema:
+        read_schema();
+        break;
+      case BlockKind::kLosses:
+        read_losses();
+        break;
+      case BlockKind::kNotes:
+        for (const std::string_view note : texts_in(content_)) catalog_.add_note(note);
+        break;
+      case BlockKind::kEnd:
+        ended_ = true;
+        if (content_ != "complete") catalog_.mark_incomplete();
+        break;
+      default:
+        catalog_.count_loss("unknown_blocks");
+    }
+    return true;
+  }
+
+  bool decompress(std::string_view stored) {
+    const uint64_t size = ZSTD_getFrameContentSize(stored.begin(), stored.size());
+    if (size > kMaxBlockBytes) return false;
+    content_.resize(size);
+    return ZSTD_decompressDCtx(decompressor_.get(), content_.data(), size, stored.begin(),
+                               stored.size()) == size;
+  }
+
+  void read_schema() {
+    for (const std::string_view line : split(content_, "\n")) {
+      if (auto table = StoredTable::parse(line)) tables_[table->schema().table] = *table;
+    }
+  }
+
+  void read_strings(uint32_t id) {
+    for (const std::string_view text : texts_in(content_)) {
+      ids_.set(Table::kStrings, id++, index_of(catalog_.intern(text)));
+    }
+  }
+
+  void read_losses() {
+    const std::vector<std::string_view> texts = texts_in(content_);
+    for (size_t i = 0; i + 1 < texts.size(); i += 2) {
+      catalog_.count_loss(texts[i], parse_unsigned(texts[i + 1]).value_or(0));
+    }
+  }
+
+  bool read_rows(const BlockHeader& header, const StoredTable& table) {
+    if (header.rows == 0 || header.rows > kBlockRows) return false;
+    if (!table.decode(content_, header.rows, rows_)) return false;
+    const model::TableSchema& schema = table.schema();
+    if (!schema.in_catalog()) {
+      ids_.translate(schema, rows_.data(), header.rows);
+      sink_.on_rows(schema.table, rows_.data(), header.rows);
+      return true;
+    }
+    // One at a time, since a row may name the one before it.
+    for (uint32_t i = 0; i < header.rows; ++i) {
+      std::byte* row = &rows_[size_t{i} * schema.row_bytes];
+      ids_.translate(schema, row, 1);
+      ids_.set(schema.table, header.first_id + i, catalog_.add_row(schema.table, row));
+    }
+    return true;
+  }
+
+  const std::string& path_;
+  MappedFile file_;
+  model::Catalog& catalog_;
+  model::Sink& sink_;
+  IdMap ids_;
+  std::map<Table, StoredTable> tables_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor_{ZSTD_createDCtx(),
+                                                                     ZSTD_freeDCtx};
+  std::string content_;
+  std::vector<std::byte> rows_;
+  bool ended_ = false;
+  bool damaged_ = false;
+};
+
+}  // namespace
+
+void read_packed_part(const std::string& path, model::Catalog& catalog, model::Sink& sink) {
+  PackedReader(path, catalog, sink).read();
+}
+
+}  // namespace waveprof::capture

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "capture/id_map.h"
+#include "capture/raw/launches.h"
+#include "capture/raw/part.h"
+#include "capture/raw/timebase.h"
+#include "model/sink.h"
+
+namespace waveprof::capture {
+
+// What the decoders of one raw part share.
+class RawContext {
+ public:
+  RawContext(const RawPart& part, model::Catalog& catalog, model::Sink& sink);
+
+  model::Catalog& catalog;
+  model::Batcher events;
+  IdMap ids;
+  Launches launches;
+  model::ProcessId process{};
+
+  model::Time time_of_ticks(uint64_t ticks) { return seen(timebase_.nanoseconds(ticks)); }
+  model::Time seen(model::Time time) {
+    if (time > latest_) latest_ = time;
+    return time;
+  }
+  // The best guess at when a process ended that did not close its part.
+  model::Time latest() const { return latest_; }
+
+  model::ThreadId thread(uint32_t tid) { return tid == last_tid_ ? last_thread_ : add_thread(tid); }
+
+  // Copies a record into a row of the model: with the catalog's ids, and times in nanoseconds.
+  // A thread that the record leaves out is `default_thread`.
+  void load_row(const Record& record, const model::TableSchema& schema, std::byte* row,
+                model::ThreadId default_thread);
+
+ private:
+  model::ThreadId add_thread(uint32_t tid);
+
+  Timebase timebase_;
+  model::Time latest_ = 0;
+  int64_t last_tid_ = -1;
+  model::ThreadId last_thread_{};
+};
+
+}  // namespace waveprof::capture

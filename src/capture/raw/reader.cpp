@@ -1,0 +1,290 @@
+#include "capture/raw/reader.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "capture/part_name.h"
+#include "capture/raw/detached_ranges.h"
+#include "capture/raw/span_stack.h"
+#include "capture/raw/stack_samples.h"
+
+namespace waveprof::capture {
+namespace {
+
+using model::index_of;
+using model::Table;
+
+const model::TableSchema* schema_of(const Record& record) {
+  return model::find_schema(Table{index_of(record.type())});
+}
+
+std::string kernel_name(std::string_view mangled) {
+  // AMD names a kernel by its descriptor.
+  if (mangled.ends_with(".kd")) mangled.remove_suffix(3);
+  return demangle(mangled);
+}
+
+// Reads the part three times over: GPU rows need their launches labelled, which needs the spans,
+// which need the launches. The later passes take only the chunks that concern them.
+class RawReader {
+ public:
+  RawReader(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
+            model::Sink& sink)
+      : stem_(stem),
+        part_(stem, catalog),
+        header_(part_.header()),
+        catalog_(catalog),
+        sink_(sink),
+        symbolizer_(symbolizer),
+        context_(part_, catalog, sink),
+        detached_(context_),
+        samples_(context_, symbolizer) {}
+
+  void read() {
+    read_strings();
+    add_process();
+    name_threads();
+    walk_records(part_.definitions(), [&](const Record& record) { read_definition(record); });
+    count_losses();
+
+    part_.for_each_chunk([&](const Chunk& chunk) { survey(chunk); });
+    context_.launches.order_by_thread();
+    part_.for_each_chunk([&](const Chunk& chunk) { read_spans(chunk); });
+    finish_spans();
+    context_.launches.order_by_correlation();
+    part_.for_each_chunk([&](const Chunk& chunk) { read_rows(chunk); });
+
+    process_.end = context_.latest();
+    catalog_.add(process_);
+    context_.events.flush();
+  }
+
+ private:
+  void read_strings() {
+    walk_records(part_.definitions(), [&](const Record& record) {
+      if (record.type() != RecordType::kString) return;
+      context_.ids.set(Table::kStrings, record.header.argument,
+                       index_of(catalog_.intern(record.bytes())));
+    });
+  }
+
+  void add_process() {
+    const std::string_view host = catalog_[context_.ids.string(index_of(header_.host))];
+    process_ = process_key(catalog_, header_.launch, host, header_.pid, header_.pass);
+    process_.parent_pid = header_.parent_pid;
+    process_.command = context_.ids.string(index_of(header_.command));
+    process_.start = context_.seen(header_.opened.nanoseconds);
+    process_.end = context_.seen(header_.closed.nanoseconds);
+    process_.realtime_offset = header_.realtime_offset;
+    if (header_.rank >= 0) {
+      process_.rank = header_.rank;
+      process_.flags |= model::Process::kRanked;
+    }
+    const bool ended_in_order = (header_.flags & PartHeader::kClosed) != 0 || has_successor(stem_);
+    if (!ended_in_order || (header_.flags & PartHeader::kBuffersRecords) != 0) {
+      process_.flags |= model::Process::kUnclosed;
+    }
+    context_.process = catalog_.add(process_);
+  }
+
+  // Before the definitions, so that a name which the program gave wins.
+  void name_threads() {
+    for (const Chunk& chunk : part_.chunks()) {
+      const char* name = chunk.header.thread_name;
+      const model::StringId id =
+          catalog_.intern({name, strnlen(name, sizeof chunk.header.thread_name)});
+      catalog_.add(model::Thread{context_.process, chunk.header.tid, id});
+    }
+  }
+
+  void read_definition(const Record& record) {
+    if (record.type() == RecordType::kString) return;
+    if (record.type() == RecordType::kModule) return samples_.add_module(record);
+    if (record.type() == RecordType::kNote) {
+      return catalog_.add_note(catalog_[context_.ids.string(record.header.argument)]);
+    }
+    const model::TableSchema* schema = schema_of(record);
+    if (schema == nullptr || !schema->in_catalog()) return catalog_.count_loss("unknown_records");
+    std::vector<std::byte> row(schema->row_bytes);
+    context_.load_row(record, *schema, row.data(), {});
+    if (schema->table == Table::kSymbols) complete(*reinterpret_cast<model::Symbol*>(row.data()));
+    if (schema->table == Table::kInstructions)
+      complete(*reinterpret_cast<model::Instruction*>(row.data()));
+    context_.ids.set(schema->table, record.header.argument,
+                     catalog_.add_row(schema->table, row.data()));
+  }
+
+  void complete(model::Symbol& symbol) {
+    if (model::is_set(symbol.name)) return;
+    symbol.name = catalog_.intern(kernel_name(catalog_[symbol.mangled_name]));
+  }
+
+  void complete(model::Instruction& instruction) {
+    const std::string_view saved_as = catalog_[catalog_[instruction.code_object].saved_as];
+    if (model::is_set(instruction.text) || saved_as.empty()) return;
+    symbolizer_.describe(join_path(parent_folder(stem_), file_name(saved_as)), instruction,
+                         catalog_);
+  }
+
+  void count_losses() {
+    catalog_.count_loss("dropped_records", header_.dropped_records);
+    for (const LossCounter& counter : header_.losses) {
+      if (counter.count > 0)
+        catalog_.count_loss(catalog_[context_.ids.string(counter.name)], counter.count);
+    }
+    std::map<uint32_t, uint32_t> next_sequence;
+    uint64_t missing = 0;
+    for (const Chunk& chunk : part_.chunks()) {
+      uint32_t& next = next_sequence[chunk.header.stream];
+      if (chunk.header.sequence > next) missing += chunk.header.sequence - next;
+      next = chunk.header.sequence + 1;
+    }
+    const bool is_ring = (header_.flags & PartHeader::kRing) != 0;
+    catalog_.count_loss(is_ring ? "chunks_discarded_by_ring" : "missing_chunks", missing);
+    if (missing > 0 && !is_ring) catalog_.mark_incomplete();
+  }
+
+  void survey(const Chunk& chunk) {
+    bool has_spans = false;
+    bool has_rows = false;
+    const auto on_record = [&](const Record& record) {
+      switch (record.type()) {
+        case RecordType::kWideEnter:
+        case RecordType::kWideLeave:
+          has_spans = true;
+          return;
+        case RecordType::kRangeStart:
+        case RecordType::kRangeStop:
+          return detached_.add(record, chunk.header.tid);
+        case RecordType::kStackSample:
+          context_.time_of_ticks(record.as<StackSample>().ticks);
+          if (sink_.wants(Table::kSamples)) samples_.add_sample(record, chunk.header.tid);
+          return;
+        default:
+          has_rows = true;
+          if (index_of(record.type()) == index_of(Table::kSpans)) gather_launch(record, chunk);
+      }
+    };
+    const size_t whole = walk_words(chunk.words, [&](uint64_t) { has_spans = true; }, on_record);
+    if (whole < chunk.words.size()) {
+      catalog_.count_loss("damaged_blocks");
+      catalog_.mark_incomplete();
+    }
+    if (has_spans) stacks_.try_emplace(chunk.header.stream, nullptr);
+    if (has_rows) chunks_with_rows_.insert(&chunk);
+  }
+
+  void gather_launch(const Record& record, const Chunk& chunk) {
+    const auto call = record.as<model::Span>();
+    const model::Time time = record.header.in_ticks != 0 ? context_.time_of_ticks(call.start)
+                                                         : context_.seen(call.start);
+    if (call.correlation == 0) return;
+    const uint32_t tid = model::is_set(call.thread) ? index_of(call.thread) : chunk.header.tid;
+    context_.launches.add(
+        {.time = time, .correlation = call.correlation, .thread = context_.thread(tid)});
+  }
+
+  void read_spans(const Chunk& chunk) {
+    const auto entry = stacks_.find(chunk.header.stream);
+    if (entry == stacks_.end()) return;
+    if (entry->second == nullptr)
+      entry->second = std::make_unique<SpanStack>(context_, chunk.header);
+    SpanStack& stack = *entry->second;
+    stack.begin_chunk(chunk);
+    const auto on_record = [&](const Record& record) {
+      if (record.type() == RecordType::kWideEnter)
+        stack.enter(record.header.argument, record.as<uint64_t>());
+      if (record.type() == RecordType::kWideLeave)
+        stack.leave_to(record.header.argument, record.as<uint64_t>());
+    };
+    walk_words(chunk.words, [&](uint64_t word) { stack.on_timed_word(word); }, on_record);
+  }
+
+  void finish_spans() {
+    // The last launch may be the last thing known, and is still inside what was open then.
+    const model::Time end = context_.seen(context_.latest() + 1);
+    const bool closed = (process_.flags & model::Process::kUnclosed) == 0;
+    for (auto& [stream, stack] : stacks_) stack->finish(end, closed);
+    detached_.finish(end);
+  }
+
+  void read_rows(const Chunk& chunk) {
+    if (!chunks_with_rows_.contains(&chunk)) return;
+    const model::ThreadId writer = context_.thread(chunk.header.tid);
+    walk_records(chunk.words, [&](const Record& record) {
+      const bool is_read_already =
+          record.type() >= RecordType::kWideEnter && record.type() <= RecordType::kStackSample;
+      if (is_read_already) return;
+      const model::TableSchema* schema = schema_of(record);
+      if (schema == nullptr || schema->in_catalog()) return catalog_.count_loss("unknown_records");
+      read_row(record, *schema, writer);
+    });
+  }
+
+  void read_row(const Record& record, const model::TableSchema& schema, model::ThreadId writer) {
+    if (schema.table == Table::kSpans &&
+        (record.as<model::Span>().flags & model::Span::kLaunchOnly) != 0)
+      return;
+    const bool is_gpu_work = schema.table >= Table::kKernels && schema.table <= Table::kAllocations;
+    std::byte* row = context_.events.next_row(schema.table, schema.row_bytes);
+    context_.load_row(record, schema, row, is_gpu_work ? model::ThreadId{} : writer);
+    if (schema.table == Table::kSpans) {
+      auto& span = *reinterpret_cast<model::Span*>(row);
+      if (const Launch* launch = context_.launches.find(span.correlation))
+        span.range = launch->range;
+    } else if (schema.table == Table::kKernels) {
+      auto& kernel = *reinterpret_cast<model::Kernel*>(row);
+      if (!model::is_set(kernel.name)) kernel.name = catalog_[kernel.symbol].name;
+      tie_to_launch(kernel);
+    } else if (schema.table == Table::kCopies) {
+      tie_to_launch(*reinterpret_cast<model::Copy*>(row));
+    } else if (schema.table == Table::kAllocations) {
+      tie_to_launch(*reinterpret_cast<model::Allocation*>(row));
+    }
+  }
+
+  void tie_to_launch(auto& work) {
+    if (const Launch* launch = context_.launches.find(work.correlation)) {
+      work.thread = launch->thread;
+      if (!model::is_set(work.range)) work.range = launch->range;
+      if (!model::is_set(work.caller)) work.caller = launch->caller;
+    } else if (!model::is_set(work.thread)) {
+      work.thread = context_.thread(0);
+    }
+  }
+
+  const std::string& stem_;
+  RawPart part_;
+  const PartHeader& header_;
+  model::Catalog& catalog_;
+  model::Sink& sink_;
+  Symbolizer& symbolizer_;
+  RawContext context_;
+  DetachedRanges detached_;
+  StackSamples samples_;
+  model::Process process_{};
+  std::map<uint32_t, std::unique_ptr<SpanStack>> stacks_;  // by stream
+  std::set<const Chunk*> chunks_with_rows_;
+};
+
+}  // namespace
+
+void read_raw_part(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
+                   model::Sink& sink) {
+  RawReader(stem, symbolizer, catalog, sink).read();
+}
+
+model::Process process_key(model::Catalog& catalog, uint64_t launch, std::string_view host,
+                           uint32_t pid, uint32_t pass) {
+  // FNV-1a, because the result is stored and must not depend on the standard library.
+  uint32_t host_hash = 0x811c9dc5;
+  for (const unsigned char letter : host) host_hash = (host_hash ^ letter) * 0x01000193;
+  const std::string guid = fmt::format("{:08x}-{:04x}-8{:03x}-8000-{:012x}", host_hash,
+                                       pid >> 12 & 0xffff, pid & 0xfff, launch & 0xffff'ffff'ffff);
+  return {.host = catalog.intern(host), .guid = catalog.intern(guid), .pid = pid, .pass = pass};
+}
+
+}  // namespace waveprof::capture

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "capture/symbolizer.h"
+#include "model/sink.h"
+
+namespace waveprof::capture {
+
+// `stem` is the path of the part's files without their suffixes.
+void read_raw_part(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
+                   model::Sink& sink);
+
+// The key of a process's row, on which its parts and its launcher agree.
+model::Process process_key(model::Catalog& catalog, uint64_t launch, std::string_view host,
+                           uint32_t pid, uint32_t pass);
+
+}  // namespace waveprof::capture

@@ -1,0 +1,88 @@
+#include "capture/raw/span_stack.h"
+
+#include <algorithm>
+
+namespace waveprof::capture {
+
+SpanStack::SpanStack(RawContext& context, const ChunkHeader& first)
+    : context_(context),
+      thread_(context.thread(first.tid)),
+      domain_(first.domain),
+      launches_(context.launches.of_thread(thread_)) {}
+
+void SpanStack::begin_chunk(const Chunk& chunk) {
+  const ChunkHeader& header = chunk.header;
+  if (header.sequence != next_sequence_ || header.depth != open_.size()) {
+    // Words are missing, so nothing that is open can be paired with what follows.
+    const auto is_known = [](const Open& open) { return open.known; };
+    context_.catalog.count_loss("unpaired_spans",
+                                std::count_if(open_.begin(), open_.end(), is_known));
+    open_.assign(std::min(header.depth, kMaxOperand), Open{});
+  }
+  next_sequence_ = header.sequence + 1;
+  chunk_ticks_ = header.opened.ticks;
+  thread_lives_ = chunk.live;
+}
+
+void SpanStack::on_timed_word(uint64_t word) {
+  const uint64_t ticks = chunk_ticks_ + (static_cast<int64_t>(word) >> 24);
+  const uint32_t operand = word >> 2 & kMaxOperand;
+  Tag{word & 3} == Tag::kEnter ? enter(operand, ticks) : leave_to(operand, ticks);
+}
+
+void SpanStack::enter(uint64_t name, uint64_t ticks) {
+  last_time_ = std::max(last_time_, context_.time_of_ticks(ticks));
+  label_launches_before(last_time_);
+  open_.push_back({last_time_, context_.ids.string(name), {}, true});
+}
+
+void SpanStack::leave_to(uint32_t depth, uint64_t ticks) {
+  last_time_ = std::max(last_time_, context_.time_of_ticks(ticks));
+  close_to(depth, last_time_, 0);
+}
+
+void SpanStack::finish(model::Time process_end, bool process_closed) {
+  // exit() inside a function is no loss; a range that was never popped is.
+  if (!process_closed || model::is_range(domain_)) {
+    const auto is_known = [](const Open& open) { return open.known; };
+    context_.catalog.count_loss("unfinished_spans",
+                                std::count_if(open_.begin(), open_.end(), is_known));
+  }
+  close_to(0, thread_lives_ ? std::max(process_end, last_time_) : last_time_,
+           model::Span::kUnfinished);
+}
+
+void SpanStack::close_to(uint32_t depth, model::Time end, uint32_t flags) {
+  label_launches_before(end);
+  for (; open_.size() > depth; open_.pop_back()) {
+    if (!open_.back().known) continue;
+    context_.events.add(model::Span{.start = open_.back().start,
+                                    .end = end,
+                                    .thread = thread_,
+                                    .name = open_.back().name,
+                                    .domain = domain_,
+                                    .flags = flags,
+                                    .depth = static_cast<uint32_t>(open_.size() - 1)});
+  }
+}
+
+void SpanStack::label_launches_before(model::Time time) {
+  for (; !launches_.empty() && launches_[0].time < time; launches_ = launches_.subspan(1)) {
+    const model::ScopeId scope = innermost_scope();
+    if (!model::is_set(scope)) continue;
+    (model::is_call(domain_) ? launches_[0].caller : launches_[0].range) = scope;
+  }
+}
+
+model::ScopeId SpanStack::innermost_scope() {
+  size_t made = open_.size();
+  while (made > 0 && !model::is_set(open_[made - 1].scope)) --made;
+  model::ScopeId scope = made > 0 ? open_[made - 1].scope : model::ScopeId{};
+  for (Open& open : std::span(open_).subspan(made)) {
+    if (open.known) scope = context_.catalog.add(model::Scope{scope, open.name, domain_});
+    open.scope = scope;
+  }
+  return scope;
+}
+
+}  // namespace waveprof::capture

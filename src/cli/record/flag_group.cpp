@@ -1,0 +1,36 @@
+#include "cli/record/flag_group.h"
+
+#include <algorithm>
+
+#include "launch/capture_folder.h"
+
+namespace waveprof::cli {
+
+std::vector<FlagGroupInfo>& flag_groups() {
+  static std::vector<FlagGroupInfo> all;
+  return all;
+}
+
+void RecordFlags::declare(Options& options, const std::string& amd_name) {
+  std::vector<FlagGroupInfo> ordered = flag_groups();
+  std::stable_sort(
+      ordered.begin(), ordered.end(),
+      [](const FlagGroupInfo& a, const FlagGroupInfo& b) { return a.order < b.order; });
+  for (const FlagGroupInfo& info : ordered) {
+    groups_.emplace_back(info.create())->declare(options, plan, amd_name);
+  }
+  options.target_command(plan.command);
+}
+
+launch::Outcome RecordFlags::run() {
+  for (const auto& group : groups_) group->prepare(plan);
+  if (plan.folder.empty())
+    plan.folder = launch::default_folder(plan.command.empty() ? "attached" : plan.command[0]);
+  launch::Outcome outcome;
+  const auto runs_it = [&](const auto& group) { return group->run(plan, outcome); };
+  if (std::none_of(groups_.begin(), groups_.end(), runs_it)) outcome = launch::record(plan);
+  for (const auto& group : groups_) group->finished(plan);
+  return outcome;
+}
+
+}  // namespace waveprof::cli

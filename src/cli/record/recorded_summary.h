@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "launch/recording.h"
+
+namespace waveprof::cli {
+
+// Shows what a run recorded, on stderr: stdout belongs to the target. In a job only rank 0 speaks,
+// and of its own processes, since the other ranks may still be running.
+void print_recorded_summary(const std::string& folder, const launch::Outcome& outcome);
+
+}  // namespace waveprof::cli

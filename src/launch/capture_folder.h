@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "capture/launch_file.h"
+#include "launch/plan.h"
+
+namespace waveprof::launch {
+
+// A folder named after the program that holds no other run's capture, as far as can be told
+// without the launchers of a job talking to each other.
+std::string default_folder(const std::string& program);
+
+// Whether mapped files there are slow, or lose what a killed process wrote.
+bool is_network_folder(const std::string& folder);
+
+// One launcher's share of a capture's folder. Making it throws if another run has that share.
+class CaptureFolder {
+ public:
+  explicit CaptureFolder(const Plan& plan);
+
+  uint64_t launch_id() const { return launch_id_; }
+  const capture::LaunchFile& launch_file() const { return launch_file_; }
+  // Where parts are written while the target runs.
+  const std::string& working_folder() const;
+  // The `.head` files of this launch, oldest first.
+  std::vector<std::string> raw_parts() const;
+
+  // Compacts the parts whose processes have ended, and brings everything over from staging.
+  void finish() const;
+  // For a target that never ran.
+  void discard() const;
+
+ private:
+  void claim(const Plan& plan);
+  void move_from_staging() const;
+
+  std::string folder_;
+  uint64_t launch_id_ = 0;
+  capture::LaunchFile launch_file_;
+};
+
+}  // namespace waveprof::launch

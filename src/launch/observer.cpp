@@ -1,0 +1,111 @@
+#include "launch/observer.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/job.h"
+#include "capture/clock.h"
+#include "capture/raw/reader.h"
+
+namespace waveprof::launch {
+namespace {
+
+constexpr uint64_t kSecond = 1'000'000'000;
+
+std::string part_path(const CaptureFolder& folder) {
+  const int rank = job_place().rank;
+  const std::string place = rank >= 0 ? fmt::format("{}-rank{}", host_name(), rank) : host_name();
+  return fmt::format("{}/{}-launcher-{}-0{}", folder.working_folder(), place,
+                     folder.launch_file().launch, capture::kPackedSuffix);
+}
+
+}  // namespace
+
+Observer::Observer(const Plan& plan, const CaptureFolder& folder)
+    : launch_id_(folder.launch_id()),
+      pass_(plan.pass),
+      path_(part_path(folder)),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
+      writer_(catalog_, [this](std::string_view bytes) { write(bytes); }) {
+  for (const std::shared_ptr<Watcher>& watcher : plan.watchers) watchers_.push_back({watcher});
+}
+
+Observer::~Observer() {
+  if (file_ >= 0) close(file_);
+}
+
+model::ProcessId Observer::process(uint32_t pid) {
+  static const std::string host = host_name();
+  return catalog_.add(capture::process_key(catalog_, launch_id_, host, pid, pass_));
+}
+
+void Observer::start(uint32_t pid) {
+  for (Scheduled& scheduled : watchers_)
+    call(scheduled, [&](Watcher& watcher) { watcher.start(*this, pid); });
+  next_flush_ = capture::nanoseconds() + kSecond;
+}
+
+void Observer::wait(int descriptor, uint64_t limit_ns) {
+  std::vector<pollfd> descriptors{{descriptor, POLLIN, 0}};
+  std::vector<Scheduled*> owners{nullptr};
+  model::Time wake = next_flush_;
+  for (Scheduled& scheduled : watchers_) {
+    if (scheduled.watcher == nullptr) continue;
+    wake = std::min(wake, scheduled.due);
+    for (const int watched : scheduled.watcher->descriptors()) {
+      descriptors.push_back({watched, POLLIN, 0});
+      owners.push_back(&scheduled);
+    }
+  }
+  const uint64_t delay = std::min(limit_ns, wake - std::min(wake, capture::nanoseconds()));
+  const timespec timeout{static_cast<time_t>(delay / kSecond), static_cast<long>(delay % kSecond)};
+  ppoll(descriptors.data(), descriptors.size(), &timeout, nullptr);
+  for (size_t i = 1; i < descriptors.size(); ++i) {
+    if (descriptors[i].revents != 0) owners[i]->due = 0;
+  }
+  const model::Time now = capture::nanoseconds();
+  for (Scheduled& scheduled : watchers_) {
+    if (scheduled.due > now) continue;
+    call(scheduled, [&](Watcher& watcher) {
+      scheduled.due = now + std::min(watcher.poll(*this), 3600 * kSecond);
+    });
+  }
+  if (now < next_flush_) return;
+  next_flush_ = now + kSecond;
+  events_.flush();
+  writer_.flush();
+}
+
+void Observer::finish() {
+  for (Scheduled& scheduled : watchers_)
+    call(scheduled, [&](Watcher& watcher) { watcher.finish(*this); });
+  events_.flush();
+  writer_.finish();
+}
+
+void Observer::call(Scheduled& scheduled, const std::function<void(Watcher&)>& step) {
+  try {
+    if (scheduled.watcher != nullptr) step(*scheduled.watcher);
+  } catch (const Error& error) {
+    catalog_.add_note(error.what());
+    scheduled.watcher = nullptr;
+  }
+}
+
+// A part that stops short is reported as such by whoever reads it.
+void Observer::write(std::string_view bytes) {
+  try {
+    if (file_ >= 0) write_all(file_, bytes, path_);
+  } catch (const Error& error) {
+    warn("{}", error.what());
+    close(std::exchange(file_, -1));
+  }
+}
+
+}  // namespace waveprof::launch

@@ -1,0 +1,147 @@
+#include "launch/recording.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/job.h"
+#include "base/text.h"
+#include "capture/clock.h"
+#include "launch/observer.h"
+#include "launch/target.h"
+
+namespace waveprof::launch {
+namespace {
+
+constexpr uint64_t kNoLimit = ~uint64_t{0};
+
+Plan with_default_watchers(Plan plan) {
+  return plan;
+}
+
+void identify_run(Variables& variables, const CaptureFolder& folder) {
+  const bool use_counter = capture::counter_is_reliable();
+  const capture::ClockPair now = capture::read_clock_pair(use_counter);
+  variables["WAVEPROF_FOLDER"] = folder.working_folder();
+  variables["WAVEPROF_LAUNCH"] = folder.launch_file().launch;
+  variables["WAVEPROF_LAUNCH_FILE"] = folder.launch_file().path;
+  variables["WAVEPROF_LAUNCH_HOST"] = host_name();
+  variables["WAVEPROF_LAUNCH_TICKS"] = std::to_string(now.ticks);
+  variables["WAVEPROF_LAUNCH_NS"] = std::to_string(now.nanoseconds);
+  variables["WAVEPROF_USE_COUNTER"] = use_counter ? "1" : "0";
+}
+
+Outcome wait_for(const Target& target, const SignalRelay& relay, Observer& observer) {
+  for (;;) {
+    observer.wait(relay.descriptor(), kNoLimit);
+    while (const int signal = relay.take()) {
+      if (signal != SIGCHLD) {
+        if (getpgid(target.pid()) != getpgrp() || !relay.reached_group(signal))
+          kill(target.pid(), signal);
+      } else if (const std::optional<Outcome> outcome = target.outcome()) {
+        return *outcome;
+      }
+    }
+  }
+}
+
+// What only the launcher knows of the target: how it ended and, if it had no agent, what it was.
+void describe_end(Observer& observer, const Plan& plan, pid_t pid, model::Time start,
+                  const Outcome& outcome, const std::string& obstacle) {
+  model::Catalog& catalog = observer.catalog();
+  const model::ProcessId id = observer.process(pid);
+  model::Process process = catalog[id];
+  process.end = capture::nanoseconds();
+  if (!obstacle.empty()) {
+    process.start = start;
+    process.command = catalog.intern(join(plan.command, " "));
+    catalog.add_note(obstacle);
+    catalog.count_loss("unrecorded_processes");
+    catalog.mark_incomplete();
+  }
+  catalog.add(process);
+  const bool was_killed = outcome.signal != 0;
+  catalog.add(model::Attribute{
+      .process = id,
+      .name = catalog.intern(was_killed ? "signal" : "exit_status"),
+      .value = catalog.intern(std::to_string(was_killed ? outcome.signal : outcome.status))});
+}
+
+Outcome run_target(const Plan& plan, Variables variables, const CaptureFolder& folder,
+                   const std::string& obstacle) {
+  identify_run(variables, folder);
+  // The target must not inherit output that waits in our buffers.
+  std::fflush(nullptr);
+  const SignalRelay relay;
+  Target target(plan.command, variables, relay);
+  // After the fork, so that the target keeps its own way with a file size limit.
+  std::signal(SIGXFSZ, SIG_IGN);
+  Observer observer(plan, folder);
+  const model::Time start = capture::nanoseconds();
+  try {
+    observer.start(target.pid());
+    target.release();
+  } catch (const Error&) {
+    folder.discard();
+    throw;
+  }
+  const Outcome outcome = wait_for(target, relay, observer);
+  describe_end(observer, plan, target.pid(), start, outcome, obstacle);
+  observer.finish();
+  return outcome;
+}
+
+}  // namespace
+
+Outcome record(const Plan& plan) {
+  if (plan.command.empty()) fail_usage("no program to run; put it after --");
+  const std::string& name = plan.command[0];
+  const std::string program = find_program(name);
+  if (program.empty()) {
+    fail("cannot run {}: no such program{}", name,
+         exists(name) ? fmt::format("; try ./{}", name) : "");
+  }
+  const std::string obstacle = why_not_recordable(program);
+  if (!obstacle.empty()) warn("{}", obstacle);
+  Variables variables = target_variables(plan);
+  const CaptureFolder folder(plan);
+  Outcome outcome = run_target(with_default_watchers(plan), std::move(variables), folder, obstacle);
+  folder.finish();
+  outcome.launch = folder.launch_file().launch;
+  return outcome;
+}
+
+void record_attached(const Plan& plan, uint32_t pid, double seconds,
+                     const std::function<void(const Variables&)>& attach,
+                     const std::function<void()>& detach) {
+  constexpr uint64_t kLivenessCheckNs = 50'000'000;
+  Variables variables = target_variables(plan);
+  const CaptureFolder folder(plan);
+  identify_run(variables, folder);
+  {
+    const SignalRelay relay;
+    Observer observer(with_default_watchers(plan), folder);
+    try {
+      attach(variables);
+    } catch (const Error&) {
+      folder.discard();
+      throw;
+    }
+    observer.start(pid);
+    const model::Time end =
+        seconds > 0 ? capture::nanoseconds() + static_cast<uint64_t>(seconds * 1e9) : kNoLimit;
+    for (model::Time now = 0; (now = capture::nanoseconds()) < end && is_running(pid);) {
+      observer.wait(relay.descriptor(), std::min(end - now, kLivenessCheckNs));
+      const int signal = relay.take();
+      if (signal != 0 && signal != SIGCHLD) break;
+    }
+    observer.finish();
+    if (is_running(pid)) detach();
+  }
+  folder.finish();
+}
+
+}  // namespace waveprof::launch

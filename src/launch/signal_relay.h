@@ -1,0 +1,34 @@
+#pragma once
+
+#include <csignal>
+
+namespace waveprof::launch {
+
+// Keeps the launcher alive through the signals that end a program, and sees to it that the target
+// gets each of them once. One sent to the whole process group (Ctrl-C, `timeout`) has reached the
+// target already; one sent to the launcher alone has not. Since a signal does not say which it
+// was, an idle process in the group, the witness, is asked whether it got one too.
+class SignalRelay {
+ public:
+  SignalRelay();
+  SignalRelay(const SignalRelay&) = delete;
+  SignalRelay& operator=(const SignalRelay&) = delete;
+  ~SignalRelay();
+
+  // Readable when a signal waits, SIGCHLD included.
+  int descriptor() const { return signals_; }
+  // The next waiting signal, or 0.
+  int take() const;
+  bool reached_group(int signal) const;
+  // In the forked target: back to what the launcher inherited.
+  void restore() const;
+
+ private:
+  sigset_t inherited_mask_{};
+  struct sigaction inherited_child_action_{};
+  int signals_ = -1;
+  int witness_socket_ = -1;
+  pid_t witness_ = -1;
+};
+
+}  // namespace waveprof::launch

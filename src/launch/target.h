@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "launch/recording.h"
+#include "launch/signal_relay.h"
+
+namespace waveprof::launch {
+
+bool is_running(uint32_t pid);
+
+// Why the agent cannot be loaded into the program at `path`, or "" if it can.
+std::string why_not_recordable(const std::string& path);
+
+// The profiled program. It is forked first and runs later, so that watchers can prepare.
+class Target {
+ public:
+  Target(const std::vector<std::string>& command, const Variables& variables,
+         const SignalRelay& relay);
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  ~Target();
+
+  pid_t pid() const { return pid_; }
+  // Lets it call exec; throws if that fails.
+  void release();
+  // Nothing while it runs.
+  std::optional<Outcome> outcome() const;
+
+ private:
+  std::string program_;
+  pid_t pid_ = -1;
+  int socket_ = -1;
+};
+
+}  // namespace waveprof::launch

@@ -1,0 +1,87 @@
+#include "report/summary_view.h"
+
+namespace waveprof::report {
+namespace {
+
+using analysis::Timing;
+
+void write_timings(JsonWriter& json, std::string_view key, const std::vector<Timing>& timings,
+                   const std::function<void(const Timing&)>& write_extras) {
+  json.key(key).begin_array();
+  for (const Timing& timing : timings) {
+    json.begin_object();
+    json.field("name", timing.name);
+    json.field("calls", timing.calls);
+    json.field("total_ns", timing.total_ns);
+    json.field("min_ns", timing.min_ns);
+    json.field("max_ns", timing.max_ns);
+    json.field("stddev_ns", timing.deviation_ns);
+    write_extras(timing);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_functions(JsonWriter& json, const std::vector<analysis::SampledFunction>& functions) {
+  json.key("functions").begin_array();
+  for (const analysis::SampledFunction& function : functions) {
+    json.begin_object();
+    json.field("name", function.name);
+    json.field("self_samples", function.self_samples);
+    json.field("total_samples", function.total_samples);
+    json.field("module", function.module);
+    json.field("hottest_line", function.hottest_line);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_gpus(JsonWriter& json, const std::vector<analysis::GpuUse>& gpus) {
+  json.key("gpus").begin_array();
+  for (const analysis::GpuUse& gpu : gpus) {
+    json.begin_object();
+    json.field("name", gpu.name);
+    json.field("index", gpu.index);
+    json.field("pid", gpu.pid);
+    json.field("busy_ns", gpu.busy_ns);
+    json.field("window_ns", gpu.window_ns);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace
+
+void write_summary_fields(JsonWriter& json, const analysis::Summary& summary) {
+  json.field("command", summary.command);
+  json.field("duration_ns", summary.duration_ns);
+  json.field("processes", summary.processes);
+  json.field("threads", summary.threads);
+  write_gpus(json, summary.gpus);
+  write_timings(json, "kernels", summary.kernels, [](const Timing&) {});
+  write_timings(json, "api", summary.api,
+                [&](const Timing& call) { json.field("domain", name_of(call.domain)); });
+  write_timings(json, "copies", summary.copies,
+                [&](const Timing& copy) { json.field("bytes", copy.bytes); });
+  write_timings(json, "ranges", summary.ranges,
+                [&](const Timing& range) { json.field("gpu_ns", range.gpu_ns); });
+  write_timings(json, "calls", summary.calls, [&](const Timing& call) {
+    json.field("self_ns", call.self_ns);
+    json.field("gpu_ns", call.gpu_ns);
+  });
+  write_functions(json, summary.functions);
+  json.field("samples", summary.samples);
+  json.field("blocked_ns", summary.blocked_ns);
+  json.field("preempted_ns", summary.preempted_ns);
+  json.field("allocations", summary.allocations);
+  json.field("allocated_bytes", summary.allocated_bytes);
+  json.key("loss").begin_object();
+  for (const model::Loss& loss : summary.loss) json.field(loss.name, loss.count);
+  json.end_object();
+  json.key("notes").begin_array();
+  for (const std::string& note : summary.notes) json.value(note);
+  json.end_array();
+  json.field("complete", summary.complete);
+}
+
+}  // namespace waveprof::report

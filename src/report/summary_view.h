@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/summary/summary.h"
+#include "base/json_writer.h"
+
+namespace waveprof::report {
+
+// With `rows` 0, each table is cut so that the whole fits one screen.
+std::string summary_text(const analysis::Summary& summary, size_t rows = 0);
+
+// Writes the summary's keys into an object that the caller has begun.
+void write_summary_fields(JsonWriter& json, const analysis::Summary& summary);
+
+}  // namespace waveprof::report
