@@ -7,3 +7,24 @@ install(DIRECTORY docs/ DESTINATION share/doc/waveprof)
 install(TARGETS waveprof RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin)
 install(RUNTIME_DEPENDENCY_SET bundled DESTINATION ${WAVEPROF_LIB}/bundled
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so" "^libwaveprof")
+
+include(CMakePackageConfigHelpers)
+set(config_folder lib/cmake/waveprof)
+set(config ${PROJECT_BINARY_DIR}/${config_folder}/waveprofConfig)
+configure_package_config_file(cmake/waveprofConfig.cmake.in ${config}.cmake
+                              INSTALL_DESTINATION ${config_folder})
+write_basic_package_version_file(${config}Version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${config}.cmake ${config}Version.cmake DESTINATION ${config_folder})
+
+execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc)
+string(REGEX MATCH "[0-9.]+" libc_version "${libc}")
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The waveprof authors")
+set(CPACK_PACKAGE_FILE_NAME waveprof-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc_version})")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libllvm22)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+include(CPack)

@@ -1,0 +1,31 @@
+import json
+
+import pytest
+from support import waveprof
+
+
+def test_every_listed_command_has_help():
+    listing = waveprof("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    names = [line.split()[0] for line in listing.splitlines()]
+    assert {"record", "summary", "doctor"} <= set(names)
+    for name in names:
+        assert f"waveprof {name}" in waveprof(name, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["recrod"], "did you mean 'record'?"),
+        (["record"], "no program to run"),
+        (["record", "--overwrit", "true"], "did you mean --overwrite?"),
+        (["record", "--ring-buffer", "lots", "true"], "expected a whole number from 0, found 'lots'"),
+    ],
+)
+def test_usage_errors_name_the_cause(arguments, message):
+    assert message in waveprof(*arguments, status=2).stderr
+
+
+def test_doctor_records_a_program():
+    checks = json.loads(waveprof("doctor", "--self-test", "--json", status=None).stdout)["checks"]
+    recording = next(check for check in checks if check["topic"] == "Recording")
+    assert recording["result"] == "ok" and "stack samples" in recording["detail"]

@@ -1,0 +1,108 @@
+import os
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from recording import SCENARIOS, progress, range_counts, record, recording
+from support import PROGRAMS, WAVEPROF, summary, wait_until, waveprof
+
+
+def test_arguments_streams_and_status_pass_through():
+    words = ["", "two words", "--", "-d", "$HOME", "--help"]
+    script = 'cat; printf "[%s]" "$@"; exit 42'
+    result = waveprof("record", "--", "sh", "-c", script, "sh", *words, input="typed", status=42)
+    assert result.stdout == "typed" + "".join(f"[{word}]" for word in words)
+    assert "Saved in waveprof-sh" in result.stderr
+
+
+def test_program_needs_no_dashes_before_it():
+    assert waveprof("record", "-q", "echo", "-q", "--", "x").stdout == "-q -- x\n"
+
+
+def test_children_are_recorded():
+    waveprof("record", "-d", "capture", "sh", "-c", '"$0" many 3; "$0" many 4 & wait', SCENARIOS)
+    assert range_counts() == {"done": 7}
+
+
+def test_environment_is_not_stored():
+    with recording("endless", flags=["--no-sampling"]):
+        wait_until(lambda: progress() > 0)
+    for file in Path("capture").iterdir():
+        assert b"PYTEST_CURRENT_TEST" not in file.read_bytes()
+
+
+def test_existing_capture_is_kept_unless_asked():
+    record("many", 1)
+    Path("capture/mine.txt").write_text("mine")
+    assert "already holds a capture" in record("many", 2, status=1).stderr
+    assert range_counts() == {"done": 1}
+    record("many", 2, flags=["--append"])
+    assert range_counts() == {"done": 3}
+    record("many", 5, flags=["--overwrite"])
+    assert range_counts() == {"done": 5}
+    assert Path("capture/mine.txt").read_text() == "mine"
+
+
+def test_default_folders_do_not_collide():
+    waveprof("record", SCENARIOS, "many", 1)
+    waveprof("record", SCENARIOS, "many", 2)
+    assert range_counts("waveprof-scenarios") == {"done": 1}
+    assert range_counts("waveprof-scenarios-2") == {"done": 2}
+
+
+def launch_job(size, *flags):
+    launchers = [
+        subprocess.Popen(
+            [WAVEPROF, "record", "-q", "-d", "capture", *flags, SCENARIOS, "many", str(10**rank)],
+            env={**os.environ, "PMI_RANK": str(rank), "PMI_SIZE": str(size)},
+        )
+        for rank in range(size)
+    ]
+    return [launcher.wait() for launcher in launchers]
+
+
+def test_ranks_share_a_folder_but_a_second_job_does_not():
+    assert launch_job(3) == [0, 0, 0]
+    assert range_counts() == {"done": 111}
+    assert list(Path("capture").glob(f"{socket.gethostname()}-rank2-[0-9]*.part"))
+    assert launch_job(2) == [1, 1]
+    assert launch_job(2, "--overwrite") == [0, 0]
+    assert range_counts() == {"done": 11}
+
+
+def test_staged_parts_are_moved_over():
+    record("many", 9, flags=["--staging", "local"])
+    assert range_counts() == {"done": 9}
+    assert summary("capture")["complete"] and not list(Path("local").iterdir())
+
+
+def test_staged_parts_of_a_killed_launcher_are_found():
+    with recording("endless", flags=["--staging", "local"]):
+        wait_until(lambda: progress() > 0)
+    assert [file.suffix for file in Path("capture").iterdir()] == [".launch"]
+    assert range_counts()["done"] >= progress()
+
+
+def test_static_program_runs_and_is_explained():
+    result = waveprof("record", "-d", "capture", PROGRAMS / "static-program", status=7)
+    assert "statically linked" in result.stderr
+    assert summary("capture")["loss"] == {"unrecorded_processes": 1}
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file away")
+def test_setuid_program_is_explained():
+    shutil.copy("/bin/true", "privileged")
+    os.chown("privileged", 1, 1)
+    os.chmod("privileged", 0o4755)
+    assert "is setuid" in waveprof("record", "./privileged").stderr
+
+
+@pytest.mark.parametrize(
+    "program, reason", [("no-such-program", "no such program"), ("./plain", "Permission denied")]
+)
+def test_program_that_cannot_run_leaves_no_capture(program, reason):
+    Path("plain").touch()
+    assert reason in waveprof("record", "-d", "capture", program, status=1).stderr
+    assert not Path("capture").exists()
