@@ -10,7 +10,7 @@
 namespace {
 
 constexpr size_t kSide = 2048;
-constexpr int kFrames = 12;
+constexpr int kFrames = 8;
 using Image = std::vector<float>;
 
 struct Range {

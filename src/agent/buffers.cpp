@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "agent/agent.h"
@@ -22,7 +23,8 @@ constexpr uint32_t kRequestsBetweenRetries = 4096;
 constinit ChunkHeader* free_list = nullptr;  // linked through `opened.ticks`
 constinit uint64_t buffer_count = 0;
 constinit std::atomic<uint32_t> refused_requests = 0;
-constinit std::atomic<uint64_t> log_bytes = 0;
+constinit Mutex log_mutex;
+constinit uint64_t log_bytes = 0;
 constinit uint64_t ring_bytes = 0;
 
 size_t count_records(const uint64_t* words, size_t count) {
@@ -34,19 +36,18 @@ size_t count_records(const uint64_t* words, size_t count) {
   return records;
 }
 
+// One thread at a time, so that the agent never has more than one descriptor open for this.
 bool append_to_log(ChunkHeader& chunk) {
   uint64_t seal = capture::seal_of(chunk);
   const iovec pieces[] = {{&chunk, sizeof chunk + chunk.words * size_t{8}}, {&seal, sizeof seal}};
-  const size_t bytes = pieces[0].iov_len + sizeof seal;
-  const uint64_t offset = log_bytes.fetch_add(bytes);
+  const std::lock_guard lock(log_mutex);
   const PartFile log(part::log_path(), O_WRONLY | O_CREAT);
-  if (!log.write(offset, pieces)) {
-    uint64_t end = offset + bytes;
-    log_bytes.compare_exchange_strong(end, offset);
+  if (!log.write(log_bytes, pieces)) {
+    log.cut_at(log_bytes);
     return false;
   }
-  if (ring_bytes > 0 && offset + bytes > ring_bytes)
-    log.discard_before(offset + bytes - ring_bytes);
+  log_bytes += pieces[0].iov_len + sizeof seal;
+  if (ring_bytes > 0 && log_bytes > ring_bytes) log.discard_before(log_bytes - ring_bytes);
   return true;
 }
 
@@ -100,6 +101,7 @@ void reset() {
   free_list = nullptr;
   buffer_count = 0;
   refused_requests = 0;
+  log_mutex.reset_after_fork();
   log_bytes = 0;
   ring_bytes = number_setting("WAVEPROF_RING_BYTES", 0);
 }

@@ -9,6 +9,7 @@ namespace waveprof::agent::buffers {
 // A zeroed buffer, or null when the disk has no room.
 capture::ChunkHeader* acquire();
 // Appends the chunk's `words` to the log and zeroes it. What cannot be written is counted.
+// The caller has blocked signals.
 void empty_into_log(capture::ChunkHeader& chunk, size_t words);
 void release(capture::ChunkHeader& chunk);
 

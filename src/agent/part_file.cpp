@@ -60,6 +60,10 @@ void* PartFile::map(uint64_t offset, size_t bytes) const {
   return address;
 }
 
+void PartFile::cut_at(uint64_t offset) const {
+  if (within_size_limit(offset)) syscall(SYS_ftruncate, descriptor_, offset);
+}
+
 void PartFile::discard_before(uint64_t offset) const {
   syscall(SYS_fallocate, descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0L, offset);
 }

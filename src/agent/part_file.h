@@ -23,6 +23,7 @@ class PartFile {
   // Gets the disk space first, since a store to a mapped hole on a full disk raises SIGBUS.
   bool reserve(uint64_t offset, size_t bytes) const;
   void* map(uint64_t offset, size_t bytes) const;
+  void cut_at(uint64_t offset) const;
   void discard_before(uint64_t offset) const;
 
  private:

@@ -56,7 +56,8 @@ class Doctor : public Command {
 
   int run() override {
     std::vector<CheckInfo> ordered = registered_checks();
-    std::stable_sort(ordered.begin(), ordered.end(), [](const CheckInfo& a, const CheckInfo& b) { return a.order < b.order; });
+    std::stable_sort(ordered.begin(), ordered.end(),
+                     [](const CheckInfo& a, const CheckInfo& b) { return a.order < b.order; });
     std::vector<Check>& checks = checkup_.checks;
     for (const CheckInfo& info : ordered) {
       try {
@@ -66,7 +67,9 @@ class Doctor : public Command {
       }
     }
     json_ ? print_json(checks) : print_text(checks);
-    const auto is_broken = [](const Check& check) { return check.result == Check::Result::kBroken; };
+    const auto is_broken = [](const Check& check) {
+      return check.result == Check::Result::kBroken;
+    };
     return std::any_of(checks.begin(), checks.end(), is_broken) ? 1 : 0;
   }
 

@@ -29,7 +29,11 @@ void* deliver_kernels(void* /*unused*/) {
   const auto symbol = agent::define(model::Symbol{.mangled_name = agent::intern("_Z4axpyPf")});
   for (uint64_t i = 0; i < 3 * launches; ++i) {
     const model::Time start = first_kernel + i * 4000;
-    agent::emit(model::Kernel{.start = start, .end = start + 1000, .correlation = i + 1, .symbol = symbol, .device = device});
+    agent::emit(model::Kernel{.start = start,
+                              .end = start + 1000,
+                              .correlation = i + 1,
+                              .symbol = symbol,
+                              .device = device});
   }
   return nullptr;
 }

@@ -36,7 +36,7 @@ long long now() {
 
 void whole_api() {
   const int levels[] = {roctxRangePop(), roctxRangePush("outer"), roctxRangePush("inner"),
-                        roctxRangePop(), roctxRangePop(), roctxRangePop()};
+                        roctxRangePop(), roctxRangePop(),         roctxRangePop()};
   for (const int level : levels) std::printf("%d ", level);
   roctxMark("mark");
   roctx_range_id_t id = roctxRangeStart("across threads");
@@ -48,8 +48,8 @@ void whole_api() {
   pthread_create(&thread, nullptr, stop, &id);
   pthread_join(thread, nullptr);
   roctx_thread_id_t tid = 0;
-  const int status = roctxGetThreadId(&tid) | roctxNameOsThread("named") | roctxNameHipDevice("gpu", 0) |
-                     roctxNameHipStream("stream", nullptr);
+  const int status = roctxGetThreadId(&tid) | roctxNameOsThread("named") |
+                     roctxNameHipDevice("gpu", 0) | roctxNameHipStream("stream", nullptr);
   std::printf("%d %d\n", status, tid == static_cast<roctx_thread_id_t>(getpid()));
   char reused[16];
   for (int i = 0; i < 3; ++i) {
@@ -96,7 +96,8 @@ void die_by(void (*end)()) {
 void endless() {
   const int file = open("progress", O_RDWR | O_CREAT, 0600);
   if (ftruncate(file, sizeof(long)) != 0) std::abort();
-  auto* progress = static_cast<volatile long*>(mmap(nullptr, sizeof(long), PROT_WRITE, MAP_SHARED, file, 0));
+  auto* progress =
+      static_cast<volatile long*>(mmap(nullptr, sizeof(long), PROT_WRITE, MAP_SHARED, file, 0));
   for (long done = 1; access("stop", F_OK) != 0; ++done) {
     ranges("done");
     *progress = done;
@@ -149,7 +150,8 @@ void look_around() {
   errno = EDOM;
   ranges("before", 20'000);
   const int error = errno;
-  std::printf("errno %d, %d files, %d threads\n", error, count_entries("/proc/self/fd"), count_entries("/proc/self/task"));
+  std::printf("errno %d, %d files, %d threads\n", error, count_entries("/proc/self/fd"),
+              count_entries("/proc/self/task"));
   for (int file = 3; file < 1024; ++file) close(file);
   if (chdir("/") != 0) std::abort();
   ranges("after", 20'000);

@@ -20,7 +20,9 @@ def test_whole_api_is_recorded():
 
 def test_library_opened_by_path_reaches_the_agent():
     library = COMPAT / "lib" / "librocprofiler-sdk-roctx.so"
-    script = f"import ctypes; r = ctypes.CDLL('{library}'); r.roctxRangePushA(b'py'); r.roctxRangePop()"
+    script = (
+        f"import ctypes; r = ctypes.CDLL('{library}'); r.roctxRangePushA(b'py'); r.roctxRangePop()"
+    )
     waveprof("record", "-d", "capture", "--", "/usr/bin/python3", "-c", script)
     assert range_counts() == {"py": 1}
 
@@ -37,7 +39,10 @@ def test_length_agrees_with_the_programs_own_clock(milliseconds):
     [
         ([], {"before", "first resume", "closed while paused"}),
         (["--selected-regions"], {"first resume", "closed while paused"}),
-        (["--selected-regions-ref-count"], {"first resume", "closed while paused", "after one pause"}),
+        (
+            ["--selected-regions-ref-count"],
+            {"first resume", "closed while paused", "after one pause"},
+        ),
     ],
 )
 def test_pause_and_resume(flags, expected):

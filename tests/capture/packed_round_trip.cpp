@@ -29,7 +29,8 @@ uint64_t random_bits(int count) {
 }
 
 // Each column gets its own spread, from constant to all 64 bits.
-std::vector<std::byte> random_rows(const model::TableSchema& schema, const model::Catalog& catalog) {
+std::vector<std::byte> random_rows(const model::TableSchema& schema,
+                                   const model::Catalog& catalog) {
   const size_t count = 1 + random_bits(lrand48() % 16);
   std::vector<std::byte> rows(count * schema.row_bytes);
   for (const model::Column& column : schema.columns) {
@@ -38,7 +39,8 @@ std::vector<std::byte> random_rows(const model::TableSchema& schema, const model
     for (size_t i = 0; i < count; ++i) {
       const uint64_t value = base + random_bits(spread);
       const bool is_id = column.type == model::Column::Type::kId;
-      column.store(&rows[i * schema.row_bytes], is_id ? value % catalog.row_count(column.target) : value);
+      column.store(&rows[i * schema.row_bytes],
+                   is_id ? value % catalog.row_count(column.target) : value);
     }
   }
   return rows;

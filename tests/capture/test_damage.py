@@ -48,7 +48,11 @@ def test_later_version_is_refused():
 
 
 def damage(content, chance):
-    at = chance.randrange(len(content)) if chance.random() < 0.5 else chance.randrange(min(len(content), 700))
+    at = (
+        chance.randrange(len(content))
+        if chance.random() < 0.5
+        else chance.randrange(min(len(content), 700))
+    )
     if chance.random() < 0.3:
         return content[:at]
     noise = chance.choice([chance.randbytes(1), chance.randbytes(40), bytes(64), b"\xff" * 8])

@@ -18,7 +18,10 @@ def test_every_listed_command_has_help():
         (["recrod"], "did you mean 'record'?"),
         (["record"], "no program to run"),
         (["record", "--overwrit", "true"], "did you mean --overwrite?"),
-        (["record", "--ring-buffer", "lots", "true"], "expected a whole number from 0, found 'lots'"),
+        (
+            ["record", "--ring-buffer", "lots", "true"],
+            "expected a whole number from 0, found 'lots'",
+        ),
     ],
 )
 def test_usage_errors_name_the_cause(arguments, message):

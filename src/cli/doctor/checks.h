@@ -34,7 +34,9 @@ struct CheckInfo {
 std::vector<CheckInfo>& registered_checks();
 
 struct CheckRegistration {
-  CheckRegistration(int order, void (*run)(Checkup&)) { registered_checks().push_back({order, run}); }
+  CheckRegistration(int order, void (*run)(Checkup&)) {
+    registered_checks().push_back({order, run});
+  }
 };
 
 }  // namespace waveprof::cli

@@ -35,16 +35,19 @@ Check check_recording(bool self_test) {
   capture::Capture capture(folder.path(), formats::make_capture_symbolizer());
   const analysis::Summary summary = analysis::summarize(capture);
   if (summary.command.empty() || !summary.complete) {
-    return {topic, Result::kBroken, "the agent did not record /bin/sh", "see the loader's message above"};
+    return {topic, Result::kBroken, "the agent did not record /bin/sh",
+            "see the loader's message above"};
   }
   if (!self_test) return {topic, Result::kWorks, "the agent loads, and its capture can be read"};
   return {topic, summary.samples > 0 ? Result::kWorks : Result::kBroken,
-          fmt::format("a busy shell gave {} stack samples in {}", summary.samples, report::format_duration(summary.duration_ns))};
+          fmt::format("a busy shell gave {} stack samples in {}", summary.samples,
+                      report::format_duration(summary.duration_ns))};
 }
 
 Check check_perf_events() {
   const char* topic = "CPU sampling";
-  perf_event_attr event{.type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_TASK_CLOCK};
+  perf_event_attr event{
+      .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_TASK_CLOCK};
   event.exclude_kernel = 1;
   const int descriptor = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
   if (descriptor >= 0) {
@@ -53,13 +56,16 @@ Check check_perf_events() {
   }
   return {topic, Result::kLimited,
           fmt::format("perf events are refused ({}), so samples come at the kernel's tick rate and "
-                      "time off the CPU is not recorded", std::strerror(errno)),
+                      "time off the CPU is not recorded",
+                      std::strerror(errno)),
           "sysctl kernel.perf_event_paranoid=2; in a container, add the PERFMON capability"};
 }
 
 Check check_clock() {
   if (capture::counter_is_reliable()) return {"Clock", Result::kWorks, "the time-stamp counter"};
-  return {"Clock", Result::kLimited, "the kernel does not trust the time-stamp counter, so each record reads the slower system clock"};
+  return {"Clock", Result::kLimited,
+          "the kernel does not trust the time-stamp counter, so each record reads the slower "
+          "system clock"};
 }
 
 Check check_folder() {
@@ -71,9 +77,11 @@ Check check_folder() {
   }
   const double free_bytes = static_cast<double>(space.f_bavail) * space.f_frsize;
   std::string detail = report::format_bytes(free_bytes) + " free";
-  if (launch::is_network_folder(".")) detail += "; on a network file system, so parts are staged locally";
+  if (launch::is_network_folder("."))
+    detail += "; on a network file system, so parts are staged locally";
   if (free_bytes >= kComfortableBytes) return {topic, Result::kWorks, detail};
-  return {topic, Result::kLimited, detail, "records are dropped when it fills; use -d or --ring-buffer"};
+  return {topic, Result::kLimited, detail,
+          "records are dropped when it fills; use -d or --ring-buffer"};
 }
 
 void check_host(Checkup& checkup) {
