@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "agent/buffers.h"
+#include "agent/host/sampling.h"
 #include "agent/part.h"
 #include "agent/settings.h"
 #include "agent/stream.h"
@@ -26,6 +27,7 @@ constinit std::atomic<bool> recording = false;
 void on_fork_in_child() {
   const KeptErrno kept;
   listeners_mutex.reset_after_fork();
+  restart_thread_tracking_after_fork();
   Stream::forget_all();
   part::restart_after_fork();
   buffers::reset();
@@ -40,6 +42,9 @@ bool start() {
   if (!hooked) {
     hooked = true;
     prepare_thread_tracking();
+    // Here, because libraries may start threads before any constructor of ours has run.
+    add_listener(host::sampling());
+    add_listener(host::collection_reporter());
     pthread_atfork(nullptr, nullptr, on_fork_in_child);
   }
   switches.use_counter = number_setting("WAVEPROF_USE_COUNTER", 0) != 0;

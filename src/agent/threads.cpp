@@ -1,15 +1,19 @@
 // Tells listeners and streams when threads start and end.
-#include <dlfcn.h>
 #include <pthread.h>
+#include <threads.h>
 
 #include <csignal>
 #include <cstdlib>
 
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
+#include "agent/next_function.h"
 #include "agent/stream.h"
 
 namespace waveprof::agent {
+
+WAVEPROF_THREAD_LOCAL ThreadTraits thread_traits = {};
+
 namespace {
 
 using ThreadFunction = void* (*)(void*);
@@ -17,18 +21,14 @@ using ThreadFunction = void* (*)(void*);
 struct ThreadStart {
   ThreadFunction function;
   void* argument;
+  ThreadTraits traits;
 };
 
+constinit NextFunction<int(pthread_t*, const pthread_attr_t*, ThreadFunction, void*)> create_thread(
+    "pthread_create");
+constinit std::atomic<uint32_t> last_ordinal = 0;
 constinit pthread_key_t end_key{};
 WAVEPROF_THREAD_LOCAL bool end_announced = false;
-
-int create_thread(pthread_t* thread, const pthread_attr_t* attributes, ThreadFunction function,
-                  void* argument) {
-  using Create = int (*)(pthread_t*, const pthread_attr_t*, ThreadFunction, void*);
-  static constinit std::atomic<Create> next = nullptr;
-  if (next == nullptr) next = reinterpret_cast<Create>(dlsym(RTLD_NEXT, "pthread_create"));
-  return next.load()(thread, attributes, function, argument);
-}
 
 // Runs again if a later destructor of the thread writes more records.
 void on_thread_end(void* /*unused*/) {
@@ -43,6 +43,7 @@ ThreadStart announce_start(void* stored) {
   const KeptErrno kept;
   const ThreadStart start = *static_cast<ThreadStart*>(stored);
   std::free(stored);
+  thread_traits = start.traits;
   watch_thread_end();
   for (Listener* listener : listeners()) listener->thread_started();
   return start;
@@ -58,6 +59,10 @@ void* run_thread(void* stored) {
 
 void prepare_thread_tracking() {
   pthread_key_create(&end_key, on_thread_end);
+}
+
+void restart_thread_tracking_after_fork() {
+  last_ordinal = thread_traits.ordinal = 0;
 }
 
 void watch_thread_end() {
@@ -83,8 +88,16 @@ extern "C" WAVEPROF_EXPORT int pthread_create(pthread_t* thread, const pthread_a
   using namespace waveprof::agent;
   auto* start = static_cast<ThreadStart*>(active() ? std::malloc(sizeof(ThreadStart)) : nullptr);
   if (start == nullptr) return create_thread(thread, attributes, function, argument);
-  *start = {function, argument};
+  *start = {function, argument, {++last_ordinal, thread_traits.blocks_sample_signal}};
   const int error = create_thread(thread, attributes, run_thread, start);
   if (error != 0) std::free(start);
   return error;
+}
+
+// libc's version does not go through pthread_create, so its threads would go unseen.
+extern "C" WAVEPROF_EXPORT int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
+  // thrd_join() takes the low half of the result.
+  const auto start = reinterpret_cast<void* (*)(void*)>(reinterpret_cast<void (*)()>(function));
+  const int error = pthread_create(thread, nullptr, start, argument);
+  return error == 0 ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }

@@ -7,4 +7,4 @@ foreach(name dw elf z zstd)
 endforeach()
 set(in_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
 target_link_libraries(waveprof_binary INTERFACE
-  "$<${in_program}:${static_elfutils}>" "$<$<NOT:${in_program}>:dw;elf>" ${CMAKE_DL_LIBS})
+  "$<${in_program}:${static_elfutils}>" "$<$<NOT:${in_program}>:dw;elf;z>" ${CMAKE_DL_LIBS})

@@ -11,16 +11,13 @@
 #include "base/text.h"
 #include "capture/clock.h"
 #include "launch/observer.h"
+#include "launch/sampling.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
 namespace {
 
 constexpr uint64_t kNoLimit = ~uint64_t{0};
-
-Plan with_default_watchers(Plan plan) {
-  return plan;
-}
 
 void identify_run(Variables& variables, const CaptureFolder& folder) {
   const bool use_counter = capture::counter_is_reliable();
@@ -106,9 +103,10 @@ Outcome record(const Plan& plan) {
   }
   const std::string obstacle = why_not_recordable(program);
   if (!obstacle.empty()) warn("{}", obstacle);
-  Variables variables = target_variables(plan);
+  const Plan watched = with_host_watchers(plan);
+  Variables variables = target_variables(watched);
   const CaptureFolder folder(plan);
-  Outcome outcome = run_target(with_default_watchers(plan), std::move(variables), folder, obstacle);
+  Outcome outcome = run_target(watched, std::move(variables), folder, obstacle);
   folder.finish();
   outcome.launch = folder.launch_file().launch;
   return outcome;
@@ -118,12 +116,13 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
                      const std::function<void(const Variables&)>& attach,
                      const std::function<void()>& detach) {
   constexpr uint64_t kLivenessCheckNs = 50'000'000;
-  Variables variables = target_variables(plan);
+  const Plan watched = with_host_watchers(plan);
+  Variables variables = target_variables(watched);
   const CaptureFolder folder(plan);
   identify_run(variables, folder);
   {
     const SignalRelay relay;
-    Observer observer(with_default_watchers(plan), folder);
+    Observer observer(watched, folder);
     try {
       attach(variables);
     } catch (const Error&) {

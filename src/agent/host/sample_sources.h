@@ -1,0 +1,51 @@
+// The kernel's two ways to signal a thread only while it runs. Both may be used in a signal
+// handler, and neither holds a file descriptor, so the target can neither run out nor close them.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+
+namespace waveprof::agent::host {
+
+// A perf event that counts in user mode only. A signal raised in the kernel would make a call
+// that is about to block fail with EINTR.
+class EventSignal {
+ public:
+  // `other` is an event of the same thread, whose signals must be told from this one's.
+  bool open(uint32_t tid, uint32_t type, uint64_t config, uint64_t period,
+            const EventSignal& other);
+  void close();
+  void forget() { page_ = nullptr; }  // after fork, which does not copy it
+  bool is_open() const { return page_ != nullptr; }
+  bool sent(const siginfo_t& info) const { return info.si_code == POLL_IN && info.si_fd == label_; }
+
+ private:
+  void* page_ = nullptr;  // keeps the event alive
+  int label_ = -1;        // the descriptor that it had, which its signals carry
+};
+
+// Signals a thread at each scheduler tick that finds it running. A tick in the kernel is reported
+// when the thread returns from there, so it names the system call or the faulting instruction.
+class TickSignal {
+ public:
+  struct Elapsed {
+    uint64_t user_ns = 0;
+    uint64_t kernel_ns = 0;
+  };
+
+  bool open(uint32_t tid);
+  void close();
+  void forget() { timer_ = -1; }
+  static bool sent(const siginfo_t& info);
+  static uint64_t tick_ns();
+
+  // In whole ticks, since the last call or open().
+  Elapsed take_elapsed();
+
+ private:
+  int timer_ = -1;
+  uint32_t tid_ = 0;
+  Elapsed total_;
+};
+
+}  // namespace waveprof::agent::host

@@ -1,0 +1,65 @@
+// Samples one thread, in its own signal handler.
+//
+// A perf event covers the thread's time in user mode at the rate asked for. Scheduler ticks cover
+// its time in the kernel, and all of it where perf events are denied. Both feed nanoseconds to a
+// credit for each kind of sample, which is spent in whole periods.
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstddef>
+
+#include "agent/guards.h"
+#include "agent/host/sample_sources.h"
+#include "agent/host/sampling_settings.h"
+
+namespace waveprof::agent::host {
+
+class ThreadSampler {
+ public:
+  // In a mapping of its own, with its stacks. Null when out of memory. It is never destroyed.
+  static ThreadSampler* create();
+
+  // These may be called from any thread.
+  void start(const SamplingSettings& settings, uint32_t tid, uint32_t ordinal);
+  void stop();
+  void release_memory();  // once its thread has ended
+  void forget_after_fork();
+
+  // These only from the thread itself.
+  void prepare_signal_stack();
+  bool on_signal(const siginfo_t& info, const ucontext_t& context);
+
+ private:
+  struct Workspace;
+  struct Credit {
+    uint32_t spend(uint64_t amount, const SampleKind& kind);
+    bool enabled = false;
+    uint64_t balance = 0;
+  };
+
+  ThreadSampler() = default;
+  std::byte* memory_at(size_t offset);
+  void open_clock(uint64_t period);
+  uint64_t time_of_clock_signal();
+  uint64_t time_of_tick();
+  bool is_due(const SampleKind& kind, bool delay_is_cpu_time) const;
+  void sample(const siginfo_t& info, const ucontext_t& context);
+
+  Mutex mutex_;
+  const SamplingSettings* settings_ = nullptr;  // null when stopped
+  uint32_t tid_ = 0;
+  EventSignal clock_;
+  EventSignal overflow_;
+  TickSignal tick_;
+  uint64_t clock_period_ = 0;
+  bool in_first_period_ = false;
+  bool clock_denied_ = false;
+  uint32_t signals_while_paused_ = 0;
+  uint64_t cpu_ns_ = 0;
+  Credit cpu_;
+  Credit wall_;
+  Workspace* workspace_ = nullptr;
+};
+
+}  // namespace waveprof::agent::host

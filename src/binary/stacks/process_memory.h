@@ -1,0 +1,47 @@
+// Reads a process's memory where any address may be garbage.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace waveprof::binary {
+
+inline constexpr uint64_t kPageBytes = 4096;
+
+class ProcessMemory {
+ public:
+  virtual bool read(uint64_t address, void* bytes, size_t count) = 0;
+  // Drops what is known about the mappings and their content, which may have changed.
+  virtual void forget() = 0;
+  // A read-only segment of a loaded file, for as long as that stays loaded; empty on failure.
+  virtual std::string_view segment(const char* path, uint64_t offset, uint64_t address,
+                                   uint64_t size) = 0;
+
+  // Zero where it cannot be read.
+  template <class T = uint64_t>
+  T at(uint64_t address) {
+    T value;
+    return read(address, &value, sizeof value) ? value : T{};
+  }
+
+ protected:
+  ~ProcessMemory() = default;
+};
+
+// The calling process's. Safe in a signal handler, but changes errno.
+class OwnMemory final : public ProcessMemory {
+ public:
+  bool read(uint64_t address, void* bytes, size_t count) override;
+  void forget() override { readable_pages_ = {}; }
+  std::string_view segment(const char* path, uint64_t offset, uint64_t address,
+                           uint64_t size) override;
+
+ private:
+  bool readable(uint64_t address);
+
+  std::array<uint64_t, 128> readable_pages_{};
+};
+
+}  // namespace waveprof::binary

@@ -1,0 +1,37 @@
+// What /proc says about a thread. Any thread may end at any time, and then there is nothing to say.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace waveprof::launch {
+
+struct Task {
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+};
+
+struct SchedulerTimes {
+  uint64_t running_ns = 0;
+  uint64_t waiting_ns = 0;  // for a CPU
+  uint64_t turns = 0;
+
+  bool operator==(const SchedulerTimes&) const = default;
+};
+
+struct BlockedAt {
+  uint64_t pc = 0;
+  uint64_t stack_pointer = 0;
+
+  bool operator==(const BlockedAt&) const = default;
+};
+
+std::vector<Task> tasks_of(uint32_t pid);  // oldest first
+std::vector<uint32_t> children_of(Task task);
+std::optional<SchedulerTimes> scheduler_times(Task task);
+bool is_blocked(Task task);
+// Nothing while it runs or waits for a CPU, and without the right to trace it.
+std::optional<BlockedAt> blocked_at(Task task);
+
+}  // namespace waveprof::launch

@@ -1,0 +1,16 @@
+add_compile_definitions(_GNU_SOURCE)
+foreach(name stacks signals lifecycle)
+  waveprof_test_program(host-${name} ${name}.c)
+  target_compile_options(host-${name} PRIVATE -fomit-frame-pointer -fno-optimize-sibling-calls)
+endforeach()
+waveprof_test_program(host-without-perf without_perf.c)
+waveprof_test_program(host-inlines inlines.cpp)
+
+# Two libraries of the same size, which the loader puts at the same address in turn.
+foreach(name first second)
+  add_library(host-plugin-${name} MODULE plugin.c)
+  target_compile_definitions(host-plugin-${name} PRIVATE NAME=in_${name}_plugin)
+  target_compile_options(host-plugin-${name} PRIVATE -fno-optimize-sibling-calls)
+  set_target_properties(host-plugin-${name} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+endforeach()

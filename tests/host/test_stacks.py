@@ -1,0 +1,171 @@
+"""Samples land where the time goes, with whole stacks. A sample stands for one millisecond."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from pytest import approx
+from support import PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
+
+STACKS = PROGRAMS / "host-stacks"
+
+
+def record(*command, flags=(), **options):
+    waveprof("record", "-q", "-d", "capture", *flags, "--", *command, **options)
+    return summary("capture")
+
+
+def totals(result):
+    return {row["name"]: row["total_samples"] for row in result["functions"]}
+
+
+def needs_perf(result):
+    if any("perf events" in note for note in result["notes"]):
+        pytest.skip("perf events are not available")
+    return result
+
+
+def test_a_70_30_split_is_found_within_3_points():
+    result = record(STACKS, "split")
+    total = totals(result)
+    assert total["seventy"] / total["split"] == approx(0.7, abs=0.03)
+    assert total["split"] == approx(1000, rel=0.2)
+    assert total["_start"] >= total["main"] >= total["split"]
+    assert result["loss"] == {}
+
+
+def test_the_rate_can_be_chosen():
+    total = totals(record(STACKS, "early_and_late", flags=["--sample-hz", 4000]))
+    assert total["early_and_late"] == approx(800, rel=0.35)
+
+
+def test_sampling_can_be_turned_off():
+    assert record(STACKS, "deep", flags=["--no-sampling"])["functions"] == []
+
+
+@pytest.mark.parametrize("flag", ["--sample-hz", "--wall-hz"])
+@pytest.mark.parametrize("rate", ["-1", "1e9"])
+def test_an_impossible_rate_is_refused(flag, rate):
+    assert "sampling rate" in waveprof("record", f"{flag}={rate}", "--", "true", status=2).stderr
+
+
+def test_without_perf_events_ticks_stand_in():
+    run(PROGRAMS / "host-without-perf", WAVEPROF, "record", "-d", "capture", "--", STACKS, "split")
+    result = summary("capture")
+    total = totals(result)
+    assert total["split"] == approx(1000, rel=0.3)
+    assert total["seventy"] / total["split"] == approx(0.7, abs=0.1)
+    assert any("time off the CPU was not recorded" in note for note in result["notes"])
+
+
+def test_an_unprivileged_user_is_sampled():
+    if os.getuid() != 0:
+        pytest.skip("every other test has shown it")
+    home = Path(run("mktemp", "-d").stdout.strip())
+    try:
+        library = "lib/waveprof/libwaveprof-agent.so"
+        (home / "lib/waveprof").mkdir(parents=True)
+        (home / "bin").mkdir()
+        shutil.copy(WAVEPROF.parents[1] / library, home / library)
+        shutil.copy(WAVEPROF, home / "bin")
+        shutil.copy(STACKS, home)
+        home.chmod(0o777)
+        command = ["record", "-d", "capture", "--wall-hz", 100, "--", "./host-stacks", "deep"]
+        run("bin/waveprof", *command, cwd=home, user=65534, group=65534)
+        assert totals(summary(home / "capture"))["leaf"] > 50
+    finally:
+        shutil.rmtree(home)
+
+
+def test_time_in_a_system_call_goes_to_its_caller():
+    total = totals(record(STACKS, "system_time"))
+    assert total["in_the_kernel"] / total["system_time"] == approx(0.5, abs=0.15)
+    assert total["read"] > 0.8 * total["in_the_kernel"]
+
+
+def test_deep_stacks_are_whole():
+    total = totals(record(STACKS, "deep"))
+    assert total["deep"] >= total["leaf"] > 50
+
+
+def test_a_stack_past_the_limit_says_so():
+    total = totals(record(STACKS, "too_deep"))
+    assert total["[incomplete stack]"] >= total["leaf"] > 50
+
+
+@pytest.mark.parametrize("env", [{}, {"ALTERNATE_STACK": 1}])
+def test_stacks_pass_through_libc_signal_frames_and_realigned_frames(env):
+    total = totals(record(STACKS, "unusual_frames", env=env))
+    assert total["main"] >= total["compare"] >= total["handler"] >= total["leaf"] > 50
+
+
+def test_generated_code_with_a_frame_pointer_is_unwound():
+    total = totals(record(STACKS, "generated_code"))
+    assert total["run_code"] >= total["[generated code]"] > 50
+
+
+def test_garbage_in_the_registers_only_cuts_the_stack_short():
+    total = totals(record(STACKS, "garbage_registers"))
+    assert total["[incomplete stack]"] > 50
+
+
+def test_libraries_that_take_turns_at_one_address_are_told_apart():
+    plugins = [PROGRAMS / f"host-plugin-{name}.so" for name in ("first", "second")]
+    total = totals(record(STACKS, "plugins", *plugins))
+    assert total["in_first_plugin"] / total["work"] == approx(0.75, abs=0.1)
+    assert total["plugins"] >= total["work"] > 300
+
+
+def test_the_vdso_is_named_and_unwound():
+    rows = by_name(record(STACKS, "reads_the_clock")["functions"])
+    assert rows["time"]["module"] == "[vdso]"
+    assert rows["reads_the_clock"]["total_samples"] >= rows["time"]["self_samples"] > 0
+
+
+@pytest.mark.parametrize(
+    ("threads", "expected"),
+    [
+        ([], {"first_worker", "second_worker", "thirty"}),
+        ([2], {"second_worker"}),
+        ([0, 1], {"first_worker", "thirty"}),
+    ],
+)
+def test_threads_are_chosen_in_order_of_creation(threads, expected):
+    flags = ["--sample-threads", *threads] if threads else []
+    total = totals(record(STACKS, "two_workers", flags=flags))
+    assert total.keys() & {"first_worker", "second_worker", "thirty"} == expected
+
+
+def test_the_delay_runs_on_the_threads_own_clock():
+    total = totals(record(STACKS, "early_and_late", flags=["--sample-delay", 0.12]))
+    assert "seventy" not in total and "thirty" in total
+
+
+def test_sampling_ends_after_its_duration():
+    assert "thirty" not in totals(record(STACKS, "early_and_late", flags=["--sample-duration=.15"]))
+
+
+def test_time_off_the_cpu_is_measured():
+    result = needs_perf(record("sh", "-c", f"exec {STACKS} works_then_sleeps"))
+    assert 0.6e9 <= result["blocked_ns"] + 1e6 <= result["duration_ns"]
+    assert "sleeps" not in totals(result) or totals(result)["sleeps"] < 10
+
+
+def test_time_off_the_cpu_follows_children():
+    assert needs_perf(record("sh", "-c", "sleep 0.2; true"))["blocked_ns"] > 0.39e9
+
+
+def test_time_off_the_cpu_obeys_pauses():
+    result = needs_perf(record("sleep", 0.1, flags=["--selected-regions"]))
+    assert result["blocked_ns"] == 0
+
+
+@pytest.mark.parametrize("wrapper", [[], [PROGRAMS / "host-without-perf"]])
+def test_wall_clock_samples_show_where_a_thread_blocks(wrapper):
+    flags = ["-d", "capture", "--sample-hz", 0, "--wall-hz", 500]
+    run(*wrapper, WAVEPROF, "record", *flags, "--", "sh", "-c", f"{STACKS} works_then_sleeps; true")
+    total = totals(summary("capture"))
+    assert total["works_then_sleeps"] >= total["sleeps"] + total["recurse"]
+    assert total["recurse"] == approx(50, rel=0.5)
+    assert total["sleeps"] > 150
