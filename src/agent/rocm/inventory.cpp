@@ -1,0 +1,261 @@
+#include "agent/rocm/inventory.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "agent/rocm/id_cache.h"
+#include "agent/rocm/tool.h"
+
+namespace waveprof::rocm {
+namespace {
+
+// The SDK's text lasts only until the code is unloaded.
+struct LoadedCode {
+  sdk::CodeObjectLoad load;
+  std::string uri;
+  std::string saved_as;
+};
+
+struct LoadedKernel {
+  sdk::KernelSymbol symbol;
+  std::string name;
+};
+
+struct Inventory {
+  std::vector<sdk::Agent> agents;
+  bool keeps_code = false;
+
+  std::mutex mutex;
+  std::unordered_map<uint64_t, LoadedCode> code;
+  std::unordered_map<uint64_t, LoadedKernel> kernels;
+};
+
+Inventory* inventory = nullptr;
+IdCache<model::DeviceId> device_ids;
+IdCache<model::CodeObjectId> code_object_ids;
+IdCache<model::SymbolId> symbol_ids;
+
+template <class Entry>
+std::optional<Entry> look_up(const std::unordered_map<uint64_t, Entry>& entries, uint64_t key) {
+  const std::lock_guard lock(inventory->mutex);
+  const auto found = entries.find(key);
+  return found == entries.end() ? std::nullopt : std::optional(found->second);
+}
+
+const char* or_empty(const char* text) {
+  return text != nullptr ? text : "";
+}
+
+// What AMD's file formats say of an agent beyond the model's columns, under their keys.
+void define_attributes(model::DeviceId device, const sdk::Agent& agent) {
+  const auto set = [device](const char* name, std::string_view value) {
+    agent::define(model::Attribute{
+        .device = device, .name = agent::intern(name), .value = agent::intern(value)});
+  };
+#define SET(field) set(#field, std::to_string(agent.field))
+  SET(cpu_cores_count), SET(simd_count), SET(cpu_core_id_base), SET(simd_id_base);
+  SET(max_waves_per_simd), SET(lds_size_in_kb), SET(gds_size_in_kb), SET(num_gws), SET(num_xcc);
+  SET(array_count), SET(num_shader_banks), SET(simd_arrays_per_engine), SET(cu_per_simd_array);
+  SET(simd_per_cu), SET(max_slots_scratch_cu), SET(gfx_target_version), SET(vendor_id);
+  SET(device_id), SET(location_id), SET(domain), SET(drm_render_minor), SET(num_sdma_engines);
+  SET(num_sdma_xgmi_engines), SET(num_sdma_queues_per_engine), SET(num_cp_queues);
+  SET(max_engine_clk_ccompute), SET(max_engine_clk_fcompute), SET(cu_per_engine), SET(family_id);
+  SET(workgroup_max_size), SET(grid_max_size), SET(local_mem_size), SET(hive_id), SET(gpu_id);
+#undef SET
+  set("vendor_name", or_empty(agent.vendor_name));
+  set("model_name", or_empty(agent.model_name));
+}
+
+model::DeviceId define_device(const sdk::Agent& agent) {
+  const bool gpu = agent.type == sdk::AgentType::kGpu;
+  uint64_t memory_bytes = 0;
+  for (uint32_t bank = 0; agent.mem_banks != nullptr && bank < agent.mem_banks_count; ++bank) {
+    memory_bytes += agent.mem_banks[bank].size_in_bytes;
+  }
+  uint64_t unique_id = 0;
+  std::memcpy(&unique_id, agent.uuid, sizeof unique_id);
+  char uuid[24] = {};
+  if (unique_id != 0) std::snprintf(uuid, sizeof uuid, "GPU-%016" PRIx64, unique_id);
+
+  const model::DeviceId device = agent::define(model::Device{
+      .kind = gpu                                  ? model::DeviceKind::kGpu
+              : agent.type == sdk::AgentType::kCpu ? model::DeviceKind::kCpu
+                                                   : model::DeviceKind::kOther,
+      .index = static_cast<uint32_t>(agent.logical_node_type_id),
+      .node = agent.node_id,
+      .logical_node = static_cast<uint32_t>(agent.logical_node_id),
+      .vendor = gpu ? model::Vendor::kAmd : model::Vendor::kUnknown,
+      .name = agent::intern(or_empty(agent.product_name)),
+      .architecture = agent::intern(or_empty(agent.name)),
+      .uuid = agent::intern(uuid),
+      .compute_units = agent.cu_count,
+      .wave_size = agent.wave_front_size,
+      .max_waves_per_unit = agent.max_waves_per_cu,
+      .shared_bytes_per_unit = agent.lds_size_in_kb << 10,
+      .clock_mhz = gpu ? agent.max_engine_clk_fcompute : agent.max_engine_clk_ccompute,
+      .memory_bytes = memory_bytes,
+  });
+  define_attributes(device, agent);
+  return device;
+}
+
+// Reads "file:///path%20name#offset=4096&size=128"; the numbers may be absent, or hexadecimal.
+std::string read_file_uri(const std::string& uri) {
+  const size_t end = std::min(uri.find_first_of("#?"), uri.size());
+  std::string path;
+  for (size_t index = std::strlen("file://"); index < end; ++index) {
+    if (uri[index] == '%' && index + 2 < end) {
+      path += static_cast<char>(std::strtol(uri.substr(index + 1, 2).c_str(), nullptr, 16));
+      index += 2;
+    } else {
+      path += uri[index];
+    }
+  }
+  const auto number = [&](std::string_view key, off_t otherwise) -> off_t {
+    const size_t at = uri.find(key, end);
+    return at == std::string::npos ? otherwise : std::strtoll(&uri[at + key.size()], nullptr, 0);
+  };
+
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return "";
+  const off_t offset = number("offset=", 0);
+  const off_t available = lseek(file, 0, SEEK_END) - offset;
+  std::string bytes(std::max<off_t>(0, std::min(available, number("size=", available))), '\0');
+  if (pread(file, bytes.data(), bytes.size(), offset) != std::ssize(bytes)) bytes.clear();
+  close(file);
+  return bytes;
+}
+
+// The name is the one that thread-trace decoders look for.
+std::string save_code(const sdk::CodeObjectLoad& load) {
+  std::string from_file;
+  std::string_view bytes;
+  if (load.storage_type == sdk::Storage::kMemory) {
+    bytes = {reinterpret_cast<const char*>(load.memory_base), load.memory_size};
+  } else if (load.storage_type == sdk::Storage::kFile) {
+    from_file = read_file_uri(or_empty(load.uri));
+    bytes = from_file;
+  }
+  if (bytes.empty()) {
+    agent::count_loss("unreadable_code_objects");
+    return "";
+  }
+  std::string architecture;
+  for (const sdk::Agent& agent : agents()) {
+    if (agent.id == load.agent_id) architecture = or_empty(agent.name);
+  }
+  return save_file(
+      "_" + architecture + "_code_object_id_" + std::to_string(load.code_object_id) + ".out",
+      bytes);
+}
+
+void on_code_object(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /*data*/) {
+  if (record.phase != sdk::Phase::kEnter) return;
+  if (record.operation == sdk::kRegisterKernel) {
+    const auto& symbol = *static_cast<const sdk::KernelSymbol*>(record.payload);
+    const std::lock_guard lock(inventory->mutex);
+    inventory->kernels[symbol.kernel_id] = {symbol, or_empty(symbol.kernel_name)};
+    return;
+  }
+  const auto& load = *static_cast<const sdk::CodeObjectLoad*>(record.payload);
+  LoadedCode code{load, or_empty(load.uri), inventory->keeps_code ? save_code(load) : ""};
+  {
+    const std::lock_guard lock(inventory->mutex);
+    inventory->code[load.code_object_id] = std::move(code);
+  }
+  code_object_of(load.code_object_id);
+}
+
+}  // namespace
+
+void set_up_inventory() {
+  inventory = new Inventory{api.agents()};
+  static constexpr int32_t kOperations[] = {sdk::kLoadCodeObject, sdk::kRegisterKernel};
+  trace(create_context(Runs::kAlways), sdk::Kind::kCodeObject, on_code_object, kOperations);
+}
+
+void keep_copies_of_code() {
+  inventory->keeps_code = true;
+}
+
+void define_devices() {
+  for (const sdk::Agent& agent : agents()) device_of(agent.id);
+}
+
+const std::vector<sdk::Agent>& agents() {
+  return inventory->agents;
+}
+
+std::vector<sdk::Agent> gpu_agents() {
+  std::vector<sdk::Agent> gpus = agents();
+  std::erase_if(gpus, [](const sdk::Agent& agent) { return agent.type != sdk::AgentType::kGpu; });
+  return gpus;
+}
+
+model::DeviceId device_of(sdk::Handle agent) {
+  const std::vector<sdk::Agent>& all = agents();
+  for (size_t index = 0; index < all.size(); ++index) {
+    if (all[index].id != agent) continue;
+    return device_ids.get(index, [&] { return define_device(all[index]); });
+  }
+  return {};
+}
+
+model::CodeObjectId code_object_of(uint64_t number) {
+  return code_object_ids.get(number, [number]() -> model::CodeObjectId {
+    const std::optional<LoadedCode> code = look_up(inventory->code, number);
+    if (!code) return {};
+    return agent::define(model::CodeObject{
+        .number = number,
+        .device = device_of(code->load.agent_id),
+        .uri = agent::intern(code->uri),
+        .saved_as = agent::intern(code->saved_as),
+        .load_base = code->load.load_base,
+        .load_size = code->load.load_size,
+        .load_delta = code->load.load_delta,
+    });
+  });
+}
+
+model::DeviceId device_of_code_object(uint64_t number) {
+  const std::optional<LoadedCode> code = look_up(inventory->code, number);
+  return code ? device_of(code->load.agent_id) : model::DeviceId{};
+}
+
+model::SymbolId symbol_of(uint64_t kernel) {
+  return symbol_ids.get(kernel, [kernel]() -> model::SymbolId {
+    const std::optional<LoadedKernel> loaded = look_up(inventory->kernels, kernel);
+    if (!loaded) {
+      agent::count_loss("kernels_without_a_name");
+      return {};
+    }
+    const sdk::KernelSymbol& symbol = loaded->symbol;
+    return agent::define(model::Symbol{
+        .number = kernel,
+        .mangled_name = agent::intern(loaded->name),
+        .code_object = code_object_of(symbol.code_object_id),
+        .address = symbol.kernel_address,
+        .vector_registers = symbol.arch_vgpr_count,
+        .accumulation_registers = symbol.accum_vgpr_count,
+        .scalar_registers = symbol.sgpr_count,
+        .static_shared_bytes = symbol.group_segment_size,
+        .private_bytes = symbol.private_segment_size,
+        .argument_bytes = symbol.kernarg_segment_size,
+    });
+  });
+}
+
+std::string kernel_name(uint64_t kernel) {
+  const std::optional<LoadedKernel> loaded = look_up(inventory->kernels, kernel);
+  return loaded ? loaded->name : "";
+}
+
+}  // namespace waveprof::rocm

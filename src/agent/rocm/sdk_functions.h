@@ -1,0 +1,121 @@
+// rocprofiler-sdk's functions, bound at run time.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <vector>
+
+#include "agent/rocm/sdk_types.h"
+
+namespace waveprof::sdk {
+
+using AgentsCallback = Status (*)(uint32_t version, const void** agents, size_t count, void* data);
+// `call_data` is the same word on entry to a call and on exit from it.
+using TracingCallback = void (*)(CallbackRecord record, uint64_t* call_data, void* data);
+using RequestCallback = int (*)(uint64_t thread, Handle context, Request request, int32_t operation,
+                                uint64_t correlation, uint64_t* external, void* data);
+// `dropped` counts from the buffer's creation.
+using BufferCallback = void (*)(Handle context, Handle buffer, RecordHeader** headers, size_t count,
+                                void* data, uint64_t dropped);
+using CountersCallback = Status (*)(Handle agent, Handle* counters, size_t count, void* data);
+using ChooseCountersCallback = void (*)(CountedDispatch dispatch, Handle* configuration,
+                                        uint64_t* dispatch_data, void* data);
+using CounterValuesCallback = void (*)(CountedDispatch dispatch, CounterRecord* records,
+                                       size_t count, uint64_t dispatch_data, void* data);
+using SamplingCallback = Status (*)(const SamplingConfiguration* all, size_t count, void* data);
+using ChooseTraceCallback = TraceControl (*)(Handle agent, Handle queue, AsyncCorrelation,
+                                             uint64_t kernel, uint64_t dispatch, void* data,
+                                             uint64_t* trace_data);
+using ShaderDataCallback = void (*)(Handle agent, int64_t shader_engine, void* bytes, size_t size,
+                                    uint64_t trace_data);
+
+// Each is rocprofiler_<name> in the library.
+// clang-format off
+#define WAVEPROF_SDK_FUNCTIONS(X)                                                                  \
+  X(get_version, Status(uint32_t*, uint32_t*, uint32_t*))                                          \
+  X(get_status_string, const char*(Status))                                                        \
+  X(query_available_agents, Status(uint32_t, AgentsCallback, size_t, void*))                       \
+  X(create_context, Status(Handle*))                                                               \
+  X(start_context, Status(Handle))                                                                 \
+  X(stop_context, Status(Handle))                                                                  \
+  X(configure_callback_tracing_service,                                                            \
+    Status(Handle, Kind, const int32_t*, size_t, TracingCallback, void*))                          \
+  X(query_callback_tracing_kind_operation_name, Status(Kind, int32_t, const char**, uint64_t*))    \
+  X(configure_external_correlation_id_request_service,                                             \
+    Status(Handle, const Request*, size_t, RequestCallback, void*))                                \
+  X(create_buffer, Status(Handle, size_t, size_t, uint32_t, BufferCallback, void*, Handle*))       \
+  X(flush_buffer, Status(Handle))                                                                  \
+  X(configure_buffer_tracing_service, Status(Handle, uint32_t, const int32_t*, size_t, Handle))    \
+  X(load_counter_definition, Status(const char*, size_t, uint32_t))                                \
+  X(iterate_agent_supported_counters, Status(Handle, CountersCallback, void*))                     \
+  X(query_counter_info, Status(Handle, CounterInfoVersion, void*))                                 \
+  X(create_counter,                                                                                \
+    Status(const char*, size_t, const char*, size_t, const char*, size_t, Handle, Handle*))        \
+  X(create_counter_config, Status(Handle, Handle*, size_t, Handle*))                               \
+  X(configure_callback_dispatch_counting_service,                                                  \
+    Status(Handle, ChooseCountersCallback, void*, CounterValuesCallback, void*))                   \
+  X(query_record_counter_id, Status(uint64_t, Handle*))                                            \
+  X(query_record_dimension_position, Status(uint64_t, uint64_t, size_t*))                          \
+  X(query_pc_sampling_agent_configurations, Status(Handle, SamplingCallback, void*))               \
+  X(configure_pc_sampling_service,                                                                 \
+    Status(Handle, Handle, SamplingMethod, SamplingUnit, uint64_t, Handle, int))                   \
+  X(get_pc_sampling_instruction_type_name, const char*(uint32_t))                                  \
+  X(get_pc_sampling_instruction_not_issued_reason_name, const char*(uint32_t))                     \
+  X(configure_dispatch_thread_trace_service,                                                       \
+    Status(Handle, Handle, TraceParameter*, size_t, ChooseTraceCallback, ShaderDataCallback,       \
+           void*))                                                                                 \
+  X(configure_device_thread_trace_service,                                                         \
+    Status(Handle, Handle, TraceParameter*, size_t, ShaderDataCallback, uint64_t))
+// clang-format on
+
+template <class Signature>
+using Pointer = Signature*;
+
+struct Functions {
+#define WAVEPROF_DECLARE(name, signature) Pointer<signature> name = nullptr;
+  WAVEPROF_SDK_FUNCTIONS(WAVEPROF_DECLARE)
+#undef WAVEPROF_DECLARE
+
+  // Gives the name of a function that `library` lacks, or null.
+  const char* bind(void* library) {
+#define WAVEPROF_BIND(name, signature)                                             \
+  (name) = reinterpret_cast<decltype(name)>(dlsym(library, "rocprofiler_" #name)); \
+  if ((name) == nullptr) return "rocprofiler_" #name;
+    WAVEPROF_SDK_FUNCTIONS(WAVEPROF_BIND)
+#undef WAVEPROF_BIND
+    return nullptr;
+  }
+
+  // CPUs and GPUs. What they point to lasts as long as the SDK.
+  std::vector<Agent> agents() const {
+    std::vector<Agent> all;
+    const auto copy = [](uint32_t, const void** agents, size_t count, void* data) {
+      for (size_t index = 0; index < count; ++index) {
+        static_cast<std::vector<Agent>*>(data)->push_back(
+            *static_cast<const Agent*>(agents[index]));
+      }
+      return Status::kSuccess;
+    };
+    query_available_agents(kAgentVersion, copy, sizeof(Agent), &all);
+    return all;
+  }
+
+  std::vector<CounterInfo> counters(Handle agent) const {
+    std::vector<Handle> ids;
+    const auto copy = [](Handle, Handle* first, size_t count, void* data) {
+      static_cast<std::vector<Handle>*>(data)->assign(first, first + count);
+      return Status::kSuccess;
+    };
+    iterate_agent_supported_counters(agent, copy, &ids);
+    std::vector<CounterInfo> all;
+    for (const Handle id : ids) {
+      CounterInfo info{};
+      if (query_counter_info(id, CounterInfoVersion::kBasic, &info) != Status::kSuccess) continue;
+      info.id = id;
+      all.push_back(info);
+    }
+    return all;
+  }
+};
+
+}  // namespace waveprof::sdk
