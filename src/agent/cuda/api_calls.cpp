@@ -1,0 +1,171 @@
+#include "agent/cuda/api_calls.h"
+
+#include <cupti_activity.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+
+#include "agent/agent.h"
+#include "agent/cuda/launches.h"
+#include "agent/cuda/libraries.h"
+
+namespace waveprof::cuda {
+namespace {
+
+// Callback ids are looked up by name, so calls newer than this build's headers are seen too.
+constexpr CUpti_CallbackId kMaxCallbackId = 2048;
+
+enum class Role : uint8_t {
+  kOther,
+  kTrivial,  // a query that frameworks make several times for each launch
+  kWork,     // it makes a kernel, a copy or an allocation
+  kWait,
+  kCapture,
+  kResume,
+  kPause,
+};
+
+struct Function {
+  std::string_view name;
+  std::atomic<model::StringId> name_id;
+  Role role;
+  bool shown;
+  LaunchKind launch;
+};
+
+Function runtime_functions[kMaxCallbackId];
+Function driver_functions[kMaxCallbackId];
+bool shows_nested_driver_calls = false;
+
+WAVEPROF_THREAD_LOCAL uint32_t runtime_correlation = 0;
+WAVEPROF_THREAD_LOCAL uint32_t own_call_depth = 0;
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::any_of(starts.begin(), starts.end(),
+                     [text](std::string_view start) { return text.starts_with(start); });
+}
+
+// "cudaMemcpy_ptds_v7000" is cudaMemcpy in the program's source.
+std::string_view source_name(std::string_view name) {
+  return name.substr(0, std::min(name.find("_v"), name.find("_pt")));
+}
+
+Role role_of(std::string_view name) {
+  if (name == "cuProfilerStart") return Role::kResume;
+  if (name == "cuProfilerStop") return Role::kPause;
+  if (name.starts_with("__")) return Role::kTrivial;
+  name.remove_prefix(std::min<size_t>(name.starts_with("cuda") ? 4 : 2, name.size()));
+  if (name.ends_with("Synchronize")) return Role::kWait;
+  if (starts_with_any(name, {"StreamBeginCapture", "StreamEndCapture"})) return Role::kCapture;
+  if (starts_with_any(name, {"Launch", "GraphLaunch", "Memcpy", "Memset", "Malloc", "Free",
+                             "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc", "MemFree",
+                             "MemHostAlloc", "MemHostRegister", "MemHostUnregister", "MemCreate",
+                             "MemRelease", "MemMap", "MemUnmap"})) {
+    return Role::kWork;
+  }
+  const bool trivial =
+      name == "GetDevice" ||
+      starts_with_any(name, {"GetDeviceCount", "GetLastError", "PeekAtLastError",
+                             "DeviceGetAttribute", "StreamIsCapturing", "StreamGetCaptureInfo"});
+  return trivial ? Role::kTrivial : Role::kOther;
+}
+
+// Libraries such as Triton and cuBLAS launch through the driver, so its calls that make work or
+// wait for it are shown along with the runtime's.
+bool is_shown(CUpti_CallbackDomain domain, Role role) {
+  const bool runtime = agent::number_setting("WAVEPROF_RUNTIME_API", 1) != 0;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+    return shows_nested_driver_calls || (runtime && (role == Role::kWork || role == Role::kWait));
+  }
+  return runtime && (role != Role::kTrivial || shows_nested_driver_calls);
+}
+
+// The runtime makes all its work through the driver, so the driver's calls alone tie it to threads.
+bool is_needed(CUpti_CallbackDomain domain, Role role) {
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+         (role == Role::kWork || role == Role::kResume || role == Role::kPause ||
+          (role == Role::kCapture && measures_kernels()));
+}
+
+void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
+                  Function* functions) {
+  for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
+    const char* name = nullptr;
+    if (CUPTI_TRY(cuptiGetCallbackName, domain, id, &name) != CUPTI_SUCCESS) continue;
+    if (name == nullptr) continue;
+    Function& function = functions[id];
+    function.name = source_name(name);
+    function.role = role_of(function.name);
+    function.shown = is_shown(domain, function.role);
+    if (measures_kernels()) function.launch = launch_kind_of(function.name);
+    if (function.shown || is_needed(domain, function.role)) {
+      CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
+    }
+  }
+}
+
+model::StringId name_id_of(Function& function) {
+  model::StringId id = function.name_id.load(std::memory_order_relaxed);
+  if (!model::is_set(id)) function.name_id = id = agent::intern(function.name);
+  return id;
+}
+
+// A driver call inside a runtime call shares its correlation id, which must name only one span.
+void time_call(Function& function, bool in_driver, const CUpti_CallbackData& call) {
+  if (!in_driver) runtime_correlation = call.correlationId;
+  const bool nested = in_driver && call.correlationId == runtime_correlation;
+  if (nested && !shows_nested_driver_calls) return;
+
+  uint64_t& start = *call.correlationData;
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    start = agent::collecting() ? agent::ticks() : 0;
+    return;
+  }
+  if (start == 0 || (!function.shown && function.role != Role::kWork)) return;
+  agent::emit(
+      model::Span{.start = start,
+                  .end = agent::ticks(),
+                  .correlation = nested ? 0 : call.correlationId,
+                  .parent_correlation = nested ? call.correlationId : 0,
+                  .name = name_id_of(function),
+                  .domain = in_driver ? model::Domain::kCudaDriver : model::Domain::kCudaRuntime,
+                  .flags = function.shown ? 0 : model::Span::kLaunchOnly},
+      agent::Clock::kTicks);
+}
+
+}  // namespace
+
+void watch_api_calls(CUpti_SubscriberHandle subscriber) {
+  shows_nested_driver_calls = agent::number_setting("WAVEPROF_DRIVER_API", 0) != 0;
+  watch_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions);
+  watch_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_functions);
+}
+
+void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (OwnCalls::in_progress() || id >= kMaxCallbackId) return;
+  const bool in_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+  Function& function = (in_driver ? driver_functions : runtime_functions)[id];
+  const bool entering = call.callbackSite == CUPTI_API_ENTER;
+
+  if (entering && function.launch != LaunchKind::kNone) before_launch(function.launch, call);
+  time_call(function, in_driver, call);
+  if (entering) return;
+  if (function.launch != LaunchKind::kNone) after_launch(function.launch, call);
+  if (function.role == Role::kResume) agent::resume_collection();
+  if (function.role == Role::kPause) agent::pause_collection();
+}
+
+OwnCalls::OwnCalls() {
+  ++own_call_depth;
+}
+
+OwnCalls::~OwnCalls() {
+  --own_call_depth;
+}
+
+bool OwnCalls::in_progress() {
+  return own_call_depth > 0;
+}
+
+}  // namespace waveprof::cuda

@@ -1,0 +1,123 @@
+// The driver loads this library, named by CUDA_INJECTION64_PATH, from inside cuInit.
+#include <cupti_callbacks.h>
+
+#include <cstdlib>
+#include <mutex>
+
+#include "agent/agent.h"
+#include "agent/cuda/activity.h"
+#include "agent/cuda/api_calls.h"
+#include "agent/cuda/launches.h"
+#include "agent/cuda/libraries.h"
+#include "agent/torch/operators.h"
+
+namespace waveprof::cuda {
+namespace {
+
+constexpr useconds_t kFlushIntervalMicroseconds = 100'000;
+
+void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) return stop_measuring(resource.context);
+  const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+  on_module_loaded({module.pCubin, module.cubinSize});
+}
+
+void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+  } else {
+    on_api_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
+  }
+}
+
+void subscribe() {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  const CUptiResult result = CUPTI_TRY(cuptiSubscribe, &subscriber, on_callback, nullptr);
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw Failure(
+        "another profiler in this process (torch.profiler, Proton or Nsight, for example) already "
+        "has CUPTI, which serves one tool at a time. Turn that one off");
+  }
+  check(result, "cuptiSubscribe");
+  start_measuring();
+  watch_api_calls(subscriber);
+  if (!measures_kernels()) return;
+  for (const CUpti_CallbackId id :
+       {CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_LOADED}) {
+    CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
+}
+
+class Collector final : public agent::Listener {
+ public:
+  void start() {
+    subscribe();
+    start_activity();
+    running_ = true;
+    agent::declare_buffered_records();
+    agent::add_listener(*this);
+    set_tracing(agent::collecting());
+    agent::start_background_thread(flush_periodically, this);
+  }
+
+  // A forked child has none of CUPTI's threads, and may not use CUDA.
+  void forked() override { running_ = false; }
+
+  void collecting_changed(bool collecting) override {
+    try {
+      if (running_) set_tracing(collecting);
+    } catch (const Failure& failure) {
+      agent::warn(failure.what());
+    }
+  }
+
+  void stopping() override {
+    if (!running_.exchange(false)) return;
+    const std::lock_guard lock(flush_mutex_);
+    if (measures_kernels()) stop_measuring(nullptr);
+    finish_activity();
+    if (still_receives_activity()) return;
+    agent::count_loss("processes_with_gpu_work_missing");
+    agent::warn(
+        "another profiler in this process took over CUPTI's records, so GPU work is missing from "
+        "then on. Turn that one off");
+  }
+
+ private:
+  static void* flush_periodically(void* argument) {
+    auto& collector = *static_cast<Collector*>(argument);
+    while (true) {
+      usleep(kFlushIntervalMicroseconds);
+      agent::watch_torch_operators();
+      const std::lock_guard lock(collector.flush_mutex_);
+      if (!collector.running_) return nullptr;
+      flush_activity();
+    }
+  }
+
+  std::atomic<bool> running_{false};
+  std::mutex flush_mutex_;
+};
+
+Collector collector;
+
+void start() {
+  agent::watch_torch_operators();
+  try {
+    collector.start();
+    // The agent's own exit handler is older than CUDA's, and so would run after CUDA has gone.
+    std::atexit([] { collector.stopping(); });
+  } catch (const Failure& failure) {
+    agent::count_loss("processes_with_gpu_work_missing");
+    agent::warn(std::string("GPU work is not recorded: ") + failure.what());
+  }
+}
+
+}  // namespace
+}  // namespace waveprof::cuda
+
+extern "C" WAVEPROF_EXPORT int InitializeInjection() {
+  static std::atomic<bool> started{false};
+  if (waveprof::agent::active() && !started.exchange(true)) waveprof::cuda::start();
+  return 1;
+}
