@@ -66,11 +66,10 @@ class CounterMeter final : public Meter {
       stand_aside();
       return;
     }
-    const Configuration& wanted =
-        configurations_
-            .try_emplace({launch.device, launch.counter_set}, launch.device,
-                         sets_[launch.counter_set])
-            .first->second;
+    const Configuration& wanted = configurations_
+                                      .try_emplace({launch.device, launch.counter_set},
+                                                   launch.device, sets_[launch.counter_set])
+                                      .first->second;
     // An enabled profiler keeps its first set, whatever it is told later.
     if (launch.context != context_ || &wanted != configuration_) disable();
     if (thread_ != agent::this_thread()) finish_batch();
@@ -177,7 +176,8 @@ class CounterMeter final : public Meter {
       return;
     }
     for (size_t range = 0; range < kernels.size(); ++range) {
-      emit(kernels[range], *configuration_, configuration_->library.evaluate(data_, range * stride + stride - 1));
+      emit(kernels[range], *configuration_,
+           configuration_->library.evaluate(data_, range * stride + stride - 1));
     }
   }
 

@@ -39,11 +39,11 @@ void check(CUptiResult result, const char* function);
 
 // cuda.h renames functions with macros, so the name is expanded before it becomes text.
 #define WAVEPROF_NAME_OF(function) #function
-#define WAVEPROF_LOOK_UP(finder, function)                                                  \
-  [] {                                                                                      \
-    static const auto found =                                                               \
-        reinterpret_cast<decltype(&(function))>((finder)(WAVEPROF_NAME_OF(function)));      \
-    return found;                                                                           \
+#define WAVEPROF_LOOK_UP(finder, function)                                             \
+  [] {                                                                                 \
+    static const auto found =                                                          \
+        reinterpret_cast<decltype(&(function))>((finder)(WAVEPROF_NAME_OF(function))); \
+    return found;                                                                      \
   }()
 
 // TRY gives the function's result; CALL throws a Failure unless it is success.
@@ -57,4 +57,7 @@ void check(CUptiResult result, const char* function);
   ::waveprof::cuda::check(CUPTI_TRY(function, __VA_ARGS__), #function)
 
 // Declares one of the profiler's parameter structs, which begin with their own size.
-#define CUPTI_PARAMS(type, name, ...) type name{.structSize = type##_STRUCT_SIZE, __VA_ARGS__}
+#define CUPTI_PARAMS(type, name, ...)             \
+  type name {                                     \
+    .structSize = type##_STRUCT_SIZE, __VA_ARGS__ \
+  }

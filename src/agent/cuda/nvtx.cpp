@@ -20,7 +20,8 @@ std::string utf8(const wchar_t* wide) {
     const auto code = static_cast<uint32_t>(*wide);
     const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
     text += static_cast<char>(trailing == 0 ? code : 0xff80 >> trailing | code >> 6 * trailing);
-    for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
+    for (int i = trailing - 1; i >= 0; --i)
+      text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
   }
   return text;
 }
@@ -157,7 +158,8 @@ void fill_domains(FunctionTable table) {
   table.set(NVTX_CBID_CORE2_DomainRangeStartEx, &start_range<nvtxDomainHandle_t, Event>);
   table.set(NVTX_CBID_CORE2_DomainRangeEnd, &stop_domain_range);
   table.set(NVTX_CBID_CORE2_DomainRangePushEx, &push_range<nvtxDomainHandle_t, Event>);
-  table.set(NVTX_CBID_CORE2_DomainRangePop, +[](nvtxDomainHandle_t) { return waveprof_range_pop(); });
+  table.set(
+      NVTX_CBID_CORE2_DomainRangePop, +[](nvtxDomainHandle_t) { return waveprof_range_pop(); });
   table.set(NVTX_CBID_CORE2_DomainRegisterStringA, &register_string<Ascii>);
   table.set(NVTX_CBID_CORE2_DomainRegisterStringW, &register_string<Wide>);
   table.set(NVTX_CBID_CORE2_DomainCreateA, &create_domain<Ascii>);

@@ -11,8 +11,8 @@ Check check_tracing() {
   try {
     return {"NVIDIA tracing", Result::kWorks, "with " + launch::find_cupti()};
   } catch (const std::runtime_error& error) {
-    return {"NVIDIA tracing", Result::kLimited, "only for programs that bring CUPTI, as PyTorch does",
-            error.what()};
+    return {"NVIDIA tracing", Result::kLimited,
+            "only for programs that bring CUPTI, as PyTorch does", error.what()};
   }
 }
 

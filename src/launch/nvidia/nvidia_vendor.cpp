@@ -164,7 +164,8 @@ class NvidiaVendor final : public GpuVendor {
   std::vector<CounterSet> split_for_replay(const Gpu& gpu, const CounterSet& all) {
     CounterSet exact;
     CounterSet rest;
-    for (const std::string& name : all) (cuda::depends_on_cache(name) ? exact : rest).push_back(name);
+    for (const std::string& name : all)
+      (cuda::depends_on_cache(name) ? exact : rest).push_back(name);
     if (rest.empty() || passes_of(gpu, all) == 1) return split_into_passes(gpu, {all});
     std::vector<CounterSet> runs = split_into_passes(gpu, {exact});
     runs.push_back(rest);

@@ -1,0 +1,86 @@
+"""What tracing an NVIDIA GPU costs. Needs the GPU, nvcc, PyTorch and Triton.
+
+usage: gpu_tracing.py [launches] [operators] [finish]"""
+
+import glob
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
+
+IDLE_CLIENT = {"CUDA_INJECTION64_PATH": str(PROGRAMS / "libidle-cupti-client.so")}
+TORCH_OPS = [sys.executable, ROOT / "bench/cuda/torch_ops.py"]
+LAUNCHES = 200_000
+OPERATORS = 50_000
+
+
+def record(folder: Path, *flags: str) -> list[object]:
+    capture = folder / "capture"
+    shutil.rmtree(capture, ignore_errors=True)
+    return [WAVEPROF, "record", "-d", capture, "--no-sampling", *flags, "--"]
+
+
+def printed(*command: object, env: dict[str, str] | None = None) -> float:
+    """The first line of the output that is a number."""
+    lines = run(*command, env=env).stdout.splitlines()
+    return next(float(line) for line in lines if line.replace(".", "", 1).isdigit())
+
+
+def added(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+    times = medians(contenders, rounds)
+    print(", ".join(f"{name} {value:.2f} us" for name, value in times.items()))
+    return {name: value - times["none"] for name, value in times.items()}
+
+
+def launches(folder: Path) -> None:
+    program = [folder / "launches", LAUNCHES // 2]
+    run("nvcc", "-O2", "-arch=native", ROOT / "bench/cuda/launches.cu", "-o", program[0])
+    contenders: dict[str, Callable[[], float]] = {
+        "none": lambda: printed(*program),
+        "waveprof": lambda: printed(*record(folder), *program),
+        "idle client": lambda: printed(*program, env=IDLE_CLIENT),
+    }
+    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
+    if nsys := shutil.which("nsys") or "".join(bundled[-1:]):
+        flags = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o", folder / "nsys"]
+        contenders["nsys"] = lambda: printed(nsys, "profile", *flags, *program)
+    cost = added(contenders, rounds=7)
+    for peer, limit in (("idle client", 1.15), ("nsys", 0.8)):
+        if peer in cost:
+            report("added per launch", cost["waveprof"], peer, cost[peer], "us", limit)
+    size = sum(file.stat().st_size for file in (folder / "capture").rglob("*"))
+    report("capture per launch", size / (LAUNCHES // 2), "the limit", 57, "bytes", 1)
+
+
+def operators(folder: Path) -> None:
+    program = [*TORCH_OPS, OPERATORS]
+    contenders: dict[str, Callable[[], float]] = {
+        "none": lambda: printed(*program),
+        "waveprof": lambda: printed(*record(folder), *program),
+        "--torch-trace": lambda: printed(*record(folder, "--torch-trace"), *program),
+        "idle client": lambda: printed(*program, env=IDLE_CLIENT),
+        "torch.profiler": lambda: printed(*program, "torch"),
+        "Proton": lambda: printed(*program, "proton"),
+    }
+    cost = added(contenders, rounds=3)
+    for peer, limit in (("torch.profiler", 0.4), ("Proton", 1), ("idle client", 1)):
+        report("added per operator", cost["waveprof"], peer, cost[peer], "us", limit)
+
+
+def finish(folder: Path) -> None:
+    # The shell notes when the target has exited; what follows is waveprof's time.
+    note_exit = ["sh", "-c", f'"$@" && date +%s.%N > {folder}/exit', "sh"]
+    run(*record(folder), *note_exit, *TORCH_OPS, LAUNCHES)
+    ours = time.time() - float((folder / "exit").read_text())
+    theirs = float(run(*TORCH_OPS, LAUNCHES, "export").stdout.split()[-1])
+    report("exit to summary", ours, "torch.profiler's stop and export", theirs, "s", 1 / 20)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    for part in (launches, operators, finish):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part(Path(scratch))

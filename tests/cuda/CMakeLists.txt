@@ -1,0 +1,23 @@
+if(NOT TARGET waveprof_cupti)
+  return()
+endif()
+
+waveprof_test_program(nvtx-ranges programs/nvtx_ranges.cpp)
+target_include_directories(nvtx-ranges SYSTEM PRIVATE ${WAVEPROF_NVTX_INCLUDE})
+
+# Simulated stand-ins for NVIDIA's and PyTorch's libraries, as test-programs/<folder>/<file>.
+function(simulated_library target folder file)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs/${folder})
+  target_include_directories(${target} SYSTEM PRIVATE
+    ${WAVEPROF_CUDA_INCLUDE} ${WAVEPROF_CUPTI_INCLUDE})
+endfunction()
+simulated_library(simulated-cupti simulated-cuda libcupti.so.12 simulated/cupti.cpp)
+simulated_library(simulated-torch simulated-cuda libtorch_cpu.so simulated/torch.cpp)
+simulated_library(simulated-driver simulated-driver libcuda.so.1 simulated/driver.cpp)
+
+waveprof_test_program(simulated-cuda-program simulated/program.cpp)
+target_include_directories(simulated-cuda-program SYSTEM PRIVATE
+  ${WAVEPROF_CUDA_INCLUDE} ${WAVEPROF_CUPTI_INCLUDE} ${WAVEPROF_NVTX_INCLUDE})
+target_link_libraries(simulated-cuda-program PRIVATE simulated-cupti simulated-torch)

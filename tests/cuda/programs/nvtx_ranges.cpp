@@ -1,0 +1,38 @@
+// Names ranges in each of the ways that NVTX offers. It needs no GPU.
+#include <nvtx3/nvToolsExt.h>
+
+#include <thread>
+
+namespace {
+
+nvtxEventAttributes_t event(nvtxMessageType_t type, nvtxMessageValue_t message) {
+  return {.version = NVTX_VERSION,
+          .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+          .messageType = type,
+          .message = message};
+}
+
+}  // namespace
+
+int main() {
+  nvtxRangePushA("outer");
+  for (int i = 0; i < 3; ++i) {
+    if (nvtxRangePushW(L"wide é€😀") != 1) return 1;
+    nvtxRangePop();
+  }
+  const nvtxEventAttributes_t plain = event(NVTX_MESSAGE_TYPE_ASCII, {.ascii = "attributes"});
+  nvtxRangePushEx(&plain);
+  nvtxRangePop();
+  nvtxRangePop();
+
+  const nvtxRangeId_t handed_over = nvtxRangeStartA("handed over");
+  std::thread(nvtxRangeEnd, handed_over).join();
+
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("solver");
+  const nvtxEventAttributes_t registered = event(
+      NVTX_MESSAGE_TYPE_REGISTERED, {.registered = nvtxDomainRegisterStringA(domain, "sweep")});
+  nvtxDomainRangePushEx(domain, &registered);
+  nvtxDomainRangePop(domain);
+  nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &registered));
+  nvtxDomainDestroy(domain);
+}

@@ -1,0 +1,200 @@
+// SIMULATED CUPTI: one subscriber, API callbacks by id, and activity buffers that flushes return.
+#include <cupti.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "simulated.h"
+
+namespace {
+
+struct Buffer {
+  uint8_t* bytes = nullptr;
+  size_t size = 0;
+  size_t used = 0;
+  bool complete = true;
+};
+
+// Ids are positions in these lists.
+const std::vector<std::string_view> kNames[] = {
+    {},
+    {"", "cuLaunchKernel", "cuProfilerStart", "cuProfilerStop", "cuCtxSynchronize",
+     "cuCtxGetDevice"},
+    {"", "cudaLaunchKernel_v7000", "cudaProfilerStart_v4000", "cudaProfilerStop_v4000",
+     "cudaDeviceSynchronize_v3020", "cudaGetDevice_v3020"},
+};
+
+struct State {
+  std::recursive_mutex mutex;
+  CUpti_CallbackFunc subscriber = nullptr;
+  std::set<std::pair<int, CUpti_CallbackId>> callbacks;
+  std::set<CUpti_ActivityKind> kinds;
+  CUpti_BuffersCallbackRequestFunc request = nullptr;
+  CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+  CUpti_TimestampCallbackFunc clock = nullptr;
+  std::vector<Buffer> buffers;
+  size_t dropped = 0;
+  std::atomic<uint32_t> correlation{0};
+  std::atomic<uint32_t> flushes{0};
+  std::atomic<bool> stalled{false};
+};
+State& state = *new State;
+
+// Every record takes the room of a kernel's.
+constexpr size_t kRecordBytes = sizeof(CUpti_ActivityKernel9);
+
+template <class Record>
+void add_record(const Record& record, bool complete) {
+  if (state.buffers.empty() ||
+      state.buffers.back().used + kRecordBytes > state.buffers.back().size) {
+    Buffer buffer;
+    size_t max_records = 0;
+    state.request(&buffer.bytes, &buffer.size, &max_records);
+    if (buffer.bytes == nullptr) return void(++state.dropped);
+    state.buffers.push_back(buffer);
+  }
+  Buffer& buffer = state.buffers.back();
+  std::memcpy(buffer.bytes + buffer.used, &record, sizeof record);
+  buffer.used += kRecordBytes;
+  buffer.complete &= complete;
+}
+
+void with_callbacks(CUpti_CallbackDomain domain, const char* name, uint32_t correlation,
+                    const std::function<void()>& body) {
+  CUpti_CallbackId id = 0;
+  while (name != nullptr && !kNames[domain].at(++id).starts_with(name)) continue;
+  if (!state.callbacks.contains({domain, id})) return body();
+  uint64_t scratch = 0;
+  CUpti_CallbackData data{
+      .functionName = name, .correlationData = &scratch, .correlationId = correlation};
+  state.subscriber(nullptr, domain, id, &data);
+  body();
+  data.callbackSite = CUPTI_API_EXIT;
+  state.subscriber(nullptr, domain, id, &data);
+}
+
+void make_call(const char* runtime_name, const char* driver_name, uint32_t correlation,
+               const std::function<void()>& body) {
+  with_callbacks(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_name, correlation, [&] {
+    with_callbacks(CUPTI_CB_DOMAIN_DRIVER_API, driver_name, correlation, body);
+  });
+}
+
+}  // namespace
+
+void simulated::call(const char* runtime_name, const char* driver_name) {
+  make_call(runtime_name, driver_name, ++state.correlation, [] {});
+}
+
+void simulated::launch(const char* runtime_name, const char* kernel, bool finishes) {
+  const uint32_t correlation = ++state.correlation;
+  make_call(runtime_name, "cuLaunchKernel", correlation, [&] {
+    const std::lock_guard lock(state.mutex);
+    if (!state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) return;
+    const uint64_t start = finishes ? state.clock() : 0;
+    add_record(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                     .start = start,
+                                     .end = finishes ? start + 1000 : 0,
+                                     .streamId = 7,
+                                     .gridX = 4,
+                                     .gridY = 1,
+                                     .gridZ = 1,
+                                     .blockX = 32,
+                                     .blockY = 1,
+                                     .blockZ = 1,
+                                     .correlationId = correlation,
+                                     .name = kernel},
+               finishes);
+  });
+}
+
+void simulated::stall_flushes(bool stalled) {
+  state.stalled = stalled;
+}
+
+void simulated::wait_for_flush() {
+  for (const uint32_t seen = state.flushes; state.flushes < seen + 2;) usleep(1000);
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
+  if (state.subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  state.subscriber = callback;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
+  if (id >= kNames[domain].size()) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = kNames[domain][id].data();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
+                                CUpti_CallbackId id) {
+  state.callbacks.insert({domain, id});
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute, size_t*, void*) {
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
+  state.clock = clock;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  const std::lock_guard lock(state.mutex);
+  state.request = request;
+  state.complete = complete;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  const std::lock_guard lock(state.mutex);
+  state.kinds.insert(kind);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  const std::lock_guard lock(state.mutex);
+  state.kinds.erase(kind);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  const std::lock_guard lock(state.mutex);
+  add_record(CUpti_ActivityDevice4{.kind = kind, .name = "Simulated GPU", .isCudaVisible = 1},
+             true);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t forced) {
+  const std::lock_guard lock(state.mutex);
+  std::erase_if(state.buffers, [forced](const Buffer& buffer) {
+    if (state.stalled || (!buffer.complete && forced == 0)) return false;
+    state.complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
+    return true;
+  });
+  ++state.flushes;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activity** record) {
+  uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<uint8_t*>(*record) + kRecordBytes;
+  *record = reinterpret_cast<CUpti_Activity*>(next);
+  return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, uint32_t, size_t* dropped) {
+  const std::lock_guard lock(state.mutex);
+  *dropped = std::exchange(state.dropped, 0);
+  return CUPTI_SUCCESS;
+}

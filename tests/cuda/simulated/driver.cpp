@@ -1,0 +1,52 @@
+// SIMULATED libcuda.so.1: describes one H100 to the launcher, and runs nothing. Named as CUPTI
+// too, it answers the two calls that need a GPU, and the real CUPTI beside it answers the rest.
+#include <cuda.h>
+#include <cupti_profiler_target.h>
+#include <cupti_target.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+CUresult cuInit(unsigned) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = 1;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  std::snprintf(name, size, "Simulated H100");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice) {
+  *uuid = {};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
+  *bytes = size_t{80} << 30;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+  *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params*) {
+  const bool denied = std::getenv("SIMULATED_NO_PERMISSION") != nullptr;
+  return denied ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* params) {
+  params->pChipName = "GH100";
+  return CUPTI_SUCCESS;
+}

@@ -1,0 +1,92 @@
+// usage: simulated-cuda-program STEP...
+// SIMULATED: plays a CUDA program, one step for each argument.
+#include <cupti.h>
+#include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <thread>
+
+#include "simulated.h"
+
+namespace {
+
+using simulated::call;
+using simulated::run_operator;
+
+void launch(const char* kernel, int count = 1) {
+  for (int i = 0; i < count; ++i) simulated::launch("cudaLaunchKernel", kernel);
+}
+
+// As the driver does in cuInit.
+void inject() {
+  void* library = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
+  reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+}
+
+void work_on_two_threads() {
+  nvtxRangePushA("main range");
+  launch("_Z5firstv", 3);
+  std::thread([] {
+    nvtxRangePushA("worker range");
+    simulated::launch(nullptr, "through_driver");
+    nvtxRangePop();
+  }).join();
+  nvtxRangePop();
+  call("cudaGetDevice", "cuCtxGetDevice");
+  call("cudaDeviceSynchronize", "cuCtxSynchronize");
+}
+
+void flood() {
+  simulated::stall_flushes(true);
+  launch("flood", 300'000);
+  simulated::stall_flushes(false);
+}
+
+void train() {
+  run_operator("aten::linear", [] { run_operator("aten::addmm", [] { launch("gemm"); }); });
+  std::thread([] { run_operator("AddmmBackward0", [] { launch("gemm", 2); }); }).join();
+}
+
+void subscribe_rival() {
+  CUpti_SubscriberHandle handle = nullptr;
+  cuptiSubscribe(
+      &handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
+}
+
+void take_buffers() {
+  cuptiActivityRegisterCallbacks([](uint8_t** buffer, size_t*, size_t*) { *buffer = nullptr; },
+                                 [](CUcontext, uint32_t, uint8_t*, size_t, size_t) {});
+}
+
+void fork_and_exit() {
+  if (fork() == 0) std::exit(0);
+  wait(nullptr);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> steps = {
+      {"init", inject},
+      {"launch", [] { launch("plain"); }},
+      {"threads", work_on_two_threads},
+      {"never-ending", [] { simulated::launch("cudaLaunchKernel", "never_ending", false); }},
+      {"flood", flood},
+      {"train", train},
+      {"start", [] { call("cudaProfilerStart", "cuProfilerStart"); }},
+      {"stop", [] { call("cudaProfilerStop", "cuProfilerStop"); }},
+      {"rival", subscribe_rival},
+      {"take-buffers", take_buffers},
+      {"flushed", simulated::wait_for_flush},
+      {"fork", fork_and_exit},
+      {"kill", [] { std::raise(SIGKILL); }},
+      {"_exit", [] { _exit(0); }},
+  };
+  for (int i = 1; i < argc; ++i) steps.at(argv[i])();
+}

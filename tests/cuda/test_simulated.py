@@ -1,0 +1,111 @@
+"""The collector against a SIMULATED CUPTI and PyTorch. test_recordings.py has the real GPU."""
+
+import signal
+
+import pytest
+from support import PROGRAMS, by_name, summary, waveprof
+
+PROGRAM = PROGRAMS / "simulated-cuda-program"
+pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="built without the CUDA headers")
+
+
+def record(steps, *flags, status=0):
+    result = waveprof(
+        "record", "-d", "capture", *flags, "--", PROGRAM, *steps.split(), status=status
+    )
+    return summary("capture") | {"stderr": result.stderr}
+
+
+def calls(rows):
+    return {row["name"]: row["calls"] for row in rows}
+
+
+def test_kernels_are_tied_to_the_range_on_their_own_thread():
+    found = record("init threads")
+    assert calls(found["kernels"]) == {"first()": 3, "through_driver": 1}
+    ranges = by_name(found["ranges"])
+    assert (ranges["main range"]["gpu_ns"], ranges["worker range"]["gpu_ns"]) == (3000, 1000)
+    assert [gpu["name"] for gpu in found["gpus"]] == ["Simulated GPU"]
+    assert found["complete"] and found["loss"] == {}
+
+
+def test_each_call_shows_once_and_trivial_queries_do_not():
+    assert calls(record("init threads")["api"]) == {
+        "cudaLaunchKernel": 3,
+        "cuLaunchKernel": 1,
+        "cudaDeviceSynchronize": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("flags", "kernels"), [((), 3), (("--selected-regions",), 2)], ids=["paused", "selected"]
+)
+def test_profiler_start_and_stop(flags, kernels):
+    found = record("init launch start launch launch stop launch", *flags)
+    assert calls(found["kernels"]) == {"plain": kernels}
+    assert calls(found["api"])["cudaLaunchKernel"] == kernels
+
+
+@pytest.mark.parametrize(("ending", "status"), [("kill", 128 + signal.SIGKILL), ("_exit", 0)])
+def test_an_abrupt_end_keeps_what_was_flushed(ending, status):
+    found = record(f"init launch launch flushed {ending}", status=status)
+    assert calls(found["kernels"]) == {"plain": 2}
+    assert not found["complete"]
+
+
+def test_a_forked_child_does_not_repeat_its_parents_kernels():
+    found = record("init launch fork launch")
+    assert calls(found["kernels"]) == {"plain": 2}
+    assert found["complete"]
+
+
+def test_a_kernel_that_never_ends_is_counted_and_does_not_hang_the_exit():
+    found = record("init launch never-ending")
+    assert calls(found["kernels"]) == {"plain": 1}
+    assert found["loss"] == {"gpu_work_unfinished": 1}
+
+
+def test_buffers_are_limited_and_the_overflow_is_counted():
+    found = record("init flood")
+    dropped = found["loss"]["cupti_dropped_records"]
+    assert dropped > 0
+    assert found["kernels"][0]["calls"] + dropped == 300_000
+
+
+@pytest.mark.parametrize(
+    ("steps", "message", "kernels"),
+    [
+        ("rival init launch", "already has CUPTI", {}),
+        ("init rival launch", "run it without waveprof", {"plain": 1}),
+        ("init launch flushed take-buffers launch", "took over CUPTI's records", {"plain": 1}),
+    ],
+)
+def test_another_cupti_client_gets_a_message(steps, message, kernels):
+    found = record(steps)
+    assert message in found["stderr"]
+    assert any(message in note for note in found["notes"])
+    assert calls(found["kernels"]) == kernels
+
+
+def test_torch_trace_ties_kernels_to_operators_on_every_thread():
+    operators = record("init train", "--torch-trace")["calls"]
+    assert {row["name"]: row["gpu_ns"] for row in operators} == {
+        "aten::linear": 1000,
+        "aten::addmm": 1000,
+        "AddmmBackward0": 2000,
+    }
+
+
+def test_operators_are_not_recorded_unasked():
+    assert record("init train")["calls"] == []
+
+
+def test_every_form_of_nvtx_range():
+    waveprof("record", "-d", "capture", "--", PROGRAMS / "nvtx-ranges")
+    assert calls(summary("capture")["ranges"]) == {
+        "outer": 1,
+        "wide é€😀": 3,
+        "attributes": 1,
+        "handed over": 1,
+        "solver:sweep": 2,
+    }
