@@ -1,4 +1,4 @@
-"""The same counters on the same 200 kernels as Nsight Compute. Needs an NVIDIA GPU, nvcc and ncu."""
+"""The same counters on the same 200 kernels as ncu. Needs an NVIDIA GPU, nvcc and ncu."""
 
 import shutil
 import tempfile

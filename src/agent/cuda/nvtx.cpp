@@ -4,6 +4,7 @@
 #include <cupti_activity.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <bit>
 #include <mutex>
 #include <set>
 #include <string>
@@ -17,7 +18,7 @@ namespace {
 std::string utf8(const wchar_t* wide) {
   std::string text;
   for (; wide != nullptr && *wide != 0; ++wide) {
-    const auto code = static_cast<uint32_t>(*wide);
+    const auto code = std::bit_cast<uint32_t>(*wide);
     const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
     text += static_cast<char>(trailing == 0 ? code : 0xff80 >> trailing | code >> 6 * trailing);
     for (int i = trailing - 1; i >= 0; --i)
