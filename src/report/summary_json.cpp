@@ -1,3 +1,4 @@
+#include "analysis/summary/ranks.h"
 #include "report/summary_view.h"
 
 namespace waveprof::report {
@@ -30,7 +31,7 @@ void write_functions(JsonWriter& json, const std::vector<analysis::SampledFuncti
     json.field("self_samples", function.self_samples);
     json.field("total_samples", function.total_samples);
     json.field("module", function.module);
-    json.field("hottest_line", function.hottest_line);
+    json.field("hottest_line", function.hottest_line());
     json.end_object();
   }
   json.end_array();
@@ -50,6 +51,30 @@ void write_gpus(JsonWriter& json, const std::vector<analysis::GpuUse>& gpus) {
   json.end_array();
 }
 
+void write_job(JsonWriter& json, const analysis::Summary& summary) {
+  json.key("ranks").begin_array();
+  for (const analysis::RankUse& rank : summary.ranks) {
+    json.begin_object();
+    json.field("rank", rank.rank);
+    json.field("host", rank.host);
+    json.field("duration_ns", rank.duration_ns());
+    json.field("gpu_busy_ns", rank.gpu_busy_ns);
+    json.field("mpi_ns", rank.mpi_ns);
+    json.field("collective_ns", rank.collective_ns);
+    json.field("complete", rank.complete);
+    json.end_object();
+  }
+  json.end_array();
+  const std::optional<analysis::Imbalance> imbalance = analysis::imbalance_of(summary.ranks);
+  if (!imbalance) return;
+  json.key("imbalance").begin_object();
+  json.field("straggler", imbalance->straggler.rank);
+  json.field("cost_ns", imbalance->cost_ns);
+  json.field("share", imbalance->share);
+  json.field("mean_waiting_ns", imbalance->mean_waiting_ns);
+  json.end_object();
+}
+
 }  // namespace
 
 void write_summary_fields(JsonWriter& json, const analysis::Summary& summary) {
@@ -58,6 +83,7 @@ void write_summary_fields(JsonWriter& json, const analysis::Summary& summary) {
   json.field("processes", summary.processes);
   json.field("threads", summary.threads);
   write_gpus(json, summary.gpus);
+  write_job(json, summary);
   write_timings(json, "kernels", summary.kernels, [](const Timing&) {});
   write_timings(json, "api", summary.api,
                 [&](const Timing& call) { json.field("domain", name_of(call.domain)); });

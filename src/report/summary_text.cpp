@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/summary/ranks.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "report/summary_view.h"
@@ -22,10 +23,6 @@ struct Extra {
   std::string title;
   std::string (*cell)(const Timing& timing, uint64_t table_total) = nullptr;
 };
-
-std::string counted(uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
-}
 
 template <class Row>
 std::span<const Row> first_of(const std::vector<Row>& rows, size_t count) {
@@ -66,8 +63,12 @@ std::string rate_cell(const Timing& timing, uint64_t /*total*/) {
   return format_bytes(timing.bytes * 1e9 / timing.total_ns) + "/s";
 }
 
+std::string duration_or_dash(uint64_t nanoseconds) {
+  return nanoseconds > 0 ? format_duration(nanoseconds) : "-";
+}
+
 std::string gpu_cell(const Timing& timing, uint64_t /*total*/) {
-  return timing.gpu_ns > 0 ? format_duration(timing.gpu_ns) : "-";
+  return duration_or_dash(timing.gpu_ns);
 }
 
 std::string min_cell(const Timing& timing, uint64_t /*total*/) {
@@ -84,7 +85,7 @@ std::string function_table(const Summary& summary, size_t rows) {
       summary.sample_event.empty() ? "CPU functions" : "Functions by " + summary.sample_event;
   TextTable table({{"   Self"},
                    {"    Total"},
-                   {fmt::format("{} ({})", title, counted(summary.samples, "sample", "samples")),
+                   {fmt::format("{} ({})", title, format_counted(summary.samples, "sample")),
                     Align::kLeftElided},
                    {"Where", Align::kLeftElided}});
   const double samples = summary.samples;
@@ -93,17 +94,46 @@ std::string function_table(const Summary& summary, size_t rows) {
     table.add_row(
         {format_percent(function.self_samples / samples),
          format_percent(function.total_samples / samples), function.name,
-         function.hottest_line.empty() ? function.module : file_name(function.hottest_line)});
+         function.hottest_line().empty() ? function.module : file_name(function.hottest_line())});
   }
   return "\n" + table.render();
+}
+
+// Those that wait least come first, since the others wait for them.
+std::string rank_table(const Summary& summary, size_t rows) {
+  if (summary.ranks.size() < 2) return "";
+  std::vector<analysis::RankUse> ranks = summary.ranks;
+  std::stable_sort(ranks.begin(), ranks.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.complete, a.waiting_ns()) < std::pair(b.complete, b.waiting_ns());
+  });
+  TextTable table({{"   Rank"},
+                   {" Duration"},
+                   {" GPU busy"},
+                   {" In MPI"},
+                   {"In NCCL"},
+                   {titled("Hosts", rows, ranks.size()), Align::kLeftElided}});
+  for (const analysis::RankUse& rank : first_of(ranks, rows)) {
+    table.add_row({std::to_string(rank.rank), format_duration(rank.duration_ns()),
+                   duration_or_dash(rank.gpu_busy_ns), duration_or_dash(rank.mpi_ns),
+                   duration_or_dash(rank.collective_ns),
+                   rank.complete ? rank.host : rank.host + " (did not finish)"});
+  }
+  std::string text = "\n" + table.render();
+  if (const std::optional<analysis::Imbalance> imbalance = analysis::imbalance_of(ranks)) {
+    text += fmt::format(
+        "  Imbalance costs {} ({}); the straggler is rank {}. Ranks wait {} on average.\n",
+        format_duration(imbalance->cost_ns), format_percent(imbalance->share),
+        imbalance->straggler.rank, format_duration(imbalance->mean_waiting_ns));
+  }
+  return text;
 }
 
 std::string overview(const Summary& summary, size_t rows) {
   std::string text;
   if (!summary.command.empty()) text += elide(printable(summary.command), terminal_width()) + "\n";
   text += fmt::format("{}, {}, {}", format_duration(summary.duration_ns),
-                      counted(summary.processes, "process", "processes"),
-                      counted(summary.threads, "thread", "threads"));
+                      format_counted(summary.processes, "process"),
+                      format_counted(summary.threads, "thread"));
   if (summary.sampled_ns > 0)
     text += fmt::format("; {} on the CPU", format_duration(summary.sampled_ns));
   if (summary.blocked_ns + summary.preempted_ns > 0) {
@@ -113,15 +143,16 @@ std::string overview(const Summary& summary, size_t rows) {
   text += "\n";
   for (const analysis::GpuUse& gpu : first_of(summary.gpus, std::max<size_t>(rows, 8))) {
     const double share = static_cast<double>(gpu.busy_ns) / gpu.window_ns;
-    const std::string owner = summary.processes > 1 ? fmt::format(" (pid {})", gpu.pid) : "";
+    std::string owner =
+        summary.gpus.size() > 1 && summary.processes > 1 ? fmt::format(" (pid {})", gpu.pid) : "";
+    if (gpu.rank >= 0) owner = fmt::format(" (rank {})", gpu.rank);
     text +=
         fmt::format("GPU {}{} {} {} busy over {}  {}\n", gpu.index, owner, format_bar(share, 20),
                     format_percent(share), format_duration(gpu.window_ns), printable(gpu.name));
   }
   if (summary.allocations > 0) {
-    text +=
-        fmt::format("{} of {} in all\n", counted(summary.allocations, "allocation", "allocations"),
-                    format_bytes(summary.allocated_bytes));
+    text += fmt::format("{} of {} in all\n", format_counted(summary.allocations, "allocation"),
+                        format_bytes(summary.allocated_bytes));
   }
   return text;
 }
@@ -149,7 +180,8 @@ std::string caveats(const Summary& summary) {
 
 size_t rows_for_one_screen(const Summary& summary) {
   const size_t sizes[] = {summary.kernels.size(), summary.copies.size(), summary.api.size(),
-                          summary.ranges.size(),  summary.calls.size(),  summary.functions.size()};
+                          summary.ranges.size(),  summary.calls.size(),  summary.functions.size(),
+                          summary.ranks.size()};
   size_t rows = 12;
   for (; rows > 3; --rows) {
     size_t shown = 0;
@@ -168,7 +200,8 @@ std::string summary_text(const Summary& summary, size_t rows) {
   const auto launches_kernels = [](const Timing& timing) { return timing.gpu_ns > 0; };
   const bool ranges_have_gpu_time =
       std::any_of(summary.ranges.begin(), summary.ranges.end(), launches_kernels);
-  return overview(summary, rows) + timing_table("Kernels", summary.kernels, rows, share) +
+  return overview(summary, rows) + rank_table(summary, rows) +
+         timing_table("Kernels", summary.kernels, rows, share) +
          timing_table("Copies", summary.copies, rows, {"     Rate", rate_cell}) +
          timing_table("API calls", summary.api, rows, share) +
          timing_table("Ranges", summary.ranges, rows,

@@ -1,12 +1,10 @@
 #include "report/terminal.h"
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 
 #include "base/text.h"
 
@@ -24,34 +22,7 @@ size_t characters(std::string_view text) {
   return std::count_if(text.begin(), text.end(), starts_character);
 }
 
-// Three significant digits, in the largest of `units` (each 1000 of the last) that fits.
-std::string format_scaled(double value, std::initializer_list<const char*> units) {
-  const auto* unit = units.begin();
-  for (; std::abs(value) >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
-  const double size = std::abs(value);
-  const int decimals = unit == units.begin() || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
-  return fmt::format("{:.{}f} {}", value, decimals, *unit);
-}
-
 }  // namespace
-
-std::string format_duration(double nanoseconds) {
-  return format_scaled(nanoseconds, {"ns", "us", "ms", "s"});
-}
-
-std::string format_bytes(double bytes) {
-  return format_scaled(bytes, {"B", "kB", "MB", "GB", "TB"});
-}
-
-std::string format_count(uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
-}
-
-std::string format_percent(double share) {
-  return std::isfinite(share) ? fmt::format("{:.1f}%", share * 100) : "-";
-}
 
 std::string format_bar(double share, size_t width) {
   const double filled = std::isfinite(share) ? std::round(share * width) : 0;
@@ -115,7 +86,8 @@ std::vector<size_t> TextTable::column_widths(size_t width) const {
   for (; total > width; --total) {
     size_t* widest = nullptr;
     for (size_t i = 0; i < widths.size(); ++i) {
-      const bool can_shrink = columns_[i].align == Align::kLeftElided && widths[i] > kNarrowestElided;
+      const bool can_shrink =
+          columns_[i].align == Align::kLeftElided && widths[i] > kNarrowestElided;
       if (can_shrink && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
     }
     if (widest == nullptr) break;

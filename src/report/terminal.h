@@ -6,12 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "base/units.h"
+
 namespace waveprof::report {
 
-std::string format_duration(double nanoseconds);  // "12.3 ms"
-std::string format_bytes(double bytes);           // "1.50 MB", in powers of 1000
-std::string format_count(uint64_t count);         // "1,234,567"
-std::string format_percent(double share);         // 0.123 gives "12.3%"
+using waveprof::format_bytes;
+using waveprof::format_count;
+using waveprof::format_duration;
+using waveprof::format_percent;
+
 std::string format_bar(double share, size_t width);
 
 // The width of the terminal on stdout or stderr, or $COLUMNS, or 100.

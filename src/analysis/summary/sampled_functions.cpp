@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
-#include <tuple>
 #include <unordered_map>
 
 #include "base/files.h"
@@ -20,11 +18,13 @@ struct Tally {
   std::map<std::pair<model::StringId, uint32_t>, uint64_t> lines;
 };
 
-std::string hottest_line(const model::Catalog& catalog, const Tally& tally) {
-  const auto fewer = [](const auto& a, const auto& b) { return a.second < b.second; };
-  const auto hottest = std::max_element(tally.lines.begin(), tally.lines.end(), fewer);
-  if (hottest == tally.lines.end()) return "";
-  return fmt::format("{}:{}", catalog[hottest->first.first], hottest->first.second);
+std::vector<SampledLine> lines_of(const model::Catalog& catalog, const Tally& tally) {
+  std::vector<SampledLine> lines;
+  lines.reserve(tally.lines.size());
+  for (const auto& [place, samples] : tally.lines) {
+    lines.push_back({fmt::format("{}:{}", catalog[place.first], place.second), samples});
+  }
+  return lines;
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ std::vector<SampledFunction> sampled_functions(const model::Catalog& catalog,
       Tally& tally = tallies[frame.function];
       if (tally.last_stack != leaf) tally.total += samples[leaf];
       tally.last_stack = leaf;
-      tally.module = frame.module;
+      if (catalog[frame.module] > catalog[tally.module]) tally.module = frame.module;
     }
   }
   std::vector<SampledFunction> functions;
@@ -51,15 +51,10 @@ std::vector<SampledFunction> sampled_functions(const model::Catalog& catalog,
   for (const auto& [name, tally] : tallies) {
     functions.push_back({.name = std::string(catalog[name]),
                          .module = file_name(catalog[tally.module]),
-                         .hottest_line = hottest_line(catalog, tally),
+                         .lines = lines_of(catalog, tally),
                          .self_samples = tally.self,
                          .total_samples = tally.total});
   }
-  std::sort(functions.begin(), functions.end(),
-            [](const SampledFunction& a, const SampledFunction& b) {
-              return std::tie(b.self_samples, b.total_samples, a.name) <
-                     std::tie(a.self_samples, a.total_samples, b.name);
-            });
   return functions;
 }
 

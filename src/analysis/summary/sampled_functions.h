@@ -7,7 +7,7 @@
 
 namespace waveprof::analysis {
 
-// `samples` is indexed by StackId. The function with the most samples of its own comes first.
+// `samples` is indexed by StackId.
 std::vector<SampledFunction> sampled_functions(const model::Catalog& catalog,
                                                std::span<const uint64_t> samples);
 

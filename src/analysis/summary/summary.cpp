@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/summary/busy_time.h"
+#include "analysis/summary/ranks.h"
 #include "analysis/summary/sampled_functions.h"
 #include "analysis/summary/timings.h"
 #include "base/text.h"
@@ -14,9 +15,9 @@ namespace {
 
 using model::Table;
 
-class Summarizer : public model::Sink {
+class Summarizer : public SummarySink {
  public:
-  explicit Summarizer(model::Catalog& catalog) : catalog_(catalog) {}
+  explicit Summarizer(model::Catalog& catalog) : catalog_(catalog), ranks_(catalog) {}
 
   bool wants(Table table) const override {
     return table != Table::kCounterValues && table != Table::kSeriesPoints &&
@@ -27,7 +28,8 @@ class Summarizer : public model::Sink {
     for (const model::Span& span : spans) {
       const uint64_t duration = duration_of(span);
       Timings::Sums& sums = timings_of(span.domain)[span.name];
-      sums.domain = span.domain;
+      sums.domain = std::max(sums.domain, span.domain);
+      if (span.domain == model::Domain::kMpi) ranks_.add_mpi_call(span, duration);
       sums.add(duration);
       if (model::is_call(span.domain)) sums.in_callees += take_callee_time(span, duration);
     }
@@ -37,6 +39,7 @@ class Summarizer : public model::Sink {
     for (const model::Kernel& kernel : kernels) {
       const uint64_t duration = duration_of(kernel);
       kernels_[kernel.name].add(duration);
+      ranks_.add_kernel(kernel, duration);
       at_id(gpu_time_of_scope_, kernel.range) += duration;
       at_id(gpu_time_of_scope_, kernel.caller) += duration;
       if (duration > 0) at_id(busy_, kernel.device).add(kernel.start, kernel.end);
@@ -96,20 +99,21 @@ class Summarizer : public model::Sink {
     }
   }
 
-  Summary finish() {
+  Summary finish() override {
     credit_gpu_time_to_scopes();
-    summary_.kernels = kernels_.largest_first(catalog_);
-    summary_.api = api_.largest_first(catalog_);
-    summary_.copies = copies_.largest_first(catalog_);
-    summary_.ranges = ranges_.largest_first(catalog_);
-    summary_.calls = calls_.largest_first(catalog_);
+    summary_.kernels = kernels_.by_name(catalog_);
+    summary_.api = api_.by_name(catalog_);
+    summary_.copies = copies_.by_name(catalog_);
+    summary_.ranges = ranges_.by_name(catalog_);
+    summary_.calls = calls_.by_name(catalog_);
     describe_samples();
     describe_gpus();
     describe_run();
+    summary_.ranks = ranks_.finish(summary_.gpus);
     summary_.loss = catalog_.losses();
     summary_.notes = catalog_.notes();
     summary_.complete = catalog_.complete();
-    return std::move(summary_);
+    return merge_summaries({std::move(summary_)});
   }
 
  private:
@@ -169,10 +173,12 @@ class Summarizer : public model::Sink {
     for (uint32_t id = 0; id < busy_.size(); ++id) {
       if (busy_[id].window_ns() == 0) continue;
       const model::Device& device = catalog_[model::DeviceId{id}];
-      summary_.gpus.push_back({.device = model::DeviceId{id},
-                               .name = std::string(catalog_[device.name]),
+      const model::Process& owner = catalog_[device.process];
+      const bool is_ranked = (owner.flags & model::Process::kRanked) != 0;
+      summary_.gpus.push_back({.name = std::string(catalog_[device.name]),
                                .index = device.index,
-                               .pid = catalog_[device.process].pid,
+                               .pid = owner.pid,
+                               .rank = is_ranked ? static_cast<int>(owner.rank) : -1,
                                .busy_ns = busy_[id].busy_ns(),
                                .window_ns = busy_[id].window_ns()});
       if (busy_[id].late() > 0)
@@ -181,30 +187,30 @@ class Summarizer : public model::Sink {
   }
 
   void describe_run() {
-    // Hosts' clocks differ, so only a single host's times can be compared.
-    std::map<model::StringId, Interval> lives;
     const model::Process* oldest = nullptr;
+    model::Time end = 0;
     for (const model::Process& process : catalog_.all<model::Process>()) {
       if (process.start == 0) continue;
-      Interval& life =
-          lives.try_emplace(process.host, Interval{process.start, process.end}).first->second;
-      life = {std::min(life.start, process.start), std::max(life.end, process.end)};
-      if (life.end > life.start)
-        summary_.duration_ns = std::max(summary_.duration_ns, life.end - life.start);
       if (oldest == nullptr || process.start < oldest->start) oldest = &process;
+      end = std::max(end, process.end);
     }
-    if (summary_.duration_ns == 0 && last_ > first_) summary_.duration_ns = last_ - first_ - 1;
     if (oldest != nullptr) summary_.command = catalog_[oldest->command];
+    const bool lives_are_known = oldest != nullptr && end > oldest->start;
+    summary_.start = lives_are_known ? oldest->start : first_ + 1;
+    if (!lives_are_known) end = last_;
+    summary_.duration_ns = end - std::min(end, summary_.start);
     summary_.processes = catalog_.all<model::Process>().size();
     for (const model::Thread& thread : catalog_.all<model::Thread>())
       summary_.threads += thread.tid != 0 ? 1 : 0;
     for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
       if (catalog_[fact.name] == "signal")
-        summary_.killed_by = parse_integer(catalog_[fact.value]).value_or(0);
+        summary_.killed_by =
+            std::max<int>(summary_.killed_by, parse_integer(catalog_[fact.value]).value_or(0));
     }
   }
 
   model::Catalog& catalog_;
+  RankTimes ranks_;
   Summary summary_;
   Timings kernels_;
   Timings api_;
@@ -220,6 +226,10 @@ class Summarizer : public model::Sink {
 };
 
 }  // namespace
+
+std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog) {
+  return std::make_unique<Summarizer>(catalog);
+}
 
 Summary summarize(model::Source& source) {
   model::Catalog catalog;

@@ -1,6 +1,9 @@
+// Where the time of a trace went. Every figure can be merged with another summary's, so that
+// summarizing a job's parts separately gives the same result as summarizing them together.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,34 +18,57 @@ struct Timing {
   uint64_t total_ns = 0;
   uint64_t min_ns = 0;
   uint64_t max_ns = 0;
-  double deviation_ns = 0;  // of a sample: divided by calls - 1
-  model::Domain domain{};   // of a span
-  uint64_t bytes = 0;       // of copies
-  uint64_t gpu_ns = 0;      // of ranges and calls: the kernels launched inside them
-  uint64_t self_ns = 0;     // of calls: without the calls that they made
+  double deviation_ns = 0;           // of a sample: divided by calls - 1
+  model::Domain domain{};            // of a span
+  uint64_t bytes = 0;                // of copies
+  uint64_t gpu_ns = 0;               // of ranges and calls: the kernels launched inside them
+  uint64_t self_ns = 0;              // of calls: without the calls that they made
+  unsigned __int128 squared_ns = 0;  // exact, so that a small deviation is not lost in rounding
+};
+
+struct SampledLine {
+  std::string name;  // "file:line"
+  uint64_t samples = 0;
 };
 
 struct SampledFunction {
   std::string name;
   std::string module;
-  std::string hottest_line;  // "file:line", of its own samples
+  std::vector<SampledLine> lines;  // of its own samples, hottest first
   uint64_t self_samples = 0;
   uint64_t total_samples = 0;
+
+  std::string hottest_line() const { return lines.empty() ? "" : lines[0].name; }
 };
 
 struct GpuUse {
-  model::DeviceId device{};
   std::string name;
   uint32_t index = 0;
   uint32_t pid = 0;
+  int rank = -1;
   uint64_t busy_ns = 0;    // while a kernel or a copy ran
   uint64_t window_ns = 0;  // from the first of them to the last
+};
+
+struct RankUse {
+  uint32_t rank = 0;
+  std::string host;
+  model::Time start = 0;
+  model::Time end = 0;
+  uint64_t gpu_busy_ns = 0;
+  uint64_t mpi_ns = 0;         // in MPI calls, apart from starting and ending MPI
+  uint64_t collective_ns = 0;  // in NCCL and RCCL kernels
+  bool complete = true;
+
+  uint64_t duration_ns() const { return end > start ? end - start : 0; }
+  uint64_t waiting_ns() const { return mpi_ns + collective_ns; }
 };
 
 struct Summary {
   std::string command;
   size_t processes = 0;
   size_t threads = 0;
+  model::Time start = 0;
   uint64_t duration_ns = 0;
   int killed_by = 0;  // a signal
 
@@ -54,6 +80,7 @@ struct Summary {
   std::vector<Timing> calls;
   std::vector<SampledFunction> functions;
   std::vector<GpuUse> gpus;
+  std::vector<RankUse> ranks;  // by rank
 
   std::string sample_event;  // "" for CPU time
   uint64_t samples = 0;
@@ -69,6 +96,15 @@ struct Summary {
 };
 
 // Memory grows with the number of names and stacks, not of events.
+class SummarySink : public model::Sink {
+ public:
+  virtual Summary finish() = 0;
+};
+
+std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog);
 Summary summarize(model::Source& source);
+
+// The summaries must be of different processes.
+Summary merge_summaries(const std::vector<Summary>& pieces);
 
 }  // namespace waveprof::analysis

@@ -25,7 +25,7 @@ class Timings {
     uint64_t total = 0;
     uint64_t min = ~uint64_t{0};
     uint64_t max = 0;
-    unsigned __int128 squares = 0;  // exact, so that a small deviation is not lost in rounding
+    unsigned __int128 squares = 0;
     uint64_t bytes = 0;
     uint64_t gpu = 0;
     uint64_t in_callees = 0;
@@ -48,7 +48,7 @@ class Timings {
     return sums_[position - 1];
   }
 
-  std::vector<Timing> largest_first(const model::Catalog& catalog) const;
+  std::vector<Timing> by_name(const model::Catalog& catalog) const;
 
  private:
   std::vector<uint32_t> positions_;  // by StringId, from 1

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/findings/finding.h"
+#include "analysis/findings/idle_gaps.h"
+#include "analysis/summary/summary.h"
+
+namespace waveprof::analysis {
+
+struct Diagnosis {
+  Summary summary;
+  std::vector<DeviceIdle> idle;
+  std::vector<Finding> findings;  // largest cost first
+};
+
+// Reads the source once. `others` get its events too.
+Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
+                   std::vector<model::Sink*> others = {});
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace waveprof::analysis {
+
+// Something to fix. docs/findings.md gives each rule's condition and how its cost is reckoned.
+struct Finding {
+  std::string rule;
+  std::string title;
+  std::string evidence;
+  std::string advice;
+  uint64_t cost_ns = 0;  // the time at stake; findings can overlap, so costs need not add up
+};
+
+// Below this share of the time that it is measured against, a problem is not worth raising.
+inline constexpr double kNoteworthyShare = 0.05;
+
+void rank_by_cost(std::vector<Finding>& findings);
+
+// A kernel's or function's name without its return type and arguments, short enough for a sentence.
+std::string brief_name(std::string_view name);
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,116 @@
+#include "analysis/findings/host_work.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/findings/finding.h"
+#include "base/files.h"
+
+namespace waveprof::analysis {
+namespace {
+
+// Code that the user cannot change says less than the code that called it.
+bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
+  const std::string_view file = catalog[frame.file];
+  if ((frame.flags & model::Frame::kInterpreted) != 0) {
+    return file.find("-packages/") != std::string_view::npos ||
+           file.find("/lib/python") != std::string_view::npos || file.starts_with('<');
+  }
+  const std::string module = file_name(catalog[frame.module]);
+  for (const char* prefix : {"libc.", "libm.", "libstdc++", "libgcc", "ld-linux", "libcu", "libnv",
+                             "libamdhip", "libhsa", "libwaveprof", "["}) {
+    if (module.starts_with(prefix)) return true;
+  }
+  return catalog[frame.function].starts_with("std::") || file.starts_with("/usr/include/");
+}
+
+// The innermost frame of the best kind: the user's Python, any Python, the user's native code.
+model::FrameId frame_to_blame(const model::Catalog& catalog, model::StackId stack) {
+  model::FrameId best{};
+  int best_score = -1;
+  for (; model::is_set(stack); stack = catalog[stack].parent) {
+    const model::Frame& frame = catalog[catalog[stack].frame];
+    const bool is_python = (frame.flags & model::Frame::kInterpreted) != 0;
+    const int score = (is_python ? 2 : 0) + (is_system_code(catalog, frame) ? 0 : 1);
+    if (score <= best_score) continue;
+    best = catalog[stack].frame;
+    best_score = score;
+  }
+  return best;
+}
+
+template <class Map>
+auto largest_in(const Map& totals) {
+  return *std::max_element(totals.begin(), totals.end(),
+                           [](const auto& a, const auto& b) { return a.second < b.second; });
+}
+
+void name_code(const model::Catalog& catalog, const std::map<model::StackId, uint64_t>& stacks,
+               HostWork& work) {
+  std::map<model::StringId, uint64_t> functions;
+  std::map<model::StringId, std::map<model::FrameId, uint64_t>> places;
+  for (const auto& [stack, nanoseconds] : stacks) {
+    const model::FrameId frame = frame_to_blame(catalog, stack);
+    functions[catalog[frame].function] += nanoseconds;
+    places[catalog[frame].function][frame] += nanoseconds;
+    work.sampled_ns += nanoseconds;
+  }
+  if (functions.empty()) return;
+  const auto [function, nanoseconds] = largest_in(functions);
+  const model::Frame& place = catalog[largest_in(places[function]).first];
+  work.code = brief_name(catalog[function]);
+  if (place.line != 0)
+    work.code += fmt::format(" ({}:{})", file_name(catalog[place.file]), place.line);
+  work.code_ns = nanoseconds;
+}
+
+// Gives each moment of the intervals to the span that opened last among those open then.
+void add_span_times(std::span<const HostSpan> spans, std::span<const Interval> intervals,
+                    std::map<model::StringId, uint64_t>& totals) {
+  std::vector<const HostSpan*> open;
+  auto next = spans.begin();
+  for (const Interval& interval : intervals) {
+    for (model::Time now = interval.start; now < interval.end;) {
+      for (; next != spans.end() && next->start <= now; ++next) open.push_back(&*next);
+      while (!open.empty() && open.back()->end <= now) open.pop_back();
+      model::Time until = next != spans.end() ? std::min(interval.end, next->start) : interval.end;
+      if (!open.empty()) {
+        until = std::min(until, open.back()->end);
+        totals[open.back()->name] += until - now;
+      }
+      now = until;
+    }
+  }
+}
+
+}  // namespace
+
+HostWork name_host_work(const Activity& activity, const IdleGaps& gaps) {
+  HostWork work;
+  std::map<model::StackId, uint64_t> stacks;
+  std::map<model::StringId, uint64_t> spans;
+  for (auto [id, intervals] : gaps.host_work) {
+    // One thread can keep several GPUs waiting at once.
+    merge_intervals(intervals);
+    const ThreadActivity& thread = activity.of_thread[model::index_of(id)];
+    work.has_samples |= !thread.samples.empty();
+    auto sample = thread.samples.begin();
+    for (const Interval& interval : intervals) {
+      work.total_ns += interval.end - interval.start;
+      for (; sample != thread.samples.end() && sample->time < interval.end; ++sample) {
+        if (sample->time >= interval.start) stacks[sample->stack] += sample->nanoseconds;
+      }
+    }
+    add_span_times(thread.named_spans, intervals, spans);
+  }
+  name_code(activity.catalog, stacks, work);
+  if (!spans.empty()) {
+    const auto [name, nanoseconds] = largest_in(spans);
+    work.span = activity.catalog[name];
+    work.span_ns = nanoseconds;
+  }
+  return work;
+}
+
+}  // namespace waveprof::analysis

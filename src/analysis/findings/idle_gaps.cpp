@@ -1,0 +1,172 @@
+#include "analysis/findings/idle_gaps.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "analysis/summary/timings.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::index_of;
+using model::Time;
+
+// What a framework spends between two launches, and a GPU between being given work and starting.
+constexpr uint64_t kLaunchOverheadNs = 50'000;
+// A launch that takes this long is loading or compiling its kernel.
+constexpr uint64_t kSlowLaunchNs = 1'000'000;
+
+IdleCause cause_of_call(std::string_view name) {
+  const auto has = [name](std::initializer_list<std::string_view> words) {
+    return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+      return name.find(word) != std::string_view::npos;
+    });
+  };
+  if (has({"Synchronize", "Query", "signal_wait"})) return IdleCause::kSynchronization;
+  if (has({"Memcpy", "_copy"})) return IdleCause::kCopy;
+  if (has({"Malloc", "Alloc", "Free", "HostRegister", "HostUnregister", "MemMap", "MemUnmap",
+           "MemCreate", "MemRelease", "MemSetAccess", "_allocate", "_free"})) {
+    return IdleCause::kAllocation;
+  }
+  if (has({"Launch", "Memset", "EventRecord", "WaitEvent"})) return IdleCause::kLaunch;
+  return IdleCause::kHostWork;
+}
+
+// As std::partition_point, but quick when the answer is at or just after `hint`.
+size_t search_from(const std::vector<HostSpan>& calls, size_t& hint, const auto& is_before) {
+  constexpr size_t kNear = 8;
+  if (hint == 0 || is_before(calls[hint - 1])) {
+    const size_t limit = std::min(calls.size(), hint + kNear);
+    while (hint < limit && is_before(calls[hint])) ++hint;
+    if (hint < limit || hint == calls.size()) return hint;
+  }
+  return hint = std::partition_point(calls.begin(), calls.end(), is_before) - calls.begin();
+}
+
+class GapExplainer {
+ public:
+  GapExplainer(const Activity& activity, IdleGaps& result)
+      : activity_(activity), result_(result), hints_(activity.of_thread.size()) {}
+
+  void explain_device(model::DeviceId device, const std::vector<GpuWork>& work) {
+    device_ = &result_.devices.emplace_back(DeviceIdle{device});
+    Time busy_until = work[0].start;
+    for (const GpuWork& next : work) {
+      if (next.start > busy_until) explain_gap(busy_until, next);
+      busy_until = std::max(busy_until, next.end);
+    }
+    device_->window_ns = busy_until - work[0].start;
+  }
+
+ private:
+  struct Hints {
+    size_t launch = 0;
+    size_t first_call = 0;
+  };
+
+  void explain_gap(Time start, const GpuWork& next) {
+    next_ = &next;
+    now_ = start;
+    causes_seen_ = 0;
+    device_->idle_ns += next.start - start;
+    const std::vector<HostSpan>& calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
+    Hints& hints = hints_[index_of(next.thread)];
+    const size_t launch = search_from(calls, hints.launch, [&](const HostSpan& call) {
+      return call.correlation < next.correlation;
+    });
+    const bool is_traced = launch < calls.size() && calls[launch].correlation == next.correlation;
+    if (!is_traced) result_.untraced_ns += next.start - start;
+    const Time submitted = is_traced ? std::min(calls[launch].end, next.start) : next.start;
+
+    if (submitted > start) {
+      const size_t first = search_from(calls, hints.first_call,
+                                       [&](const HostSpan& call) { return call.end <= start; });
+      follow_thread(std::span(calls).subspan(first), submitted);
+    }
+    const uint64_t queued = next.start - std::min(next.start, now_);
+    const bool is_copy = next.kind >= WorkKind::kCopy;
+    if (queued > kLaunchOverheadNs && !is_copy) {
+      result_.queued_ns += queued;
+      charge(IdleCause::kSynchronization, next.start);
+    } else {
+      charge(is_copy ? IdleCause::kCopy : IdleCause::kLaunch, next.start);
+    }
+  }
+
+  void follow_thread(std::span<const HostSpan> calls, Time until) {
+    if (!calls.empty() && calls[0].start < now_) charge_drain(calls[0]);
+    for (const HostSpan& call : calls) {
+      if (call.start >= until) break;
+      between_calls(call.start);
+      charge(cause_of(call), std::min(call.end, until), call.name);
+    }
+    between_calls(until);
+  }
+
+  // The queue ran dry while the thread waited for it. Without that wait the thread would have been
+  // ahead by as long, so that much of what follows is the wait's doing.
+  void charge_drain(const HostSpan& call) {
+    const IdleCause cause = cause_of(call);
+    if (cause == IdleCause::kLaunch || cause == IdleCause::kHostWork) return;
+    charge(cause, std::min(next_->start, call.end + (now_ - call.start)), call.name);
+  }
+
+  void between_calls(Time until) {
+    if (until <= now_) return;
+    if (until - now_ <= kLaunchOverheadNs) return charge(IdleCause::kLaunch, until);
+    result_.host_work[next_->thread].push_back({now_, until});
+    charge(IdleCause::kHostWork, until);
+  }
+
+  IdleCause cause_of(const HostSpan& call) {
+    std::optional<IdleCause>& cause = at_id(cause_of_name_, call.name);
+    if (!cause) cause = cause_of_call(activity_.catalog[call.name]);
+    const uint64_t duration = call.end - call.start;
+    if (*cause == IdleCause::kLaunch && duration > kSlowLaunchNs) return IdleCause::kHostWork;
+    // Asking for the device or the last error is part of launching.
+    if (*cause == IdleCause::kHostWork && duration <= kLaunchOverheadNs) return IdleCause::kLaunch;
+    return *cause;
+  }
+
+  // Every charge starts where the last one ended, so the causes add up to the gap.
+  void charge(IdleCause cause, Time until, model::StringId call = {}) {
+    if (until <= now_) return;
+    const uint64_t length = until - now_;
+    const uint32_t index = index_of(cause);
+    now_ = until;
+    device_->of_cause[index] += length;
+    result_.before_work[index][index_of(next_->kind)] += length;
+    if (model::is_set(call)) at_id(result_.in_call[index], call) += length;
+    if ((causes_seen_ >> index & 1) == 0) ++result_.gaps[index];
+    causes_seen_ |= 1 << index;
+  }
+
+  const Activity& activity_;
+  IdleGaps& result_;
+  std::vector<Hints> hints_;  // by thread
+  std::vector<std::optional<IdleCause>> cause_of_name_;
+  DeviceIdle* device_ = nullptr;
+  const GpuWork* next_ = nullptr;
+  Time now_ = 0;
+  uint32_t causes_seen_ = 0;
+};
+
+}  // namespace
+
+std::string_view name_of(IdleCause cause) {
+  constexpr std::string_view kNames[] = {"launch", "synchronization", "copy", "allocation",
+                                         "host_work"};
+  return kNames[index_of(cause)];
+}
+
+IdleGaps explain_idle_gaps(const Activity& activity) {
+  IdleGaps result;
+  GapExplainer explainer(activity, result);
+  for (uint32_t id = 0; id < activity.of_device.size(); ++id) {
+    if (!activity.of_device[id].empty())
+      explainer.explain_device(model::DeviceId{id}, activity.of_device[id]);
+  }
+  return result;
+}
+
+}  // namespace waveprof::analysis

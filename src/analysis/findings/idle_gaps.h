@@ -1,0 +1,40 @@
+// Gives every nanosecond in which a GPU was idle one cause, from what the thread that launched the
+// next work was doing. docs/findings.md states the rules.
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "analysis/findings/activity.h"
+#include "analysis/summary/busy_time.h"
+
+namespace waveprof::analysis {
+
+enum class IdleCause : uint8_t { kLaunch, kSynchronization, kCopy, kAllocation, kHostWork };
+inline constexpr size_t kIdleCauses = 5;
+
+std::string_view name_of(IdleCause cause);
+
+struct DeviceIdle {
+  model::DeviceId device{};
+  uint64_t window_ns = 0;  // from its first work to its last
+  uint64_t idle_ns = 0;
+  uint64_t of_cause[kIdleCauses] = {};  // these add up to idle_ns
+};
+
+struct IdleGaps {
+  std::vector<DeviceIdle> devices;
+
+  // The rest is added up over the devices.
+  uint64_t before_work[kIdleCauses][kWorkKinds] = {};  // by the kind of work that ended the gap
+  uint64_t gaps[kIdleCauses] = {};
+  std::vector<uint64_t> in_call[kIdleCauses];  // by the API call's name
+  uint64_t queued_ns = 0;    // of synchronization: work was launched, but waited for something else
+  uint64_t untraced_ns = 0;  // no launching call was recorded
+  std::map<model::ThreadId, std::vector<Interval>> host_work;  // outside any GPU API call
+};
+
+IdleGaps explain_idle_gaps(const Activity& activity);
+
+}  // namespace waveprof::analysis

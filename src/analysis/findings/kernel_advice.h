@@ -1,0 +1,18 @@
+// Findings that both a trace and a kernel's counters can raise. The caller sets the cost.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "analysis/findings/finding.h"
+
+namespace waveprof::analysis {
+
+Finding small_grid_finding(std::string_view kernel, uint64_t workgroups, uint64_t compute_units,
+                           uint64_t kernel_ns);
+Finding spill_finding(std::string_view kernel, uint64_t private_bytes, uint64_t kernel_ns);
+
+// A guess at the share of a kernel's time that its spills cost, for ranking only.
+double spill_share(uint64_t private_bytes);
+
+}  // namespace waveprof::analysis

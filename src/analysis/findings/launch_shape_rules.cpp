@@ -1,0 +1,32 @@
+// Findings about kernels that need no counters.
+#include "analysis/findings/kernel_advice.h"
+#include "analysis/findings/rules.h"
+#include "analysis/summary/ranks.h"
+
+namespace waveprof::analysis {
+
+void find_launch_shape_problems(const Activity& activity, const IdleGaps& gaps,
+                                std::vector<Finding>& findings) {
+  double busy_ns = 0;
+  for (const DeviceIdle& device : gaps.devices) busy_ns += device.window_ns - device.idle_ns;
+  const auto raise = [&](double total_ns, Finding finding) {
+    finding.cost_ns = total_ns / gaps.devices.size();
+    if (total_ns >= kNoteworthyShare * busy_ns) findings.push_back(std::move(finding));
+  };
+  for (uint32_t id = 0; id < activity.of_kernel_name.size(); ++id) {
+    const KernelShape& shape = activity.of_kernel_name[id];
+    const std::string_view name = activity.catalog[model::StringId{id}];
+    // Collectives leave most of the GPU to other kernels on purpose.
+    if (shape.total_ns == 0 || RankTimes::is_collective_kernel(name)) continue;
+    if (shape.small_grid_ns > 0) {
+      raise(shape.unused_ns,
+            small_grid_finding(name, shape.workgroups, shape.compute_units, shape.small_grid_ns));
+    }
+    if (shape.spilling_ns > 0) {
+      raise(spill_share(shape.private_bytes) * shape.spilling_ns,
+            spill_finding(name, shape.private_bytes, shape.spilling_ns));
+    }
+  }
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/summary/summary.h"
+#include "analysis/summary/timings.h"
+
+namespace waveprof::analysis {
+
+// Adds up how long each rank of a job communicates, which is where it waits for the others.
+class RankTimes {
+ public:
+  explicit RankTimes(const model::Catalog& catalog) : catalog_(catalog) {}
+
+  void add_mpi_call(const model::Span& call, uint64_t duration);
+  void add_kernel(const model::Kernel& kernel, uint64_t duration) {
+    std::optional<bool>& is_collective = at_id(is_collective_, kernel.name);
+    if (!is_collective) is_collective = is_collective_kernel(catalog_[kernel.name]);
+    if (*is_collective)
+      at_id(of_process_, catalog_[kernel.device].process).collective_ns += duration;
+  }
+
+  // A row for each process; merging summaries joins those of one rank.
+  std::vector<RankUse> finish(std::span<const GpuUse> gpus);
+
+  static bool is_collective_kernel(std::string_view name);
+
+ private:
+  const model::Catalog& catalog_;
+  std::vector<std::optional<bool>> is_collective_;  // by name
+  std::vector<RankUse> of_process_;
+};
+
+struct Imbalance {
+  RankUse straggler;  // the rank that waits least
+  uint64_t mean_waiting_ns = 0;
+  uint64_t cost_ns = 0;  // what even work would save: the mean wait beyond the straggler's
+  double share = 0;      // of the longest rank's duration
+};
+
+// Among the ranks that finished. Nothing unless two did, and communicated.
+std::optional<Imbalance> imbalance_of(std::span<const RankUse> ranks);
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,40 @@
+#include "report/findings_view.h"
+
+#include <fmt/core.h>
+
+#include "report/terminal.h"
+
+namespace waveprof::report {
+
+std::string findings_text(std::span<const analysis::Finding> findings, size_t count) {
+  if (findings.empty()) return "";
+  const size_t width = terminal_width();
+  std::string text = findings.size() > count
+                         ? fmt::format("\nWhat to fix ({} of {})\n", count, findings.size())
+                         : "\nWhat to fix\n";
+  for (size_t i = 0; i < findings.size() && i < count; ++i) {
+    const analysis::Finding& finding = findings[i];
+    const std::string stake =
+        finding.cost_ns > 0 ? fmt::format(" ({} at stake)", format_duration(finding.cost_ns)) : "";
+    text += wrap(fmt::format("{}. {}{}", i + 1, finding.title, stake), 2, width);
+    text += wrap(finding.evidence, 5, width);
+    text += wrap("Next: " + finding.advice, 5, width);
+  }
+  return text;
+}
+
+void write_findings(JsonWriter& json, std::span<const analysis::Finding> findings) {
+  json.begin_array();
+  for (const analysis::Finding& finding : findings) {
+    json.begin_object();
+    json.field("rule", finding.rule);
+    json.field("title", finding.title);
+    json.field("evidence", finding.evidence);
+    json.field("advice", finding.advice);
+    json.field("cost_ns", finding.cost_ns);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace waveprof::report
