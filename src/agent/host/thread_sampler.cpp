@@ -151,9 +151,10 @@ void ThreadSampler::start(const SamplingSettings& settings, uint32_t tid, uint32
     count_loss("threads_without_overflow_samples");
   }
   if (clock_period_ == UINT64_MAX) return;
-  in_first_period_ = true;
-  open_clock(1 + random_below(clock_period_));
-  if (!tick_.open(tid) && clock_denied_) count_loss("threads_not_sampled");
+  clock_denied_ = false;
+  in_first_period_ = wants_clock();
+  if (in_first_period_) open_clock(1 + random_below(clock_period_));
+  if (!tick_.open(tid) && !clock_.is_open() && errno != EINVAL) count_loss("threads_not_sampled");
 }
 
 void ThreadSampler::open_clock(uint64_t period) {
@@ -195,9 +196,9 @@ bool ThreadSampler::on_signal(const siginfo_t& info, const ucontext_t& context) 
 }
 
 uint64_t ThreadSampler::time_of_clock_signal() {
-  signals_while_paused_ = collecting() ? 0 : signals_while_paused_ + 1;
+  unwanted_signals_ = wants_clock() ? 0 : unwanted_signals_ + 1;
   if (std::exchange(in_first_period_, false)) open_clock(clock_period_);
-  if (signals_while_paused_ > kSignalsBeforeClockRests) clock_.close();
+  if (unwanted_signals_ > kSignalsBeforeClockRests) clock_.close();
   return clock_period_;
 }
 
@@ -205,7 +206,7 @@ uint64_t ThreadSampler::time_of_tick() {
   const TickSignal::Elapsed elapsed = tick_.take_elapsed();
   // Several ticks at once mean that the signal was blocked, and the clock's signals merged.
   const bool clock_has_it = clock_.is_open() && elapsed.user_ns < 3 * TickSignal::tick_ns();
-  if (!clock_.is_open() && !clock_denied_ && collecting()) open_clock(clock_period_);
+  if (!clock_.is_open() && !clock_denied_ && wants_clock()) open_clock(clock_period_);
   return elapsed.kernel_ns + (clock_has_it ? 0 : elapsed.user_ns);
 }
 
@@ -214,6 +215,12 @@ bool ThreadSampler::is_due(const SampleKind& kind, bool delay_is_cpu_time) const
   const uint64_t elapsed = nanoseconds() - settings_->launched;
   return (delay_is_cpu_time ? cpu_ns_ : elapsed) >= kind.delay_ns &&
          (settings_->duration_ns == 0 || elapsed < kind.delay_ns + settings_->duration_ns);
+}
+
+// The clock's interrupts are most of the cost, so it rests outside the sampled stretches.
+bool ThreadSampler::wants_clock() const {
+  return collecting() && ((cpu_.enabled && is_due(settings_->cpu, true)) ||
+                          (wall_.enabled && is_due(settings_->wall, false)));
 }
 
 void ThreadSampler::sample(const siginfo_t& info, const ucontext_t& context) {

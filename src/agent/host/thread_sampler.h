@@ -44,6 +44,7 @@ class ThreadSampler {
   uint64_t time_of_clock_signal();
   uint64_t time_of_tick();
   bool is_due(const SampleKind& kind, bool delay_is_cpu_time) const;
+  bool wants_clock() const;
   void sample(const siginfo_t& info, const ucontext_t& context);
 
   Mutex mutex_;
@@ -55,7 +56,7 @@ class ThreadSampler {
   uint64_t clock_period_ = 0;
   bool in_first_period_ = false;
   bool clock_denied_ = false;
-  uint32_t signals_while_paused_ = 0;
+  uint32_t unwanted_signals_ = 0;
   uint64_t cpu_ns_ = 0;
   Credit cpu_;
   Credit wall_;
