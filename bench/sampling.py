@@ -13,7 +13,7 @@ WORKLOAD = PROGRAMS / "bench-sampled"
 
 def overhead(record: list[object], folder: str) -> None:
     perf = ["perf", "record", "-q", "-F1000", "--call-graph=dwarf", "-o", f"{folder}/perf.data"]
-    commands = {
+    commands: dict[str, list[object]] = {
         "alone": [WORKLOAD],
         "floor": [WORKLOAD, "interrupted"],
         "waveprof": [*record, "--", WORKLOAD],
@@ -51,7 +51,9 @@ def start_and_finish(record: list[object]) -> None:
         rounds=3,
     )
     for name in ("cold", "warm"):
-        print(f"start and finish, {name}: {milliseconds[name] - milliseconds['alone']:.3g} ms added")
+        print(
+            f"start and finish, {name}: {milliseconds[name] - milliseconds['alone']:.3g} ms added"
+        )
 
 
 def main() -> None:
