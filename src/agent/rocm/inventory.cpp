@@ -13,6 +13,7 @@
 
 #include "agent/rocm/id_cache.h"
 #include "agent/rocm/tool.h"
+#include "agent/torch/operators.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -172,6 +173,7 @@ void on_code_object(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /
     inventory->code[load.code_object_id] = std::move(code);
   }
   code_object_of(load.code_object_id);
+  agent::watch_torch_operators();  // PyTorch may have been loaded since the tool was
 }
 
 }  // namespace

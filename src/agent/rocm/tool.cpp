@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/rocm/inventory.h"
+#include "agent/torch/operators.h"
 
 namespace waveprof::rocm {
 
@@ -99,6 +100,7 @@ int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
   const bool thread_tracing = set_up_thread_trace();
   if (sampling || thread_tracing) keep_copies_of_code();
   set_up_tracing(counting || sampling || thread_tracing);
+  agent::watch_torch_operators();
   agent::add_listener(switchboard());
   return 0;
 }

@@ -60,6 +60,10 @@ class GpuVendor {
                                                     const std::vector<CounterSet>& groups) = 0;
   // Whether the collector takes a set of any size, by running each kernel several times.
   virtual bool replays_kernels() const = 0;
+  // The runs that these counters need even so, because replay would disturb some of them.
+  virtual std::vector<CounterSet> split_for_replay(const Gpu& /*gpu*/, const CounterSet& all) {
+    return {all};
+  }
 
   // The preferred one comes first.
   virtual std::vector<SamplingMethod> sampling_methods(const Gpu& gpu) = 0;

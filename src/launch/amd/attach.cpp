@@ -1,0 +1,125 @@
+#include "launch/amd/attach.h"
+
+#include <cstdlib>
+#include <list>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "launch/amd/installation.h"
+#include "launch/target.h"
+
+namespace waveprof::launch {
+namespace {
+
+[[noreturn]] void fail_unprepared(uint32_t pid) {
+  fail("ROCm cannot attach to process {}; start it with ROCP_TOOL_ATTACH=1", pid);
+}
+
+// "" once the process or thread has ended.
+std::string read_process_file(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+bool has_library(uint32_t pid, std::string_view name) {
+  return read_process_file(fmt::format("/proc/{}/maps", pid)).find(name) != std::string::npos;
+}
+
+// Older releases load their attach support without starting the thread.
+bool has_attach_support(uint32_t pid) {
+  for (const std::string& thread : list_folder(fmt::format("/proc/{}/task", pid))) {
+    if (trim(read_process_file(thread + "/comm")) == "rocp-bg-attach") return true;
+  }
+  return has_library(pid, "librocprofiler-sdk-attach");
+}
+
+// The library reads the variables, and passes them on to the target.
+VendorLibrary load_with(const Variables& variables) {
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  return {{variables.at("ROCPROF_ATTACH_LIBRARY")}, "check the ROCm installation"};
+}
+
+class AttachWatcher final : public Watcher {
+ public:
+  void start(Observation& observation, uint32_t pid) override {
+    try {
+      if (has_attach_support(pid)) {
+        attachments_.emplace_back(pid, variables());
+      } else if (has_library(pid, "libhsa-runtime64")) {
+        fail_unprepared(pid);
+      }
+    } catch (const Error& error) {
+      const std::string note = fmt::format("GPU work is not recorded: {}", error.what());
+      warn("{}", note);
+      observation.catalog().add_note(note);
+    }
+  }
+
+  uint64_t poll(Observation& /*observation*/) override { return uint64_t{3600} * 1'000'000'000; }
+  void finish(Observation& /*observation*/) override { attachments_.clear(); }
+
+ private:
+  static Variables variables() {
+    return {{"ROCPROF_ATTACH_LIBRARY", find_attach_library(default_amd_tool_path())},
+            {"ROCPROF_ATTACH_TOOL_LIBRARY", installed_path("lib/waveprof/libwaveprof-rocm.so")},
+            {"ROCPROF_ATTACH_OUTPUT_GENERATION_SYNC", "1"},
+            {"ROCPROFILER_PC_SAMPLING_BETA_ENABLED", "1"}};
+  }
+
+  std::list<AmdAttachment> attachments_;
+};
+
+}  // namespace
+
+std::string default_amd_tool_path() {
+  const std::string path = join_path(rocm_root(), "lib/rocprofiler-sdk/librocprofiler-sdk-tool.so");
+  const std::string found = resolve_library(path);
+  return found.empty() ? path : found;
+}
+
+std::string find_attach_library(const std::string& amd_tool_path) {
+  const std::string tools = parent_folder(amd_tool_path);
+  const std::string current = join_path(parent_folder(tools), "librocprofiler-sdk-rocattach.so");
+  const std::string older = join_path(tools, "librocprofv3-attach.so");
+  for (const std::string& path : {current, older}) {
+    if (std::string found = resolve_library(path); !found.empty()) return found;
+  }
+  fail("no live attach library at {} or {}; attaching needs ROCm 7.1 or later", current, older);
+}
+
+void check_amd_attachable(uint32_t pid) {
+  if (!is_running(pid)) fail("there is no process {}", pid);
+  if (!has_attach_support(pid)) fail_unprepared(pid);
+}
+
+AmdAttachment::AmdAttachment(uint32_t pid, const Variables& variables)
+    : pid_(static_cast<int>(pid)), library_(load_with(variables)) {
+  if (!library_.has("rocattach_attach")) {
+    library_.call("attach", pid_);  // which reports nothing
+  } else if (const int status = library_.call("rocattach_attach", pid_); status != 0) {
+    fail(
+        "ROCm cannot attach to process {} (status {}); attaching needs ptrace permission: see "
+        "/proc/sys/kernel/yama/ptrace_scope",
+        pid, status);
+  }
+}
+
+AmdAttachment::~AmdAttachment() {
+  if (!is_running(pid_)) return;
+  if (library_.has("rocattach_detach")) {
+    const int status = library_.call("rocattach_detach", pid_);
+    if (status != 0) warn("ROCm cannot detach from process {} (status {})", pid_, status);
+  } else if (library_.has("detach")) {
+    library_.call("detach", pid_);
+  }
+}
+
+std::shared_ptr<Watcher> make_amd_attach_watcher() {
+  return std::make_shared<AttachWatcher>();
+}
+
+}  // namespace waveprof::launch

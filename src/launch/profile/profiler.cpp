@@ -1,0 +1,194 @@
+#include "launch/profile/profiler.h"
+
+#include <sys/stat.h>
+
+#include <cstring>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "capture/capture.h"
+#include "formats/capture/symbolizer.h"
+#include "launch/amd/amd_vendor.h"
+#include "launch/profile/counter_files.h"
+#include "launch/profile/pass_results.h"
+#include "launch/profile/system_facts.h"
+#include "launch/profile/workload_folder.h"
+#include "launch/roofline/ceilings.h"
+
+namespace waveprof::launch {
+namespace {
+
+std::string results_path(const ProfileRequest& request, const Pass& pass) {
+  return join_path(request.folder, fmt::format("results_{}.csv", pass.name));
+}
+
+// AMD's tools put their samples beside the other passes' results.
+std::vector<std::string> inputs_of(const Pass& pass, const PassLaunch& launch) {
+  if (launch.recording && launch.results == launch.recording->folder) return {launch.results};
+  std::vector<std::string> inputs;
+  if (!is_folder(launch.results)) return inputs;
+  for (const std::string& path : list_files_under(launch.results)) {
+    if (path.ends_with(pass.sampling ? "ps_file_results.json" : "counter_collection.csv")) {
+      return {pass.sampling ? path : launch.results};
+    }
+  }
+  return inputs;
+}
+
+[[noreturn]] void fail_unmeasured(const ProfileRequest& request, const PassResults& results) {
+  const bool filtered = !request.filter.include.empty() || !request.filter.iterations.empty();
+  if (!results.catalog.notes().empty())
+    fail("no kernel was measured: {}", results.catalog.notes().back());
+  if (filtered)
+    fail(
+        "no kernel was measured; check -k and --kernel-iteration-range against `waveprof record`'s "
+        "list of kernels");
+  if (results.kernels() > 0)
+    fail("none of the {} kernels that ran has counters", results.kernels());
+  fail("no kernel was measured: the program launched none, or only while it was paused");
+}
+
+void store_results(const ProfileRequest& request, const Pass& pass, const PassLaunch& launch,
+                   DispatchNumbers& numbers) {
+  PassResults results(pass);
+  const std::vector<std::string> inputs = inputs_of(pass, launch);
+  if (!inputs.empty())
+    capture::Capture(inputs[0], formats::make_capture_symbolizer()).read(results.catalog, results);
+  for (const model::Loss& loss : results.catalog.losses()) warn("{}: {}", loss.name, loss.count);
+  if (pass.sampling) {
+    if (results.samples() > 0) return;
+    warn("no PC samples were taken; run the kernels for longer, or lower --pc-sampling-interval");
+    return;
+  }
+  if (results.measured_kernels() == 0) fail_unmeasured(request, results);
+  results.write_counters(results_path(request, pass), numbers, request.torch_trace);
+  if (const std::string difference = numbers.end_pass(); !difference.empty()) {
+    warn(
+        "the passes' dispatches differ: {}. Unmatched dispatches will lack counters; make the "
+        "program repeat itself exactly, or use --iteration-multiplexing",
+        difference);
+  }
+  if (request.keep_raw_output) return;
+  remove_tree(join_path(request.folder, "captures/" + pass.name));
+  remove_tree(join_path(request.folder, "out/" + pass.name));
+}
+
+std::string describe_pass(const Pass& pass, const PassLaunch& launch, uint32_t attach_pid) {
+  std::string text;
+  for (const CounterSet& set : pass.counter_sets) text += "  counters: " + join(set, " ") + "\n";
+  if (pass.sampling) {
+    text += fmt::format("  PC sampling: {}, interval {} ({})\n", pass.sampling->method,
+                        *pass.sampling->interval, pass.sampling->unit);
+  }
+  if (!launch.environment.empty()) text += "  environment:\n";
+  for (const auto& [name, value] : launch.environment) {
+    text += fmt::format("    {}={}\n", name, printable(shell_words({&value, 1})));
+  }
+  if (launch.command.empty()) return text + fmt::format("  attach: {}\n", attach_pid);
+  return text + fmt::format("  command: {}\n", printable(shell_words(launch.command)));
+}
+
+}  // namespace
+
+Profiler::Profiler(ProfileRequest request, FoundGpu gpu)
+    : request_(std::move(request)),
+      gpu_(std::move(gpu)),
+      back_end_(choose_back_end(request_, gpu_.vendor->id())),
+      plan_(plan_profile(request_, *gpu_.vendor, gpu_.gpu)) {
+  for (const Pass& pass : plan_.passes) {
+    launches_.push_back(prepare_pass(request_, back_end_, gpu_.gpu, pass));
+  }
+}
+
+std::string Profiler::describe() const {
+  std::string text =
+      fmt::format("GPU: {} ({})\nCollector: {}\nFolder: {}\n", gpu_.gpu.name, gpu_.gpu.architecture,
+                  launch::describe(back_end_), request_.folder);
+  text += fmt::format("Blocks: {}\n", plan_.blocks.empty() ? "all" : join(plan_.blocks, " "));
+  text += fmt::format("Metrics: {}, of which {} have their counters in one pass\n", plan_.metrics,
+                      plan_.metrics_in_one_pass);
+  text += fmt::format("Roofline benchmarks: {}\nPasses: {}\n",
+                      plan_.measures_ceilings ? "yes" : "no", plan_.passes.size());
+  for (size_t index = 0; index < plan_.passes.size(); ++index) {
+    text += fmt::format("\nPass {}: {}\n", index + 1, plan_.passes[index].name);
+    text += describe_pass(plan_.passes[index], launches_[index], request_.attach_pid);
+  }
+  return text;
+}
+
+// A rebuilt program, or an edited script, is another workload.
+std::string Profiler::identity() const {
+  std::string text = shell_words(request_.command) + request_.filter.include +
+                     request_.filter.iteration_ranges() + gpu_.gpu.name;
+  text += fmt::format("{} {} {} {}", request_.multiplexing, request_.cache_control,
+                      request_.torch_trace, request_.attach_pid);
+  for (const Pass& pass : plan_.passes) {
+    for (const CounterSet& set : pass.counter_sets) text += join(set, ",") + ";";
+    if (pass.sampling) text += pass.sampling->method + std::to_string(*pass.sampling->interval);
+  }
+  for (const std::string& word : request_.command) {
+    const bool is_program = &word == &request_.command.front();
+    struct stat file{};
+    if (!is_program && !word.ends_with(".py")) continue;
+    if (stat((is_program ? find_program(word) : word).c_str(), &file) != 0) continue;
+    text += fmt::format(" {} {}.{}", file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+  }
+  return text;
+}
+
+// The counters are worth keeping without them.
+void Profiler::measure_ceilings() const {
+  try {
+    write_file(join_path(request_.folder, "roofline.csv"),
+               roofline_ceilings(gpu_.vendor->id(), gpu_.gpu, Remeasure::kIfNotCached));
+  } catch (const Error& error) {
+    warn("the roofline will have no measured ceilings: {}. Add them later with --bench-only",
+         error.what());
+  }
+}
+
+int Profiler::run() {
+  gpu_.vendor->check_access(gpu_.gpu);
+  check_back_end(request_, back_end_);
+  if (gpu_.vendor->id() == model::Vendor::kAmd && launches_.front().recording) usable_sdk_version();
+
+  WorkloadFolder folder(request_.folder, identity(), request_.overwrite);
+  const size_t count = plan_.passes.size();
+  if (folder.finished_passes() > 0)
+    inform("resuming: {} of {} passes are done", folder.finished_passes(), count);
+  write_sysinfo(request_.folder, request_.command, gpu_.gpu);
+  write_counter_files(request_, plan_, gpu_.gpu);
+
+  DispatchNumbers numbers;
+  for (size_t index = 0; index < count; ++index) {
+    const Pass& pass = plan_.passes[index];
+    const bool has_file = exists(results_path(request_, pass));
+    if (folder.has_finished(pass.name) && (has_file || pass.sampling)) {
+      if (has_file) numbers.recall_pass(results_path(request_, pass));
+      continue;
+    }
+    if (!request_.quiet) inform("pass {} of {}", index + 1, count);
+    remove_tree(join_path(request_.folder, "out/" + pass.name));
+    const Outcome outcome = run_pass(request_, launches_[index]);
+    if (outcome.status != 0) {
+      print_diagnostic(
+          "error: ",
+          fmt::format("pass {} of {} failed: the program {}. The {} finished passes are kept; the "
+                      "same command resumes",
+                      index + 1, count,
+                      outcome.signal != 0 ? fmt::format("was ended by signal {} ({})",
+                                                        outcome.signal, strsignal(outcome.signal))
+                                          : fmt::format("exited with status {}", outcome.status),
+                      folder.finished_passes()));
+      return outcome.status;
+    }
+    store_results(request_, pass, launches_[index], numbers);
+    folder.finish_pass(pass.name);
+  }
+  if (plan_.measures_ceilings) measure_ceilings();
+  folder.finish();
+  return 0;
+}
+
+}  // namespace waveprof::launch

@@ -1,0 +1,96 @@
+#include "launch/profile/workload_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/pattern.h"
+#include "base/text.h"
+
+namespace waveprof::launch {
+namespace {
+
+// Those of older generations too, which analysis would otherwise mix with the new ones. A folder
+// that holds none of the files is no workload, and its `out` is somebody else's.
+void remove_workload_files(const std::string& folder) {
+  const Pattern workload_file(
+      "^(sysinfo\\.csv|roofline\\.csv|timestamps\\.csv|profiling_config\\.yaml|unfinished\\.txt|"
+      "(results_|kernel_symbols_)?pmc_.*\\.csv(\\.gz)?|SQC?_.*\\.csv|([0-9]+_)?ps_file_.*|"
+      "perfmon|captures|out)$");
+  if (!exists(join_path(folder, "sysinfo.csv")) && !exists(join_path(folder, "unfinished.txt")))
+    return;
+  for (const std::string& path : list_folder(folder)) {
+    if (workload_file.found_in(file_name(path))) remove_tree(path);
+  }
+}
+
+}  // namespace
+
+WorkloadFolder::WorkloadFolder(std::string path, const std::string& identity, bool overwrite)
+    : path_(std::move(path)),
+      identity_(fmt::format("{:016x}", std::hash<std::string>()(identity))) {
+  make_folders(path_);
+  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock_ < 0) fail_errno("open", path_);
+  try {
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      fail("another profile is writing to {}; give each its own folder, as with %rank%", path_);
+    }
+    prepare(overwrite);
+  } catch (const Error&) {
+    close(lock_);
+    throw;
+  }
+}
+
+WorkloadFolder::~WorkloadFolder() {
+  close(lock_);
+}
+
+void WorkloadFolder::prepare(bool overwrite) {
+  if (overwrite) {
+    remove_workload_files(path_);
+  } else if (exists(progress_path())) {
+    const std::string progress = read_file(progress_path());
+    const std::vector<std::string_view> lines = split(progress, "\r\n");
+    if (lines.size() < 2) {
+      remove_workload_files(path_);  // no pass had finished, so nothing is lost
+    } else if (lines[0] != identity_) {
+      fail(
+          "{} holds an unfinished profile of another command, build or selection; repeat that "
+          "one to resume it, or start again with --overwrite",
+          path_);
+    } else {
+      for (size_t line = 1; line < lines.size(); ++line) finished_.emplace(lines[line]);
+    }
+  } else if (!list_folder(path_).empty()) {
+    fail("{} is not empty; choose another name or folder, or add --overwrite", path_);
+  }
+  write_progress();
+}
+
+std::string WorkloadFolder::progress_path() const {
+  return join_path(path_, "unfinished.txt");
+}
+
+void WorkloadFolder::write_progress() const {
+  std::string text = identity_ + "\n";
+  for (const std::string& pass : finished_) text += pass + "\n";
+  write_file(progress_path(), text);
+}
+
+void WorkloadFolder::finish_pass(const std::string& pass) {
+  finished_.insert(pass);
+  write_progress();
+}
+
+void WorkloadFolder::finish() {
+  for (const char* name : {"captures", "out"}) rmdir(join_path(path_, name).c_str());  // if empty
+  remove_tree(progress_path());
+}
+
+}  // namespace waveprof::launch
