@@ -3,7 +3,7 @@
 facts: {simd_per_cu: 4, wave_size: 64, max_waves_per_cu: 32, lds_banks_per_cu: 32, pipes_per_gpu: 4}
 slots: {SQ: 8, TA: 2, TD: 2, TCP: 4, TCC: 4, CPC: 2, CPF: 2, SPI: 6, GRBM: 2, GDS: 4}
 # Counters that a chip lacks, or that are not worth a pass. They are used if a recording has them.
-uncollected: [SQC_?CACHE_INFLIGHT_LEVEL*]
+uncollected: [SQC_*_INFLIGHT_LEVEL*]
 
 architectures:
   gfx908:

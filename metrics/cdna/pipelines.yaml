@@ -15,7 +15,7 @@ terms:
            {type: F6F4}]
     formula: 512 * SQ_INSTS_VALU_MFMA_MOPS_<type>
   matrix_narrow: {cdna4: matrix_f8 + matrix_f6f4, cdna3: matrix_f8, default: 0}
-  matrix_float: matrix_narrow + matrix_f16 + matrix_bf16 + matrix_f32 + matrix_f64
+  matrix_wide: matrix_f16 + matrix_bf16 + matrix_f32 + matrix_f64
 
   # Operations that one compute unit can do in a cycle.
   vector_width: 128
@@ -49,7 +49,8 @@ terms:
 
 counts:
   operations:
-    operations.float: [vector_float + matrix_float, Floating-point operations of every width]
+    operations.float:
+      [vector_float + matrix_wide + matrix_narrow, Floating-point operations of every width]
     operations.integer: [vector_integer + matrix_i8, "Integer operations, vector and matrix"]
     operations.f8: [matrix_f8, Matrix operations on 8-bit floats]
     operations.f6f4: [matrix_f6f4, Matrix operations on 6-bit and 4-bit floats]

@@ -1,12 +1,18 @@
 # Block 4. A `measured` ceiling comes from roofline.csv; without one, the roofline uses `peak`.
 
 terms:
+  # Older profiles did not count the narrow types.
+  roofline_flops: vector_float + matrix_wide + first(matrix_narrow, 0)
   roofline_l2_bytes: l1_line_bytes * l1_requests_to_l2
   dram_bytes: fabric.read_bytes + fabric.write_bytes
 
+cautions:
+  - when: first(0 * matrix_narrow, instructions.matrix * (matrix_wide + matrix_i8 < 1))
+    say: ran matrix instructions of a type that was not counted, which the roofline leaves out
+
 metrics:
   roofline.flop_rate:
-    formula: operations.float / Duration
+    formula: roofline_flops / Duration
     unit: GFLOP/s
     about: Floating-point operations a second, vector and matrix together
   roofline.l2_bandwidth:
@@ -27,7 +33,7 @@ metrics:
       - {level: l2, bytes: roofline_l2_bytes, what: between the vector L1 caches and the L2}
       - {level: l1, bytes: l1_bytes, what: by the vector L1 caches}
       - {level: lds, bytes: lds_bytes, what: by the LDS}
-    formula: operations.float / <bytes>
+    formula: roofline_flops / <bytes>
     unit: FLOP/byte
     about: Floating-point operations for each byte moved <what>
 

@@ -89,6 +89,12 @@ bool is_shown(const Catalogue& catalogue, const std::string& metric) {
 
 }  // namespace
 
+std::vector<Block> blocks_without_metrics() {
+  return {{kTopKernelsBlock, "topstats", "Top Stats"},
+          {kSystemBlock, "sysinfo", "System Info"},
+          {kPcSamplingBlock, "pc_sampling", "PC Sampling"}};
+}
+
 const Metric* Catalogue::find(std::string_view name) const {
   const auto found = metrics.find(name);
   return found == metrics.end() ? nullptr : &found->second;

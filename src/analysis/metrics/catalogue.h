@@ -60,6 +60,8 @@ inline constexpr int kPcSamplingBlock = 21;
 // These come with a drawing.
 inline constexpr int kMemoryChartBlock = 3;
 inline constexpr int kRooflineBlock = 4;
+// For a user's metrics that no table shows.
+inline constexpr int kUserBlock = 99;
 
 struct MetricSet {
   std::string name;
@@ -93,6 +95,9 @@ struct Catalogue {
   const Metric* find(std::string_view name) const;
   const Metric& at(std::string_view name) const;
 };
+
+// Blocks 0, 1 and 21.
+std::vector<Block> blocks_without_metrics();
 
 // `user_files` are read after the built-in ones, and add to them or replace their definitions.
 Catalogue load_catalogue(std::string_view architecture,

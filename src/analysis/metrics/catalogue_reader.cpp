@@ -13,7 +13,6 @@
 namespace waveprof::metrics {
 namespace {
 
-constexpr int kUserBlock = 99;
 constexpr size_t kLargestUserFile = 1 << 20;
 
 constexpr std::pair<std::string_view, Style> kStyles[] = {
@@ -171,9 +170,7 @@ void show_unplaced(Catalogue& catalogue, std::vector<std::string> names) {
 Catalogue load_catalogue(std::string_view architecture,
                          const std::vector<std::string>& user_files) {
   Catalogue catalogue{.architecture = &find_architecture(architecture)};
-  catalogue.blocks = {{kTopKernelsBlock, "topstats", "Top Stats"},
-                      {kSystemBlock, "sysinfo", "System Info"},
-                      {kPcSamplingBlock, "pc_sampling", "PC Sampling"}};
+  catalogue.blocks = blocks_without_metrics();
   std::vector<YamlEntry> files = parse_built_in(*catalogue.architecture);
   const size_t built_in_count = files.size();
   for (const std::string& path : user_files) files.push_back(parse_user_file(path));

@@ -1,7 +1,5 @@
 #include "analysis/metrics/counter_needs.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "formats/workload/dispatches.h"
 
@@ -58,7 +56,8 @@ CounterNames to_collect(const Catalogue& catalogue, const Metric& metric, bool p
       counter = counter.substr(0, bracket) + "[]";
     }
     if (!catalogue.architecture->collects(counter)) return {};
-    if (!is_dispatch_column(counter)) names.insert(catalogue.architecture->own_name(counter));
+    if (!formats::is_dispatch_column(counter))
+      names.insert(catalogue.architecture->own_name(counter));
   }
   return names;
 }
@@ -89,20 +88,19 @@ std::vector<MetricNeeds> counter_needs(const Catalogue& catalogue,
   return all;
 }
 
-void add_readable_columns(const Catalogue& catalogue, const Formula& formula, bool per_channel,
-                          CounterNames& names) {
-  Gatherer gatherer(catalogue, true);
-  gatherer.walk(formula, per_channel);
-  for (const std::string& counter : gatherer.counters) {
-    names.insert(counter);
-    names.insert(catalogue.architecture->own_name(counter));
-  }
+void ReadableColumns::add(const Metric& metric, bool per_channel) {
+  add(metric.formula, per_channel);
+  add(metric.peak, per_channel);
 }
 
-bool is_dispatch_column(const std::string& name) {
-  using formats::kLaunchColumns;
-  return name == formats::kDurationColumn ||
-         std::find(kLaunchColumns.begin(), kLaunchColumns.end(), name) != kLaunchColumns.end();
+void ReadableColumns::add(const Formula& formula, bool per_channel) {
+  Gatherer gatherer(catalogue_, true);
+  gatherer.walk(formula, per_channel);
+  for (const std::string& counter : gatherer.counters) {
+    if (formats::is_dispatch_column(counter)) continue;
+    names_.insert(counter);
+    names_.insert(catalogue_.architecture->own_name(counter));
+  }
 }
 
 std::string channel_column(const std::string& counter, const std::string& index) {

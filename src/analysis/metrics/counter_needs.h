@@ -26,12 +26,20 @@ struct MetricNeeds {
 std::vector<MetricNeeds> counter_needs(const Catalogue& catalogue,
                                        const std::vector<Block>& blocks);
 
-// Every column that evaluating these definitions may read, alternatives included.
-void add_readable_columns(const Catalogue& catalogue, const Formula& formula, bool per_channel,
-                          CounterNames& names);
+// Gathers every column that evaluating some definitions may read, alternatives included.
+class ReadableColumns {
+ public:
+  explicit ReadableColumns(const Catalogue& catalogue) : catalogue_(catalogue) {}
 
-// Duration, Grid_Size and the other columns that describe a dispatch and take no counter.
-bool is_dispatch_column(const std::string& name);
+  void add(const Metric& metric, bool per_channel = false);
+  void add(const Formula& formula, bool per_channel = false);
+  const CounterNames& names() const { return names_; }
+
+ private:
+  const Catalogue& catalogue_;
+  CounterNames names_;
+};
+
 // The name under which a counter is read for one channel; `index` may be empty.
 std::string channel_column(const std::string& counter, const std::string& index);
 

@@ -21,6 +21,13 @@ inline constexpr std::array<std::string_view, 7> kLaunchColumns = {"Grid_Size",
                                                                    "Accum_VGPR",
                                                                    "SGPR"};
 
+inline bool is_dispatch_column(std::string_view name) {
+  for (const std::string_view column : kLaunchColumns) {
+    if (name == column) return true;
+  }
+  return name == kDurationColumn;
+}
+
 struct Dispatch {
   uint64_t id = 0;  // as stored
   uint64_t gpu = 0;

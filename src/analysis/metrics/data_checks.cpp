@@ -1,0 +1,103 @@
+#include "analysis/metrics/data_checks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/metrics/compiler.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace waveprof::metrics {
+namespace {
+
+// Fewer counters of a hardware block may well all be 0.
+constexpr size_t kFewestToSuspectBlock = 6;
+
+struct Tally {
+  size_t columns = 0;
+  size_t zero = 0;
+
+  void add(bool is_zero) {
+    ++columns;
+    zero += is_zero ? 1 : 0;
+  }
+  bool all_zero() const { return zero == columns; }
+};
+
+void warn_of_zero_blocks(const std::map<std::string, Tally>& counters, Study& study) {
+  std::map<std::string, Tally> blocks;
+  for (const auto& [name, tally] : counters) {
+    if (tally.all_zero()) study.zero_counters.push_back(name);
+    blocks[name.substr(0, name.find('_'))].add(tally.all_zero());
+  }
+  if (!counters.empty() && study.zero_counters.size() == counters.size()) {
+    study.warnings.emplace_back(
+        "every counter is 0 in every dispatch, so collection probably failed");
+    return;
+  }
+  for (const auto& [name, tally] : blocks) {
+    if (tally.columns < kFewestToSuspectBlock || !tally.all_zero()) continue;
+    study.warnings.push_back(fmt::format(
+        "all {} {} counters are 0 in every dispatch; the kernels do not use that unit, or it was "
+        "not counted",
+        tally.columns, name));
+  }
+}
+
+void scan_columns(Study& study) {
+  auto& columns = study.workload.dispatches.columns;
+  std::vector<decltype(columns.begin())> places;
+  for (auto place = columns.begin(); place != columns.end(); ++place) places.push_back(place);
+  std::vector<Totals> totals(places.size());
+  parallel_for(places.size(), [&](size_t i) {
+    add_to_totals(places[i]->second.data(), places[i]->second.size(), totals[i]);
+  });
+  std::map<std::string, Tally> counters;
+  for (size_t i = 0; i < places.size(); ++i) {
+    const auto& [name, column] = *places[i];
+    if (totals[i].count == 0) {
+      columns.erase(places[i]);
+      continue;
+    }
+    if (totals[i].count < column.size()) study.columns_with_gaps.insert(&column);
+    if (formats::is_dispatch_column(name) || name.find('@') != std::string::npos) continue;
+    const size_t bracket = name.find('[');
+    counters[bracket == std::string::npos ? name : name.substr(0, bracket) + "[]"].add(
+        totals[i].least == 0 && totals[i].greatest == 0);
+  }
+  warn_of_zero_blocks(counters, study);
+}
+
+void check_cautions(Study& study) {
+  std::vector<Caution> cautions = study.catalogue.cautions;
+  using Kind = Formula::Kind;
+  cautions.push_back(
+      {{Kind::kCall, "<", 0, {{Kind::kCounter, "Duration"}, {Kind::kNumber, "0.5", 0.5}}},
+       "have a duration of 0, so their rates and bandwidths cannot be computed"});
+  Compiler compiler(study);
+  std::vector<Term> shares;
+  for (const Caution& caution : cautions) {
+    const Term holds = compiler.apply(Operation::kChoose, compiler.compile(caution.when),
+                                      compiler.constant(1), compiler.constant(0));
+    shares.push_back(
+        compiler.summarize(Statistic::kMean, compiler.apply(Operation::kOrZero, holds)));
+  }
+  const RowList rows = study.measured(study.rows);
+  const Program::Results results = compiler.run({&rows, 1});
+  for (size_t i = 0; i < cautions.size(); ++i) {
+    const double count = std::round(Compiler::value(shares[i], results, 0) * rows.size());
+    if (!(count > 0)) continue;
+    study.warnings.push_back(
+        fmt::format("{} of {} dispatches {}", count, rows.size(), cautions[i].message));
+  }
+}
+
+}  // namespace
+
+void check_data(Study& study) {
+  scan_columns(study);
+  check_cautions(study);
+}
+
+}  // namespace waveprof::metrics

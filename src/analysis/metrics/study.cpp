@@ -1,0 +1,122 @@
+#include "analysis/metrics/study.h"
+
+#include "analysis/metrics/counter_needs.h"
+#include "analysis/metrics/data_checks.h"
+#include "analysis/metrics/facts.h"
+#include "analysis/metrics/kernel_verdict.h"
+#include "analysis/metrics/selection.h"
+#include "base/error.h"
+#include "base/files.h"
+
+namespace waveprof::metrics {
+namespace {
+
+using Depth = StudyOptions::Depth;
+
+// Without -b, those that the profile collected. Another release may have numbered them otherwise.
+std::vector<Block> choose_blocks(const Study& study, const formats::ProfileOptions& profile) {
+  if (!study.options.blocks.empty()) return select_blocks(study.catalogue, study.options.blocks);
+  if (profile.blocks.empty()) return study.catalogue.blocks;
+  std::vector<std::string> filters = {"0", "1"};
+  filters.insert(filters.end(), profile.blocks.begin(), profile.blocks.end());
+  for (const Block& block : study.catalogue.blocks) {
+    if (block.id == kUserBlock) filters.push_back(block.alias);
+  }
+  try {
+    return select_blocks(study.catalogue, filters);
+  } catch (const UsageError&) {
+    return study.catalogue.blocks;
+  }
+}
+
+std::vector<Block> choose_blocks_without_counters(const Study& study,
+                                                  const formats::Workload& workload) {
+  const Architecture any_chip;
+  try {
+    std::vector<Block> blocks = select_blocks(
+        {.architecture = &any_chip, .blocks = blocks_without_metrics()}, study.options.blocks);
+    if (!study.options.blocks.empty() || !workload.sample_paths.empty()) return blocks;
+  } catch (const UsageError&) {
+    fail("{} has no hardware counters, so it has only blocks 0, 1 and 21", workload.path);
+  }
+  fail("{} has no hardware counters or PC samples; collect them with 'waveprof profile'",
+       workload.path);
+}
+
+CounterNames wanted_counters(const Study& study) {
+  const Catalogue& catalogue = study.catalogue;
+  ReadableColumns columns(catalogue);
+  for (const std::string& name : verdict_inputs(catalogue)) columns.add(catalogue.at(name));
+  for (const Caution& caution : catalogue.cautions) columns.add(caution.when);
+  for (const auto& [name, metric] : catalogue.metrics) {
+    const bool normalizes = name == "waves" || name == "cycles";
+    if (normalizes || study.options.depth == Depth::kEverything) columns.add(metric);
+  }
+  if (study.options.depth == Depth::kOverview) return columns.names();
+  for (const Block& block : study.blocks) {
+    for (const Table& table : block.tables) {
+      for (const Row& row : table.rows) columns.add(catalogue.at(row.metric), table.per_channel);
+    }
+  }
+  return columns.names();
+}
+
+CounterNames prepare_metrics(Study& study, formats::Workload& workload) {
+  const std::set<std::string> corrected = apply_corrections(study.options.corrections, workload);
+  if (study.options.depth == Depth::kDispatches) return {};
+  if (!workload.has_counters) {
+    study.blocks = choose_blocks_without_counters(study, workload);
+    return {};
+  }
+  const Architecture& chip = identify_chip(workload);
+  study.catalogue = load_catalogue(chip.name, user_files(study.options, chip.name));
+  gather_facts(workload, chip, corrected, study);
+  study.blocks = choose_blocks(study, workload.options);
+  if (!chip.checked) {
+    study.warnings.push_back(
+        fmt::format("the metrics of {} have not been checked against a recording", chip.name));
+  }
+  return wanted_counters(study);
+}
+
+}  // namespace
+
+std::vector<std::string> user_files(const StudyOptions& options, const std::string& chip) {
+  std::vector<std::string> files;
+  for (const std::string& folder : options.metric_folders) {
+    std::vector<std::string> paths = list_folder(folder);
+    if (const std::string own = join_path(folder, chip); is_folder(own)) {
+      for (std::string& path : list_folder(own)) paths.push_back(std::move(path));
+    }
+    std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".yaml"); });
+    if (paths.empty()) fail("{} has no .yaml file for {}", folder, chip);
+    files.insert(files.end(), paths.begin(), paths.end());
+  }
+  files.insert(files.end(), options.metric_files.begin(), options.metric_files.end());
+  return files;
+}
+
+RowList Study::measured(const RowList& dispatch_rows) const {
+  RowList kept = dispatch_rows;
+  std::erase_if(kept, [&](uint32_t row) { return workload.dispatches.rows[row].lacks_passes; });
+  return kept;
+}
+
+double Study::nanoseconds_per_time_unit() const {
+  const std::string& unit = options.time_unit;
+  return unit == "s" ? 1e9 : unit == "ms" ? 1e6 : unit == "us" ? 1e3 : 1;
+}
+
+Study open_study(const std::string& path, const StudyOptions& options) {
+  Study study{options};
+  study.workload = formats::read_workload(
+      path, [&](formats::Workload& workload) { return prepare_metrics(study, workload); });
+  study.warnings.insert(study.warnings.end(), study.workload.notes.begin(),
+                        study.workload.notes.end());
+  if (study.workload.dispatches.rows.empty()) return study;
+  select_dispatches(study);
+  if (study.has_metrics()) check_data(study);
+  return study;
+}
+
+}  // namespace waveprof::metrics

@@ -1,0 +1,242 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <ctime>
+
+#include "analysis/metrics/facts.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/analyze/flags.h"
+#include "cli/command.h"
+#include "report/metrics/analysis_database.h"
+#include "report/metrics/explanation_view.h"
+#include "report/metrics/listings.h"
+#include "report/metrics/memory_chart_view.h"
+#include "report/metrics/overview_view.h"
+#include "report/metrics/roofline_view.h"
+
+namespace waveprof::cli {
+namespace {
+
+using metrics::Study;
+using Depth = metrics::StudyOptions::Depth;
+
+constexpr size_t kKernelsInDefaultView = 5;
+
+void print(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+class Analyze : public Command {
+ public:
+  void declare(Options& options) override { flags_.declare(options); }
+
+  int run() override {
+    if (const std::string answer = flags_.answer(); !answer.empty()) return print(answer), 0;
+    if (flags_.paths.empty() && !flags_.explain.empty())
+      return print(explain_without_workload()), 0;
+    if (flags_.paths.empty()) fail_usage("name a workload: waveprof analyze -p DIR");
+    settle_flags();
+    for (size_t i = 0; i < flags_.paths.size(); ++i) open(i);
+    if (!flags_.roofline_svg.empty()) {
+      const std::string path = writable(flags_.roofline_svg);
+      write_file(path,
+                 report::render_roofline_svg(make_overview(studies_[0], flags_.look.most_kernels)));
+      announce(path);
+    }
+    write_results();
+    return 0;
+  }
+
+ private:
+  bool lists() const { return flags_.list_stats || flags_.list_operators; }
+  bool has_own_view() const {
+    return lists() || flags_.list_available || flags_.memory_chart || flags_.roofline ||
+           !flags_.explain.empty();
+  }
+  bool is_text() const { return flags_.format == "stdout" || flags_.format == "txt"; }
+
+  void settle_flags() {
+    if (!is_text() && has_own_view()) {
+      fail_usage("listings, drawings and explanations need --output-format stdout or txt");
+    }
+    if (flags_.format == "stdout" && !flags_.output_name.empty()) {
+      fail_usage("--output-name needs --output-format txt, csv, db or cells");
+    }
+    const bool tables_by_default = !amd_name.empty() || flags_.format != "stdout";
+    shows_blocks_ =
+        flags_.all || !flags_.study.blocks.empty() || (tables_by_default && !has_own_view());
+    shows_overview_ = !shows_blocks_ && !has_own_view();
+    if (shows_overview_ && flags_.paths.size() > 1) {
+      shows_blocks_ = true;
+      flags_.study.blocks = {"sol"};
+    }
+    if (flags_.most_kernels) flags_.look.most_kernels = *flags_.most_kernels;
+    const bool draws = flags_.memory_chart || flags_.roofline || !flags_.roofline_svg.empty();
+    flags_.study.depth = !flags_.explain.empty()                       ? Depth::kEverything
+                         : shows_blocks_                               ? Depth::kBlocks
+                         : lists() && !draws && !flags_.list_available ? Depth::kDispatches
+                                                                       : Depth::kOverview;
+  }
+
+  void open(size_t index) {
+    const std::string& path = flags_.paths[index];
+    const Study& study =
+        studies_.emplace_back(metrics::open_study(path, flags_.study_options(index)));
+    const std::string whose = flags_.paths.size() > 1 ? path + ": " : "";
+    for (const std::string& warning : study.warnings) warn("{}{}", whose, warning);
+    if (study.rows.empty() && study.workload.sample_paths.empty() && !flags_.list_available) {
+      fail(
+          "no profiling data found: {} has no dispatches; the program may have launched no "
+          "kernel, or the profile's filters matched none",
+          path);
+    }
+    for (const std::string& note : study.notes) tell(whose + note);
+    if (study.has_metrics() || flags_.study.depth == Depth::kDispatches) return;
+    if (has_own_view() && !lists()) fail("{} has no hardware counters", path);
+    shows_blocks_ |= shows_overview_;
+    shows_overview_ = false;
+  }
+
+  void tell(const std::string& note) const {
+    if (!flags_.quiet && !note.empty()) inform("{}", note);
+  }
+  void announce(const std::string& path) const { tell("wrote " + path); }
+
+  std::string writable(std::string path) const {
+    for (const Study& study : studies_) {
+      const std::string folder = absolute_path(study.workload.path);
+      if (!(absolute_path(path) + "/").starts_with(join_path(folder, ""))) continue;
+      fail_usage("{} is inside the workload, which is never written to; name a place outside it",
+                 path);
+    }
+    return path;
+  }
+
+  std::string output_path(std::string_view suffix) const {
+    std::string name = flags_.output_name;
+    if (name.empty()) {
+      name = fmt::format("{}_{:x}{:x}", amd_name.empty() ? "waveprof_analysis" : "rocprof_compute",
+                         std::time(nullptr), getpid());
+    }
+    if (!name.ends_with(suffix)) name += suffix;
+    return writable(name);
+  }
+
+  void write_results() const {
+    const std::string& format = flags_.format;
+    if (format == "stdout") return print(render_text());
+    if (format == "cells" && flags_.output_name.empty()) return print(render_cells());
+    const std::string path = output_path(format == "csv"     ? ""
+                                         : format == "cells" ? ".csv"
+                                                             : "." + format);
+    if (format == "db") {
+      report::write_analysis_database(studies_, path);
+    } else if (format == "csv") {
+      report::write_analysis_csv(studies_, path);
+    } else {
+      write_file(path, format == "txt" ? render_text() : render_cells());
+    }
+    announce(path);
+  }
+
+  std::string render_cells() const {
+    std::vector<metrics::Tables> tables;
+    for (const Study& study : studies_) {
+      tables.push_back(evaluate_tables(study));
+      for (const std::string& note : report::describe_doubtful_cells(tables.back())) tell(note);
+      tell(report::describe_zero_counters(study));
+    }
+    std::string text;
+    report::write_cells(tables, flags_.paths, [&](std::string_view row) { text += row; });
+    return text;
+  }
+
+  std::string render_text() const {
+    std::string text;
+    const auto add = [&](const std::string& part) { text += (text.empty() ? "" : "\n") + part; };
+    for (const Study& study : studies_) render_views(study, add);
+    if (shows_blocks_) add(report::render_blocks(studies_, flags_.look));
+    if (shows_overview_) {
+      text += "More: --all or -b ID for tables, --memory-chart, --roofline, --explain METRIC.\n";
+      if (!studies_[0].workload.sample_paths.empty()) text += "-b 21 shows the PC samples.\n";
+    }
+    return text;
+  }
+
+  void render_views(const Study& study, const std::function<void(const std::string&)>& add) const {
+    const int decimals = flags_.look.tables.decimals;
+    if (flags_.list_available && study.has_metrics()) add(report::list_metrics(study.catalogue));
+    if (flags_.list_stats) {
+      add(report::list_kernels(study, SIZE_MAX, decimals));
+      add(report::list_dispatches(study, SIZE_MAX, decimals));
+    }
+    if (flags_.list_operators || !study.options.selection.operators.empty()) {
+      add(report::list_operators(study, decimals));
+    }
+    if (shows_overview_) {
+      const size_t usual = flags_.kernels.empty() ? kKernelsInDefaultView : SIZE_MAX;
+      add(report::render_overview(
+          make_overview(study, flags_.most_kernels ? *flags_.most_kernels : usual)));
+    }
+    if (flags_.memory_chart)
+      add(report::render_memory_chart(make_overview(study, 0).all.memory_chart));
+    if (flags_.roofline)
+      add(report::render_roofline(make_overview(study, flags_.look.most_kernels)));
+    if (!flags_.explain.empty()) add(render_explanations(study));
+  }
+
+  std::string render_explanations(const Study& study) const {
+    std::string text;
+    for (const std::string& word : flags_.explain) {
+      for (const metrics::Explanation& explanation : explain(study, word)) {
+        if (!text.empty()) text += "\n";
+        text += report::render_explanation(explanation, study, flags_.look.tables.decimals);
+      }
+    }
+    return text;
+  }
+
+  std::string explain_without_workload() const {
+    Study study{flags_.study};
+    metrics::apply_corrections(flags_.study.corrections, study.workload);
+    const std::string chip = study.workload.system.get("gpu_arch");
+    study.catalogue = flags_.catalogue_of(chip.empty() ? "gfx942" : chip);
+    return render_explanations(study);
+  }
+
+  AnalyzeFlags flags_;
+  bool shows_blocks_ = false;
+  bool shows_overview_ = false;
+  std::vector<Study> studies_;
+};
+
+// rocprof-compute without a verb.
+class ComputeOptions : public Command {
+ public:
+  void declare(Options& options) override {
+    flags_.declare_general(options);
+    options.epilogue("Commands: 'profile' collects counters, and 'analyze' reports on them.");
+  }
+
+  int run() override {
+    const std::string answer = flags_.answer();
+    if (answer.empty()) fail_usage("expected 'profile' or 'analyze'; see 'rocprof-compute --help'");
+    print(answer);
+    return 0;
+  }
+
+ private:
+  GeneralFlags flags_;
+};
+
+const Registration<Analyze> kAnalyze({"analyze",
+                                      "Say what limits each kernel, from its hardware counters",
+                                      {"rocprof-compute analyze"}});
+const Registration<ComputeOptions> kComputeOptions({"",
+                                                    "Profile and analyze GPU kernels",
+                                                    {"rocprof-compute"}});
+
+}  // namespace
+}  // namespace waveprof::cli

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "report/metrics/numbers.h"
+#include "report/metrics/roofline_view.h"
+#include "report/terminal.h"
+
+namespace waveprof::report {
+namespace {
+
+using metrics::Ceiling;
+using metrics::KernelVerdict;
+
+constexpr double kWidth = 900;
+constexpr double kLeft = 70;
+constexpr double kTop = 40;
+constexpr double kPlotWidth = 800;
+constexpr double kPlotHeight = 440;
+constexpr double kLegendTop = kTop + kPlotHeight + 65;
+constexpr double kLineHeight = 18;
+constexpr size_t kLongestName = 120;
+
+std::string_view level_color(size_t level) {
+  constexpr std::string_view kColors[] = {"#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00"};
+  return kColors[level % std::size(kColors)];
+}
+
+std::string xml_text(std::string_view text) {
+  return replace_all(
+      replace_all(replace_all(valid_utf8(printable(text)), "&", "&amp;"), "<", "&lt;"), ">",
+      "&gt;");
+}
+
+class Drawing {
+ public:
+  explicit Drawing(const RooflineLayout& layout) : layout_(layout) {}
+
+  void text(double x, double y, std::string_view anchor, std::string_view content,
+            std::string_view color = "#222") {
+    body += fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}' fill='{}'>{}</text>\n", x, y,
+                        anchor, color, xml_text(content));
+  }
+
+  void grid() {
+    const double low = std::pow(10, layout_.bottom);
+    const double first = std::pow(10, layout_.left);
+    for (int power = layout_.left; power <= layout_.right; ++power) {
+      const double intensity = std::pow(10, power);
+      line(intensity, low, intensity, std::pow(10, layout_.top), "#ddd");
+      text(x(intensity), y(low) + kLineHeight, "middle", short_number(intensity));
+    }
+    for (int power = layout_.bottom; power <= layout_.top; ++power) {
+      const double gflops = std::pow(10, power);
+      line(first, gflops, std::pow(10, layout_.right), gflops, "#ddd");
+      text(kLeft - 6, y(gflops) + 4, "end", short_number(gflops));
+    }
+    text(kLeft + kPlotWidth / 2, y(low) + 2 * kLineHeight, "middle",
+         "Arithmetic intensity (FLOP/byte)");
+    text(kLeft - 6, kTop - kLineHeight, "end", "GFLOP/s");
+  }
+
+  void ceilings() {
+    const double first = std::pow(10, layout_.left);
+    const double last = std::pow(10, layout_.right);
+    double fastest = 0;
+    for (size_t level = 0; level < layout_.slopes.size(); ++level) {
+      const Ceiling& slope = layout_.slopes[level];
+      if (!(slope.value > 0)) continue;
+      fastest = std::max(fastest, slope.value);
+      const double start = std::max(first, std::pow(10, layout_.bottom) / slope.value);
+      const double top = layout_.roofs[0].value;
+      line(start, start * slope.value, top / slope.value, top, level_color(level));
+      text(kLeft + kPlotWidth - 6, kTop + kPlotHeight - 8 - kLineHeight * level, "end",
+           "● " + describe(slope, "GB/s"), level_color(level));
+    }
+    double label_y = 0;
+    for (const Ceiling& roof : layout_.roofs) {
+      line(std::clamp(roof.value / fastest, first, last), roof.value, last, roof.value, "#222");
+      label_y = std::max(y(roof.value) - 5, label_y + kLineHeight - 4);
+      text(kLeft + kPlotWidth - 6, label_y, "end", describe(roof, "GFLOP/s"));
+    }
+  }
+
+  void points(const KernelVerdict& kernel) {
+    const metrics::RooflinePoint& point = kernel.roofline;
+    for (size_t level = point.intensities.size(); level-- > 0;) {
+      const double intensity = point.intensities[level];
+      if (!(intensity > 0)) continue;
+      const std::string tip = fmt::format("{}: {} at {} FLOP/byte in {}", demangle(kernel.name),
+                                          with_unit(point.gflops, "GFLOP/s"),
+                                          short_number(intensity), layout_.slopes[level].label);
+      body += fmt::format(
+          "<circle cx='{:.1f}' cy='{:.1f}' r='4' fill='{}'><title>{}</title></circle>\n",
+          x(intensity), y(point.gflops), level_color(level), xml_text(tip));
+      if (level == 0) text(x(intensity), y(point.gflops) + 17, "middle", std::to_string(kernel.id));
+    }
+  }
+
+  std::string body;
+
+ private:
+  static std::string describe(const Ceiling& ceiling, std::string_view unit) {
+    return fmt::format("{} {}{}", ceiling.label, with_unit(ceiling.value, unit),
+                       ceiling.measured ? "" : " (theoretical)");
+  }
+
+  double x(double intensity) const { return kLeft + kPlotWidth * layout_.across(intensity); }
+  double y(double gflops) const { return kTop + kPlotHeight * (1 - layout_.up(gflops)); }
+
+  void line(double intensity, double gflops, double to_intensity, double to_gflops,
+            std::string_view color) {
+    body += fmt::format("<line x1='{:.1f}' y1='{:.1f}' x2='{:.1f}' y2='{:.1f}' stroke='{}'/>\n",
+                        x(intensity), y(gflops), x(to_intensity), y(to_gflops), color);
+  }
+
+  const RooflineLayout& layout_;
+};
+
+}  // namespace
+
+std::string render_roofline_svg(const metrics::Overview& overview) {
+  const metrics::RooflinePoint& all = overview.all.roofline;
+  if (std::isnan(all.gflops)) fail("there is no roofline to draw: {}", all.why_empty);
+  const RooflineLayout layout(overview);
+  if (!layout.drawable()) fail("there is no roofline to draw: the GPU's ceilings are not known");
+  Drawing drawing(layout);
+  drawing.text(kWidth / 2, kTop - kLineHeight, "middle", "Roofline of " + overview.gpu);
+  drawing.grid();
+  drawing.ceilings();
+  for (const KernelVerdict* kernel : layout.kernels) drawing.points(*kernel);
+  double bottom = kLegendTop;
+  for (const KernelVerdict& kernel : overview.kernels) {
+    const std::string_view remark = kernel.roofline.gflops > 0 ? "" : "(no floating-point work) ";
+    drawing.text(kLeft - 6, bottom, "end", std::to_string(kernel.id));
+    drawing.text(kLeft, bottom, "start",
+                 elide(fmt::format("{}{}", remark, demangle(kernel.name)), kLongestName));
+    bottom += kLineHeight;
+  }
+  return fmt::format(
+      "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
+      "font-family='sans-serif' font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n"
+      "{2}</svg>\n",
+      kWidth, bottom, drawing.body);
+}
+
+}  // namespace waveprof::report
