@@ -1,6 +1,6 @@
 """What tracing an NVIDIA GPU costs. Needs the GPU, nvcc, PyTorch and Triton.
 
-usage: gpu_tracing.py [launches] [operators] [finish]"""
+usage: gpu_tracing.py [launches] [memory] [operators] [finish]"""
 
 import glob
 import shutil
@@ -36,9 +36,15 @@ def added(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, 
     return {name: value - times["none"] for name, value in times.items()}
 
 
+def launching_program(folder: Path) -> Path:
+    program = folder / "launches"
+    if not program.exists():
+        run("nvcc", "-O2", "-arch=native", ROOT / "bench/cuda/launches.cu", "-o", program)
+    return program
+
+
 def launches(folder: Path) -> None:
-    program = [folder / "launches", LAUNCHES // 2]
-    run("nvcc", "-O2", "-arch=native", ROOT / "bench/cuda/launches.cu", "-o", program[0])
+    program = [launching_program(folder), LAUNCHES // 2]
     contenders: dict[str, Callable[[], float]] = {
         "none": lambda: printed(*program),
         "waveprof": lambda: printed(*record(folder), *program),
@@ -54,6 +60,17 @@ def launches(folder: Path) -> None:
             report("added per launch", cost["waveprof"], peer, cost[peer], "us", limit)
     size = sum(file.stat().st_size for file in (folder / "capture").rglob("*"))
     report("capture per launch", size / (LAUNCHES // 2), "the limit", 57, "bytes", 1)
+
+
+def memory(folder: Path) -> None:
+    def peak(launcher: list[object], count: int, env: dict[str, str] | None = None) -> float:
+        return int(run(*launcher, launching_program(folder), count, env=env).stdout.split()[2]) / 1e3
+
+    alone = peak([], LAUNCHES)
+    cupti = peak([], LAUNCHES, IDLE_CLIENT) - alone
+    for count in (LAUNCHES, 10 * LAUNCHES):
+        ours = peak(record(folder), count) - alone
+        print(f"memory added over {count:,} launches: {ours:.0f} MB; idle client: {cupti:.0f} MB")
 
 
 def operators(folder: Path) -> None:
@@ -81,6 +98,6 @@ def finish(folder: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    for part in (launches, operators, finish):
+    for part in (launches, memory, operators, finish):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part(Path(scratch))

@@ -1,5 +1,8 @@
 // usage: launches COUNT
-// Launches a one-warp kernel COUNT times and prints the microseconds per launch.
+// Launches a one-warp kernel COUNT times and prints the microseconds per launch, and
+// its peak memory.
+#include <sys/resource.h>
+
 #include <chrono>
 
 #include "../../tests/cuda/programs/check.cuh"
@@ -21,4 +24,7 @@ int main(int, char** argv) {
   launch(values, count);
   const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
   std::printf("%f\n", time.count() / count);
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("peak %ld kB\n", usage.ru_maxrss);
 }

@@ -1,0 +1,74 @@
+"""usage: make_recordings.py FOLDER [NAME...]
+
+Makes what test_recordings.py reads, on a machine with an NVIDIA GPU, nvcc, ncu and PyTorch. To test
+that machine, set WAVEPROF_RECORDINGS=FOLDER for pytest."""
+
+import os
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support import run, waveprof  # noqa: E402
+
+SOURCES = Path(__file__).resolve().with_name("programs")
+TRAIN = ["python3", SOURCES / "train.py"]
+ONE_PASS = ["dram__bytes_read.sum", "dram__bytes_write.sum", "smsp__inst_executed.sum"]
+FLOPS = [f"smsp__sass_thread_inst_executed_op_f{op}_pred_on.sum" for op in ("add", "mul", "fma")]
+
+
+def record(*flags, status=0):
+    return lambda out: waveprof("record", "-d", out, "--no-sampling", *flags, status=status)
+
+
+def profile(*flags):
+    return lambda out: waveprof("profile", "-d", out, *flags)
+
+
+def output_of(*command):
+    return lambda out: out.write_text(run(*command).stdout)
+
+
+NCU = ["ncu", "--clock-control", "none", "--csv", "--print-units", "base", "--metrics"]
+RECIPES = {
+    "timeline": record("--", "./timeline"),
+    "selected": record("--selected-regions", "--", "./regions"),
+    "killed": record("--", "./endings", "kill", status=137),
+    "returned": record("--", "./endings", "return"),
+    "train": record("--torch-trace", "--", *TRAIN),
+    "train-by-torch.json": output_of(*TRAIN, "--profile"),
+    "textbook": profile("--", "./textbook"),
+    "textbook-by-ncu.csv": output_of(*NCU, ",".join(ONE_PASS), "./textbook"),
+    "flops-by-ncu.csv": output_of(*NCU, ",".join(FLOPS), "./textbook"),
+    "multiplexed": profile(
+        *"-b 17 10.1 --iteration-multiplexing -k triad -- ./textbook 8".split(),
+    ),
+    "replayed-program": profile(*"-b 17 10.1 --replay-mode application -- ./textbook".split()),
+    "filtered": record(
+        *("--pmc", *ONE_PASS, "--kernel-include-regex", "scale|worker"),
+        *("--kernel-iteration-range", "2-3", "--", "./timeline"),
+    ),
+    "pc-samples": record("--pc-sampling", "--selected-regions", "--", "./regions"),
+    "operators": profile("--torch-trace", "-b", "17.2", "--", *TRAIN),
+}
+
+
+def build(source):
+    run("nvcc", "-O2", "-arch=native", "-lineinfo", source, "-o", source.stem)
+
+
+def main(folder, names):
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        list(ThreadPoolExecutor().map(build, SOURCES.glob("*.cu")))
+        for name in names or RECIPES:
+            print(name, flush=True)
+            shutil.rmtree(folder / name, ignore_errors=True)
+            RECIPES[name](folder / name)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
