@@ -17,6 +17,14 @@ simulated_library(simulated-cupti simulated-cuda libcupti.so.12 simulated/cupti.
 simulated_library(simulated-torch simulated-cuda libtorch_cpu.so simulated/torch.cpp)
 simulated_library(simulated-driver simulated-driver libcuda.so.1 simulated/driver.cpp)
 
+find_library(WAVEPROF_REAL_CUPTI cupti HINTS ${WAVEPROF_CUPTI_INCLUDE}/.. PATH_SUFFIXES lib64 lib)
+if(WAVEPROF_REAL_CUPTI)
+  simulated_library(simulated-gpu simulated-driver libgpu-for-cupti.so simulated/gpu_for_cupti.cpp)
+  get_filename_component(folder ${WAVEPROF_REAL_CUPTI} DIRECTORY)
+  target_link_libraries(simulated-gpu PRIVATE
+    -Wl,--no-as-needed ${WAVEPROF_REAL_CUPTI} ${folder}/libnvperf_host.so)
+endif()
+
 waveprof_test_program(simulated-cuda-program simulated/program.cpp)
 target_include_directories(simulated-cuda-program SYSTEM PRIVATE
   ${WAVEPROF_CUDA_INCLUDE} ${WAVEPROF_CUPTI_INCLUDE} ${WAVEPROF_NVTX_INCLUDE})

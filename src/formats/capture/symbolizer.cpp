@@ -1,5 +1,6 @@
 #include "formats/capture/symbolizer.h"
 
+#include "binary/sass.h"
 #include "binary/symbolizer.h"
 
 namespace waveprof::formats {
@@ -12,7 +13,13 @@ class CaptureSymbolizer : public capture::Symbolizer {
     host_->resolve(module_path, build_id, address, catalog, frames);
   }
 
+  void describe(const std::string& code_object_path, model::Instruction& row,
+                model::Catalog& catalog) override {
+    if (code_object_path.ends_with(".cubin")) sass_.describe(code_object_path, row, catalog);
+  }
+
  private:
+  binary::SassListings sass_;
   std::unique_ptr<capture::Symbolizer> host_ = binary::make_symbolizer();
 };
 

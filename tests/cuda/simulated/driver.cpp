@@ -1,11 +1,7 @@
-// SIMULATED libcuda.so.1: describes one H100 to the launcher, and runs nothing. Named as CUPTI
-// too, it answers the two calls that need a GPU, and the real CUPTI beside it answers the rest.
+// SIMULATED libcuda.so.1: describes one H100 to the launcher, and runs nothing.
 #include <cuda.h>
-#include <cupti_profiler_target.h>
-#include <cupti_target.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 CUresult cuInit(unsigned) {
   return CUDA_SUCCESS;
@@ -39,14 +35,4 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
   *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
   return CUDA_SUCCESS;
-}
-
-CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params*) {
-  const bool denied = std::getenv("SIMULATED_NO_PERMISSION") != nullptr;
-  return denied ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* params) {
-  params->pChipName = "GH100";
-  return CUPTI_SUCCESS;
 }

@@ -1,0 +1,16 @@
+// SIMULATED: answers the two calls of CUPTI that need a GPU. The real CUPTI, which this library
+// depends on, answers the rest, so counter names and passes are NVIDIA's own.
+#include <cupti_profiler_target.h>
+#include <cupti_target.h>
+
+#include <cstdlib>
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params*) {
+  const bool denied = std::getenv("SIMULATED_NO_PERMISSION") != nullptr;
+  return denied ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* params) {
+  params->pChipName = "GH100";
+  return CUPTI_SUCCESS;
+}
