@@ -64,7 +64,9 @@ def launches(folder: Path) -> None:
 
 def memory(folder: Path) -> None:
     def peak(launcher: list[object], count: int, env: dict[str, str] | None = None) -> float:
-        return int(run(*launcher, launching_program(folder), count, env=env).stdout.split()[2]) / 1e3
+        return (
+            int(run(*launcher, launching_program(folder), count, env=env).stdout.split()[2]) / 1e3
+        )
 
     alone = peak([], LAUNCHES)
     cupti = peak([], LAUNCHES, IDLE_CLIENT) - alone

@@ -161,7 +161,7 @@ class NvidiaVendor final : public GpuVendor {
 
   // Replay leaves the L2 cache full of restored data, so what depends on the cache gets a run of
   // its own, without replay.
-  std::vector<CounterSet> split_for_replay(const Gpu& gpu, const CounterSet& all) {
+  std::vector<CounterSet> split_for_replay(const Gpu& gpu, const CounterSet& all) override {
     CounterSet exact;
     CounterSet rest;
     for (const std::string& name : all)
