@@ -1,0 +1,27 @@
+// Series that the launcher reads from outside the target.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "launch/plan.h"
+#include "launch/series/cpu_events.h"
+#include "launch/series/series_request.h"
+#include "launch/settings/table.h"
+
+namespace waveprof::launch {
+
+// CPU time and load, memory, faults, context switches and I/O of the target and its descendants.
+std::shared_ptr<Watcher> make_process_watcher(const SeriesRequest& request);
+// The frequency and load of the machine's CPUs. Absent ones are a warning.
+std::shared_ptr<Watcher> make_cpu_watcher(const SeriesRequest& request, const IndexSet& cpus);
+std::shared_ptr<Watcher> make_network_watcher(const SeriesRequest& request,
+                                              const std::string& interface);
+// Running totals over the target, its threads and its descendants. The events must be available.
+std::shared_ptr<Watcher> make_counter_watcher(const SeriesRequest& request,
+                                              std::vector<CpuEvent> events);
+// Null if NVIDIA's management library is not installed.
+std::shared_ptr<Watcher> make_nvml_watcher(const SeriesRequest& request);
+
+}  // namespace waveprof::launch
