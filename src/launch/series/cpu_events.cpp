@@ -70,16 +70,22 @@ constexpr Preset kPresets[] = {
 struct Libpfm {
   void* library = dlopen("libpfm.so.4", RTLD_LAZY);
 
-#define WAVEPROF_PFM_FUNCTION(name)                                                         \
-  decltype(&pfm_##name) name = reinterpret_cast<decltype(&pfm_##name)>(dlsym(library, "pfm" \
-                                                                                      "_" #name))
-  WAVEPROF_PFM_FUNCTION(initialize);
-  WAVEPROF_PFM_FUNCTION(strerror);
-  WAVEPROF_PFM_FUNCTION(get_os_event_encoding);
-  WAVEPROF_PFM_FUNCTION(get_pmu_info);
-  WAVEPROF_PFM_FUNCTION(get_event_info);
-  WAVEPROF_PFM_FUNCTION(get_event_attr_info);
-  WAVEPROF_PFM_FUNCTION(get_event_next);
+  template <class Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(library, name));
+  }
+
+  decltype(&pfm_initialize) initialize = find<decltype(pfm_initialize)>("pfm_initialize");
+  decltype(&pfm_strerror) strerror = find<decltype(pfm_strerror)>("pfm_strerror");
+  decltype(&pfm_get_os_event_encoding) get_os_event_encoding =
+      find<decltype(pfm_get_os_event_encoding)>("pfm_get_os_event_encoding");
+  decltype(&pfm_get_pmu_info) get_pmu_info = find<decltype(pfm_get_pmu_info)>("pfm_get_pmu_info");
+  decltype(&pfm_get_event_info) get_event_info =
+      find<decltype(pfm_get_event_info)>("pfm_get_event_info");
+  decltype(&pfm_get_event_attr_info) get_event_attr_info =
+      find<decltype(pfm_get_event_attr_info)>("pfm_get_event_attr_info");
+  decltype(&pfm_get_event_next) get_event_next =
+      find<decltype(pfm_get_event_next)>("pfm_get_event_next");
 
   bool ready = library != nullptr && initialize() == PFM_SUCCESS;
 };

@@ -1,7 +1,7 @@
 #include "launch/settings/config_file.h"
 
-#include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
 
 #include <algorithm>
 #include <pugixml.hpp>
@@ -32,58 +32,105 @@ bool is_wrapper(std::string_view name) {
   return std::find(std::begin(kWrappers), std::end(kWrappers), name) != std::end(kWrappers);
 }
 
-// Numbers were parsed as strings.
-std::optional<std::string> scalar_text(const rapidjson::Value& value) {
-  if (value.IsBool()) return value.GetBool() ? "true" : "false";
-  if (value.IsString()) return value.GetString();
-  return std::nullopt;
-}
-
-std::optional<std::string> json_text(const rapidjson::Value& entry) {
-  const rapidjson::Value& value =
-      entry.IsObject() && entry.HasMember("value") ? entry["value"] : entry;
-  if (!value.IsArray()) return scalar_text(value);
-  std::vector<std::string> words;
-  for (const rapidjson::Value& item : value.GetArray()) {
-    const std::optional<std::string> word = scalar_text(item);
-    if (!word) return std::nullopt;
-    words.push_back(*word);
-  }
-  return join(words, " ");
-}
-
 // Bookkeeping that rocprofiler-systems writes among the settings.
 bool is_bookkeeping(std::string_view name) {
   return name == "cereal_class_version" || name == "command_line" || name == "environment";
 }
 
-const rapidjson::Value* wrapped_member(const rapidjson::Value& object) {
-  for (const auto& member : object.GetObject()) {
-    if (is_wrapper(member.name.GetString()) && member.value.IsObject()) return &member.value;
+struct JsonNode {
+  enum class Kind { kNull, kScalar, kArray, kObject };
+
+  Kind kind;
+  const char* key;  // in the buffer, which gives its line
+  std::string text;
+  std::vector<JsonNode> children;
+};
+
+class JsonTree : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonTree> {
+ public:
+  const JsonNode& root() const { return open_.front().children.front(); }
+
+  bool Null() { return add(JsonNode::Kind::kNull, ""); }
+  bool Bool(bool flag) { return add(JsonNode::Kind::kScalar, flag ? "true" : "false"); }
+  // Numbers arrive here too.
+  bool String(const char* text, size_t size, bool /*copy*/) {
+    return add(JsonNode::Kind::kScalar, {text, size});
+  }
+  bool Key(const char* text, size_t /*size*/, bool /*copy*/) {
+    key_ = text;
+    return true;
+  }
+  bool StartObject() { return open(JsonNode::Kind::kObject); }
+  bool StartArray() { return open(JsonNode::Kind::kArray); }
+  bool EndArray(size_t size) { return EndObject(size); }
+  bool EndObject(size_t /*size*/) {
+    JsonNode node = std::move(open_.back());
+    open_.pop_back();
+    open_.back().children.push_back(std::move(node));
+    return true;
+  }
+
+ private:
+  static constexpr size_t kMaxDepth = 32;
+
+  bool add(JsonNode::Kind kind, std::string text) {
+    open_.back().children.push_back({kind, key_, std::move(text)});
+    return true;
+  }
+  bool open(JsonNode::Kind kind) {
+    open_.push_back({kind, key_});
+    return open_.size() < kMaxDepth;
+  }
+
+  std::vector<JsonNode> open_{1};
+  const char* key_ = "";
+};
+
+std::optional<std::string> json_text(const JsonNode& node) {
+  if (node.kind == JsonNode::Kind::kScalar) return node.text;
+  std::vector<std::string> words;
+  for (const JsonNode& child : node.children) {
+    if (node.kind == JsonNode::Kind::kObject) {
+      if (std::string_view(child.key) == "value") return json_text(child);
+    } else if (child.kind == JsonNode::Kind::kScalar) {
+      words.push_back(child.text);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return node.kind == JsonNode::Kind::kArray ? std::optional(join(words, " ")) : std::nullopt;
+}
+
+const JsonNode* wrapped_member(const JsonNode& object) {
+  for (const JsonNode& member : object.children) {
+    if (is_wrapper(member.key) && member.kind == JsonNode::Kind::kObject) return &member;
   }
   return nullptr;
 }
 
 void read_json(const Document& file) {
-  // Parsing in place leaves each key where it was, which gives its line.
+  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
+                              rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
   std::string buffer = file.text;
-  rapidjson::Document root;
-  root.ParseInsitu<rapidjson::kParseIterativeFlag | rapidjson::kParseNumbersAsStringsFlag |
-                   rapidjson::kParseCommentsFlag>(buffer.data());
-  if (root.HasParseError()) {
-    fail("{}:{}: {}", file.path, file.line_at(root.GetErrorOffset()),
-         rapidjson::GetParseError_En(root.GetParseError()));
+  rapidjson::InsituStringStream stream(buffer.data());
+  JsonTree tree;
+  const rapidjson::ParseResult parsed = rapidjson::Reader().Parse<kFlags>(stream, tree);
+  if (parsed.IsError()) {
+    const bool too_deep = parsed.Code() == rapidjson::kParseErrorTermination;
+    fail("{}:{}: {}", file.path, file.line_at(parsed.Offset()),
+         too_deep ? "nested too deeply" : rapidjson::GetParseError_En(parsed.Code()));
   }
-  if (!root.IsObject()) fail("{}:1: expected an object of settings", file.path);
-  const rapidjson::Value* settings = &root;
-  while (const rapidjson::Value* inner = wrapped_member(*settings)) settings = inner;
-  for (const auto& member : settings->GetObject()) {
-    const char* key = member.name.GetString();
-    if (is_bookkeeping(key)) continue;
-    const size_t line = file.line_at(key - buffer.data());
-    const std::optional<std::string> value = json_text(member.value);
-    if (!value) fail("{}:{}: {}: expected a value, or an object with one", file.path, line, key);
-    file.consume({key, *value, line});
+  const JsonNode* settings = &tree.root();
+  if (settings->kind != JsonNode::Kind::kObject) fail("{}:1: expected an object", file.path);
+  while (const JsonNode* inner = wrapped_member(*settings)) settings = inner;
+  for (const JsonNode& member : settings->children) {
+    if (is_bookkeeping(member.key)) continue;
+    const size_t line = file.line_at(member.key - buffer.data());
+    const std::optional<std::string> value = json_text(member);
+    if (!value) {
+      fail("{}:{}: {}: expected a value, or an object with one", file.path, line, member.key);
+    }
+    file.consume({member.key, *value, line});
   }
 }
 

@@ -15,7 +15,7 @@ namespace waveprof::launch {
 namespace {
 
 const Setting& current_name(const Setting& setting) {
-  return setting.replaced_by.empty() ? setting : *find_setting(setting.replaced_by);
+  return *find_setting(setting.replaced_by.empty() ? setting.name : setting.replaced_by);
 }
 
 const Setting& known(std::string_view name) {
