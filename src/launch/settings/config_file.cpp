@@ -46,6 +46,8 @@ struct JsonNode {
   std::vector<JsonNode> children;
 };
 
+// RapidJSON calls a handler's methods by name, not virtually.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 class JsonTree : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonTree> {
  public:
   const JsonNode& root() const { return open_.front().children.front(); }
@@ -85,6 +87,7 @@ class JsonTree : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonTree
   std::vector<JsonNode> open_{1};
   const char* key_ = "";
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 std::optional<std::string> json_text(const JsonNode& node) {
   if (node.kind == JsonNode::Kind::kScalar) return node.text;

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "launch/settings/settings.h"
 
@@ -115,6 +116,14 @@ std::string PathKeys::expand(std::string_view pattern) const {
     plain_start = at += length;
   }
   return result + keys_.expand(pattern.substr(plain_start));
+}
+
+std::string output_path(const Settings& settings, const PathKeys& keys, const std::string& name) {
+  std::string folder = keys.expand(settings.text("OUTPUT_PATH"));
+  if (folder.empty()) folder = ".";
+  if (settings.flag("TIME_OUTPUT")) folder = join_path(folder, keys.expand("%launch_time%"));
+  const std::string prefix = keys.expand(settings.text("OUTPUT_PREFIX"));
+  return join_path(folder, prefix.substr(prefix.starts_with('/') ? 1 : 0) + name);
 }
 
 }  // namespace waveprof::launch

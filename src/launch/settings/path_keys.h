@@ -35,4 +35,7 @@ class PathKeys {
   const Settings* settings_;
 };
 
+// OUTPUT_PATH[/TIME]/PREFIX + `name`.
+std::string output_path(const Settings& settings, const PathKeys& keys, const std::string& name);
+
 }  // namespace waveprof::launch

@@ -60,7 +60,7 @@ constexpr const char* kEventCategories =
     "host user python pthread kokkos mpi ompt rocm rocm_hip_api rocm_hsa_api rocm_marker_api "
     "rocm_kernel_dispatch rocm_memory_copy rocm_scratch_memory rocm_rccl rocm_rccl_api "
     "rocm_rocdecode_api rocm_rocjpeg_api sampling timer_sampling overflow_sampling "
-    "process_sampling amd_smi comm_data";
+    "process_sampling amd_smi";
 
 constexpr SettingRow kWindows[] = {
     {"TRACE_DELAY", kReal, "0", "Seconds before collection starts"},
@@ -109,11 +109,11 @@ constexpr SettingRow kSampling[] = {
     {"SAMPLING_OVERFLOW", kFlag, "false", "Sample on a CPU counter's events", kAdvanced},
     {"SAMPLING_OVERFLOW_EVENT", kText, "perf::PERF_COUNT_HW_CACHE_REFERENCES",
      "The counter for overflow sampling"},
-    {"SAMPLING_OVERFLOW_FREQ", kReal, "-1", "Events between two overflow samples", kAdvanced},
+    {"SAMPLING_OVERFLOW_FREQ", kReal, "-1", "Events between overflow samples; -1 is 100000", kAdvanced},
     {"SAMPLING_OVERFLOW_TIDS", kIndexes, "", "The overflow sampler's own threads", kAdvanced},
     {"SAMPLING_OVERFLOW_SIGNAL", kInteger, "35", "The sampler picks its signal", kUnused},
     {"SAMPLING_INCLUDE_INLINES", kFlag, "false", "Show inlined functions as frames", kAdvanced},
-    {"SAMPLING_KEEP_INTERNAL", kFlag, "true", "Show the profiler's own frames", kAdvanced},
+    {"SAMPLING_KEEP_INTERNAL", kFlag, "false", "Show the profiler's own frames", kAdvanced},
     {"SAMPLING_ALLOCATOR_SIZE", kInteger, "8", "Each thread writes its own samples", kUnused},
 };
 

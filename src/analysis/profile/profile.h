@@ -1,0 +1,77 @@
+// Call trees of a trace's regions and samples, one for each thread.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "analysis/profile/components.h"
+#include "model/trace.h"
+
+namespace waveprof::analysis {
+
+struct Moments {
+  uint64_t count = 0;
+  double sum = 0;
+  double squares = 0;
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
+
+  void add(double value, uint64_t times = 1);
+  void add(const Moments& other);
+  double mean() const { return count == 0 ? 0 : sum / count; }
+  double variance() const;
+};
+
+struct ProfileRow {
+  std::string name;
+  uint32_t depth = 0;
+  Moments calls;     // of each call's value
+  double total = 0;  // their sum, in which recursion counts once; for a percentage, the overall one
+  double self = 0;   // what the rows below do not account for
+};
+
+struct ThreadProfile {
+  uint32_t number = 0;  // 0 is the main thread, and the others follow in order of creation
+  uint32_t tid = 0;
+  std::vector<ProfileRow> rows;  // each is followed by those below it
+};
+
+struct ProcessProfile {
+  uint32_t pid = 0;
+  int rank = -1;
+  std::vector<ThreadProfile> threads;
+};
+
+struct Profile {
+  std::string name;
+  std::string description;
+  Component::Kind kind = Component::Kind::kTime;
+  std::vector<ProcessProfile> processes;
+};
+
+struct ProfileOptions {
+  enum class Shape { kTree, kFlat, kTimeline };
+
+  Shape shape = Shape::kTree;
+  uint32_t max_depth = 65535;
+  bool collapse_threads = false;
+  bool collapse_processes = false;
+};
+
+// One profile for each component, and for each of `counters`. The main thread's regions stand
+// under a row for the whole program.
+std::vector<Profile> profile_regions(const model::Trace& trace,
+                                     const std::vector<const Component*>& components,
+                                     const std::vector<std::string>& counters,
+                                     const ProfileOptions& options);
+
+// sampling_cpu_clock, sampling_wall_clock, sampling_percent, and one for each other event.
+std::vector<Profile> profile_samples(const model::Trace& trace, const ProfileOptions& options);
+
+// `later` with the totals of `earlier` taken off. Rows are matched by their process's
+// and thread's position, and by path; one that only `earlier` has is left out.
+Profile difference(Profile later, const Profile& earlier);
+
+}  // namespace waveprof::analysis

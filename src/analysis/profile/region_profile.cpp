@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "analysis/profile/call_forest.h"
+#include "analysis/profile/readings.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using Kind = Component::Kind;
+using model::Span;
+using NodeId = CallForest::NodeId;
+
+// By thread, then by start, and from the outside in.
+std::vector<const Span*> in_nesting_order(const model::Trace& trace) {
+  std::vector<const Span*> spans;
+  for (const Span& span : trace.spans) {
+    if ((span.flags & Span::kMark) == 0) spans.push_back(&span);
+  }
+  std::sort(spans.begin(), spans.end(), [](const Span* a, const Span* b) {
+    return std::tie(a->thread, a->start, b->end, a->depth) <
+           std::tie(b->thread, b->start, a->end, b->depth);
+  });
+  return spans;
+}
+
+std::string_view program_name(std::string_view command) {
+  const std::string_view program = command.substr(0, command.find(' '));
+  return program.substr(program.rfind('/') + 1);
+}
+
+class RegionProfiler {
+ public:
+  RegionProfiler(const model::Trace& trace, const ProfileOptions& options, Kind kind,
+                 std::string_view series_name)
+      : trace_(trace), catalog_(trace.catalog), forest_(catalog_, options), kind_(kind) {
+    if (!series_name.empty()) readings_.emplace(trace, series_name);
+  }
+
+  Profile profile(const std::vector<const Span*>& spans, std::string name,
+                  std::string description) {
+    add_programs();
+    add_spans(spans);
+    if (!readings_) add_call_totals();
+    return forest_.profile(std::move(name), std::move(description), kind_);
+  }
+
+ private:
+  void add(NodeId node, double elapsed, double change) {
+    Moments value;
+    if (kind_ == Kind::kPercent) {
+      value.add(elapsed > 0 ? 100 * change / elapsed : 0);
+    } else {
+      value.add(kind_ == Kind::kCalls ? 1 : readings_ ? change : elapsed);
+    }
+    forest_.add(node, value, elapsed);
+  }
+
+  void add_programs() {
+    for (const model::Thread& thread : catalog_.all<model::Thread>()) {
+      const model::Process& process = catalog_[thread.process];
+      if (thread.tid != process.pid || process.start == 0 || process.end < process.start) continue;
+      const model::ThreadId id = catalog_.id_of(thread);
+      programs_[id] = forest_.call(forest_.root(id), program_name(catalog_[process.command]));
+      add(programs_[id], process.end - process.start, readings_ ? readings_->whole_change(id) : 0);
+    }
+  }
+
+  NodeId top(model::ThreadId thread) {
+    const auto program = programs_.find(thread);
+    return program != programs_.end() ? program->second : forest_.root(thread);
+  }
+
+  void add_spans(const std::vector<const Span*>& spans) {
+    std::vector<std::pair<const Span*, NodeId>> open;
+    for (const Span* span : spans) {
+      // A start/stop range may overlap others, so it stands apart from the tree.
+      const bool detached = (span->flags & Span::kDetached) != 0;
+      const auto encloses = [span](const Span* outer) {
+        return outer->thread == span->thread && span->start + (span->end - span->start) / 2 <
+                                                    std::max(outer->end, outer->start + 1);
+      };
+      while (!detached && !open.empty() && !encloses(open.back().first)) open.pop_back();
+      const NodeId parent = detached       ? forest_.root(span->thread)
+                            : open.empty() ? top(span->thread)
+                                           : open.back().second;
+      const NodeId node = forest_.call(parent, catalog_[span->name]);
+      add(node, span->end - span->start,
+          readings_ ? readings_->change(span->thread, span->start, span->end) : 0);
+      if (!detached) open.emplace_back(span, node);
+    }
+  }
+
+  void add_call_totals() {
+    for (const model::CallTotal& total : trace_.call_totals) {
+      std::vector<std::string_view> path;
+      for (model::ScopeId scope = total.scope; is_set(scope); scope = catalog_[scope].parent) {
+        path.push_back(catalog_[catalog_[scope].name]);
+      }
+      NodeId node = top(total.thread);
+      for (; !path.empty(); path.pop_back()) node = forest_.child(node, path.back());
+      Moments values{total.calls, static_cast<double>(total.total_ns), total.squared_ns,
+                     static_cast<double>(total.min_ns), static_cast<double>(total.max_ns)};
+      if (kind_ == Kind::kCalls) (values = {}).add(1, total.calls);
+      forest_.add(node, values);
+    }
+  }
+
+  const model::Trace& trace_;
+  const model::Catalog& catalog_;
+  CallForest forest_;
+  Kind kind_;
+  std::optional<Readings> readings_;
+  std::map<model::ThreadId, NodeId> programs_;
+};
+
+}  // namespace
+
+std::vector<Profile> profile_regions(const model::Trace& trace,
+                                     const std::vector<const Component*>& components,
+                                     const std::vector<std::string>& counters,
+                                     const ProfileOptions& options) {
+  const std::vector<const Span*> spans = in_nesting_order(trace);
+  std::vector<Profile> profiles;
+  for (const Component* component : components) {
+    if (component->kind == Kind::kCounters) continue;
+    const std::string_view series = component->quantity ? series_of(*component->quantity).name : "";
+    profiles.push_back(
+        RegionProfiler(trace, options, component->kind, series)
+            .profile(spans, std::string(component->name), std::string(component->description)));
+  }
+  for (const std::string& counter : counters) {
+    profiles.push_back(RegionProfiler(trace, options, Kind::kCount, counter)
+                           .profile(spans, "papi_" + counter, "The CPU counter " + counter));
+  }
+  return profiles;
+}
+
+}  // namespace waveprof::analysis

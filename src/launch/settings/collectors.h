@@ -1,0 +1,31 @@
+// What the settings add to a plan.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/profile/components.h"
+#include "launch/plan.h"
+#include "launch/settings/settings.h"
+
+namespace waveprof::launch {
+
+void add_gpu_tracing(const Settings& settings, Plan& plan);
+// These leave the plan as it is unless the settings ask for something.
+void add_stack_sampling(const Settings& settings, Plan& plan);
+void add_runtimes(const Settings& settings, Plan& plan);
+// Series, CPU counters, and the readings that profiles need. Returns the counters that work here.
+std::vector<std::string> add_series(const Settings& settings, Plan& plan);
+
+bool samples_stacks(const Settings& settings);
+// An unknown one is an Error.
+std::vector<const analysis::Component*> chosen_components(const Settings& settings);
+
+// The path of lib/waveprof/libwaveprof-NAME.so.
+std::string collector_library(std::string_view name);
+
+inline uint64_t seconds_to_ns(double seconds) {
+  return seconds > 0 ? static_cast<uint64_t>(seconds * 1e9 + 0.5) : 0;
+}
+
+}  // namespace waveprof::launch

@@ -1,0 +1,88 @@
+#include "launch/settings/windows.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "launch/settings/collectors.h"
+
+namespace waveprof::launch {
+namespace {
+
+constexpr double kLongestSeconds = 1e9;
+
+void check_clock(const Settings& settings, const char* setting, std::string_view word) {
+  constexpr std::string_view kWallClocks[] = {
+      "realtime", "monotonic", "monotonic_raw", "realtime_coarse", "monotonic_coarse", "boottime",
+      "0",        "1",         "4",             "5",               "6",                "7"};
+  const std::string name = replace_all(to_lower(word), "clock_", "");
+  if (std::find(std::begin(kWallClocks), std::end(kWallClocks), name) != std::end(kWallClocks)) return;
+  fail("{}: windows follow the wall clock (realtime, monotonic or boottime), not '{}'",
+       settings.where(setting), word);
+}
+
+Period parse_period(const Settings& settings, const std::string& word) {
+  const std::vector<std::string_view> fields = split(word, ":");
+  const auto seconds = [&fields](size_t i) {
+    const std::optional<double> value = i < fields.size() ? parse_real(fields[i]) : std::nullopt;
+    return value >= 0 && value <= kLongestSeconds ? value : std::nullopt;
+  };
+  const std::optional<uint64_t> repeats = fields.size() > 2 ? parse_unsigned(fields[2]) : 1;
+  if (!seconds(0) || !seconds(1) || !repeats || fields.size() > 4 ||
+      *repeats * (*seconds(0) + *seconds(1)) > kLongestSeconds) {
+    fail("{}: expected DELAY:DURATION[:REPEAT[:CLOCK]], found '{}'", settings.where("TRACE_PERIODS"),
+         word);
+  }
+  if (fields.size() == 4) check_clock(settings, "TRACE_PERIODS", fields[3]);
+  return {seconds_to_ns(*seconds(0)), seconds_to_ns(*seconds(1)), *repeats};
+}
+
+bool sampler_has_own_window(const Settings& settings) {
+  if (!samples_stacks(settings)) return false;
+  const auto differs = [&](const char* own, const char* traces) {
+    return settings.real(own) > 0 && settings.real(own) != settings.real(traces);
+  };
+  return differs("SAMPLING_DELAY", "TRACE_DELAY") ||
+         differs("SAMPLING_CPUTIME_DELAY", "TRACE_DELAY") ||
+         differs("SAMPLING_REALTIME_DELAY", "TRACE_DELAY") ||
+         differs("SAMPLING_DURATION", "TRACE_DURATION");
+}
+
+}  // namespace
+
+std::vector<Period> trace_periods(const Settings& settings) {
+  check_clock(settings, "TRACE_PERIOD_CLOCK_ID", settings.text("TRACE_PERIOD_CLOCK_ID"));
+  std::vector<Period> periods;
+  const Period first{seconds_to_ns(settings.real("TRACE_DELAY")),
+                     seconds_to_ns(settings.real("TRACE_DURATION"))};
+  if (first.delay_ns > 0 || first.length_ns > 0) periods.push_back(first);
+  for (const std::string& word : settings.list("TRACE_PERIODS")) {
+    periods.push_back(parse_period(settings, word));
+  }
+  return periods;
+}
+
+bool in_periods(const std::vector<Period>& periods, uint64_t since_launch_ns) {
+  for (const auto& [delay, length, repeats] : periods) {
+    if (length == 0) return since_launch_ns >= delay;
+    if (repeats == 0 || since_launch_ns / (delay + length) < repeats) {
+      return since_launch_ns % (delay + length) >= delay;
+    }
+    since_launch_ns -= repeats * (delay + length);
+  }
+  return periods.empty();
+}
+
+void add_windows(const Settings& settings, Plan& plan) {
+  if (settings.text("PERFETTO_BACKEND") != "inprocess") {
+    fail("{}: there is no Perfetto daemon to write to; use inprocess",
+         settings.where("PERFETTO_BACKEND"));
+  }
+  if (settings.text("PERFETTO_FILL_POLICY") != "discard") {
+    plan.ring_bytes = std::max<int64_t>(1, settings.integer("PERFETTO_BUFFER_SIZE_KB")) * 1024;
+  }
+  const std::vector<Period> periods = trace_periods(settings);
+  if (!periods.empty() && !sampler_has_own_window(settings)) plan.periods = periods;
+}
+
+}  // namespace waveprof::launch

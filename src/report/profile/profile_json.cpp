@@ -1,0 +1,157 @@
+#include <cmath>
+
+#include "base/files.h"
+#include "base/json_writer.h"
+#include "report/profile/profile_view.h"
+
+namespace waveprof::report {
+namespace {
+
+using analysis::ProcessProfile;
+using analysis::ProfileRow;
+using analysis::ThreadProfile;
+
+class ProfileJson {
+ public:
+  ProfileJson(const analysis::Profile& profile, const NumberStyle& style, JsonWriter& json)
+      : profile_(profile), style_(style), json_(json) {}
+
+  void write(ProfileJsonParts parts) {
+    json_.begin_object();
+    json_.key("timemory").begin_object();
+    json_.key(profile_.name).begin_object();
+    write_description();
+    if (parts.rows) write_ranks();
+    if (parts.tree) write_trees();
+    json_.end_object();
+    json_.end_object();
+    json_.end_object();
+  }
+
+ private:
+  void write_description() {
+    json_.key("properties").begin_object();
+    json_.field("id", profile_.name);
+    json_.key("ids").begin_array();
+    json_.value(profile_.name);
+    json_.end_array();
+    json_.end_object();
+    json_.field("type", profile_.name);
+    json_.field("description", profile_.description);
+    json_.field("unit_value", style_.unit_size);
+    json_.field("unit_repr", style_.unit);
+    json_.field("num_ranks", profile_.processes.size());
+  }
+
+  // An entry is in nanoseconds or bytes; its repr members and the statistics are in the unit.
+  void write_measurement(const ProfileRow& row, double value) {
+    const double unit = style_.unit_size;
+    json_.key("entry").begin_object();
+    json_.field("laps", row.calls.count);
+    json_.field("value", value);
+    json_.field("accum", value);
+    json_.field("repr_data", value / unit);
+    json_.field("repr_display", value / unit);
+    json_.end_object();
+    json_.key("stats").begin_object();
+    json_.field("sum", value / unit);
+    json_.field("count", row.calls.count);
+    json_.field("min", row.calls.min / unit);
+    json_.field("max", row.calls.max / unit);
+    json_.field("sqr", row.calls.squares / unit / unit);
+    json_.field("mean", row.calls.mean() / unit);
+    json_.field("stddev", std::sqrt(row.calls.variance()) / unit);
+    json_.end_object();
+  }
+
+  static uint64_t hash_of(const ProfileRow& row) { return std::hash<std::string>()(row.name); }
+
+  void write_ranks() {
+    json_.key("ranks").begin_array();
+    for (const ProcessProfile& process : profile_.processes) {
+      json_.begin_object();
+      json_.field("rank", std::max(process.rank, 0));
+      json_.field("pid", process.pid);
+      size_t row_count = 0;
+      json_.key("graph").begin_array();
+      for (const ThreadProfile& thread : process.threads) {
+        for (const ProfileRow& row : thread.rows) {
+          json_.begin_object();
+          json_.field("hash", hash_of(row));
+          json_.field("prefix", profile_label(profile_, process, thread, row));
+          json_.field("depth", row.depth);
+          write_measurement(row, row.total);
+          json_.end_object();
+          ++row_count;
+        }
+      }
+      json_.end_array();
+      json_.field("graph_size", row_count);
+      json_.end_object();
+    }
+    json_.end_array();
+  }
+
+  void write_node(const ProcessProfile& process, const ThreadProfile& thread,
+                  const ProfileRow& row) {
+    json_.key("node").begin_object();
+    json_.field("hash", hash_of(row));
+    json_.field("prefix", row.name);
+    for (const auto& [key, number] : {std::pair("tid", thread.number), {"pid", process.pid}}) {
+      json_.key(key).begin_array();
+      json_.value(number);
+      json_.end_array();
+    }
+    json_.field("depth", row.depth);
+    json_.field("is_dummy", false);
+    for (const auto& [key, value] : {std::pair("inclusive", row.total), {"exclusive", row.self}}) {
+      json_.key(key).begin_object();
+      write_measurement(row, value);
+      json_.end_object();
+    }
+    json_.end_object();
+  }
+
+  void write_trees() {
+    json_.key("graph").begin_array();
+    for (const ProcessProfile& process : profile_.processes) {
+      json_.begin_array();
+      for (const ThreadProfile& thread : process.threads) {
+        for (const ProfileRow& row : thread.rows) {
+          close_nodes_to(row.depth);
+          json_.begin_object();
+          write_node(process, thread, row);
+          json_.key("children").begin_array();
+          ++open_nodes_;
+        }
+      }
+      close_nodes_to(0);
+      json_.end_array();
+    }
+    json_.end_array();
+  }
+
+  void close_nodes_to(uint32_t depth) {
+    for (; open_nodes_ > depth; --open_nodes_) {
+      json_.end_array();
+      json_.end_object();
+    }
+  }
+
+  const analysis::Profile& profile_;
+  const NumberStyle& style_;
+  JsonWriter& json_;
+  uint32_t open_nodes_ = 0;
+};
+
+}  // namespace
+
+void write_profile_json(const analysis::Profile& profile, const NumberStyle& style,
+                        ProfileJsonParts parts, const std::string& path) {
+  OutputFile file(path);
+  JsonWriter json([&file](std::string_view piece) { file.write(piece); });
+  ProfileJson(profile, style, json).write(parts);
+  file.commit();
+}
+
+}  // namespace waveprof::report

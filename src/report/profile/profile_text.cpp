@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "report/profile/profile_view.h"
+#include "report/terminal.h"
+
+namespace waveprof::report {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// Deeper rows are indented no further; their depth is in its column.
+constexpr uint32_t kMaxIndentLevels = 32;
+
+size_t characters(const std::string& text) {
+  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; });
+}
+
+std::string format_number(double value, const NumberStyle& style) {
+  return style.scientific ? fmt::format("{:{}.{}e}", value, style.width, style.precision)
+                          : fmt::format("{:{}.{}f}", value, style.width, style.precision);
+}
+
+Cells cells_of(const analysis::Profile& profile, const analysis::ProfileRow& row, std::string label,
+               const NumberStyle& style) {
+  const auto scaled = [&](double value) {
+    return format_number(row.calls.count == 0 ? 0 : value / style.unit_size, style);
+  };
+  const double variance = row.calls.variance();
+  const double self = row.total == 0 ? 100 : std::clamp(100 * row.self / row.total, 0.0, 100.0);
+  return {std::move(label),
+          std::to_string(row.calls.count),
+          std::to_string(row.depth),
+          printable(profile.name),
+          style.unit,
+          scaled(row.total),
+          scaled(row.calls.mean()),
+          scaled(row.calls.min),
+          scaled(row.calls.max),
+          scaled(variance / style.unit_size),
+          scaled(std::sqrt(variance)),
+          fmt::format("{:.1f}", self)};
+}
+
+std::string render(const std::string& title, const Cells& titles, const std::vector<Cells>& rows) {
+  std::vector<size_t> widths;
+  std::string rule = "|";
+  std::string header = "|";
+  for (size_t i = 0; i < titles.size(); ++i) {
+    size_t width = titles[i].size();
+    for (const Cells& row : rows) width = std::max(width, characters(row[i]));
+    widths.push_back(width);
+    rule += std::string(width + 2, '-') + "|";
+    header += fmt::format(" {:^{}} |", titles[i], width);
+  }
+  const std::string border = "|" + std::string(rule.size() - 2, '-') + "|\n";
+  std::string text = fmt::format("{0}|{1:^{2}}|\n{0}{3}\n{4}\n", border, to_upper(printable(title)),
+                                 rule.size() - 2, header, rule);
+  for (const Cells& row : rows) {
+    text += "|";
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - characters(row[i]), ' ');
+      const bool is_text = i == 0 || i == 3 || i == 4;
+      text += fmt::format(" {}{} |", is_text ? row[i] : padding, is_text ? padding : row[i]);
+    }
+    text += "\n";
+  }
+  return text + border;
+}
+
+}  // namespace
+
+std::string profile_label(const analysis::Profile& profile, const analysis::ProcessProfile& process,
+                          const analysis::ThreadProfile& thread, const analysis::ProfileRow& row) {
+  std::string label;
+  if (process.rank >= 0) {
+    label = fmt::format("|{}", process.rank);
+  } else if (profile.processes.size() > 1) {
+    label = fmt::format("|{}", process.pid);
+  }
+  label += fmt::format("|{:02}>>> ", thread.number);
+  if (row.depth > 0) label += std::string(2 * std::min(row.depth - 1, kMaxIndentLevels), ' ') + "|_";
+  return label + row.name;
+}
+
+std::string profile_text(const analysis::Profile& profile, const NumberStyle& style,
+                         size_t label_width) {
+  std::vector<Cells> rows;
+  for (const analysis::ProcessProfile& process : profile.processes) {
+    for (const analysis::ThreadProfile& thread : process.threads) {
+      for (const analysis::ProfileRow& row : thread.rows) {
+        std::string label = printable(profile_label(profile, process, thread, row));
+        if (label_width > 0) label = elide(label, label_width);
+        rows.push_back(cells_of(profile, row, std::move(label), style));
+      }
+    }
+  }
+  return render(profile.description,
+                {"LABEL", "COUNT", "DEPTH", "METRIC", "UNITS", "SUM", "MEAN", "MIN", "MAX", "VAR",
+                 "STDDEV", "% SELF"},
+                rows);
+}
+
+}  // namespace waveprof::report
