@@ -64,8 +64,13 @@ void end(uint64_t begun) {
 void mark(StringId name, uint64_t value = 0) {
   if (!is_set(name) || !collecting()) return;
   const uint64_t now = ticks();
-  emit(Span{.start = now, .end = now, .value = value, .name = name,
-            .domain = model::Domain::kKokkos, .flags = Span::kMark}, Clock::kTicks);
+  emit(Span{.start = now,
+            .end = now,
+            .value = value,
+            .name = name,
+            .domain = model::Domain::kKokkos,
+            .flags = Span::kMark},
+       Clock::kTicks);
 }
 
 void finish(Span& span) {
@@ -105,10 +110,18 @@ void kokkosp_begin_parallel_scan(const char* name, uint32_t /*device*/, uint64_t
 void kokkosp_begin_fence(const char* name, uint32_t /*device*/, uint64_t* id) {
   *id = begin("fence", name);
 }
-void kokkosp_end_parallel_for(uint64_t id) { end(id); }
-void kokkosp_end_parallel_reduce(uint64_t id) { end(id); }
-void kokkosp_end_parallel_scan(uint64_t id) { end(id); }
-void kokkosp_end_fence(uint64_t id) { end(id); }
+void kokkosp_end_parallel_for(uint64_t id) {
+  end(id);
+}
+void kokkosp_end_parallel_reduce(uint64_t id) {
+  end(id);
+}
+void kokkosp_end_parallel_scan(uint64_t id) {
+  end(id);
+}
+void kokkosp_end_fence(uint64_t id) {
+  end(id);
+}
 
 void kokkosp_push_profile_region(const char* name) {
   const bool is_dropped = region_depth >= 64 || begin("region", name) == 0;

@@ -6,8 +6,9 @@
 #include "agent/runtimes/wrapping.h"
 
 // A caller that passes fewer leaves words of its own frame here, which the callee never reads.
-#define WAVEPROF_WORDS \
-  Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, Word m
+#define WAVEPROF_WORDS                                                                            \
+  Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, \
+      Word m
 
 namespace waveprof::agent::mpi {
 namespace {
@@ -22,9 +23,12 @@ WAVEPROF_THREAD_LOCAL bool inside = false;
 constexpr uint64_t kPollGapTicks = 5'000;
 constexpr uint64_t kLongestPollTicks = 100'000'000;
 WAVEPROF_THREAD_LOCAL model::Span polling{};
+WAVEPROF_THREAD_LOCAL uint64_t poll_count = 0;
 
 void end_polling() {
-  if (is_set(polling.name)) emit(polling, Clock::kTicks);
+  if (!is_set(polling.name)) return;
+  if (poll_count > 1) polling.details = number_detail("calls", poll_count);
+  emit(polling, Clock::kTicks);
   polling.name = {};
 }
 
@@ -32,10 +36,12 @@ void add_poll(const model::Span& span) {
   if (span.name == polling.name && span.start - polling.end < kPollGapTicks &&
       span.end - polling.start < kLongestPollTicks) {
     polling.end = span.end;
+    ++poll_count;
     return;
   }
   end_polling();
   polling = span;
+  poll_count = 1;
 }
 
 class PollFlusher final : public Listener {
@@ -81,13 +87,13 @@ int traced(Wrapped& function, Shape shape, Language language, Arguments argument
 
 }  // namespace
 
-#define WAVEPROF_WRAPPER(symbol, shown, shape, language)                                    \
-  extern "C" WAVEPROF_EXPORT int symbol(WAVEPROF_WORDS) {                                   \
-    static constinit Wrapped function(#symbol, shown);                                      \
-    return traced(function, shape, language, {a, b, c, d, e, f, g, h, i, j, k, l, m});      \
+#define WAVEPROF_WRAPPER(symbol, shown, shape, language)                               \
+  extern "C" WAVEPROF_EXPORT int symbol(WAVEPROF_WORDS) {                              \
+    static constinit Wrapped function(#symbol, shown);                                 \
+    return traced(function, shape, language, {a, b, c, d, e, f, g, h, i, j, k, l, m}); \
   }
-#define WAVEPROF_MPI(name, lower, shape)                                    \
-  WAVEPROF_WRAPPER(MPI_##name, "MPI_" #name, Shape::shape, Language::kC)    \
+#define WAVEPROF_MPI(name, lower, shape)                                 \
+  WAVEPROF_WRAPPER(MPI_##name, "MPI_" #name, Shape::shape, Language::kC) \
   WAVEPROF_WRAPPER(mpi_##lower##_, "MPI_" #name, Shape::shape, Language::kFortran)
 #include "agent/runtimes/mpi_calls.def"
 

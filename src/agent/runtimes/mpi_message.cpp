@@ -114,15 +114,24 @@ Message describe_exchange(Shape shape, const Call& call) {
     return call.number(root) < 0 ? Message{} : Message{bytes(), "root", call.number(root)};
   };
   switch (shape) {
-    case Shape::kGather: return at_root(6, [&] { return call.own_block(0, 4); });
-    case Shape::kGatherVarying: return at_root(7, [&] { return call.own_of_many(0, 4, 6, 8); });
-    case Shape::kScatter: return at_root(6, [&] { return call.own_block(3, 1); });
-    case Shape::kScatterVarying: return at_root(7, [&] { return call.own_of_many(4, 1, 3, 8); });
-    case Shape::kAllGather: return {call.own_block(0, 4)};
-    case Shape::kAllGatherVarying: return {call.own_of_many(0, 4, 6, 7)};
-    case Shape::kAllToAll: return {call.own_block(0, 4) * call.peers(6)};
-    case Shape::kAllToAllVarying: return {call.sent_to_each()};
-    default: return {};
+    case Shape::kGather:
+      return at_root(6, [&] { return call.own_block(0, 4); });
+    case Shape::kGatherVarying:
+      return at_root(7, [&] { return call.own_of_many(0, 4, 6, 8); });
+    case Shape::kScatter:
+      return at_root(6, [&] { return call.own_block(3, 1); });
+    case Shape::kScatterVarying:
+      return at_root(7, [&] { return call.own_of_many(4, 1, 3, 8); });
+    case Shape::kAllGather:
+      return {call.own_block(0, 4)};
+    case Shape::kAllGatherVarying:
+      return {call.own_of_many(0, 4, 6, 7)};
+    case Shape::kAllToAll:
+      return {call.own_block(0, 4) * call.peers(6)};
+    case Shape::kAllToAllVarying:
+      return {call.sent_to_each()};
+    default:
+      return {};
   }
 }
 
@@ -137,10 +146,12 @@ void learn_implementation() {
     abi = kOpenMpiAbi;
     abi.world = reinterpret_cast<Word>(world);
   } else {
-    return note("this MPI is neither Open MPI nor compatible with MPICH, so bytes are not recorded");
+    return note(
+        "this MPI is neither Open MPI nor compatible with MPICH, so bytes are not recorded");
   }
   abi_is_known = true;
-  for (const auto& [name, function] : {std::pair("mpi_rank", &comm_rank), {"mpi_size", &comm_size}}) {
+  for (const auto& [name, function] :
+       {std::pair("mpi_rank", &comm_rank), {"mpi_size", &comm_size}}) {
     FixedText<24> number;
     number.add(ask(*function, abi.world));
     define(model::Attribute{.name = intern(name), .value = intern(number.view())});
@@ -157,15 +168,23 @@ Message describe(Shape shape, const Arguments& arguments, Language language) {
   if (!abi_is_known) return {};
   const Call call(arguments, language);
   switch (shape) {
-    case Shape::kSend: return call.sent();
-    case Shape::kReceive: return call.received();
-    case Shape::kMatchedReceive: return {call.block(1)};
-    case Shape::kBroadcast: return call.rooted(3, 1);
-    case Shape::kReduce: return call.rooted(5, 2);
+    case Shape::kSend:
+      return call.sent();
+    case Shape::kReceive:
+      return call.received();
+    case Shape::kMatchedReceive:
+      return {call.block(1)};
+    case Shape::kBroadcast:
+      return call.rooted(3, 1);
+    case Shape::kReduce:
+      return call.rooted(5, 2);
     case Shape::kAllReduce:
-    case Shape::kFileAccess: return {call.block(2)};
-    case Shape::kFileAccessAt: return {call.block(3)};
-    default: return language == Language::kC ? describe_exchange(shape, call) : Message{};
+    case Shape::kFileAccess:
+      return {call.block(2)};
+    case Shape::kFileAccessAt:
+      return {call.block(3)};
+    default:
+      return language == Language::kC ? describe_exchange(shape, call) : Message{};
   }
 }
 

@@ -44,11 +44,11 @@ int traced(Wrapped& function, Shape shape, Words... words) {
 }  // namespace
 
 // Every argument fits a word, and no call has more than eight.
-#define WAVEPROF_NCCL(name, ...)                                                               \
-  extern "C" WAVEPROF_EXPORT int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g,  \
-                                      Word h) {                                                \
-    static constinit Wrapped function(#name);                                                  \
-    return traced(function, {__VA_ARGS__}, a, b, c, d, e, f, g, h);                            \
+#define WAVEPROF_NCCL(name, ...)                                                              \
+  extern "C" WAVEPROF_EXPORT int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, \
+                                      Word h) {                                               \
+    static constinit Wrapped function(#name);                                                 \
+    return traced(function, {__VA_ARGS__}, a, b, c, d, e, f, g, h);                           \
   }
 
 WAVEPROF_NCCL(ncclAllReduce, .count = 2)

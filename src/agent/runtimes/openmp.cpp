@@ -31,16 +31,23 @@ struct Tool {
 
 // By ompt_work_t, ompt_sync_region_t and ompt_mutex_t; the first serves for unknown kinds.
 constexpr const char* kWorkNames[] = {
-    "omp_work", "omp_loop", "omp_sections", "omp_single", "omp_single_other", "omp_workshare",
-    "omp_distribute", "omp_taskloop", "omp_scope", "omp_work", "omp_loop", "omp_loop", "omp_loop",
-    "omp_loop"};
-constexpr const char* kSyncNames[] = {
-    "omp_sync", "omp_barrier", "omp_implicit_barrier", "omp_barrier", "omp_barrier",
-    "omp_taskwait", "omp_taskgroup", "omp_reduction", "omp_implicit_barrier",
-    "omp_implicit_barrier", "omp_implicit_barrier"};
-constexpr const char* kMutexNames[] = {
-    "omp_mutex_wait", "omp_lock_wait", "omp_lock_wait", "omp_lock_wait", "omp_lock_wait",
-    "omp_critical_wait", "omp_atomic_wait", "omp_ordered_wait"};
+    "omp_work",      "omp_loop",       "omp_sections", "omp_single", "omp_single_other",
+    "omp_workshare", "omp_distribute", "omp_taskloop", "omp_scope",  "omp_work",
+    "omp_loop",      "omp_loop",       "omp_loop",     "omp_loop"};
+constexpr const char* kSyncNames[] = {"omp_sync",
+                                      "omp_barrier",
+                                      "omp_implicit_barrier",
+                                      "omp_barrier",
+                                      "omp_barrier",
+                                      "omp_taskwait",
+                                      "omp_taskgroup",
+                                      "omp_reduction",
+                                      "omp_implicit_barrier",
+                                      "omp_implicit_barrier",
+                                      "omp_implicit_barrier"};
+constexpr const char* kMutexNames[] = {"omp_mutex_wait",  "omp_lock_wait",   "omp_lock_wait",
+                                       "omp_lock_wait",   "omp_lock_wait",   "omp_critical_wait",
+                                       "omp_atomic_wait", "omp_ordered_wait"};
 
 template <size_t kCount>
 const char* name_of(const char* const (&names)[kCount], int kind) {
@@ -159,7 +166,9 @@ int initialize(Tool::Lookup lookup, int /*device*/, uint64_t* /*data*/) {
 class RuntimeCheck final : public Listener {
   void stopping() override {
     if (was_started || dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD) == nullptr) return;
-    note("GCC's libgomp has no OMPT, so OpenMP was not traced; link to LLVM's libomp, or preload it");
+    note(
+        "GCC's libgomp has no OMPT, so OpenMP was not traced; link to LLVM's libomp, or preload "
+        "it");
   }
 };
 constinit RuntimeCheck runtime_check;

@@ -62,20 +62,20 @@ constinit Wrapped spin_attempt("pthread_spin_trylock");
 using namespace waveprof::agent;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define WAVEPROF_LOCK(name, Lock, kind, attempt)               \
-  extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept {   \
-    static constinit Wrapped function(#name);                  \
-    return acquire(wanted.kind, function, attempt, lock);      \
+#define WAVEPROF_LOCK(name, Lock, kind, attempt)             \
+  extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept { \
+    static constinit Wrapped function(#name);                \
+    return acquire(wanted.kind, function, attempt, lock);    \
   }
 #define WAVEPROF_TIMED_LOCK(name, Lock, kind, attempt)                                 \
   extern "C" WAVEPROF_EXPORT int name(Lock* lock, const timespec* deadline) noexcept { \
     static constinit Wrapped function(#name);                                          \
     return acquire(wanted.kind, function, attempt, lock, deadline);                    \
   }
-#define WAVEPROF_NEVER_WAITS(name, Lock, kind)                         \
-  extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept {           \
-    static constinit Wrapped function(#name);                          \
-    return timed(wanted.kind && wanted.uncontended, function, lock);   \
+#define WAVEPROF_NEVER_WAITS(name, Lock, kind)                       \
+  extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept {         \
+    static constinit Wrapped function(#name);                        \
+    return timed(wanted.kind && wanted.uncontended, function, lock); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

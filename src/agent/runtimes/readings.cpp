@@ -56,7 +56,8 @@ bool wanted(Quantities... quantities) {
 void put(model::SeriesId& series, std::string_view name, std::string_view unit, uint64_t now,
          double value) {
   if (!is_set(series)) {
-    series = define(model::Series{.thread = this_thread(), .name = intern(name), .unit = intern(unit)});
+    series =
+        define(model::Series{.thread = this_thread(), .name = intern(name), .unit = intern(unit)});
   }
   emit(model::SeriesPoint{now, value, series}, Clock::kTicks);
 }
@@ -113,7 +114,8 @@ void read_io(uint64_t now) {
 void read_counter(const Counter& counter, OpenCounter& own, uint64_t now) {
   if (own.failed) return;
   if (own.id == 0) {
-    own.descriptor = syscall(SYS_perf_event_open, &counter.attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    own.descriptor =
+        syscall(SYS_perf_event_open, &counter.attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     ioctl(own.descriptor, PERF_EVENT_IOC_ID, &own.id);
   }
   struct {
@@ -130,7 +132,8 @@ void measure(uint64_t now) {
   const Reentry reentry(state.busy);
   if (reentry.nested()) return;
   const KeptErrno kept;
-  if (wanted(kThreadCpuTime)) put(kThreadCpuTime, now, capture::read_clock(CLOCK_THREAD_CPUTIME_ID));
+  if (wanted(kThreadCpuTime))
+    put(kThreadCpuTime, now, capture::read_clock(CLOCK_THREAD_CPUTIME_ID));
   if (wanted(kCpuTime)) put(kCpuTime, now, capture::read_clock(CLOCK_PROCESS_CPUTIME_ID));
   for (size_t i = 0; i < counter_count; ++i) read_counter(counters[i], state.counters[i], now);
   if (wanted(kUserTime, kSystemTime, kMinorFaults, kMajorFaults, kVoluntarySwitches,
@@ -145,7 +148,8 @@ void measure(uint64_t now) {
 void configure_counters() {
   for (counter_count = 0; counter_count < kMaxCounters; ++counter_count) {
     FixedText<48> name;
-    char* next = const_cast<char*>(setting(name.add("WAVEPROF_REGION_COUNTER_").add(counter_count).view()));
+    char* next =
+        const_cast<char*>(setting(name.add("WAVEPROF_REGION_COUNTER_").add(counter_count).view()));
     if (next == nullptr) break;
     perf_event_attr& attributes = counters[counter_count].attributes;
     attributes.size = sizeof attributes;

@@ -57,7 +57,7 @@ std::string json_string(const char* text) {
     char escaped[8];
     std::snprintf(escaped, sizeof escaped, "\\u%04x", *text);
     const bool is_plain = static_cast<unsigned char>(*text) >= ' ' && *text != '"' && *text != '\\';
-    is_plain ? json += *text : json += escaped;
+    is_plain ? json += * text : json += escaped;
   }
   return json + '"';
 }
@@ -75,18 +75,29 @@ Number value_of(const Annotation& annotation) {
 
 std::string json_value(const Annotation& item) {
   switch (item.type) {
-    case ROCPROFSYS_VALUE_CSTR: return json_string(static_cast<const char*>(item.value));
-    case ROCPROFSYS_VALUE_VOID_P: return std::to_string(reinterpret_cast<uintptr_t>(item.value));
+    case ROCPROFSYS_VALUE_CSTR:
+      return json_string(static_cast<const char*>(item.value));
+    case ROCPROFSYS_VALUE_VOID_P:
+      return std::to_string(reinterpret_cast<uintptr_t>(item.value));
     case ROCPROFSYS_VALUE_SIZE_T:
-    case ROCPROFSYS_VALUE_UINT64: return std::to_string(value_of<uint64_t>(item));
-    case ROCPROFSYS_VALUE_INT64: return std::to_string(value_of<int64_t>(item));
-    case ROCPROFSYS_VALUE_INT32: return std::to_string(value_of<int32_t>(item));
-    case ROCPROFSYS_VALUE_UINT32: return std::to_string(value_of<uint32_t>(item));
-    case ROCPROFSYS_VALUE_INT16: return std::to_string(value_of<int16_t>(item));
-    case ROCPROFSYS_VALUE_UINT16: return std::to_string(value_of<uint16_t>(item));
-    case ROCPROFSYS_VALUE_FLOAT64: return json_real(value_of<double>(item));
-    case ROCPROFSYS_VALUE_FLOAT32: return json_real(value_of<float>(item));
-    default: return "null";
+    case ROCPROFSYS_VALUE_UINT64:
+      return std::to_string(value_of<uint64_t>(item));
+    case ROCPROFSYS_VALUE_INT64:
+      return std::to_string(value_of<int64_t>(item));
+    case ROCPROFSYS_VALUE_INT32:
+      return std::to_string(value_of<int32_t>(item));
+    case ROCPROFSYS_VALUE_UINT32:
+      return std::to_string(value_of<uint32_t>(item));
+    case ROCPROFSYS_VALUE_INT16:
+      return std::to_string(value_of<int16_t>(item));
+    case ROCPROFSYS_VALUE_UINT16:
+      return std::to_string(value_of<uint16_t>(item));
+    case ROCPROFSYS_VALUE_FLOAT64:
+      return json_real(value_of<double>(item));
+    case ROCPROFSYS_VALUE_FLOAT32:
+      return json_real(value_of<float>(item));
+    default:
+      return "null";
   }
 }
 
@@ -101,9 +112,13 @@ void annotate(const char* name, const Annotation* annotations, size_t count) {
   }
   if (json.empty()) return;
   const uint64_t now = ticks();
-  emit(model::Span{.start = now, .end = now, .name = intern(std::string(name) + " [annotations]"),
-                   .domain = model::Domain::kRange, .flags = model::Span::kMark,
-                   .details = intern(json + "}")}, Clock::kTicks);
+  emit(model::Span{.start = now,
+                   .end = now,
+                   .name = intern(std::string(name) + " [annotations]"),
+                   .domain = model::Domain::kRange,
+                   .flags = model::Span::kMark,
+                   .details = intern(json + "}")},
+       Clock::kTicks);
 }
 
 int push_region(const char* name) {
@@ -142,33 +157,35 @@ int progress(const char* name) {
   return 0;
 }
 
-constexpr Callbacks kAgentCallbacks{
-    [] { return waveprof_set_collecting(true), 0; },
-    [] { return waveprof_set_collecting(false), 0; },
-    [] {
-      if (stopped_range != 0) waveprof_range_stop(std::exchange(stopped_range, 0));
-      return 0;
-    },
-    [] {
-      if (stopped_range == 0) stopped_range = waveprof_range_start(model::kThreadTraceStopped);
-      return 0;
-    },
-    push_region,
-    pop_region,
-    progress,
-    [](const char* name, Annotation* annotations, size_t count) {
-      push_region(name);
-      annotate(name, annotations, count);
-      return 0;
-    },
-    [](const char* name, Annotation* annotations, size_t count) {
-      annotate(name, annotations, count);
-      return pop_region(name);
-    },
-    [](const char* name, Annotation* annotations, size_t count) {
-      annotate(name, annotations, count);
-      return progress(name);
-    }};
+constexpr Callbacks kAgentCallbacks{[] { return waveprof_set_collecting(true), 0; },
+                                    [] { return waveprof_set_collecting(false), 0; },
+                                    [] {
+                                      if (stopped_range != 0)
+                                        waveprof_range_stop(std::exchange(stopped_range, 0));
+                                      return 0;
+                                    },
+                                    [] {
+                                      if (stopped_range == 0)
+                                        stopped_range =
+                                            waveprof_range_start(model::kThreadTraceStopped);
+                                      return 0;
+                                    },
+                                    push_region,
+                                    pop_region,
+                                    progress,
+                                    [](const char* name, Annotation* annotations, size_t count) {
+                                      push_region(name);
+                                      annotate(name, annotations, count);
+                                      return 0;
+                                    },
+                                    [](const char* name, Annotation* annotations, size_t count) {
+                                      annotate(name, annotations, count);
+                                      return pop_region(name);
+                                    },
+                                    [](const char* name, Annotation* annotations, size_t count) {
+                                      annotate(name, annotations, count);
+                                      return progress(name);
+                                    }};
 
 Callbacks& callbacks() {
   static Callbacks current = has_agent() ? kAgentCallbacks : Callbacks{};
@@ -191,13 +208,27 @@ int call_named(Function function, const char* name, Arguments... arguments) {
 
 using namespace waveprof::agent;
 
-int rocprofsys_user_start_trace() { return call(callbacks().start_trace); }
-int rocprofsys_user_stop_trace() { return call(callbacks().stop_trace); }
-int rocprofsys_user_start_thread_trace() { return call(callbacks().start_thread_trace); }
-int rocprofsys_user_stop_thread_trace() { return call(callbacks().stop_thread_trace); }
-int rocprofsys_user_push_region(const char* name) { return call_named(callbacks().push_region, name); }
-int rocprofsys_user_pop_region(const char* name) { return call_named(callbacks().pop_region, name); }
-int rocprofsys_user_progress(const char* name) { return call_named(callbacks().progress, name); }
+int rocprofsys_user_start_trace() {
+  return call(callbacks().start_trace);
+}
+int rocprofsys_user_stop_trace() {
+  return call(callbacks().stop_trace);
+}
+int rocprofsys_user_start_thread_trace() {
+  return call(callbacks().start_thread_trace);
+}
+int rocprofsys_user_stop_thread_trace() {
+  return call(callbacks().stop_thread_trace);
+}
+int rocprofsys_user_push_region(const char* name) {
+  return call_named(callbacks().push_region, name);
+}
+int rocprofsys_user_pop_region(const char* name) {
+  return call_named(callbacks().pop_region, name);
+}
+int rocprofsys_user_progress(const char* name) {
+  return call_named(callbacks().progress, name);
+}
 
 int rocprofsys_user_push_annotated_region(const char* name, Annotation* annotations, size_t count) {
   return call_named(callbacks().push_annotated_region, name, annotations, count);

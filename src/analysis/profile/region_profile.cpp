@@ -78,8 +78,8 @@ class RegionProfiler {
       // A start/stop range may overlap others, so it stands apart from the tree.
       const bool detached = (span->flags & Span::kDetached) != 0;
       const auto encloses = [span](const Span* outer) {
-        return outer->thread == span->thread && span->start + (span->end - span->start) / 2 <
-                                                    std::max(outer->end, outer->start + 1);
+        return outer->thread == span->thread &&
+               span->start + (span->end - span->start) / 2 < std::max(outer->end, outer->start + 1);
       };
       while (!detached && !open.empty() && !encloses(open.back().first)) open.pop_back();
       const NodeId parent = detached       ? forest_.root(span->thread)

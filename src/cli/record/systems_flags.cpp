@@ -1,4 +1,5 @@
-// Runtimes, series, counters and profiles. These flags write the same settings as rocprof-sys-run's.
+// Runtimes, series, counters and profiles. These flags write the same settings as
+// rocprof-sys-run's.
 #include "base/error.h"
 #include "base/job.h"
 #include "base/text.h"
@@ -102,7 +103,8 @@ class SystemsFlags final : public FlagGroup {
         .choices({"process", "cpu", "gpu"});
     flags.add("--series-hz", {"PROCESS_SAMPLING_FREQ"}, "Readings a second (default 100)");
     flags.add("--series-cpus", {"SAMPLING_CPUS"}, "Record these CPUs, such as 0-3");
-    flags.add_positional("--series-gpus", 1, {"SAMPLING_GPUS"}, {"USE_AMD_SMI"}, "Record these GPUs")
+    flags
+        .add_positional("--series-gpus", 1, {"SAMPLING_GPUS"}, {"USE_AMD_SMI"}, "Record these GPUs")
         .label("LIST");
     flags.add("--cpu-counters", {"PAPI_EVENTS"},
               "Count these, by PAPI preset or libpfm name; 'waveprof avail -H' lists them");

@@ -19,16 +19,19 @@ using Kind = analysis::Component::Kind;
 using launch::Settings;
 
 constexpr std::pair<std::string_view, double> kUnitSizes[] = {
-    {"nsec", 1}, {"ns", 1},   {"usec", 1e3},    {"us", 1e3},      {"msec", 1e6},
-    {"ms", 1e6}, {"sec", 1e9}, {"s", 1e9},      {"B", 1},         {"KB", 1e3},
-    {"MB", 1e6}, {"GB", 1e9}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}};
+    {"nsec", 1}, {"ns", 1},    {"usec", 1e3},    {"us", 1e3},      {"msec", 1e6},
+    {"ms", 1e6}, {"sec", 1e9}, {"s", 1e9},       {"B", 1},         {"KB", 1e3},
+    {"MB", 1e6}, {"GB", 1e9},  {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}};
 
 report::NumberStyle number_style(const Settings& settings, Kind kind) {
   constexpr int64_t kMostDigits = 40;
-  const std::string family = kind == Kind::kTime ? "TIMING_" : kind == Kind::kMemory ? "MEMORY_" : "";
+  const std::string family = kind == Kind::kTime     ? "TIMING_"
+                             : kind == Kind::kMemory ? "MEMORY_"
+                                                     : "";
   // The family's own setting counts unless only the general one was given.
   const auto name = [&](const char* general) {
-    return settings.given(general) && !settings.given(family + general) ? general : family + general;
+    return settings.given(general) && !settings.given(family + general) ? general
+                                                                        : family + general;
   };
   report::NumberStyle style{kind == Kind::kPercent ? "%" : ""};
   if (!family.empty()) style.unit = settings.text(family + "UNITS");
@@ -71,7 +74,8 @@ std::string earlier_file(const OutputRequest& request, const std::string& stem) 
   for (const std::string& path : list_files_under(folder)) {
     const size_t at = path.rfind(wanted);
     if (at == std::string::npos || !path.ends_with(".json")) continue;
-    const std::string number = path.substr(at + wanted.size(), path.size() - at - wanted.size() - 5);
+    const std::string number =
+        path.substr(at + wanted.size(), path.size() - at - wanted.size() - 5);
     const std::optional<int64_t> negated = parse_integer(number);
     const int rank = job_place().rank;
     struct stat status{};

@@ -40,8 +40,10 @@ void print_changes(const launch::Settings& settings) {
   if (settings.integer("VERBOSE") < 1 && !settings.flag("DEBUG")) return;
   for (const launch::Setting& setting : launch::all_settings()) {
     if (!setting.replaced_by.empty() || !settings.given(setting.name)) continue;
-    const std::string name = settings.flag("DEBUG") ? settings.where(setting.name) : setting.variable();
-    fmt::print(stderr, "ROCPROFSYS: {}={}\n", printable(name), printable(settings.text(setting.name)));
+    const std::string name =
+        settings.flag("DEBUG") ? settings.where(setting.name) : setting.variable();
+    fmt::print(stderr, "ROCPROFSYS: {}={}\n", printable(name),
+               printable(settings.text(setting.name)));
   }
 }
 
@@ -82,7 +84,8 @@ class Run : public Command {
     // Not every launcher passes the environment on to other machines.
     if (position > 0) {
       for (const launch::Setting& setting : launch::all_settings()) {
-        if (!setting.replaced_by.empty() || settings.origin(setting.name) <= Origin::kFile) continue;
+        if (!setting.replaced_by.empty() || settings.origin(setting.name) <= Origin::kFile)
+          continue;
         inserted.insert(inserted.begin(), setting.variable() + "=" + settings.text(setting.name));
       }
       inserted.insert(inserted.begin(), "env");

@@ -146,7 +146,8 @@ void RunFlags::declare_sampling(Options& options, SettingFlags& flags, bool is_s
       .add_positional(
           "--sample-overflow", 0,
           {"SAMPLING_OVERFLOW_EVENT", "SAMPLING_OVERFLOW_FREQ", "SAMPLING_OVERFLOW_TIDS"},
-          {"USE_SAMPLING", "SAMPLING_OVERFLOW"}, "Sample once in every PERIOD of a counter's events")
+          {"USE_SAMPLING", "SAMPLING_OVERFLOW"},
+          "Sample once in every PERIOD of a counter's events")
       .label("[EVENT [PERIOD [THREADS]]]");
 }
 

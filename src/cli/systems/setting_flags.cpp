@@ -35,8 +35,9 @@ void SettingFlags::note_taken(const std::string& names) {
 Option SettingFlags::add(const std::string& names, const std::string& setting) {
   const launch::Setting& row = *launch::find_setting(setting);
   const bool shows_default = !row.initial.empty() && !row.in_category("no_effect");
-  return add(names, {setting},
-             shows_default ? fmt::format("{} [{}]", row.description, row.initial) : row.description);
+  return add(
+      names, {setting},
+      shows_default ? fmt::format("{} [{}]", row.description, row.initial) : row.description);
 }
 
 Option SettingFlags::add(const std::string& names, const Words& settings, const std::string& help) {
@@ -64,7 +65,8 @@ Option SettingFlags::add_positional(const std::string& names, int min_words, con
   };
   note_taken(names);
   const bool is_open = takes_many(*launch::find_setting(settings.back()));
-  return options_.each(names, min_words, is_open ? Options::kUnlimited : settings.size(), set, help);
+  return options_.each(names, min_words, is_open ? Options::kUnlimited : settings.size(), set,
+                       help);
 }
 
 void SettingFlags::add_generated() {

@@ -7,6 +7,7 @@
 
 #include "launch/plan.h"
 #include "launch/series/cpu_events.h"
+#include "launch/series/gpu_sensors.h"
 #include "launch/series/series_request.h"
 #include "launch/settings/table.h"
 
@@ -21,7 +22,7 @@ std::shared_ptr<Watcher> make_network_watcher(const SeriesRequest& request,
 // Running totals over the target, its threads and its descendants. The events must be available.
 std::shared_ptr<Watcher> make_counter_watcher(const SeriesRequest& request,
                                               std::vector<CpuEvent> events);
-// Null if NVIDIA's management library is not installed.
-std::shared_ptr<Watcher> make_nvml_watcher(const SeriesRequest& request);
+std::shared_ptr<Watcher> make_gpu_watcher(const SeriesRequest& request,
+                                          std::unique_ptr<GpuSensors> sensors);
 
 }  // namespace waveprof::launch

@@ -46,7 +46,8 @@ void add_kokkos(const Settings& settings, Plan& plan) {
   const std::string library = collector_library("kokkos");
   for (const char* name : {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"}) {
     const std::string other = environment(name);
-    if (!other.empty()) warn("{} names another tool, {}, which is left out of this run", name, other);
+    if (!other.empty())
+      warn("{} names another tool, {}, which is left out of this run", name, other);
     plan.environment[name] = library;
   }
   for (const char* name : {"KERNEL_LOGGER", "DEEP_COPY"}) {
@@ -118,8 +119,9 @@ void add_stack_sampling(const Settings& settings, Plan& plan) {
   if (overflow && fill_rule(settings, "OVERFLOW", sampling.overflow)) {
     const double period = settings.real("SAMPLING_OVERFLOW_FREQ");
     for (const CpuEvent& event : usable_cpu_events({settings.text("SAMPLING_OVERFLOW_EVENT")})) {
-      sampling.overflow_event = {event.name, event.type, event.config,
-                                 static_cast<uint64_t>(period >= 1 ? period : kUsualOverflowPeriod)};
+      sampling.overflow_event = {
+          event.name, event.type, event.config,
+          static_cast<uint64_t>(period >= 1 ? period : kUsualOverflowPeriod)};
     }
   }
   sampling.duration_seconds = settings.real("SAMPLING_DURATION");

@@ -81,8 +81,9 @@ void keep_operations(const Settings& settings, const DomainNames& names, model::
     const auto [entry, is_new] = unwanted.try_emplace(span.name);
     const auto matches = [&](const Pattern& p) { return p.found_in(trace.catalog[span.name]); };
     if (is_new) {
-      entry->second = std::any_of(excluded.begin(), excluded.end(), matches) ||
-                      (!included.empty() && std::none_of(included.begin(), included.end(), matches));
+      entry->second =
+          std::any_of(excluded.begin(), excluded.end(), matches) ||
+          (!included.empty() && std::none_of(included.begin(), included.end(), matches));
     }
     return entry->second;
   });

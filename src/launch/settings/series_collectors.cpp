@@ -40,8 +40,8 @@ void add_gpu_series(const Settings& settings, SeriesRequest request, Plan& plan)
   const bool requested = settings.given("USE_AMD_SMI") || !request.gpus.empty();
   if (!requested) request.delay_ns = std::max(request.delay_ns, kUnrequestedGpuDelayNs);
   const size_t before = plan.watchers.size();
-  for (const std::shared_ptr<Watcher>& watcher : {make_nvml_watcher(request)}) {
-    if (watcher != nullptr) plan.watchers.push_back(watcher);
+  for (std::unique_ptr<GpuSensors>& sensors : installed_gpu_sensors()) {
+    plan.watchers.push_back(make_gpu_watcher(request, std::move(sensors)));
   }
   if (requested && plan.watchers.size() == before) {
     warn("no GPU series: neither NVML (libnvidia-ml.so.1) nor AMD SMI (libamd_smi.so) is there");
@@ -50,7 +50,8 @@ void add_gpu_series(const Settings& settings, SeriesRequest request, Plan& plan)
 
 // Has the agent read what the profiles need where regions begin and end. Returns whether spans
 // without such readings need the process's series.
-bool add_region_readings(const Settings& settings, const std::vector<CpuEvent>& events, Plan& plan) {
+bool add_region_readings(const Settings& settings, const std::vector<CpuEvent>& events,
+                         Plan& plan) {
   const std::vector<const Component*> components = chosen_components(settings);
   if (!settings.flag("PROFILE") && !settings.flag("FLAT_PROFILE")) return false;
   uint64_t quantities = 0;

@@ -12,11 +12,21 @@ namespace {
 constexpr double kLongestSeconds = 1e9;
 
 void check_clock(const Settings& settings, const char* setting, std::string_view word) {
-  constexpr std::string_view kWallClocks[] = {
-      "realtime", "monotonic", "monotonic_raw", "realtime_coarse", "monotonic_coarse", "boottime",
-      "0",        "1",         "4",             "5",               "6",                "7"};
+  constexpr std::string_view kWallClocks[] = {"realtime",
+                                              "monotonic",
+                                              "monotonic_raw",
+                                              "realtime_coarse",
+                                              "monotonic_coarse",
+                                              "boottime",
+                                              "0",
+                                              "1",
+                                              "4",
+                                              "5",
+                                              "6",
+                                              "7"};
   const std::string name = replace_all(to_lower(word), "clock_", "");
-  if (std::find(std::begin(kWallClocks), std::end(kWallClocks), name) != std::end(kWallClocks)) return;
+  if (std::find(std::begin(kWallClocks), std::end(kWallClocks), name) != std::end(kWallClocks))
+    return;
   fail("{}: windows follow the wall clock (realtime, monotonic or boottime), not '{}'",
        settings.where(setting), word);
 }
@@ -30,8 +40,8 @@ Period parse_period(const Settings& settings, const std::string& word) {
   const std::optional<uint64_t> repeats = fields.size() > 2 ? parse_unsigned(fields[2]) : 1;
   if (!seconds(0) || !seconds(1) || !repeats || fields.size() > 4 ||
       *repeats * (*seconds(0) + *seconds(1)) > kLongestSeconds) {
-    fail("{}: expected DELAY:DURATION[:REPEAT[:CLOCK]], found '{}'", settings.where("TRACE_PERIODS"),
-         word);
+    fail("{}: expected DELAY:DURATION[:REPEAT[:CLOCK]], found '{}'",
+         settings.where("TRACE_PERIODS"), word);
   }
   if (fields.size() == 4) check_clock(settings, "TRACE_PERIODS", fields[3]);
   return {seconds_to_ns(*seconds(0)), seconds_to_ns(*seconds(1)), *repeats};

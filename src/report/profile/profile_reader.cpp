@@ -21,7 +21,8 @@ void add_row(analysis::ProcessProfile& process, std::string_view label, uint32_t
   if (process.threads.empty() || process.threads.back().number != thread) {
     process.threads.push_back({thread});
   }
-  process.threads.back().rows.push_back({.name = std::string(label), .depth = depth, .total = total});
+  process.threads.back().rows.push_back(
+      {.name = std::string(label), .depth = depth, .total = total});
 }
 
 }  // namespace

@@ -82,7 +82,8 @@ std::string profile_label(const analysis::Profile& profile, const analysis::Proc
     label = fmt::format("|{}", process.pid);
   }
   label += fmt::format("|{:02}>>> ", thread.number);
-  if (row.depth > 0) label += std::string(2 * std::min(row.depth - 1, kMaxIndentLevels), ' ') + "|_";
+  if (row.depth > 0)
+    label += std::string(2 * std::min(row.depth - 1, kMaxIndentLevels), ' ') + "|_";
   return label + row.name;
 }
 

@@ -1,0 +1,12 @@
+#include "launch/series/gpu_sensors.h"
+
+namespace waveprof::launch {
+
+std::vector<std::unique_ptr<GpuSensors>> installed_gpu_sensors() {
+  std::vector<std::unique_ptr<GpuSensors>> installed;
+  installed.push_back(make_nvml_sensors());
+  std::erase(installed, nullptr);
+  return installed;
+}
+
+}  // namespace waveprof::launch
