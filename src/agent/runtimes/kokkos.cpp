@@ -41,8 +41,9 @@ std::vector<Span>& sections() {
 
 // None for a name that is too long.
 StringId label(const char* event, const char* name, const char* before = "") {
-  const std::string_view text = name != nullptr ? name : "";
-  if (options.logs) std::fprintf(stderr, "[kokkos] %s %s\n", event, text.data());
+  if (name == nullptr) name = "";
+  const std::string_view text = name;
+  if (options.logs) std::fprintf(stderr, "[kokkos] %s %s\n", event, name);
   if (options.name_limit != 0 && text.size() >= options.name_limit) return {};
   if (*options.prefix == '\0' && *before == '\0') return intern(text.empty() ? event : text);
   FixedText<4096> full;
@@ -135,7 +136,8 @@ void kokkosp_push_profile_region(const char* name) {
 }
 
 void kokkosp_pop_profile_region() {
-  if (region_depth > 0 && --region_depth < 64) end(~dropped_regions >> region_depth & 1);
+  if (region_depth == 0) return;
+  if (--region_depth < 64) end(~dropped_regions >> region_depth & 1);
 }
 
 void kokkosp_create_profile_section(const char* name, uint32_t* id) {

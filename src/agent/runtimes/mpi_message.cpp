@@ -140,11 +140,12 @@ Message describe_exchange(Shape shape, const Call& call) {
 void learn_implementation() {
   // A program may hold its own copy of Open MPI's object, which is then the one that counts.
   void* world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-  if (world == nullptr && find_wrapped("MPIR_Dup_fn") != nullptr) {
-    abi = kMpichAbi;
-  } else if (world != nullptr || (world = find_wrapped("ompi_mpi_comm_world")) != nullptr) {
+  if (world == nullptr) world = find_wrapped("ompi_mpi_comm_world");
+  if (world != nullptr) {
     abi = kOpenMpiAbi;
     abi.world = reinterpret_cast<Word>(world);
+  } else if (find_wrapped("MPIR_Dup_fn") != nullptr) {
+    abi = kMpichAbi;
   } else {
     return note(
         "this MPI is neither Open MPI nor compatible with MPICH, so bytes are not recorded");

@@ -30,6 +30,14 @@ const char* on_or_off(bool on) {
   return on ? "on" : "off";
 }
 
+// The long name takes an optional value. The letter takes none, so that -TPHD is four flags.
+void add_switch(Options& options, char letter, const char* name, std::optional<bool>& value,
+                const char* help) {
+  options.toggle(name, value, fmt::format("(-{}) {}", letter, help));
+  const auto turn_on = [&value](const Words&) { value = true; };
+  options.each(fmt::format("-{}", letter), 0, 0, turn_on, help).hidden();
+}
+
 }  // namespace
 
 void RunFlags::declare(Options& options, bool is_sample) {
@@ -72,17 +80,18 @@ void RunFlags::declare_general(Options& options, SettingFlags& flags) {
       .add_positional("-o,--output", 1, {"OUTPUT_PATH", "OUTPUT_PREFIX"}, {},
                       "The folder for results, and a prefix for their names")
       .label("PATH [PREFIX]");
-  flags.add("-T,--trace", "TRACE");
-  const Option tree = flags.add("-P,--profile", "PROFILE");
-  flags.add("-F,--flat-profile", {"FLAT_PROFILE", "PROFILE"}, "Write flat profiles").excludes(tree);
+  add_switch(options, 'T', "--trace", trace_, "Write a Perfetto timeline (the default)");
+  add_switch(options, 'P', "--profile", profile_, "Write call-tree profiles");
+  add_switch(options, 'F', "--flat-profile", flat_profile_, "Write flat profiles");
+  flags.note_taken("--trace,--profile,--flat-profile");
   const auto sample = [this](const Words& clocks) {
     settings_.set("USE_SAMPLING", "on");
     for (const std::string& clock : clocks) settings_.set("SAMPLING_" + clock, "on");
   };
   options.each("-S,--sample", 0, 2, sample, "Sample call stacks, on these clocks")
       .choices({"cputime", "realtime"});
-  options.toggle("-H,--host", host_, "Record CPU load, memory, faults, switches and I/O");
-  options.toggle("-D,--device", device_, "Record GPU load, power, clocks and memory");
+  add_switch(options, 'H', "--host", host_, "Record CPU load, memory, faults, switches and I/O");
+  add_switch(options, 'D', "--device", device_, "Record GPU load, power, clocks and memory");
   options.value("-w,--wait", wait_, "Start tracing and sampling this late").label("SECONDS");
   options.value("-d,--duration", duration_, "Trace and sample this long").label("SECONDS");
   flags.add("--periods", "TRACE_PERIODS");
@@ -176,6 +185,12 @@ launch::Settings RunFlags::load() {
   } catch (const UsageError& error) {
     fail_usage("--wait and --duration take seconds: {}", error.what());
   }
+  if (profile_ == true && flat_profile_ == true)
+    fail_usage("give --profile or --flat-profile, not both");
+  if (trace_) settings_.set("TRACE", on_or_off(*trace_));
+  if (profile_) settings_.set("PROFILE", on_or_off(*profile_));
+  if (flat_profile_) settings_.set("FLAT_PROFILE", on_or_off(*flat_profile_));
+  if (flat_profile_ == true) settings_.set("PROFILE", "on");
   apply_backends();
   if (host_) set_unless_flagged({"CPU_FREQ_ENABLED"}, on_or_off(*host_));
   if (device_) set_unless_flagged({"USE_AMD_SMI"}, on_or_off(*device_));

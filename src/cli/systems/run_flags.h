@@ -32,6 +32,9 @@ class RunFlags {
   Words excluded_;
   std::optional<std::string> wait_;
   std::optional<std::string> duration_;
+  std::optional<bool> trace_;
+  std::optional<bool> profile_;
+  std::optional<bool> flat_profile_;
   std::optional<bool> host_;
   std::optional<bool> device_;
   bool fork_ = false;

@@ -1,6 +1,7 @@
 #include "launch/settings/collectors.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -73,6 +74,10 @@ void add_pthread(const Settings& settings, Plan& plan) {
 }
 
 }  // namespace
+
+uint64_t seconds_to_ns(double seconds) {
+  return static_cast<uint64_t>(std::round(std::max(0.0, seconds) * 1e9));
+}
 
 std::string collector_library(std::string_view name) {
   return installed_path(fmt::format("lib/waveprof/libwaveprof-{}.so", name));

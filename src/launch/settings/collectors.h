@@ -24,8 +24,6 @@ std::vector<const analysis::Component*> chosen_components(const Settings& settin
 // The path of lib/waveprof/libwaveprof-NAME.so.
 std::string collector_library(std::string_view name);
 
-inline uint64_t seconds_to_ns(double seconds) {
-  return seconds > 0 ? static_cast<uint64_t>(seconds * 1e9 + 0.5) : 0;
-}
+uint64_t seconds_to_ns(double seconds);  // 0 for a negative time
 
 }  // namespace waveprof::launch

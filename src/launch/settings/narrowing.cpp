@@ -133,8 +133,9 @@ void drop_stopped_threads(model::Trace& trace) {
   if (stops.empty()) return;
   std::erase_if(trace.spans, [&stops](const Span& span) {
     auto stop = stops.upper_bound({span.thread, span.start});
-    return stop != stops.begin() && (--stop)->first.first == span.thread &&
-           span.start <= stop->second;
+    if (stop == stops.begin()) return false;
+    --stop;
+    return stop->first.first == span.thread && span.start <= stop->second;
   });
 }
 
