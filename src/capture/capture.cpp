@@ -7,6 +7,7 @@
 #include "base/job.h"
 #include "capture/packed/reader.h"
 #include "capture/packed/writer.h"
+#include "capture/part_name.h"
 #include "capture/raw/reader.h"
 #include "capture/version.h"
 
@@ -82,6 +83,7 @@ Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer
   for (const std::string& file : list_folder(path)) {
     if (!file.ends_with(kLaunchSuffix)) continue;
     const LaunchFile& launch = launches_.emplace_back(LaunchFile::read(file));
+    shift_of_host_.try_emplace(launch.host, launch.realtime_offset - launches_[0].realtime_offset);
     if (launch.staging.empty() || launch.host != host_name() || !is_folder(launch.staging))
       continue;
     for (const std::string& part : list_parts(launch.staging)) {
@@ -89,6 +91,31 @@ Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer
         parts_.push_back(part);
     }
   }
+}
+
+void Capture::keep_share(size_t index, size_t count) {
+  std::map<std::string, size_t> owner_of_launch;
+  std::vector<LaunchFile> own_launches;
+  for (size_t i = 0; i < launches_.size(); ++i) {
+    owner_of_launch[launches_[i].launch] = i % count;
+    if (i % count == index) own_launches.push_back(launches_[i]);
+  }
+  launches_ = std::move(own_launches);
+  std::erase_if(parts_, [&](const std::string& part) {
+    const std::optional<PartName> name = parse_part_name(stem_of(part));
+    return owner_of_launch[name ? name->launch : ""] != index;
+  });
+  is_share_ = true;
+}
+
+int64_t Capture::clock_shift(const std::string& part, model::Catalog& catalog) const {
+  const std::optional<PartName> name = parse_part_name(stem_of(part));
+  if (!name || shift_of_host_.empty()) return 0;
+  const auto known = shift_of_host_.find(name->host);
+  if (known != shift_of_host_.end()) return known->second;
+  catalog.add_note(
+      fmt::format("{} had no launcher, so its clock is not aligned with the others", name->host));
+  return 0;
 }
 
 void Capture::account_for_launches(model::Catalog& catalog) const {
@@ -116,21 +143,23 @@ void Capture::read(model::Catalog& catalog, model::Sink& sink) {
     try {
       // A launcher may have finished the part since it was listed.
       const std::string finished = stem_of(part) + kPackedSuffix;
+      const int64_t shift = clock_shift(part, catalog);
       if (part == finished || exists(finished)) {
-        read_packed_part(finished, catalog, watched);
+        read_packed_part(finished, catalog, watched, shift);
       } else {
-        read_raw_part(stem_of(part), *symbolizer_, catalog, watched);
+        read_raw_part(stem_of(part), *symbolizer_, catalog, watched, shift);
       }
     } catch (const LaterVersionError&) {
       throw;
     } catch (const Error& error) {
-      if (watched.inside || ++unreadable == parts_.size()) throw;
+      if (watched.inside || (++unreadable == parts_.size() && !is_share_)) throw;
       catalog.count_loss("unreadable_parts");
       catalog.add_note(error.what());
       catalog.mark_incomplete();
     }
   }
-  if (parts_.empty() && catalog.notes().empty()) fail("the capture in {} has no parts", path_);
+  if (parts_.empty() && !is_share_ && catalog.notes().empty())
+    fail("the capture in {} has no parts", path_);
 }
 
 }  // namespace waveprof::capture

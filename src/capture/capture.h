@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,16 +28,23 @@ class Capture : public model::Source {
   // To read only some of them.
   std::vector<std::string>& parts() { return parts_; }
 
+  // Keeps the parts of every `count`th launcher, from the one at `index`.
+  void keep_share(size_t index, size_t count);
+
+  // Times on all hosts are moved onto the clock of one, by their times of day.
   // A part that cannot be read is counted as loss. If none can, that is an Error.
   void read(model::Catalog& catalog, model::Sink& sink) override;
 
  private:
   void account_for_launches(model::Catalog& catalog) const;
+  int64_t clock_shift(const std::string& part, model::Catalog& catalog) const;
 
   std::string path_;
   std::shared_ptr<Symbolizer> symbolizer_;
   std::vector<std::string> parts_;
   std::vector<LaunchFile> launches_;
+  std::map<std::string, int64_t> shift_of_host_;
+  bool is_share_ = false;
 };
 
 }  // namespace waveprof::capture

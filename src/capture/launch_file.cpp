@@ -19,6 +19,7 @@ LaunchFile LaunchFile::read(const std::string& path) {
     const std::string_view value = trim(line.substr(key.size()));
     if (key == "launch") file.launch = value;
     if (key == "host") file.host = value;
+    if (key == "realtime_offset") file.realtime_offset = parse_integer(value).value_or(0);
     if (key == "staging") file.staging = value;
     if (key == "moved") file.moved = true;
     if (key == "unrecorded") {
@@ -33,7 +34,8 @@ bool LaunchFile::create() const {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0 && errno == EEXIST) return false;
   if (file < 0) fail_errno("create", path);
-  std::string content = fmt::format("launch {}\nhost {}\n", launch, host);
+  std::string content =
+      fmt::format("launch {}\nhost {}\nrealtime_offset {}\n", launch, host, realtime_offset);
   if (!staging.empty()) content += fmt::format("staging {}\n", staging);
   const bool written = write(file, content.data(), content.size()) == std::ssize(content);
   const int error = errno;

@@ -2,6 +2,7 @@
 // before the target starts, so lines can be added even when the disk has filled up since.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,9 @@ struct LaunchFile {
   std::string path;
   std::string launch;  // the id in the names of its parts
   std::string host;
-  std::string staging;  // the node-local folder that holds its parts until it finishes
-  bool moved = false;   // the parts have left `staging`
+  int64_t realtime_offset = 0;  // as in a process's row
+  std::string staging;          // the node-local folder that holds its parts until it finishes
+  bool moved = false;           // the parts have left `staging`
   std::vector<int> unrecorded_errors;  // an errno for each process that could not make a part
 
   static LaunchFile read(const std::string& path);

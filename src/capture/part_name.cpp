@@ -24,7 +24,8 @@ std::optional<PartName> parse_part_name(std::string_view path) {
   std::string_view name = whole;
   const auto program = parse_unsigned(take_last_word(name));
   const std::string_view launch = take_last_word(name);
-  const auto pid = parse_unsigned(take_last_word(name));
+  const std::string_view process = take_last_word(name);
+  const auto pid = process == "launcher" ? 0 : parse_unsigned(process);
   if (!program || !pid) return std::nullopt;
   std::string_view without_rank = name;
   const std::string_view rank = take_last_word(without_rank);

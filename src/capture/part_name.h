@@ -11,7 +11,7 @@ namespace waveprof::capture {
 
 struct PartName {
   std::string host;
-  uint32_t pid;
+  uint32_t pid;  // 0 in the launcher's own part, which has the word "launcher" there
   std::string launch;
   uint32_t program;
 };

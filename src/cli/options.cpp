@@ -158,6 +158,7 @@ void Options::target_command(Words& command) {
 }
 
 bool Options::parse(Words arguments) {
+  arguments_ = arguments;
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const Words after_dashes(dashes, arguments.end());
   if (command_ != nullptr) arguments.erase(dashes, arguments.end());
@@ -193,6 +194,8 @@ int run_command(const CommandInfo& info, const std::string& amd_name,
                 const std::vector<std::string>& arguments) {
   CLI::App app(info.summary, amd_name.empty() ? "waveprof " + info.name : amd_name);
   app.get_formatter()->column_width(36);
+  if (amd_name.starts_with("rocprof-sys"))
+    app.get_formatter()->label("Usage", fmt::format("[{}] Usage", amd_name));
   Options options(app);
   const std::unique_ptr<Command> command = info.create();
   command->amd_name = amd_name;

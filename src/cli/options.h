@@ -98,12 +98,14 @@ class Options {
 
   // Returns false when help was asked for, and printed.
   bool parse(Words arguments);
+  const Words& arguments() const { return arguments_; }  // as typed
 
  private:
   std::string without_two_letter_names(std::string_view names);
 
   CLI::App& app_;
   std::string group_ = "Options";
+  Words arguments_;
   Words* command_ = nullptr;
   std::vector<std::pair<std::string, std::string>> two_letter_names_;
 };

@@ -21,7 +21,7 @@ class Summarizer : public SummarySink {
 
   bool wants(Table table) const override {
     return table != Table::kCounterValues && table != Table::kSeriesPoints &&
-           table != Table::kPcSamples;
+           table != Table::kPcSamples && table != Table::kAttributes;
   }
 
   void on_spans(std::span<const model::Span> spans) override {

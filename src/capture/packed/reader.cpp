@@ -34,8 +34,8 @@ std::vector<std::string_view> texts_in(std::string_view content) {
 
 class PackedReader {
  public:
-  PackedReader(const std::string& path, model::Catalog& catalog, model::Sink& sink)
-      : path_(path), file_(path), catalog_(catalog), sink_(sink), ids_(catalog) {}
+  PackedReader(const std::string& path, model::Catalog& catalog, model::Sink& sink, int64_t shift)
+      : path_(path), shift_(shift), file_(path), catalog_(catalog), sink_(sink), ids_(catalog) {}
 
   void read() {
     const std::string_view bytes = file_.bytes();
@@ -137,6 +137,7 @@ class PackedReader {
     if (header.rows == 0 || header.rows > kBlockRows) return false;
     if (!table.decode(content_, header.rows, rows_)) return false;
     const model::TableSchema& schema = table.schema();
+    if (shift_ != 0) shift_times(schema);
     if (!schema.in_catalog()) {
       ids_.translate(schema, rows_.data(), header.rows);
       sink_.on_rows(schema.table, rows_.data(), header.rows);
@@ -151,7 +152,20 @@ class PackedReader {
     return true;
   }
 
+  void shift_times(const model::TableSchema& schema) {
+    for (size_t at = 0; at < rows_.size(); at += schema.row_bytes) {
+      std::byte* row = &rows_[at];
+      for (const model::Column& column : schema.columns) {
+        if (column.is_time() && column.load(row) != 0) column.store(row, column.load(row) + shift_);
+      }
+      if (schema.table != Table::kProcesses) continue;
+      auto& process = *reinterpret_cast<model::Process*>(row);
+      if (process.realtime_offset != 0) process.realtime_offset -= shift_;
+    }
+  }
+
   const std::string& path_;
+  int64_t shift_;
   MappedFile file_;
   model::Catalog& catalog_;
   model::Sink& sink_;
@@ -167,8 +181,9 @@ class PackedReader {
 
 }  // namespace
 
-void read_packed_part(const std::string& path, model::Catalog& catalog, model::Sink& sink) {
-  PackedReader(path, catalog, sink).read();
+void read_packed_part(const std::string& path, model::Catalog& catalog, model::Sink& sink,
+                      int64_t shift) {
+  PackedReader(path, catalog, sink, shift).read();
 }
 
 }  // namespace waveprof::capture

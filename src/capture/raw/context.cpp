@@ -14,8 +14,9 @@ std::vector<ClockPair> clock_pairs(const RawPart& part) {
 
 }  // namespace
 
-RawContext::RawContext(const RawPart& part, model::Catalog& catalog, model::Sink& sink)
-    : catalog(catalog), events(sink), ids(catalog), timebase_(clock_pairs(part)) {}
+RawContext::RawContext(const RawPart& part, model::Catalog& catalog, model::Sink& sink,
+                       int64_t shift)
+    : shift(shift), catalog(catalog), events(sink), ids(catalog), timebase_(clock_pairs(part)) {}
 
 model::ThreadId RawContext::add_thread(uint32_t tid) {
   last_tid_ = tid;
@@ -27,11 +28,7 @@ void RawContext::load_row(const Record& record, const model::TableSchema& schema
                           model::ThreadId default_thread) {
   record.copy_to(row, schema.row_bytes);
   for (const Column& column : schema.columns) {
-    if (column.is_time()) {
-      const uint64_t time = column.load(row);
-      column.store(row,
-                   record.header.in_ticks != 0 && time != 0 ? time_of_ticks(time) : seen(time));
-    }
+    if (column.is_time()) column.store(row, time_in(record, column.load(row)));
     if (column.type != Column::Type::kId) continue;
     const uint64_t local = column.load(row);
     if (column.target == model::Table::kProcesses) {

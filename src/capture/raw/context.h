@@ -11,18 +11,27 @@ namespace waveprof::capture {
 // What the decoders of one raw part share.
 class RawContext {
  public:
-  RawContext(const RawPart& part, model::Catalog& catalog, model::Sink& sink);
+  RawContext(const RawPart& part, model::Catalog& catalog, model::Sink& sink, int64_t shift);
 
+  const int64_t shift;
   model::Catalog& catalog;
   model::Batcher events;
   IdMap ids;
   Launches launches;
   model::ProcessId process{};
 
-  model::Time time_of_ticks(uint64_t ticks) { return seen(timebase_.nanoseconds(ticks)); }
-  model::Time seen(model::Time time) {
+  model::Time time_of_ticks(uint64_t ticks) {
+    return time_of_nanoseconds(timebase_.nanoseconds(ticks));
+  }
+  model::Time time_of_nanoseconds(uint64_t nanoseconds) {
+    if (nanoseconds == 0) return 0;
+    const model::Time time = nanoseconds + shift;
     if (time > latest_) latest_ = time;
     return time;
+  }
+  model::Time time_in(const Record& record, uint64_t stored) {
+    return record.header.in_ticks != 0 && stored != 0 ? time_of_ticks(stored)
+                                                      : time_of_nanoseconds(stored);
   }
   // The best guess at when a process ended that did not close its part.
   model::Time latest() const { return latest_; }

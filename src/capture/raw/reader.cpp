@@ -32,14 +32,14 @@ std::string kernel_name(std::string_view mangled) {
 class RawReader {
  public:
   RawReader(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
-            model::Sink& sink)
+            model::Sink& sink, int64_t shift)
       : stem_(stem),
         part_(stem, catalog),
         header_(part_.header()),
         catalog_(catalog),
         sink_(sink),
         symbolizer_(symbolizer),
-        context_(part_, catalog, sink),
+        context_(part_, catalog, sink, shift),
         detached_(context_),
         samples_(context_, symbolizer) {}
 
@@ -57,7 +57,7 @@ class RawReader {
     context_.launches.order_by_correlation();
     part_.for_each_chunk([&](const Chunk& chunk) { read_rows(chunk); });
 
-    process_.end = context_.latest();
+    process_.end = context_.latest() + 1;
     catalog_.add(process_);
     context_.events.flush();
   }
@@ -76,9 +76,9 @@ class RawReader {
     process_ = process_key(catalog_, header_.launch, host, header_.pid, header_.pass);
     process_.parent_pid = header_.parent_pid;
     process_.command = context_.ids.string(index_of(header_.command));
-    process_.start = context_.seen(header_.opened.nanoseconds);
-    process_.end = context_.seen(header_.closed.nanoseconds);
-    process_.realtime_offset = header_.realtime_offset;
+    process_.start = context_.time_of_nanoseconds(header_.opened.nanoseconds);
+    process_.end = context_.time_of_nanoseconds(header_.closed.nanoseconds);
+    process_.realtime_offset = header_.realtime_offset - context_.shift;
     if (header_.rank >= 0) {
       process_.rank = header_.rank;
       process_.flags |= model::Process::kRanked;
@@ -179,8 +179,7 @@ class RawReader {
 
   void gather_launch(const Record& record, const Chunk& chunk) {
     const auto call = record.as<model::Span>();
-    const model::Time time = record.header.in_ticks != 0 ? context_.time_of_ticks(call.start)
-                                                         : context_.seen(call.start);
+    const model::Time time = context_.time_in(record, call.start);
     if (call.correlation == 0) return;
     const uint32_t tid = model::is_set(call.thread) ? index_of(call.thread) : chunk.header.tid;
     context_.launches.add(
@@ -205,7 +204,7 @@ class RawReader {
 
   void finish_spans() {
     // The last launch may be the last thing known, and is still inside what was open then.
-    const model::Time end = context_.seen(context_.latest() + 1);
+    const model::Time end = context_.latest() + 1;
     const bool closed = (process_.flags & model::Process::kUnclosed) == 0;
     for (auto& [stream, stack] : stacks_) stack->finish(end, closed);
     detached_.finish(end);
@@ -273,8 +272,8 @@ class RawReader {
 }  // namespace
 
 void read_raw_part(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
-                   model::Sink& sink) {
-  RawReader(stem, symbolizer, catalog, sink).read();
+                   model::Sink& sink, int64_t shift) {
+  RawReader(stem, symbolizer, catalog, sink, shift).read();
 }
 
 model::Process process_key(model::Catalog& catalog, uint64_t launch, std::string_view host,

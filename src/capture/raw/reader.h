@@ -9,9 +9,9 @@
 
 namespace waveprof::capture {
 
-// `stem` is the path of the part's files without their suffixes.
+// `stem` is the path of the part's files without their suffixes. `shift` is added to every time.
 void read_raw_part(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
-                   model::Sink& sink);
+                   model::Sink& sink, int64_t shift = 0);
 
 // The key of a process's row, on which its parts and its launcher agree.
 model::Process process_key(model::Catalog& catalog, uint64_t launch, std::string_view host,

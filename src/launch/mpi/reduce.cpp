@@ -1,0 +1,98 @@
+#include "launch/mpi/reduce.h"
+
+#include <type_traits>
+
+namespace waveprof::launch {
+namespace {
+
+// Structured bindings must name every field, so a new one cannot be forgotten here.
+void fields(analysis::Timing& row, auto& visit) {
+  auto& [name, calls, total, min, max, deviation, domain, bytes, gpu, self, squared] = row;
+  visit(name, calls, total, min, max, deviation, domain, bytes, gpu, self, squared);
+}
+
+void fields(analysis::SampledLine& row, auto& visit) {
+  auto& [name, samples] = row;
+  visit(name, samples);
+}
+
+void fields(analysis::SampledFunction& row, auto& visit) {
+  auto& [name, module, lines, self, total] = row;
+  visit(name, module, lines, self, total);
+}
+
+void fields(analysis::GpuUse& row, auto& visit) {
+  auto& [name, index, pid, rank, busy, window] = row;
+  visit(name, index, pid, rank, busy, window);
+}
+
+void fields(analysis::RankUse& row, auto& visit) {
+  auto& [rank, host, start, end, gpu_busy, mpi, collective, complete] = row;
+  visit(rank, host, start, end, gpu_busy, mpi, collective, complete);
+}
+
+void fields(model::Loss& row, auto& visit) {
+  auto& [name, count] = row;
+  visit(name, count);
+}
+
+void fields(analysis::Summary& summary, auto& visit) {
+  auto& [command, processes, threads, start, duration, killed_by, kernels, api, copies, ranges,
+         calls, functions, gpus, ranks, event, samples, sampled, blocked, preempted, allocations,
+         allocated, loss, notes, complete] = summary;
+  visit(command, processes, threads, start, duration, killed_by, kernels, api, copies, ranges,
+        calls, functions, gpus, ranks, event, samples, sampled, blocked, preempted, allocations,
+        allocated, loss, notes, complete);
+}
+
+// Moves values to or from bytes. Both ends are the same program, so the layout needs no version.
+template <class MoveBytes>
+struct Transfer {
+  MoveBytes move_bytes;
+
+  void operator()(auto&... values) { (one(values), ...); }
+
+  template <class T>
+  void one(T& value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      move_bytes(reinterpret_cast<char*>(&value), sizeof value);
+    } else if constexpr (requires { value.resize(0); }) {
+      size_t size = value.size();
+      one(size);
+      value.resize(size);
+      for (auto& element : value) one(element);
+    } else {
+      fields(value, *this);
+    }
+  }
+};
+
+std::string to_bytes(analysis::Summary& summary) {
+  std::string bytes;
+  const auto append = [&](const char* field, size_t size) { bytes.append(field, size); };
+  Transfer<decltype(append)>{append}(summary);
+  return bytes;
+}
+
+analysis::Summary from_bytes(std::string_view bytes) {
+  analysis::Summary summary;
+  const auto take = [&](char* field, size_t size) { bytes.remove_prefix(bytes.copy(field, size)); };
+  Transfer<decltype(take)>{take}(summary);
+  return summary;
+}
+
+}  // namespace
+
+analysis::Summary reduce(const MpiWorld& world, analysis::Summary own) {
+  for (int step = 1; step < world.size(); step *= 2) {
+    if (world.rank() % (2 * step) != 0) {
+      world.send(world.rank() - step, to_bytes(own));
+      break;
+    }
+    if (world.rank() + step >= world.size()) continue;
+    own = analysis::merge_summaries({own, from_bytes(world.receive(world.rank() + step))});
+  }
+  return own;
+}
+
+}  // namespace waveprof::launch

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/diff/comparison.h"
+#include "base/json_writer.h"
+
+namespace waveprof::report {
+
+// Both show up to `rows` of the entries that matter, or with `all`, of any.
+std::string diff_text(const analysis::Comparison& comparison, size_t rows, bool all);
+std::string diff_markdown(const analysis::Comparison& comparison, size_t rows, bool all);
+
+// Writes an object with the first `rows` entries.
+void write_comparison(JsonWriter& json, const analysis::Comparison& comparison, size_t rows);
+
+}  // namespace waveprof::report
