@@ -17,6 +17,11 @@ bool is_gpu_api(Domain domain) {
   return domain >= Domain::kCudaRuntime && domain <= Domain::kHsaFinalizer;
 }
 
+WorkKind kind_of(const model::Kernel& kernel) {
+  if (kernel.graph != 0) return WorkKind::kGraphKernel;
+  return kernel.end - kernel.start < kTinyKernelNs ? WorkKind::kTinyKernel : WorkKind::kKernel;
+}
+
 WorkKind kind_of(const model::Copy& copy) {
   const bool crosses_the_bus =
       copy.kind == model::CopyKind::kHostToDevice || copy.kind == model::CopyKind::kDeviceToHost;
@@ -78,11 +83,10 @@ void Activity::on_spans(std::span<const model::Span> spans) {
 void Activity::on_kernels(std::span<const model::Kernel> kernels) {
   for (const model::Kernel& kernel : kernels) {
     if (kernel.end <= kernel.start) continue;
-    const bool is_tiny = kernel.end - kernel.start < kTinyKernelNs && kernel.graph == 0;
     at_id(of_device, kernel.device)
         .push_back({kernel.start, kernel.end, static_cast<uint32_t>(kernel.correlation),
                     kernel.thread, kernel.name,
-                    is_tiny ? WorkKind::kTinyKernel : WorkKind::kKernel});
+                    kind_of(kernel)});
     // Whatever its shape, a tiny kernel costs little more than its launch.
     if (kernel.end - kernel.start >= kTinyKernelNs) add_shape(kernel);
   }
@@ -92,8 +96,9 @@ void Activity::add_shape(const model::Kernel& kernel) {
   const uint64_t duration = kernel.end - kernel.start;
   KernelShape& shape = at_id(of_kernel_name, kernel.name);
   shape.total_ns += duration;
-  if (kernel.private_bytes > 0) shape.spilling_ns += duration;
-  shape.private_bytes = std::max(shape.private_bytes, kernel.private_bytes);
+  const uint32_t private_bytes = std::max(kernel.private_bytes, catalog[kernel.symbol].private_bytes);
+  if (private_bytes > 0) shape.spilling_ns += duration;
+  shape.private_bytes = std::max(shape.private_bytes, private_bytes);
   const double group_size = 1.0 * kernel.workgroup.x * kernel.workgroup.y * kernel.workgroup.z;
   const double workgroups = 1.0 * kernel.grid_x * kernel.grid_y * kernel.grid_z / group_size;
   const uint32_t units = catalog[kernel.device].compute_units;

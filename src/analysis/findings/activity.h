@@ -12,11 +12,12 @@ namespace waveprof::analysis {
 enum class WorkKind : uint8_t {
   kKernel,
   kTinyKernel,  // short, launched on its own, and in a run of such
+  kGraphKernel,
   kCopy,
   kTinyCopy,
   kPageableCopy,
 };
-inline constexpr size_t kWorkKinds = 5;
+inline constexpr size_t kWorkKinds = 6;
 inline constexpr uint64_t kTinyKernelNs = 10'000;
 inline constexpr uint64_t kTinyCopyBytes = 16 << 10;
 
