@@ -1,15 +1,28 @@
 #include "launch/signal_relay.h"
 
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <iterator>
+
 #include "base/error.h"
 
 namespace waveprof::launch {
 namespace {
+
+constexpr int kRelayed[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
+
+pthread_t relay_thread;
+struct sigaction inherited_actions[std::size(kRelayed)];
+
+// Runs only on threads that a vendor's library started earlier, and that would swallow the signal.
+void pass_to_relay(int signal) {
+  pthread_kill(relay_thread, signal);
+}
 
 [[noreturn]] void be_witness(int socket) {
   prctl(PR_SET_NAME, "signal-witness");
@@ -30,13 +43,14 @@ namespace {
 SignalRelay::SignalRelay() {
   sigset_t relayed;
   sigemptyset(&relayed);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD}) {
-    sigaddset(&relayed, signal);
-  }
+  for (const int signal : kRelayed) sigaddset(&relayed, signal);
   sigprocmask(SIG_BLOCK, &relayed, &inherited_mask_);
-  // With SIGCHLD ignored, the target's status would be thrown away.
-  const struct sigaction by_default{};
-  sigaction(SIGCHLD, &by_default, &inherited_child_action_);
+  relay_thread = pthread_self();
+  struct sigaction pass_on{};
+  pass_on.sa_handler = pass_to_relay;
+  pass_on.sa_flags = SA_RESTART;
+  for (size_t i = 0; i < std::size(kRelayed); ++i)
+    sigaction(kRelayed[i], &pass_on, &inherited_actions[i]);
   signals_ = signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK);
   int sockets[2];
   if (signals_ < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
@@ -74,7 +88,8 @@ bool SignalRelay::reached_group(int signal) const {
 }
 
 void SignalRelay::restore() const {
-  sigaction(SIGCHLD, &inherited_child_action_, nullptr);
+  for (size_t i = 0; i < std::size(kRelayed); ++i)
+    sigaction(kRelayed[i], &inherited_actions[i], nullptr);
   sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
 }
 

@@ -8,6 +8,7 @@ namespace waveprof::launch {
 // gets each of them once. One sent to the whole process group (Ctrl-C, `timeout`) has reached the
 // target already; one sent to the launcher alone has not. Since a signal does not say which it
 // was, an idle process in the group, the witness, is asked whether it got one too.
+// There is one relay at a time.
 class SignalRelay {
  public:
   SignalRelay();
@@ -25,7 +26,6 @@ class SignalRelay {
 
  private:
   sigset_t inherited_mask_{};
-  struct sigaction inherited_child_action_{};
   int signals_ = -1;
   int witness_socket_ = -1;
   pid_t witness_ = -1;

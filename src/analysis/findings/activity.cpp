@@ -85,8 +85,7 @@ void Activity::on_kernels(std::span<const model::Kernel> kernels) {
     if (kernel.end <= kernel.start) continue;
     at_id(of_device, kernel.device)
         .push_back({kernel.start, kernel.end, static_cast<uint32_t>(kernel.correlation),
-                    kernel.thread, kernel.name,
-                    kind_of(kernel)});
+                    kernel.thread, kernel.name, kind_of(kernel)});
     // Whatever its shape, a tiny kernel costs little more than its launch.
     if (kernel.end - kernel.start >= kTinyKernelNs) add_shape(kernel);
   }
@@ -96,7 +95,8 @@ void Activity::add_shape(const model::Kernel& kernel) {
   const uint64_t duration = kernel.end - kernel.start;
   KernelShape& shape = at_id(of_kernel_name, kernel.name);
   shape.total_ns += duration;
-  const uint32_t private_bytes = std::max(kernel.private_bytes, catalog[kernel.symbol].private_bytes);
+  const uint32_t private_bytes =
+      std::max(kernel.private_bytes, catalog[kernel.symbol].private_bytes);
   if (private_bytes > 0) shape.spilling_ns += duration;
   shape.private_bytes = std::max(shape.private_bytes, private_bytes);
   const double group_size = 1.0 * kernel.workgroup.x * kernel.workgroup.y * kernel.workgroup.z;

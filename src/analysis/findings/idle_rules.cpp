@@ -134,8 +134,10 @@ class IdleRules {
 
   void launches() {
     const uint64_t in_graphs = before(IdleCause::kLaunch, WorkKind::kGraphKernel);
-    raise(in_graphs, {"graph-gaps", "The gaps inside graphs add up", idle(in_graphs) + " between kernels that graphs launch.",
-        "A graph cannot close these. Fuse the smallest kernels, or put independent ones on parallel branches."});
+    raise(in_graphs, {"graph-gaps", "The gaps inside graphs add up",
+                      idle(in_graphs) + " between kernels that graphs launch.",
+                      "A graph cannot close these. Fuse the smallest kernels, or put independent "
+                      "ones on parallel branches."});
     const uint64_t cost = unexplained(IdleCause::kLaunch) - in_graphs;
     raise(cost, {"launch-bound", "The GPU waits for launches",
                  idle(cost) + " in short gaps between one piece of work and the next.",
