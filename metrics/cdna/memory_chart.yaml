@@ -71,7 +71,7 @@ blocks:
           VL1 Atomic: l1.atomics
           VL1 Hit: l1.hit_rate
           VL1 Lat: l1.latency
-          VL1 Coalesce: memory.coalescing
+          VL1 Coalesce: l1.lane_merging
           VL1 Stall: l1.stall_l2_request
           VL1_L2 Rd: l1.l2_reads
           VL1_L2 Wr: l1.l2_writes

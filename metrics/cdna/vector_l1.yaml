@@ -7,6 +7,7 @@ terms:
   l1_requests_to_l2: l1.l2_reads + l1.l2_writes + l1.l2_atomics
   l1_returning_atomics: TCP_TCC_ATOMIC_WITH_RET_REQ_sum
   l1_posted_atomics: TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum
+  lane_quads: address.instructions * $wave_size / 4
   lane_atomics: TCP_TOTAL_ATOMIC_WITH_RET_sum + TCP_TOTAL_ATOMIC_WITHOUT_RET_sum
 
 counts:
@@ -54,10 +55,14 @@ metrics:
     formula: 100 * TCP_GATE_EN2_sum / l1_clocked_cycles
     unit: "%"
     about: Share of its clocked cycles in which the L1 had a request in hand
-  memory.coalescing:
-    formula: 100 * (address.instructions * $wave_size / 4) / l1.requests
+  l1.lane_merging:
+    formula: 100 * lane_quads / l1.requests
     unit: "%"
-    about: How well neighbouring lanes' addresses merged, from 25% (not at all) to 100% (in fours)
+    about: From 25% to 100% as neighbouring lanes merge in fours; lanes of over 4 bytes never do
+  memory.coalescing:
+    formula: 100 * min(lane_quads, l1.line_accesses) / l1.line_accesses
+    unit: "%"
+    about: 100% if four lanes share a cache line, at any width; 25% if each lane needs its own
   l1.l2_bandwidth:
     formula: (l1_line_bytes * l1.l2_reads + 64 * (l1.l2_writes + l1.l2_atomics)) / Duration
     unit: GB/s
@@ -142,7 +147,8 @@ blocks:
           Hit rate: l1.hit_rate
           Bandwidth Utilization: l1.bandwidth_share
           Utilization: l1.utilization
-          Coalescing: memory.coalescing
+          Coalescing: l1.lane_merging
+          Cache Line Sharing: memory.coalescing
       - id: 2
         title: vL1D cache stall metrics
         style: quartiles

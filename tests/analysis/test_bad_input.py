@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from analysis.workloads import analyze, dispatch, metric, per_pass, wide
+from analysis.workloads import EPOCH, analyze, dispatch, metric, per_pass, wide
 
 
 def test_an_empty_value_says_why():
@@ -47,6 +47,17 @@ def test_a_missing_or_wrong_memory_clock_comes_from_the_table(clock):
     assert "table of chips (MI210): max_mclk 1600" in analyze(folder).stderr
     corrected = metric(folder, "dram.peak_bandwidth", "--specs-correction", "max_mclk:1700")
     assert corrected["Avg"] == pytest.approx(1740.8)
+
+
+def test_numbers_that_a_spreadsheet_changed():
+    assert "thousands separator" in analyze(wide([dispatch()], max_sclk="1,700"), status=1).stderr
+    times = {"Start_Timestamp": f"{EPOCH}.0", "End_Timestamp": f"{EPOCH + 1001}.0"}
+    assert metric(wide([dispatch(**times)]), "kernel.duration")["Avg"] == 1001
+    folder = wide([dispatch(TCC_HIT_sum=value) for value in ("", "inf", 4)])
+    assert metric(folder, "l2.hits")["Avg"] == 4
+    assert "no value for some dispatches (first: TCC_HIT_sum)" in analyze(folder).stderr
+    stderr = analyze(per_pass([[dispatch(TCC_HIT_sum="#DIV/0!")]], "long"), status=1).stderr
+    assert "results_pmc_perf_0.csv:2: expected a number in Counter_Value" in stderr
 
 
 def test_an_unknown_chip():

@@ -45,6 +45,7 @@ STREAM = {"TCC_EA_RDREQ_sum": 2_000_000, "SQ_INSTS_VALU_FMA_F32": 200_000}
         ({"Arch_VGPR": 128, "Accum_VGPR": 128}, "limited to 8 by vector registers"),
         ({"LDS_Per_Workgroup": 20_000}, "limited to 12 by LDS"),
         ({"Workgroup_Size": 768}, "limited to 24 by workgroup size"),
+        ({"TA_TOTAL_WAVEFRONTS_sum": 1, "TCP_TOTAL_CACHE_ACCESSES_sum": 64}, "only 25% coalesced"),
         ({"Scratch_Per_Workitem": 64}, "64 B of spills"),
     ],
 )

@@ -95,7 +95,7 @@ std::string Compiler::why_empty(const Term& summary, const Program::Results& res
   for (const NodeId node : nodes) {
     const auto divisor = divisors_.find(node);
     if (divisor != divisors_.end() && results.value(group, divisor->second.average) == 0) {
-      return to_text(*divisor->second.formula) + " is 0";
+      return fmt::format("divides by zero: {} is 0", to_text(*divisor->second.formula));
     }
     if (!columns_with_gaps_.contains(node)) continue;
     for (const auto& [name, column] : study_.workload.dispatches.columns) {

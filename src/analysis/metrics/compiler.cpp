@@ -120,7 +120,8 @@ Term Compiler::counter(const std::string& name) {
   if (term.available()) return term;
   if (const size_t at = name.find('@'); at != std::string::npos) return counter(name.substr(0, at));
   if (!name.ends_with("_sum")) return term;
-  Term sum = sum_of_channels(name);
+  Term sum = recorded(name.substr(0, name.rfind('_')));
+  if (!sum.available()) sum = sum_of_channels(name);
   return sum.available() ? sum : term;
 }
 

@@ -39,7 +39,7 @@ class Compiler {
   static double value(const Term& summary, const Program::Results& results, size_t group) {
     return summary.available() ? results.value(group, summary.node) : kNoValue;
   }
-  // For a summary without a value: "needs TCC_HIT_sum", "Duration is 0" and the like.
+  // For a summary without a value: "needs TCC_HIT_sum", "divides by zero: ..." and so on.
   std::string why_empty(const Term& summary, const Program::Results& results, size_t group) const;
 
  private:

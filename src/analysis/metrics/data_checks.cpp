@@ -45,14 +45,35 @@ void warn_of_zero_blocks(const std::map<std::string, Tally>& counters, Study& st
   }
 }
 
+// Turns infinities into gaps.
+Totals add_up_finite(formats::Column& column) {
+  Totals totals;
+  add_to_totals(column.data(), column.size(), totals);
+  if (totals.least > -HUGE_VAL && totals.greatest < HUGE_VAL) return totals;
+  std::replace_if(
+      column.begin(), column.end(), [](double value) { return std::isinf(value); }, kNoValue);
+  return add_up_finite(column);
+}
+
+// The readers have warned already of the gaps whose cause they know.
+void warn_of_gaps(Study& study) {
+  if (!study.workload.notes.empty()) return;
+  for (const auto& [name, column] : study.workload.dispatches.columns) {
+    if (!study.columns_with_gaps.contains(&column)) continue;
+    study.warnings.push_back(
+        fmt::format("{} column(s) have no value for some dispatches (first: {}); each metric uses "
+                    "the dispatches that have all it needs",
+                    study.columns_with_gaps.size(), name));
+    return;
+  }
+}
+
 void scan_columns(Study& study) {
   auto& columns = study.workload.dispatches.columns;
   std::vector<decltype(columns.begin())> places;
   for (auto place = columns.begin(); place != columns.end(); ++place) places.push_back(place);
   std::vector<Totals> totals(places.size());
-  parallel_for(places.size(), [&](size_t i) {
-    add_to_totals(places[i]->second.data(), places[i]->second.size(), totals[i]);
-  });
+  parallel_for(places.size(), [&](size_t i) { totals[i] = add_up_finite(places[i]->second); });
   std::map<std::string, Tally> counters;
   for (size_t i = 0; i < places.size(); ++i) {
     const auto& [name, column] = *places[i];
@@ -97,6 +118,7 @@ void check_cautions(Study& study) {
 
 void check_data(Study& study) {
   scan_columns(study);
+  warn_of_gaps(study);
   check_cautions(study);
 }
 

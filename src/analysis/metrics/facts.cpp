@@ -33,7 +33,12 @@ class FactGatherer {
   FactGatherer(const formats::SystemInfo& system, const Architecture& chip,
                const std::set<std::string>& corrected, Study& study)
       : chip_(chip), corrected_(corrected), study_(study), facts_(study.facts) {
+    const std::set<std::string> numeric = numeric_fact_names();
     for (const auto& [name, text] : system.entries) {
+      const size_t mark = text.find_first_of(".,");
+      if (numeric.contains(name) && mark != std::string::npos && text.size() - mark == 4) {
+        fail("sysinfo.csv: expected {} without a thousands separator, found '{}'", name, text);
+      }
       if (const double number = positive_number(text); number > 0) facts_[name] = number;
     }
     model_ = find_model(chip, small(get("gpu_chip_id")), system.get("gpu_model"),

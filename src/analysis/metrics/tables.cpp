@@ -71,7 +71,7 @@ class CompiledTables {
   struct CompiledCell {
     Term term;
     bool is_percentage;
-    bool is_expected;  // a latency, say, has no peak
+    bool applies;
   };
 
   void fill_cell(Cell& cell, Line& line, const CompiledCell& compiled,
@@ -80,7 +80,8 @@ class CompiledTables {
     if (!std::isfinite(cell.value)) cell.value = kNoValue;
     cell.impossible = cell.value < -kRoundingError ||
                       (compiled.is_percentage && cell.value > 100 + kRoundingError);
-    if (std::isnan(cell.value) && compiled.is_expected && line.why_empty.empty()) {
+    cell.applies = compiled.applies;
+    if (std::isnan(cell.value) && cell.applies && line.why_empty.empty()) {
       line.why_empty = compiler_.why_empty(compiled.term, results, group);
     }
   }

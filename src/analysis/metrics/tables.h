@@ -11,6 +11,7 @@ namespace waveprof::metrics {
 
 struct Cell {
   double value = 0;         // NaN if there is none
+  bool applies = true;      // a latency, say, has no peak
   bool impossible = false;  // negative, or over 100%
 };
 

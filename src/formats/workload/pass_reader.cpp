@@ -46,7 +46,9 @@ struct HeadColumns {
 
   // Whole numbers keep all their bits. Joined files hold means, which have fractions.
   static long double time(const CsvRows& row, int column) {
-    const auto whole = parse_unsigned(row.text(column));
+    std::string_view text = row.text(column);
+    if (text.ends_with(".0") || text.ends_with(",0")) text.remove_suffix(2);
+    const auto whole = parse_unsigned(text);
     return whole ? static_cast<long double>(*whole) : row.real(column);
   }
 

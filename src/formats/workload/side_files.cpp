@@ -32,6 +32,12 @@ constexpr std::pair<std::string_view, std::string_view> kFormerNames[] = {
     {"num_hbm_channels", "num_memory_channels"},
 };
 
+bool is_ceiling(std::string_view column) {
+  const std::string name = to_lower(column);
+  return name.ends_with("bw") || name.ends_with("ops") || name.ends_with("low") ||
+         name.ends_with("high");
+}
+
 }  // namespace
 
 std::string SystemInfo::get(std::string_view name) const {
@@ -102,7 +108,8 @@ std::map<std::string, double> read_ceilings(const std::string& path) {
     if (!ceilings.empty()) return;
     for (int i = 0; i < static_cast<int>(file.columns().size()); ++i) {
       // An unsupported type is stored as 0.
-      if (i != file.find("device") && row.real(i) > 0) ceilings[file.columns()[i]] = row.real(i);
+      if (is_ceiling(file.columns()[i]) && row.real(i) > 0)
+        ceilings[file.columns()[i]] = row.real(i);
     }
   });
   return ceilings;

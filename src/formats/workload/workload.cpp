@@ -47,12 +47,14 @@ std::string find_workload_folder(const std::string& path) {
   return inner.empty() ? "" : inner.front();
 }
 
-// The report can do without what `read` gives.
-void try_reading(Workload& workload, const std::function<void()>& read) {
+// The report can do without what `read` gives. Returns its error, or "".
+std::string try_reading(Workload& workload, const std::function<void()>& read) {
   try {
     read();
+    return "";
   } catch (const Error& error) {
     workload.notes.push_back(fmt::format("{}; going on without this file", error.what()));
+    return error.what();
   }
 }
 
@@ -96,9 +98,10 @@ class FolderReader {
       add_passes(long_passes.empty() ? files("pmc_perf_") : long_passes, false);
       if (long_passes.empty()) add_passes(files("SQ"), false);
     }
-    if (!passes_.empty() && !has_timings()) borrow_timings();
-    if (!passes_.empty())
-      workload_.notes.insert(workload_.notes.end(), empty_.begin(), empty_.end());
+    if (passes_.empty() && !first_error_.empty()) fail("no pass can be read: {}", first_error_);
+    if (passes_.empty()) return {};
+    if (!has_timings()) borrow_timings();
+    workload_.notes.insert(workload_.notes.end(), empty_.begin(), empty_.end());
     return std::move(passes_);
   }
 
@@ -107,13 +110,14 @@ class FolderReader {
 
   void add_passes(const Paths& paths, bool as_supplements) {
     for (const std::string& path : paths) {
-      try_reading(workload_, [&] {
+      const std::string error = try_reading(workload_, [&] {
         Pass pass = read_pass({path}, matcher_);
         pass.is_supplement = as_supplements;
         if (as_supplements) pass.timings.clear();
         if (!pass.dispatches.rows.empty()) return passes_.push_back(std::move(pass));
         empty_.push_back(fmt::format("the passes do not match: {} has no dispatches", pass.name));
       });
+      if (first_error_.empty()) first_error_ = error;
     }
   }
 
@@ -148,6 +152,7 @@ class FolderReader {
   const CounterMatcher& matcher_;
   std::vector<Pass> passes_;
   std::vector<std::string> empty_;
+  std::string first_error_;
 };
 
 // `profile` samples in a run of its own. rocprofv3's JSON has more than its CSV.

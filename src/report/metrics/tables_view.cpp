@@ -126,7 +126,7 @@ class TableRenderer {
 
   std::string value_text(const Lines& lines, size_t workload, size_t column) const {
     const Cell& cell = lines[workload]->cells[column];
-    if (std::isnan(cell.value)) return lines[workload]->why_empty.empty() ? "" : "N/A";
+    if (std::isnan(cell.value)) return cell.applies ? "N/A" : "";
     const int decimals = table_.table->style == metrics::Style::kRounded ? 0 : look_.decimals;
     std::string text = (cell.impossible ? "!" : "") + fixed_number(cell.value, decimals);
     const double base = lines[0]->cells[column].value;
