@@ -46,8 +46,8 @@ OutputKeys::OutputKeys(const std::vector<std::string>& command) {
   const std::string program = command.empty() ? "" : command[0];
   set("tag", file_name(program));
   set("argv", as_name(program) + arguments);
-  set("argt", file_name(program) + arguments);
   set("args", arguments.empty() ? "" : arguments.substr(1));
+  set("argt", values_["tag"] + values_["args"]);
 
   const JobPlace place = job_place();
   const std::string job = environment("SLURM_JOB_ID");
@@ -90,6 +90,11 @@ size_t OutputKeys::expand_first(std::string_view text, std::string& result) cons
     if (const auto entry = values_.find(text.substr(1, closing - 1)); entry != values_.end()) {
       result += entry->second;
       return closing + 1;
+    }
+    // An argument that the command lacks goes, with the separators after it.
+    if (text.substr(1).starts_with("arg") && closing > 4 &&
+        parse_unsigned(text.substr(4, closing - 4))) {
+      return std::min(text.find_first_not_of("-/_", closing + 1), text.size());
     }
   }
   for (const auto& [letter, key] : kShortKeys) {

@@ -1,9 +1,10 @@
 #include "analysis/summary/summary.h"
 
+#include "analysis/summary/rocpd_tables.h"
 #include "base/error.h"
-#include "capture/capture.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "formats/capture/symbolizer.h"
+#include "cli/input_flags.h"
 #include "report/summary_view.h"
 
 namespace waveprof::cli {
@@ -12,32 +13,77 @@ namespace {
 class Summary : public Command {
  public:
   void declare(Options& options) override {
-    options.value("input", input_, "A capture").required();
+    declare_inputs(options, paths_);
     options.flag("--json", json_, "Print JSON, with every row");
     options.value("--top", rows_, "Rows in each table (default: what fits a screen)").label("N");
+    declare_selection(options, selection_);
+    options.group("rocpd's tables");
+    tables_.format = amd_name.empty() ? "" : "console";
+    tables_.declare_with_format(options, amd_name);
+    options.flag("--domain-summary", choice_.domains,
+                 "Add a table with a row for each kind of event");
+    options.flag("--summary-by-rank", choice_.by_rank, "Add tables with rows for each process");
+    options
+        .list("--region-categories", choice_.region_categories,
+              "Which calls and ranges get tables, such as HIP, HSA, CUDA, MARKER, or NONE")
+        .label("NAME");
   }
 
   int run() override {
-    capture::Capture capture(input_, formats::make_capture_symbolizer());
-    const analysis::Summary summary = analysis::summarize(capture);
+    formats::Inputs inputs(paths_);
+    formats::SelectedSource source(inputs, selection_);
+    const bool wants_tables = !tables_.format.empty() || tables_.is_given() || choice_.domains ||
+                              choice_.by_rank || !choice_.region_categories.empty();
     if (json_) {
-      JsonWriter json = JsonWriter::to_stdout();
-      json.begin_object();
-      report::write_summary_fields(json, summary);
-      json.end_object();
+      print_json(source, wants_tables);
+    } else if (wants_tables) {
+      write_tables(inputs, source);
     } else {
-      fmt::print("{}", report::summary_text(summary, rows_));
+      fmt::print("{}", report::summary_text(analysis::summarize(source), rows_));
     }
     return 0;
   }
 
  private:
-  std::string input_;
+  void print_json(model::Source& source, bool with_tables) const {
+    const analysis::Summary summary = analysis::summarize(source);
+    JsonWriter json = JsonWriter::to_stdout();
+    json.begin_object();
+    report::write_summary_fields(json, summary);
+    if (with_tables) {
+      json.key("tables").begin_object();
+      for (const formats::ResultTable& table : analysis::rocpd_tables(source, choice_)) {
+        report::write_rows(json.key(table.name), table.columns, report::rows_of(table));
+      }
+      json.end_object();
+    }
+    json.end_object();
+  }
+
+  void write_tables(const formats::Inputs& inputs, model::Source& source) {
+    if (tables_.format.empty()) tables_.format = tables_.is_given() ? "csv" : "console";
+    std::vector<formats::ResultTable> tables = analysis::rocpd_tables(source, choice_);
+    if (tables.empty()) warn("there are no events to summarise");
+    for (formats::ResultTable& table : tables) {
+      const bool needs_title = tables_.format == "console" || tables.size() > 1;
+      if (!tables_.goes_to_file() && needs_title) fmt::print("\n{}:\n", to_upper(table.name));
+      if (rows_ != 0 && table.rows.size() > rows_) table.rows.resize(rows_);
+      tables_.write(inputs, tables_.name.empty() ? table.name : tables_.name + "_" + table.name,
+                    table.columns, report::rows_of(table));
+    }
+  }
+
+  std::vector<std::string> paths_;
+  formats::Selection selection_;
+  TableFlags tables_;
+  analysis::RocpdTableChoice choice_;
   bool json_ = false;
   uint32_t rows_ = 0;
 };
 
-const Registration<Summary> kRegistration({"summary", "Say where the time of a recording went"});
+const Registration<Summary> kRegistration({"summary",
+                                           "Say where the time of a recording went",
+                                           {"rocpd summary", "rocpd2summary"}});
 
 }  // namespace
 }  // namespace waveprof::cli

@@ -64,11 +64,13 @@ void Database::fail_with_last_error() const {
 Statement::Statement(const Database& database, std::string_view sql)
     : database_(&database), handle_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* handle = nullptr;
+  const char* end = sql.end();
   const int size = static_cast<int>(sql.size());
-  if (sqlite3_prepare_v2(database.handle(), sql.begin(), size, &handle, nullptr) != SQLITE_OK) {
+  if (sqlite3_prepare_v2(database.handle(), sql.begin(), size, &handle, &end) != SQLITE_OK) {
     database.fail_with_last_error();
   }
   handle_.reset(handle);
+  length_ = end - sql.begin();
 }
 
 void Statement::restart() {

@@ -41,7 +41,9 @@ class Statement {
  public:
   enum class Type { kNull, kInteger, kReal, kText };
 
+  // The first statement in `sql`.
   Statement(const Database& database, std::string_view sql);
+  size_t length() const { return length_; }  // of its text
 
   // Restarts the statement with these parameters. Text is copied.
   Statement& with(const auto&... values) {
@@ -77,6 +79,7 @@ class Statement {
 
   const Database* database_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+  size_t length_ = 0;
   int bound_ = 0;
 };
 

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input_flags.h"
+#include "formats/rocpd/query.h"
+
+namespace waveprof::cli {
+namespace {
+
+using formats::Format;
+
+class Convert : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_inputs(options, paths_);
+    const auto add = [this](const Options::Words& words) {
+      for (const std::string& word : words) {
+        // `-f csv INPUT` gives this option the input too.
+        const bool is_input = &word != words.data() && !formats::format_named(word) && exists(word);
+        is_input ? paths_.push_back(word) : add_formats(word, formats_);
+      }
+    };
+    options
+        .each("-f,--output-format", 1, Options::kUnlimited, add, "What to write (default: pftrace)")
+        .label("{pftrace,rocpd,csv,json,otf2,folded}");
+    output_.declare(options, amd_name);
+    declare_layout(options, layout_);
+    declare_selection(options, selection_);
+  }
+
+  int run() override {
+    constexpr std::string_view kWrapper = "rocpd2";
+    if (amd_name.starts_with(kWrapper)) add_formats(amd_name.substr(kWrapper.size()), formats_);
+    if (formats_.empty()) formats_ = {Format::kPerfetto};
+    layout_.rocpd_csv_layout = !amd_name.empty();
+    if (!amd_name.empty() && !layout_.agent_index)
+      layout_.agent_index = formats::AgentIndex::kRelative;
+    formats::Inputs inputs(paths_);
+    const std::string prefix = output_.path_of(output_.name.empty() ? "out" : output_.name);
+    for (const Format format : formats_) {
+      const bool is_set_of_files = format == Format::kCsv || format == Format::kFolded;
+      inputs.protect_from(prefix + (is_set_of_files ? "_" : "_results."), extension_of(format));
+    }
+    // A database is copied table by table, which keeps more than the model holds.
+    const auto is_database = [](const auto& file) {
+      return file.kind == formats::Input::Kind::kRocpd;
+    };
+    if (std::any_of(inputs.files().begin(), inputs.files().end(), is_database) &&
+        std::erase(formats_, Format::kRocpd) > 0) {
+      formats::merge_inputs(inputs, selection_, prefix + "_results.db");
+      fmt::print("{}_results.db\n", prefix);
+    }
+    if (!formats_.empty()) export_all(inputs, prefix);
+    return 0;
+  }
+
+ private:
+  void export_all(formats::Inputs& inputs, const std::string& prefix) {
+    selection_.find_ranges = std::count(formats_.begin(), formats_.end(), Format::kFolded) > 0;
+    model::Trace trace;
+    formats::SelectedSource(inputs, selection_).read(trace.catalog, trace);
+    const std::vector<formats::ProcessTrace> processes = formats::split_by_process(trace);
+    for (const Format format : formats_) {
+      const std::vector<std::string> paths =
+          formats::export_files(processes, format, prefix, layout_);
+      if (paths.empty()) fail("there are no CPU samples, kernels or copies to fold");
+      for (const std::string& path : paths) fmt::print("{}\n", path);
+      const std::vector<std::string> missing = formats::left_out_of(format, processes);
+      if (!missing.empty())
+        inform("{} has no place for {}", format_name(format), join(missing, ", "));
+    }
+    for (const model::Loss& loss : trace.catalog.losses())
+      warn("{}: {}", printable(loss.name), loss.count);
+    for (const std::string& note : trace.catalog.notes()) warn("{}", printable(note));
+    if (!trace.catalog.complete()) warn("the recording is incomplete");
+  }
+
+  std::vector<std::string> paths_;
+  std::vector<Format> formats_;
+  OutputFlags output_;
+  formats::ExportOptions layout_;
+  formats::Selection selection_;
+};
+
+const Registration<Convert> kRegistration(
+    {"convert",
+     "Write a recording for Perfetto, or as rocpd, CSV, JSON, OTF2 or folded stacks",
+     {"rocpd convert", "rocpd2csv", "rocpd2pftrace", "rocpd2otf2"}});
+
+}  // namespace
+}  // namespace waveprof::cli

@@ -1,0 +1,38 @@
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/input_flags.h"
+#include "formats/rocpd/query.h"
+
+namespace waveprof::cli {
+namespace {
+
+class Merge : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_inputs(options, paths_);
+    output_.declare(options, amd_name);
+    declare_selection(options, selection_);
+  }
+
+  int run() override {
+    const std::string name = output_.name.empty() ? "merged" : output_.name;
+    const std::string path = output_.path_of(name.ends_with(".db") ? name : name + ".db");
+    formats::Inputs inputs(paths_);
+    inputs.protect_from(path);
+    formats::merge_inputs(inputs, selection_, path);
+    fmt::print("{}\n", path);
+    return 0;
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  OutputFlags output_;
+  formats::Selection selection_;
+};
+
+const Registration<Merge> kRegistration({"merge",
+                                         "Join recordings in one rocpd database, merged.db",
+                                         {"rocpd merge"}});
+
+}  // namespace
+}  // namespace waveprof::cli

@@ -1,0 +1,60 @@
+#include "formats/rocpd/query.h"
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/input_flags.h"
+
+namespace waveprof::cli {
+namespace {
+
+class Query : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_inputs(options, paths_);
+    options.value("-q,--query", sql_, "The statement, such as 'SELECT * FROM top_kernels'")
+        .label("SQL");
+    options.value("--script", script_, "Statements to run first, or instead").label("FILE");
+    tables_.declare_with_format(options, amd_name);
+    for (const char* name :
+         {"--email-to", "--email-from", "--email-subject", "--smtp-server", "--smtp-port",
+          "--smtp-user", "--smtp-password", "--zip-attachments", "--inline-preview"}) {
+      options.refused(name, "waveprof sends no mail; pipe the output to your mail command")
+          .hidden();
+    }
+    options.refused("--template-path", "there are no dashboards; see 'waveprof report'").hidden();
+    declare_selection(options, selection_);
+  }
+
+  int run() override {
+    if (sql_.empty() && script_.empty()) fail_usage("give the statement with --query");
+    const std::string script = script_.empty() ? "" : formats::read_input(script_);
+    formats::Inputs inputs(paths_);
+    formats::Query query(inputs, selection_);
+    query.start(script);
+    query.start(sql_);
+    const auto next_row = [&](formats::ResultTable::Row& row) { return query.next_row(row); };
+    if (const std::vector<std::string> columns = query.columns(); !columns.empty()) {
+      if (amd_name.empty() && tables_.is_given() && tables_.format == "console")
+        tables_.format = "csv";
+      tables_.write(inputs, tables_.name.empty() ? "query_output" : tables_.name, columns,
+                    next_row);
+    } else {
+      for (formats::ResultTable::Row row; next_row(row);) continue;
+    }
+    return 0;
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  std::string sql_;
+  std::string script_;
+  TableFlags tables_;
+  formats::Selection selection_;
+};
+
+const Registration<Query> kRegistration({"query",
+                                         "Run SQL over rocpd's views of any recording",
+                                         {"rocpd query"}});
+
+}  // namespace
+}  // namespace waveprof::cli

@@ -1,0 +1,48 @@
+#include "formats/amd/provenance.h"
+
+namespace waveprof::formats {
+
+void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_losses) {
+  const Process& process = trace.process();
+  json.begin_object();
+  json.field("guid", trace.guid());
+  json.field("ppid", process.parent_pid);
+  json.field("pass", process.pass);
+  if ((process.flags & Process::kRanked) != 0) json.field("rank", process.rank);
+  json.field("realtime_offset", process.realtime_offset);
+  json.field("closed", (process.flags & Process::kUnclosed) == 0);
+  if (with_losses) {
+    json.field("complete", trace.catalog.complete());
+    json.key("loss").begin_object();
+    for (const Loss& loss : trace.catalog.losses()) json.field(loss.name, loss.count);
+    json.end_object();
+    json.key("notes").begin_array();
+    for (const std::string& note : trace.catalog.notes()) json.value(note);
+    json.end_array();
+  }
+  json.end_object();
+}
+
+void read_provenance(JsonValue& object, Catalog& catalog, Process& process) {
+  object.for_each_field([&](std::string_view key, JsonValue& value) {
+    if (key == "guid") process.guid = catalog.intern(value.text());
+    if (key == "ppid") process.parent_pid = value.integer();
+    if (key == "pass") process.pass = value.integer();
+    if (key == "rank") {
+      process.rank = value.integer();
+      process.flags |= Process::kRanked;
+    }
+    if (key == "realtime_offset") process.realtime_offset = value.signed_integer();
+    if (key == "closed" && value.raw() == "false") process.flags |= Process::kUnclosed;
+    if (key == "complete" && value.raw() == "false") catalog.mark_incomplete();
+    if (key == "loss") {
+      value.for_each_field([&](std::string_view name, JsonValue& count) {
+        catalog.count_loss(name, count.integer());
+      });
+    }
+    if (key == "notes")
+      value.for_each_element([&](JsonValue& note) { catalog.add_note(note.text()); });
+  });
+}
+
+}  // namespace waveprof::formats

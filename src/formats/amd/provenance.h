@@ -1,0 +1,18 @@
+// What AMD's formats have no place for, as a JSON object in their metadata: a process's rank and
+// pass, and what was lost while recording.
+#pragma once
+
+#include "formats/io/json_reader.h"
+#include "formats/process_trace.h"
+
+namespace waveprof::formats {
+
+// Losses belong to the whole trace, so only one process of a file is written `with_losses`.
+void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_losses);
+void read_provenance(JsonValue& object, Catalog& catalog, Process& process);
+
+// uname's fields, as both formats name them. They are attributes of the process.
+inline constexpr std::string_view kNodeFields[] = {"machine_id", "system_name",   "release",
+                                                   "version",    "hardware_name", "domain_name"};
+
+}  // namespace waveprof::formats

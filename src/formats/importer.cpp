@@ -1,0 +1,82 @@
+#include "formats/importer.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace waveprof::formats {
+
+DeviceId ProcessIds::add_unknown_device(uint64_t number, DeviceKind kind) {
+  const auto node = static_cast<uint32_t>(number);
+  Device device{.process = id_, .kind = kind, .index = node, .node = node, .logical_node = node};
+  for (const Device& other : catalog_->all<Device>()) {
+    const bool taken = other.process == id_ && other.kind == kind && other.index >= device.index;
+    if (taken && is_set(other.name)) device.index = other.index + 1;
+  }
+  return catalog_->add(device);
+}
+
+DeviceId ProcessIds::any_gpu() {
+  if (is_set(any_gpu_)) return any_gpu_;
+  size_t count = 0;
+  uint32_t last_node = 0;
+  for (const Device& device : catalog_->all<Device>()) {
+    if (device.process != id_) continue;
+    last_node = std::max(last_node, device.node);
+    if (device.kind != DeviceKind::kGpu) continue;
+    any_gpu_ = catalog_->id_of(device);
+    ++count;
+  }
+  if (count != 1) any_gpu_ = add_unknown_device(last_node + 1, DeviceKind::kGpu);
+  return any_gpu_;
+}
+
+void ProcessIds::set_attribute(std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  catalog_->add(
+      Attribute{.process = id_, .name = catalog_->intern(name), .value = catalog_->intern(value)});
+}
+
+Process process_of_run(Catalog& catalog, const std::string& run_path, uint32_t pid) {
+  const std::string path = absolute_path(run_path);
+  return {.guid = catalog.intern(guid_of(fmt::format("{} {}", path, pid))),
+          .pid = pid,
+          .pass = pass_of(path)};
+}
+
+std::string guid_of(std::string_view identity) {
+  const uint64_t high = std::hash<std::string_view>{}(identity);
+  const uint64_t low = std::hash<std::string>{}(fmt::format("{}{}", high, identity));
+  // Version 8 is the one for guids made in an application's own way.
+  return fmt::format("{:08x}-{:04x}-8{:03x}-8{:03x}-{:012x}", high >> 32, (high >> 16) & 0xffff,
+                     high & 0xfff, low >> 52, low & 0xffffffffffff);
+}
+
+uint32_t pass_of(std::string_view path) {
+  uint32_t pass = 0;
+  for (const std::string_view folder : split(path.substr(0, path.rfind('/') + 1), "/")) {
+    if (!folder.starts_with("pmc_") && !folder.starts_with("pass_")) continue;
+    pass = parse_unsigned(folder.substr(folder.find('_') + 1)).value_or(pass);
+  }
+  return pass;
+}
+
+void set_ends(Copy& copy, DeviceId source, DeviceId destination) {
+  copy.source = source;
+  copy.destination = destination;
+  const bool by_source = source_kind(copy.kind) == DeviceKind::kGpu && is_set(source);
+  copy.device = by_source && copy.kind != CopyKind::kMemset ? source : destination;
+}
+
+DeviceKind source_kind(CopyKind kind) {
+  const bool from_host = kind == CopyKind::kHostToDevice || kind == CopyKind::kHostToHost;
+  return from_host ? DeviceKind::kCpu : DeviceKind::kGpu;
+}
+
+DeviceKind destination_kind(CopyKind kind) {
+  const bool to_host = kind == CopyKind::kDeviceToHost || kind == CopyKind::kHostToHost;
+  return to_host ? DeviceKind::kCpu : DeviceKind::kGpu;
+}
+
+}  // namespace waveprof::formats

@@ -1,0 +1,144 @@
+// What every importer needs between a file's numbers and the model's rows.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/model_names.h"
+
+namespace waveprof::formats {
+
+// Values by a file's own numbers, which are mostly small or repeated.
+template <class Value>
+class NumberMap {
+ public:
+  // A new one is zeroed.
+  Value& operator[](uint64_t number) {
+    if (number < dense_.size()) return dense_[number];
+    if (number < kDenseLimit + 2 * dense_.size() && sparse_.empty()) {
+      dense_.resize(number + 1);
+      return dense_[number];
+    }
+    if (last_ == nullptr || number != last_number_) last_ = &sparse_[number];
+    last_number_ = number;
+    return *last_;
+  }
+
+ private:
+  static constexpr uint64_t kDenseLimit = 1 << 14;
+
+  std::vector<Value> dense_;
+  std::unordered_map<uint64_t, Value> sparse_;
+  uint64_t last_number_ = 0;
+  Value* last_ = nullptr;
+};
+
+// A set of dispatch ids, in a few bits each.
+class DispatchSet {
+ public:
+  // False if it was there already.
+  bool insert(uint64_t dispatch) {
+    uint64_t& word = words_[dispatch / 64];
+    const uint64_t before = word;
+    word |= uint64_t{1} << (dispatch % 64);
+    return word != before;
+  }
+
+ private:
+  NumberMap<uint64_t> words_;
+};
+
+// Hands rows to a sink. Call flush() at the end.
+class Importer {
+ public:
+  Importer(Catalog& catalog, Sink& sink) : catalog(catalog), sink_(sink), batcher_(sink) {}
+
+  template <class Row>
+  bool wants() const {
+    return sink_.wants(Row::kTable);
+  }
+  // Call arguments, code that never ran and the like, which cost time and memory to read.
+  bool wants_details() const { return wants<Attribute>(); }
+
+  template <class Row>
+  void add(Row row) {
+    if constexpr (requires { row.end; }) {
+      if (row.end < row.start) {
+        catalog.count_loss("events_that_end_before_they_start");
+        row.end = row.start;
+      }
+    }
+    batcher_.add(row);
+  }
+  void flush() { batcher_.flush(); }
+
+  Catalog& catalog;
+
+ private:
+  Sink& sink_;
+  Batcher batcher_;
+};
+
+// The ids of one process's rows in the catalog.
+class ProcessIds {
+ public:
+  ProcessIds(Catalog& catalog, const Process& process)
+      : catalog_(&catalog), id_(catalog.add(process)) {}
+
+  ProcessId id() const { return id_; }
+
+  ThreadId thread(uint64_t tid) {
+    ThreadId& known = threads_[tid];
+    if (!is_set(known)) known = catalog_->add(Thread{id_, static_cast<uint32_t>(tid)});
+    return known;
+  }
+
+  StreamId stream(uint64_t number) {
+    StreamId& known = streams_[number];
+    if (!is_set(known)) known = catalog_->add(Stream{number, id_});
+    return known;
+  }
+
+  // The device with this number in the file. One that was not described is taken to be `likely`.
+  DeviceId device(uint64_t number, DeviceKind likely = DeviceKind::kGpu) {
+    return indexed_device(number, likely, number);
+  }
+  DeviceId indexed_device(uint64_t number, DeviceKind likely, uint64_t likely_index) {
+    DeviceId& known = devices_[number];
+    if (!is_set(known)) known = add_unknown_device(likely_index, likely);
+    return known;
+  }
+  bool has_device(uint64_t number) { return is_set(devices_[number]); }
+  void set_device(uint64_t number, DeviceId device) { devices_[number] = device; }
+
+  // For rows that name no device: the process's only GPU, or else one that stands for any.
+  DeviceId any_gpu();
+
+  void set_attribute(std::string_view name, std::string_view value);
+
+ private:
+  DeviceId add_unknown_device(uint64_t number, DeviceKind kind);
+
+  Catalog* catalog_;
+  ProcessId id_;
+  NumberMap<ThreadId> threads_;
+  NumberMap<StreamId> streams_;
+  NumberMap<DeviceId> devices_;
+  DeviceId any_gpu_{};
+};
+
+// A process of a file that has no guid. The run's path keeps it apart from others with its pid.
+Process process_of_run(Catalog& catalog, const std::string& run_path, uint32_t pid);
+// A guid that always comes out the same for `identity`.
+std::string guid_of(std::string_view identity);
+// N, if `path` lies in a folder named pmc_N or pass_N; otherwise 0.
+uint32_t pass_of(std::string_view path);
+
+// Sets the copy's devices from those at its ends.
+void set_ends(Copy& copy, DeviceId source, DeviceId destination);
+DeviceKind source_kind(CopyKind kind);
+DeviceKind destination_kind(CopyKind kind);
+
+}  // namespace waveprof::formats

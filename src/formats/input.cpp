@@ -1,0 +1,196 @@
+#include "formats/input.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "capture/capture.h"
+#include "formats/amd/vocabulary.h"
+#include "formats/capture/symbolizer.h"
+#include "formats/io/json_reader.h"
+#include "formats/rocpd/package.h"
+#include "formats/rocpd/reader.h"
+#include "formats/rocprof_json/reader.h"
+#include "formats/rocprof_legacy/reader.h"
+#include "formats/torch/reader.h"
+
+namespace waveprof::formats {
+namespace {
+
+using Kind = Input::Kind;
+
+// rocprofv3 names its files <prefix>_<name>.<extension>. This gives the path up to <name>.
+std::optional<std::string> rocprof_prefix(const std::string& path) {
+  std::vector<std::string> names = {"results",
+                                    "agent_info",
+                                    "regions_trace",
+                                    "counter_collection",
+                                    "counter_collection_trace",
+                                    "pc_sampling_host_trap",
+                                    "pc_sampling_stochastic"};
+  for (size_t i = 0; i < kGroupCount; ++i) {
+    names.push_back(fmt::format("{}_trace", names_of(static_cast<Group>(i)).file));
+  }
+  const std::string file = file_name(path) + ".";
+  for (const std::string& name : names) {
+    const size_t at = file.rfind(name + ".");
+    if (at == std::string::npos) continue;
+    const size_t length = at > 0 && file[at - 1] == '_' ? at - 1 : at;
+    return absolute_path(parent_folder(path)) + "/" + file.substr(0, length);
+  }
+  return std::nullopt;
+}
+
+// What the files of one run have in common.
+std::string run_of(const std::string& path) {
+  const std::string file(without_compression_suffix(file_name(path)));
+  return rocprof_prefix(path).value_or(absolute_path(parent_folder(path)) + "/" +
+                                       file.substr(0, file.rfind('.')));
+}
+
+// Of one run's formats, the one with the highest of these holds the most.
+int completeness(const Input& input) {
+  if (input.kind == Kind::kRocprofJson) {
+    return file_size(input.readable_path) <= JsonDocument::kMostBytes ? 4 : 0;
+  }
+  if (input.csv_kind == CsvKind::kPcSamples) return 3;  // rocprofv3 leaves them out of rocpd
+  return input.kind == Kind::kRocpd || input.kind == Kind::kLegacyDatabase ? 2 : 1;
+}
+
+[[noreturn]] void refuse(const Input& input) {
+  fail("cannot read {}: {}", input.path, input.refusal);
+}
+
+}  // namespace
+
+Inputs::Inputs(const std::vector<std::string>& paths) {
+  if (paths.empty()) fail_usage("name at least one capture, file or folder to read");
+  for (const std::string& pattern : paths) {
+    for (const std::string& path : expand_wildcards(pattern)) add(path);
+  }
+  drop_repeats();
+  // A wildcard often takes in a run's statistics and Perfetto file as well.
+  for (const Input& input : passed_over_) {
+    const auto same_run = [&](const Input& other) {
+      return run_of(other.path) == run_of(input.path);
+    };
+    const bool is_derived = input.csv_kind == CsvKind::kStatistics ||
+                            std::any_of(files_.begin(), files_.end(), same_run);
+    if (files_.empty() || !is_derived) refuse(input);
+  }
+}
+
+void Inputs::add(const std::string& path) {
+  if (is_folder(path) && !capture::is_capture(path)) {
+    const size_t files_before = files_.size();
+    const size_t passed_before = passed_over_.size();
+    add_folder(path);
+    if (files_.size() == files_before) {
+      if (passed_over_.size() > passed_before) refuse(passed_over_[passed_before]);
+      fail("{} holds no capture, rocpd database, or JSON or CSV trace", path);
+    }
+    passed_over_.resize(passed_before);
+    return;
+  }
+  Input input = recognise(path);
+  if (input.kind == Kind::kUnknown) refuse(input);
+  if (input.kind != Kind::kPackageIndex) {
+    (input.kind == Kind::kRefused ? passed_over_ : files_).push_back(std::move(input));
+    return;
+  }
+  for (const std::string& database : read_package_index(path)) {
+    const Input& listed = files_.emplace_back(recognise(database));
+    if (listed.kind != Kind::kRocpd)
+      fail("{} lists {}, which is not a rocpd database", path, database);
+  }
+}
+
+void Inputs::add_folder(const std::string& folder) {
+  if (capture::is_capture(folder)) return files_.push_back({Kind::kCapture, folder});
+  const std::string index = join_path(folder, "index.yaml");
+  if (exists(index) && recognise(index).kind == Kind::kPackageIndex) return add(index);
+  for (const std::string& path : list_folder(folder)) {
+    if (file_name(path).starts_with('.')) continue;
+    if (is_folder(path)) {
+      // A link back up would never end.
+      if (!(absolute_path(folder) + "/").starts_with(absolute_path(path) + "/")) add_folder(path);
+      continue;
+    }
+    // Other files may be anything, but one with rocprofv3's name must not go missing silently.
+    const std::string_view name = without_compression_suffix(path);
+    const bool expected =
+        rocprof_prefix(path) &&
+        (name.ends_with(".csv") || name.ends_with(".db") || name.ends_with("_results.json"));
+    Input input{Kind::kUnknown};
+    try {
+      if (file_size(path) > 0 || expected) input = recognise(path);
+    } catch (const Error&) {
+      if (expected) throw;
+    }
+    if (input.kind == Kind::kUnknown && expected) refuse(input);
+    if (input.kind == Kind::kUnknown || input.kind == Kind::kPackageIndex) continue;
+    (input.kind == Kind::kRefused ? passed_over_ : files_).push_back(std::move(input));
+  }
+}
+
+void Inputs::drop_repeats() {
+  const auto has_formats = [](const Input& input) {
+    return input.kind != Kind::kCapture && input.kind != Kind::kTorchTrace;
+  };
+  std::map<std::string, Input> best_of_run;
+  for (const Input& input : files_) {
+    if (!has_formats(input)) continue;
+    Input& best = best_of_run.try_emplace(run_of(input.path), input).first->second;
+    if (completeness(input) > completeness(best)) best = input;
+  }
+  std::set<std::string> seen;
+  std::set<std::string> chosen;
+  std::erase_if(files_, [&](const Input& input) {
+    if (!seen.emplace(without_compression_suffix(absolute_path(input.readable_path))).second)
+      return true;
+    if (!has_formats(input)) return false;
+    const Input& best = best_of_run.at(run_of(input.path));
+    if (input.kind != best.kind && chosen.insert(best.path).second) {
+      inform("reading the run of {} in that format only", best.path);
+    }
+    return input.kind != best.kind;
+  });
+}
+
+void Inputs::read(Catalog& catalog, Sink& sink) {
+  Importer importer(catalog, sink);
+  std::set<std::string> guids;
+  std::map<std::string, std::vector<CsvInput>> csv_runs;
+  for (const Input& input : files_) {
+    const std::string& path = input.readable_path;
+    if (input.kind == Kind::kCapture)
+      capture::Capture(path, make_capture_symbolizer()).read(catalog, sink);
+    if (input.kind == Kind::kRocpd) read_rocpd(path, input.path, guids, importer);
+    if (input.kind == Kind::kRocprofJson) read_rocprof_json(path, importer);
+    if (input.kind == Kind::kRocprofCsv) csv_runs[run_of(path)].push_back({input.csv_kind, path});
+    if (input.kind == Kind::kLegacyDatabase) read_legacy_database(path, input.path, importer);
+    if (input.kind == Kind::kLegacyCsv) read_legacy_csv(path, importer);
+    if (input.kind == Kind::kTorchTrace) read_torch_trace(path, importer);
+  }
+  for (auto& [prefix, files] : csv_runs) read_rocprof_csv(std::move(files), prefix, importer);
+  importer.flush();
+}
+
+void Inputs::protect_from(const std::string& path_start, std::string_view path_end) const {
+  const std::string start =
+      join_path(absolute_path(parent_folder(path_start)), file_name(path_start));
+  for (const Input& input : files_) {
+    const std::string real = absolute_path(input.readable_path);
+    const std::string named =
+        join_path(absolute_path(parent_folder(input.path)), file_name(input.path));
+    for (const std::string& path : {real, named}) {
+      if (path_end.empty() ? path == start : path.starts_with(start) && path.ends_with(path_end)) {
+        fail("the output would replace the input {}; choose another name or folder", input.path);
+      }
+    }
+  }
+}
+
+}  // namespace waveprof::formats

@@ -1,0 +1,240 @@
+#include "formats/io/json_reader.h"
+
+#include <simdjson.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/io/input_file.h"
+
+namespace waveprof::formats {
+
+namespace ondemand = simdjson::ondemand;
+
+namespace {
+
+// Address space that takes memory only as it is filled, in huge pages where the system has them.
+class Buffer {
+ public:
+  explicit Buffer(size_t size)
+      : size_(size),
+        bytes_(mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+    if (bytes_ == MAP_FAILED) throw std::bad_alloc();
+    madvise(bytes_, size, MADV_HUGEPAGE);
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { munmap(bytes_, size_); }
+
+  char* data() const { return static_cast<char*>(bytes_); }
+
+ private:
+  size_t size_;
+  void* bytes_;
+};
+
+[[noreturn]] void refuse_size(std::string_view path) {
+  fail("{}: JSON of more than 4 GiB is past the parser's limit; record as rocpd or CSV instead",
+       path);
+}
+
+}  // namespace
+
+struct JsonDocument::State {
+  std::optional<Buffer> file_bytes;
+  std::string own_text;
+  std::string_view text;  // followed by simdjson's padding
+  ondemand::parser parser;
+  ondemand::document document;
+};
+
+struct JsonValue::Access {
+  static_assert(sizeof(ondemand::value) <= sizeof(cursor_));
+
+  static ondemand::value& cursor(JsonValue& value) {
+    return *reinterpret_cast<ondemand::value*>(value.cursor_);
+  }
+
+  static JsonValue wrap(const JsonDocument* document, const ondemand::value& cursor) {
+    JsonValue value;
+    value.document_ = document;
+    new (value.cursor_) ondemand::value(cursor);
+    return value;
+  }
+
+  template <class T>
+  static T take(const JsonValue& at, simdjson::simdjson_result<T> result, const char* expected) {
+    if (result.error() != simdjson::SUCCESS) at.fail_expected(expected);
+    return std::move(result).value_unsafe();
+  }
+};
+
+JsonValue::Type JsonValue::type() {
+  const ondemand::json_type type = Access::take(*this, Access::cursor(*this).type(), "a value");
+  if (type == ondemand::json_type::object) return Type::kObject;
+  if (type == ondemand::json_type::array) return Type::kArray;
+  if (type == ondemand::json_type::string) return Type::kText;
+  return type == ondemand::json_type::number ? Type::kNumber : Type::kOther;
+}
+
+uint64_t JsonValue::integer() {
+  return Access::take(*this, Access::cursor(*this).get_uint64(), "a whole number from 0 to 2^64-1");
+}
+
+int64_t JsonValue::signed_integer() {
+  return Access::take(*this, Access::cursor(*this).get_int64(), "a whole number");
+}
+
+double JsonValue::real() {
+  // rocprofv3 writes NaN and Infinity, which are not JSON.
+  const std::string_view token = trim(Access::cursor(*this).raw_json_token());
+  if (token == "null") return std::nan("");
+  const std::optional<double> value = parse_real(token);
+  if (!value) fail_expected("a number");
+  return *value;
+}
+
+std::string_view JsonValue::text() {
+  ondemand::value& cursor = Access::cursor(*this);
+  const std::string_view token = cursor.raw_json_token();
+  if (token.size() >= 2 && token.front() == '"' && token.back() == '"' &&
+      token.find('\\') == std::string_view::npos) {
+    return token.substr(1, token.size() - 2);
+  }
+  return Access::take(*this, cursor.get_string(), "text in quotes");
+}
+
+std::string_view JsonValue::raw() {
+  ondemand::value& cursor = Access::cursor(*this);
+  const Type kind = type();
+  if (kind != Type::kObject && kind != Type::kArray) return trim(cursor.raw_json_token());
+  auto whole = kind == Type::kObject
+                   ? Access::take(*this, cursor.get_object(), "an object").raw_json()
+                   : Access::take(*this, cursor.get_array(), "an array").raw_json();
+  const std::string_view text = Access::take(*this, whole, "a closing bracket");
+  // This version of simdjson may include the token that follows.
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '"') {
+      quoted = !quoted;
+    } else if (!quoted && (text[i] == '{' || text[i] == '[')) {
+      ++depth;
+    } else if (!quoted && (text[i] == '}' || text[i] == ']') && --depth == 0) {
+      return text.substr(0, i + 1);
+    }
+  }
+  fail_expected("a closing bracket");
+}
+
+void JsonValue::visit_fields(const std::function<void(std::string_view, JsonValue&)>& visit) {
+  for (auto entry : Access::take(*this, Access::cursor(*this).get_object(), "an object")) {
+    ondemand::field field = Access::take(*this, entry, "a field or '}'");
+    // Only blanks and a colon lie between the key's closing quote and the value.
+    const char* const key = field.key().raw();
+    const char* key_end = field.value().raw_json_token().data() - 2;
+    while (*key_end != '"') --key_end;
+    JsonValue value = Access::wrap(document_, field.value());
+    visit({key, key_end}, value);
+  }
+}
+
+void JsonValue::visit_elements(const std::function<void(JsonValue&)>& visit) {
+  for (auto entry : Access::take(*this, Access::cursor(*this).get_array(), "an array")) {
+    JsonValue value = Access::wrap(document_, Access::take(*this, entry, "',' or ']'"));
+    visit(value);
+  }
+}
+
+std::optional<JsonValue> JsonValue::find(std::string_view key) {
+  auto found = Access::cursor(*this).find_field_unordered(key);
+  if (found.error() == simdjson::NO_SUCH_FIELD) return std::nullopt;
+  return Access::wrap(document_, Access::take(*this, found, "an object"));
+}
+
+JsonValue JsonValue::require(std::string_view key) {
+  const std::optional<JsonValue> value = find(key);
+  if (!value) fail_expected(fmt::format("a field named \"{}\"", key));
+  return *value;
+}
+
+void JsonValue::fail_expected(std::string_view expected) const {
+  document_->fail_here(fmt::format("expected {}", expected));
+}
+
+JsonDocument::JsonDocument(const std::string& path)
+    : name_(path), state_(std::make_unique<State>()) {
+  InputFile file(path);
+  if (file.stored_size() > kMostBytes) refuse_size(path);
+  const size_t room = (file.compressed() ? kMostBytes : file.stored_size()) + 1;
+  char* const bytes = state_->file_bytes.emplace(room + simdjson::SIMDJSON_PADDING).data();
+  state_->text = {bytes, file.read(bytes, room)};
+  if (state_->text.size() > kMostBytes) refuse_size(path);
+  state_->text.remove_prefix(byte_order_mark_size(state_->text, path));
+  parse();
+}
+
+JsonDocument::JsonDocument(std::string_view text, std::string name)
+    : name_(std::move(name)), state_(std::make_unique<State>()) {
+  state_->own_text = std::string(text) + std::string(simdjson::SIMDJSON_PADDING, '\0');
+  state_->text = {state_->own_text.data(), text.size()};
+  parse();
+}
+
+JsonDocument::~JsonDocument() = default;
+
+void JsonDocument::parse() {
+  const std::string_view text = state_->text;
+  const std::string_view content = trim(text);
+  const auto error =
+      state_->parser.iterate(text, text.size() + simdjson::SIMDJSON_PADDING).get(state_->document);
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  const bool closed = content.ends_with(content.starts_with('[') ? ']' : '}');
+  if (error == simdjson::UNCLOSED_STRING || (error == simdjson::SUCCESS && !closed)) {
+    fail("{}:{}: expected more JSON; the file is cut short", name_,
+         1 + std::count(content.begin(), content.end(), '\n'));
+  }
+  if (error != simdjson::SUCCESS) fail("{}: expected JSON: {}", name_, error_message(error));
+}
+
+JsonValue JsonDocument::root() {
+  state_->document.rewind();
+  ondemand::value value;
+  if (state_->document.get_value().get(value) != simdjson::SUCCESS) {
+    fail_here("expected an object or an array");
+  }
+  return JsonValue::Access::wrap(this, value);
+}
+
+double JsonDocument::share_read() const {
+  const char* here = state_->text.end();
+  if (state_->document.current_location().get(here) != simdjson::SUCCESS) return 1;
+  return static_cast<double>(here - state_->text.begin()) / state_->text.size();
+}
+
+void JsonDocument::fail_here(std::string_view problem) const {
+  const std::string_view text = state_->text;
+  const char* here = nullptr;
+  if (state_->document.current_location().get(here) != simdjson::SUCCESS) here = text.end();
+  const size_t offset = std::min<size_t>(here - text.begin(), text.size());
+  const size_t line_start = text.substr(0, offset).rfind('\n') + 1;
+  const std::string_view found = text.substr(offset, 30);
+  fail("{}:{}:{}: {}, found {}", name_, 1 + std::count(text.begin(), text.begin() + offset, '\n'),
+       offset - line_start + 1, problem,
+       found.empty() ? "the end" : printable(found.substr(0, found.find_first_of("\r\n"))));
+}
+
+std::string json_text(const std::function<void(JsonWriter&)>& write) {
+  std::string text;
+  JsonWriter json([&](std::string_view piece) { text += piece; });
+  write(json);
+  return std::string(trim(text));
+}
+
+}  // namespace waveprof::formats

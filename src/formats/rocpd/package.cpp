@@ -1,0 +1,60 @@
+#include "formats/rocpd/package.h"
+
+#include <glob.h>
+#include <yaml-cpp/yaml.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "formats/io/input_file.h"
+
+namespace waveprof::formats {
+
+std::vector<std::string> expand_wildcards(const std::string& pattern) {
+  if (exists(pattern)) return {pattern};
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_NOCHECK, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
+}
+
+std::vector<std::string> read_package_index(const std::string& path) {
+  std::vector<std::string> names;
+  std::string folder = parent_folder(path);
+  try {
+    YAML::Node package = YAML::Load(read_input(path))["rocprofiler-sdk"]["rocpd"];
+    const YAML::Node files = package["files"];
+    if (files.IsScalar()) names = {files.as<std::string>()};
+    if (files.IsSequence()) names = files.as<std::vector<std::string>>();
+    // A package that was moved still has its old path.
+    const std::string stated = join_path(folder, package["path"].as<std::string>("."));
+    if (is_folder(stated) && !absolute_path(folder).ends_with(".rpdb")) folder = stated;
+  } catch (const YAML::Exception& error) {
+    fail("{}:{}: expected a rocpd package's index: {}", path, error.mark.line + 1, error.msg);
+  }
+  if (names.empty()) fail("{}: expected databases under rocprofiler-sdk, rocpd, files", path);
+  std::vector<std::string> databases;
+  for (const std::string& name : names) {
+    for (std::string& match : expand_wildcards(join_path(folder, name))) {
+      databases.push_back(std::move(match));
+    }
+  }
+  return databases;
+}
+
+void write_package_index(const std::vector<std::string>& databases, const std::string& path) {
+  const std::string folder = absolute_path(parent_folder(path));
+  YAML::Node index;
+  YAML::Node package = index["rocprofiler-sdk"]["rocpd"];
+  for (const std::string& database : databases) {
+    package["files"].push_back(
+        std::filesystem::path(absolute_path(database)).lexically_relative(folder).string());
+  }
+  package["path"] = ".";
+  // AMD's tool compares the version as text, so it needs its quotes.
+  write_file(path, YAML::Dump(index) + "\n    rocpd_package_version: '1.0'\n");
+}
+
+}  // namespace waveprof::formats

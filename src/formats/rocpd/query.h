@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "formats/input.h"
+#include "formats/io/sqlite.h"
+#include "formats/result_table.h"
+#include "formats/selection/selection.h"
+
+namespace waveprof::formats {
+
+// Writes the inputs as one rocpd database. Those that are databases keep every column and table,
+// unless the selection changes them.
+void merge_inputs(Inputs& inputs, const Selection& selection, const std::string& path);
+
+// SQL over the rocpd views of any inputs. What a statement creates is temporary, and the inputs
+// cannot be changed.
+class Query {
+ public:
+  Query(Inputs& inputs, const Selection& selection);
+
+  // Runs every statement but the last, whose rows next_row() then gives.
+  void start(std::string_view sql);
+  std::vector<std::string> columns() const;
+  bool next_row(ResultTable::Row& row);
+
+ private:
+  TemporaryFolder folder_;
+  Database database_;
+  std::optional<Statement> statement_;
+};
+
+}  // namespace waveprof::formats

@@ -1,0 +1,349 @@
+#include "formats/rocprof_json/reader.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/amd/vocabulary.h"
+#include "formats/io/progress.h"
+#include "formats/rocprof_json/tables.h"
+
+namespace waveprof::formats {
+namespace {
+
+// The fields that every kind of record has.
+struct Common {
+  uint64_t kind = 0;
+  uint64_t operation = 0;
+  uint64_t tid = 0;
+  uint64_t correlation = 0;
+  uint64_t external = 0;
+  uint64_t ancestor = 0;
+  Time start = 0;
+  Time end = 0;
+  int times_found = 0;
+  std::optional<uint64_t> stream;
+
+  void read_correlation(JsonValue& object) {
+    object.for_each_field([&](std::string_view key, JsonValue& value) {
+      if (key == "internal") correlation = value.integer();
+      if (key == "external") external = value.integer();
+      if (key == "ancestor") ancestor = value.integer();
+    });
+  }
+
+  void read(std::string_view key, JsonValue& value) {
+    if (key == "kind") kind = value.integer();
+    if (key == "operation") operation = value.integer();
+    if (key == "thread_id") tid = value.integer();
+    if (key == "correlation_id") read_correlation(value);
+    if (key == "stream_id") stream = read_handle(value);
+    if (key == "start_timestamp" || key == "end_timestamp") {
+      (key[0] == 's' ? start : end) = value.integer();
+      ++times_found;
+    }
+  }
+};
+
+void read_extent(JsonValue& object, auto& x, auto& y, auto& z) {
+  object.for_each_field([&](std::string_view key, JsonValue& value) {
+    if (key == "x") x = value.integer();
+    if (key == "y") y = value.integer();
+    if (key == "z") z = value.integer();
+  });
+}
+
+uint64_t read_address(JsonValue& value) {
+  if (value.type() == JsonValue::Type::kObject) return read_handle(value);
+  if (value.type() == JsonValue::Type::kNumber) return value.integer();
+  return parse_unsigned(value.text()).value_or(0);
+}
+
+class ProcessReader {
+ public:
+  ProcessReader(JsonValue& object, const std::string& path, Importer& importer,
+                const JsonDocument& document)
+      : object_(object),
+        importer_(importer),
+        catalog_(importer.catalog),
+        document_(document),
+        tables_(object, path, importer),
+        progress_("reading " + file_name(path)) {}
+
+  void read() {
+    for (const char* section : {"callback_records", "buffer_records"}) {
+      if (std::optional<JsonValue> lists = object_.find(section)) {
+        lists->for_each_field(
+            [&](std::string_view name, JsonValue& list) { read_list(name, list); });
+      }
+    }
+    // Counters can be collected without a kernel trace.
+    for (const Kernel& kernel : counted_kernels_) {
+      if (delivered_.insert(kernel.dispatch)) importer_.add(kernel);
+    }
+  }
+
+ private:
+  void read_list(std::string_view name, JsonValue& list) {
+    const auto each = [&](auto read_record) {
+      list.for_each_element([&](JsonValue& record) {
+        (this->*read_record)(record);
+        progress_.tick([&] { return document_.share_read(); });
+      });
+    };
+    list_name_ = name;
+    if (name == "kernel_dispatch") return each(&ProcessReader::read_kernel);
+    if (name == "counter_collection") return each(&ProcessReader::read_counters);
+    if (name == "memory_copy") return each(&ProcessReader::read_copy);
+    if (name == "memory_allocation" || name == "scratch_memory") {
+      return each(&ProcessReader::read_allocation);
+    }
+    if (name.starts_with("pc_sample_")) {
+      return importer_.wants<PcSample>() ? each(&ProcessReader::read_pc_sample) : void();
+    }
+    if (name.ends_with("_api") || name == "function_call") return each(&ProcessReader::read_span);
+    uint64_t count = 0;
+    list.for_each_element([&](JsonValue&) { ++count; });
+    catalog_.count_loss(fmt::format("unread_{}_records", printable(name)), count);
+  }
+
+  // Reads a record's common fields into `row`, and gives the others to `read_other`.
+  Common read_record(JsonValue& record, auto& row, const auto& read_other) {
+    Common common;
+    record.for_each_field([&](std::string_view key, JsonValue& value) {
+      common.read(key, value);
+      read_other(key, value);
+    });
+    if (common.times_found != 2) {
+      record.fail_expected("start_timestamp and end_timestamp in the record before this place");
+    }
+    fill(row, common);
+    return common;
+  }
+
+  void fill(auto& row, const Common& common) {
+    row.start = common.start;
+    row.end = common.end;
+    row.correlation = common.correlation;
+    row.thread = tables_.process.thread(common.tid);
+    if constexpr (requires { row.stream; }) {
+      if (common.stream) row.stream = tables_.process.stream(*common.stream);
+      const auto region = tables_.region_names.find(common.external);
+      if (region == tables_.region_names.end()) return;
+      row.range = catalog_.add(Scope{.name = catalog_.intern(region->second)});
+    }
+  }
+
+  void read_kernel_field(std::string_view key, JsonValue& value, Kernel& kernel) {
+    if (key == "graph_exec_id") kernel.graph = read_address(value);
+    if (key == "graph_node_id") kernel.graph_node = read_address(value);
+    if (key != "dispatch_info") return;
+    value.for_each_field([&](std::string_view name, JsonValue& field) {
+      Extent& workgroup = kernel.workgroup;
+      if (name == "agent_id") kernel.device = tables_.agent(read_handle(field));
+      if (name == "queue_id") kernel.queue = read_handle(field);
+      if (name == "kernel_id") kernel.symbol = tables_.symbol(field.integer());
+      if (name == "dispatch_id") kernel.dispatch = field.integer();
+      if (name == "private_segment_size") kernel.private_bytes = field.integer();
+      if (name == "group_segment_size") kernel.shared_bytes = field.integer();
+      if (name == "workgroup_size") read_extent(field, workgroup.x, workgroup.y, workgroup.z);
+      if (name == "grid_size") read_extent(field, kernel.grid_x, kernel.grid_y, kernel.grid_z);
+    });
+    kernel.name = catalog_[kernel.symbol].name;
+  }
+
+  void read_kernel(JsonValue& record) {
+    Kernel kernel{};
+    read_record(record, kernel, [&](std::string_view key, JsonValue& value) {
+      read_kernel_field(key, value, kernel);
+    });
+    if (!is_set(kernel.symbol)) record.fail_expected("a kernel_id in the record before this place");
+    delivered_.insert(kernel.dispatch);
+    importer_.add(kernel);
+  }
+
+  void read_counters(JsonValue& record) {
+    Kernel& kernel = counted_kernels_.emplace_back();
+    Common common;
+    std::vector<std::pair<uint64_t, double>> values;
+    record.for_each_field([&](std::string_view key, JsonValue& value) {
+      common.read(key, value);
+      if (key == "dispatch_data") {
+        value.for_each_field([&](std::string_view name, JsonValue& field) {
+          common.read(name, field);
+          read_kernel_field(name, field, kernel);
+        });
+      }
+      if (key != "records" || !importer_.wants<CounterValue>()) return;
+      value.for_each_element([&](JsonValue& entry) {
+        JsonValue id = entry.require("counter_id");
+        const uint64_t handle = read_handle(id);
+        values.emplace_back(handle, entry.require("value").real());
+      });
+    });
+    fill(kernel, common);
+    std::unordered_map<uint64_t, uint64_t> instances;
+    for (const auto& [handle, value] : values) {
+      importer_.add(CounterValue{kernel.dispatch, value, kernel.device,
+                                 tables_.counter(kernel.device, handle), instances[handle]++});
+    }
+  }
+
+  StringId read_arguments(JsonValue& list) {
+    const std::string text = json_text([&](JsonWriter& json) {
+      json.begin_object();
+      list.for_each_element([&](JsonValue& argument) {
+        const std::string_view name = argument.require("name").text();
+        json.field(name, argument.require("value").text());
+      });
+      json.end_object();
+    });
+    return text == "{}" ? StringId{} : catalog_.intern(text);
+  }
+
+  void read_span(JsonValue& record) {
+    Span span{};
+    const Common common = read_record(record, span, [&](std::string_view key, JsonValue& value) {
+      if (key == "args" && importer_.wants_details()) span.details = read_arguments(value);
+    });
+    const JsonTables::Kind& kind = tables_.kind(common.kind);
+    std::string_view name = tables_.operation(common.kind, common.operation);
+    span.parent_correlation = common.ancestor;
+    span.category = kind.name;
+    span.domain = is_set(kind.name) ? kind.domain : domain_of(list_name_);
+    if (is_range(span.domain)) {
+      if (name == "roctxProcessRangeA" || name == "roctxRangeStartA") span.flags = Span::kDetached;
+      if (name == "roctxMarkA" && span.start == span.end) span.flags = Span::kMark;
+      const auto message = tables_.messages.find(common.correlation);
+      if (message != tables_.messages.end()) name = message->second;
+    }
+    span.name = name.empty() && !is_set(kind.name)
+                    ? catalog_.intern(fmt::format("{} {}", list_name_, common.operation))
+                    : catalog_.intern(name);
+    importer_.add(span);
+  }
+
+  void read_copy(JsonValue& record) {
+    Copy copy{};
+    uint64_t source = 0;
+    uint64_t destination = 0;
+    const Common common = read_record(record, copy, [&](std::string_view key, JsonValue& value) {
+      if (key == "src_agent_id") source = read_handle(value);
+      if (key == "dst_agent_id") destination = read_handle(value);
+      if (key == "src_address") copy.source_address = read_address(value);
+      if (key == "dst_address") copy.destination_address = read_address(value);
+      if (key == "bytes") copy.bytes = value.integer();
+    });
+    copy.kind = copy_kind_of(tables_.operation(common.kind, common.operation));
+    const DeviceId from = tables_.agent(source, source_kind(copy.kind));
+    set_ends(copy, from, tables_.agent(destination, destination_kind(copy.kind)));
+    importer_.add(copy);
+  }
+
+  void read_allocation(JsonValue& record) {
+    Allocation row{};
+    const Common common = read_record(record, row, [&](std::string_view key, JsonValue& value) {
+      if (key == "agent_id") row.device = tables_.agent(read_handle(value));
+      if (key == "queue_id") row.queue = read_handle(value);
+      if (key == "address" || key == "starting_address") row.address = read_address(value);
+      if (key == "allocation_size") row.bytes = value.integer();
+      if (key == "flags") row.vendor_flags = value.integer();
+    });
+    set_operation(row, tables_.operation(common.kind, common.operation));
+    if (list_name_ == "scratch_memory") row.memory = MemoryKind::kScratch;
+    importer_.add(row);
+  }
+
+  void read_snapshot(JsonValue& snapshot, PcSample& sample) {
+    snapshot.for_each_field([&](std::string_view key, JsonValue& value) {
+      if (key == "stall_reason") sample.stall_reason = catalog_.intern(value.text());
+      if (key == "dual_issue_valu" && value.integer() != 0) sample.flags |= PcSample::kDualIssue;
+      if (key.starts_with("arb_")) {
+        sample.arbiter_state |= put_field(arbiter_fields(), key, value.integer());
+      }
+    });
+  }
+
+  void read_sample_field(std::string_view key, JsonValue& value, PcSample& sample,
+                         Instruction& instruction) {
+    Extent& workgroup = sample.workgroup;
+    if (key == "exec_mask") sample.exec_mask = value.integer();
+    if (key == "timestamp") sample.time = value.integer();
+    if (key == "dispatch_id") sample.dispatch = value.integer();
+    if (key == "wrkgrp_id") read_extent(value, workgroup.x, workgroup.y, workgroup.z);
+    if (key == "wave_in_grp") sample.wave_in_workgroup = value.integer();
+    if (key == "wave_issued" && value.integer() != 0) sample.flags |= PcSample::kIssued;
+    if (key == "inst_type") sample.instruction_type = catalog_.intern(value.text());
+    if (key == "wave_cnt") sample.wave_count = value.integer();
+    if (key == "snapshot") read_snapshot(value, sample);
+    if (key == "flags" && value.require("has_mem_cnt").integer() != 0) {
+      sample.flags |= PcSample::kHasMemoryCounters;
+    }
+    if (key == "hw_id") {
+      value.for_each_field([&](std::string_view name, JsonValue& bits) {
+        sample.hardware_id |= put_field(hardware_id_fields(), name, bits.integer());
+      });
+    }
+    if (key == "pc") {
+      instruction.code_object = tables_.code_object(value.require("code_object_id").integer());
+      instruction.offset = value.require("code_object_offset").integer();
+    }
+    if (key == "corr_id") {
+      Common common;
+      common.read_correlation(value);
+      sample.correlation = common.correlation;
+      sample.external_correlation = common.external;
+    }
+  }
+
+  void read_pc_sample(JsonValue& entry) {
+    PcSample sample{.count = 1};
+    Instruction instruction{};
+    uint64_t index = UINT64_MAX;  // negative in the file when the instruction is not known
+    entry.for_each_field([&](std::string_view key, JsonValue& value) {
+      if (key == "inst_index") index = value.signed_integer();
+      if (key == "count") sample.count = value.integer();
+      if (key != "record") return;
+      value.for_each_field([&](std::string_view name, JsonValue& field) {
+        read_sample_field(name, field, sample, instruction);
+      });
+    });
+    if (list_name_.ends_with("stochastic")) sample.method = PcSample::Method::kStochastic;
+    if (index < tables_.instructions.size()) {
+      instruction.text = catalog_.intern(tables_.instructions[index]);
+    }
+    if (index < tables_.instruction_comments.size()) {
+      instruction.source = catalog_.intern(tables_.instruction_comments[index]);
+    }
+    sample.instruction = catalog_.add(instruction);
+    sample.device = catalog_[instruction.code_object].device;
+    if (!is_set(sample.device)) sample.device = tables_.process.any_gpu();
+    importer_.add(sample);
+  }
+
+  JsonValue& object_;
+  Importer& importer_;
+  Catalog& catalog_;
+  const JsonDocument& document_;
+  JsonTables tables_;
+  Progress progress_;
+  std::string_view list_name_;
+  std::vector<Kernel> counted_kernels_;
+  DispatchSet delivered_;
+};
+
+}  // namespace
+
+void read_rocprof_json(const std::string& path, Importer& importer) {
+  JsonDocument document(path);
+  document.root().for_each_field([&](std::string_view key, JsonValue& processes) {
+    if (key != "rocprofiler-sdk-tool") return;
+    const auto read = [&](JsonValue& object) {
+      ProcessReader(object, path, importer, document).read();
+    };
+    processes.type() == JsonValue::Type::kObject ? read(processes)
+                                                 : processes.for_each_element(read);
+  });
+}
+
+}  // namespace waveprof::formats

@@ -1,0 +1,223 @@
+#include "formats/rocprof_legacy/reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/io/progress.h"
+#include "formats/io/sqlite.h"
+#include "formats/rocprof_csv/reader.h"
+
+namespace waveprof::formats {
+namespace {
+
+// Hands out columns by any of their names. Those that nobody asked for are counters.
+class ColumnNames {
+ public:
+  explicit ColumnNames(std::vector<std::string> names)
+      : names_(std::move(names)), taken_(names_.size()) {}
+
+  // `aliases` has blanks between them.
+  int take(std::string_view aliases) {
+    int column = CsvFile::kAbsent;
+    for (const std::string_view alias : split(aliases, " ")) {
+      for (size_t i = 0; i < names_.size(); ++i) {
+        if (to_lower(names_[i]) != alias) continue;
+        if (column == CsvFile::kAbsent) column = static_cast<int>(i);
+        taken_[i] = true;
+      }
+    }
+    return column;
+  }
+
+  std::vector<std::pair<int, std::string>> rest() const {
+    std::vector<std::pair<int, std::string>> columns;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      if (!taken_[i] && !names_[i].empty()) columns.emplace_back(i, names_[i]);
+    }
+    return columns;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<bool> taken_;
+};
+
+struct Columns {
+  ColumnNames names;
+  int name = names.take("kernelname kernel_name name");
+  int start = names.take("beginns start_timestamp");
+  int end = names.take("endns end_timestamp");
+  int dispatch = names.take("index dispatch_id");
+  int correlation = names.take("correlation_id");
+  int gpu = names.take("gpu-id gpu_id dev-id");
+  int queue = names.take("queue-id queue_id");
+  int pid = names.take("pid proc-id");
+  int tid = names.take("tid");
+  int grid = names.take("grd grid_size");
+  int workgroup = names.take("wgr workgroup_size");
+  int shared = names.take("lds lds_per_workgroup");
+  int scratch = names.take("scr scratch_per_workitem");
+  int vector = names.take("arch_vgpr vgpr");
+  int accumulation = names.take("accum_vgpr");
+  int scalar = names.take("sgpr");
+  int unused = names.take(
+      "queue-index queue_index fbar sig obj wave_size dispatchns completens durationns kernel_id "
+      "node data __section __lane");
+  std::vector<std::pair<int, std::string>> counters = names.rest();
+};
+
+// A database's row, read as a CSV file's is.
+struct DatabaseRow {
+  const Statement& statement;
+
+  // Text keeps the quotes of the CSV file that the database was filled from.
+  std::string_view text(int column) const {
+    const std::string_view cell = column < 0 ? "" : statement.text(column);
+    const bool quoted = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+    return quoted ? cell.substr(1, cell.size() - 2) : cell;
+  }
+  uint64_t integer(int column) const { return statement.integer(column); }
+  uint64_t integer_or(int column, uint64_t otherwise) const {
+    return column < 0 ? otherwise : integer(column);
+  }
+};
+
+class Reader {
+ public:
+  Reader(const std::string& path, Importer& importer)
+      : path_(path), importer_(importer), catalog_(importer.catalog) {}
+
+  void add_kernel(const auto& row, const Columns& columns) {
+    ProcessIds& process = process_of(row, columns);
+    Kernel kernel{};
+    read_times(row, columns, kernel);
+    kernel.dispatch = row.integer_or(columns.dispatch, kernel_count_++);
+    kernel.correlation = row.integer_or(columns.correlation, 0);
+    kernel.queue = row.integer_or(columns.queue, 0);
+    kernel.grid_x = row.integer_or(columns.grid, 1);
+    kernel.grid_y = kernel.grid_z = 1;
+    kernel.workgroup = {static_cast<uint32_t>(row.integer_or(columns.workgroup, 1)), 1, 1};
+    kernel.shared_bytes = row.integer_or(columns.shared, 0);
+    kernel.private_bytes = row.integer_or(columns.scratch, 0);
+    kernel.name = catalog_.intern(row.text(columns.name));
+    kernel.device = process.device(row.integer_or(columns.gpu, 0));
+    kernel.thread = process.thread(row.integer_or(columns.tid, 0));
+    SymbolId& known = symbols_[uint64_t{index_of(process.id())} << 32 | index_of(kernel.name)];
+    if (!is_set(known)) {
+      Symbol symbol{0, process.id(), kernel.name, kernel.name};
+      symbol.vector_registers = row.integer_or(columns.vector, 0);
+      symbol.accumulation_registers = row.integer_or(columns.accumulation, 0);
+      symbol.scalar_registers = row.integer_or(columns.scalar, 0);
+      known = catalog_.add(symbol);
+    }
+    kernel.symbol = known;
+    importer_.add(kernel);
+    if (!importer_.wants<CounterValue>()) return;
+    for (const auto& [column, name] : columns.counters) {
+      const std::optional<double> value = counter_value(row, column);
+      if (!value) continue;
+      const CounterId counter = catalog_.add(Counter{kernel.device, catalog_.intern(name)});
+      importer_.add(CounterValue{kernel.dispatch, *value, kernel.device, counter});
+    }
+  }
+
+  void add_span(const DatabaseRow& row, const Columns& columns, Domain domain) {
+    Span span{.thread = process_of(row, columns).thread(row.integer_or(columns.tid, 0)),
+              .name = catalog_.intern(row.text(columns.name)),
+              .domain = domain};
+    read_times(row, columns, span);
+    importer_.add(span);
+  }
+
+  void add_copy(const DatabaseRow& row, const Columns& columns) {
+    Copy copy{.thread = process_of(row, columns).thread(row.integer_or(columns.tid, 0))};
+    read_times(row, columns, copy);
+    const std::string_view name = row.text(columns.name);
+    if (name == "CopyHostToDevice") copy.kind = CopyKind::kHostToDevice;
+    if (name == "CopyDeviceToHost") copy.kind = CopyKind::kDeviceToHost;
+    if (name == "CopyDeviceToDevice") copy.kind = CopyKind::kDeviceToDevice;
+    if (name == "FillBuffer") copy.kind = CopyKind::kMemset;
+    importer_.add(copy);
+  }
+
+ private:
+  static std::optional<double> counter_value(const DatabaseRow& row, int column) {
+    return parse_real(row.text(column));
+  }
+
+  // A column of notes that someone added is no counter.
+  static std::optional<double> counter_value(const CsvRows& row, int column) {
+    const std::string_view cell = row.text(column);
+    if (cell.empty() || cell.find_first_not_of("0123456789+-.,eE") != cell.npos) return {};
+    return row.real(column);
+  }
+
+  static void read_times(const auto& row, const Columns& columns, auto& event) {
+    if (columns.start < 0 || columns.end < 0) return;
+    event.start = row.integer(columns.start);
+    event.end = row.integer(columns.end);
+  }
+
+  ProcessIds& process_of(const auto& row, const Columns& columns) {
+    const auto pid = static_cast<uint32_t>(row.integer_or(columns.pid, 0));
+    auto known = processes_.find(pid);
+    if (known == processes_.end()) {
+      known = processes_.try_emplace(pid, catalog_, process_of_run(catalog_, path_, pid)).first;
+    }
+    return known->second;
+  }
+
+  const std::string& path_;
+  Importer& importer_;
+  Catalog& catalog_;
+  std::map<uint32_t, ProcessIds> processes_;
+  NumberMap<SymbolId> symbols_;
+  uint64_t kernel_count_ = 0;
+};
+
+}  // namespace
+
+void read_legacy_csv(const std::string& path, Importer& importer) {
+  CsvFile file(path, telling_columns());
+  const Columns columns{ColumnNames(file.columns())};
+  if (columns.name < 0) file.require("KernelName");
+  if (columns.start < 0 && columns.end >= 0) file.require("BeginNs");
+  if (columns.start >= 0 && columns.end < 0) file.require("EndNs");
+  if (columns.start < 0) {
+    importer.catalog.add_note(path + " has no timestamps, so its kernels have no durations");
+  }
+  Reader reader(path, importer);
+  Progress progress("reading " + file_name(path));
+  file.for_each_row([&](const CsvRows& row) {
+    reader.add_kernel(row, columns);
+    progress.tick([&] { return file.share_read(); });
+  });
+}
+
+void read_legacy_database(const std::string& path, const std::string& name, Importer& importer) {
+  const Database database(path, Database::Mode::kRead, name);
+  Reader reader(name, importer);
+  for (const std::string_view table : {"KERN", "A", "HIP", "HSA", "rocTX", "COPY", "OPS"}) {
+    if (!database.has_table(table)) continue;
+    // With HSA tracing on, OPS lists the kernels again.
+    if (table == "OPS" && database.has_table("KERN")) continue;
+    Statement statement(database, "SELECT * FROM " + sql_name(table));
+    std::vector<std::string> names(statement.column_count());
+    for (int i = 0; i < statement.column_count(); ++i) names[i] = statement.column_name(i);
+    Columns columns{ColumnNames(names)};
+    if (table == "OPS") columns.counters.clear();
+    for (const DatabaseRow row{statement}; statement.next();) {
+      if (table == "KERN" || table == "A" || table == "OPS") reader.add_kernel(row, columns);
+      if (table == "HIP") reader.add_span(row, columns, Domain::kHipRuntime);
+      if (table == "HSA") reader.add_span(row, columns, Domain::kHsaCore);
+      if (table == "rocTX") reader.add_span(row, columns, Domain::kRange);
+      if (table == "COPY") reader.add_copy(row, columns);
+    }
+  }
+}
+
+}  // namespace waveprof::formats

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "formats/process_trace.h"
+
+namespace waveprof::formats {
+
+// A sink that passes on the rows for which `Rule::keep(row)` is true, as that leaves them. Rows of
+// a kind that the rule has no keep() for belong to a dispatch, and stay if their kernel does.
+template <class Rule>
+class Filter : public Sink {
+ public:
+  Filter(Rule rule, const Catalog& catalog, Sink& next)
+      : rule_(std::move(rule)), catalog_(catalog), next_(next) {}
+
+  bool wants(Table table) const override { return table == Table::kKernels || next_.wants(table); }
+
+  void on_spans(std::span<const Span> rows) override { pass(rows); }
+  void on_kernels(std::span<const Kernel> rows) override { pass(rows); }
+  void on_copies(std::span<const Copy> rows) override { pass(rows); }
+  void on_allocations(std::span<const Allocation> rows) override { pass(rows); }
+  void on_samples(std::span<const Sample> rows) override { pass(rows); }
+  void on_off_cpu(std::span<const OffCpu> rows) override { pass(rows); }
+  void on_series_points(std::span<const SeriesPoint> rows) override { pass(rows); }
+  void on_call_totals(std::span<const CallTotal> rows) override { pass(rows); }
+  void on_counter_values(std::span<const CounterValue> rows) override { hold(rows, values_); }
+  void on_pc_samples(std::span<const PcSample> rows) override { hold(rows, pc_samples_); }
+
+  // After the last row.
+  void finish() {
+    release(values_);
+    release(pc_samples_);
+  }
+
+ private:
+  template <class Row>
+  void pass(std::span<const Row> rows) {
+    std::vector<Row> kept;
+    kept.reserve(rows.size());
+    for (Row row : rows) {
+      if (!rule_.keep(row)) continue;
+      kept.push_back(row);
+      if constexpr (std::is_same_v<Row, Kernel>) {
+        if (has_dependents_) dispatches_.emplace(owner_of(catalog_, row), row.dispatch);
+      }
+    }
+    if (!kept.empty()) next_.deliver<Row>(kept);
+  }
+
+  template <class Row>
+  void hold(std::span<const Row> rows, std::vector<Row>& held) {
+    if constexpr (requires(Row row) { rule_.keep(row); }) {
+      pass(rows);
+    } else if (next_.wants(Row::kTable)) {
+      held.insert(held.end(), rows.begin(), rows.end());
+    }
+  }
+
+  template <class Row>
+  void release(std::vector<Row>& held) {
+    std::erase_if(held, [&](const Row& row) {
+      return !dispatches_.contains({owner_of(catalog_, row), row.dispatch});
+    });
+    if (!held.empty()) next_.deliver<Row>(held);
+  }
+
+  Rule rule_;
+  const Catalog& catalog_;
+  Sink& next_;
+  bool has_dependents_ = !requires(CounterValue row) { rule_.keep(row); } &&
+                         (next_.wants(Table::kCounterValues) || next_.wants(Table::kPcSamples));
+  std::set<std::pair<ProcessId, uint64_t>> dispatches_;
+  std::vector<CounterValue> values_;
+  std::vector<PcSample> pc_samples_;
+};
+
+}  // namespace waveprof::formats

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "formats/model_names.h"
+
+namespace waveprof::formats {
+
+// What a first reading of a source tells about it.
+struct Survey {
+  struct Launch {
+    ProcessId process;
+    ThreadId thread;
+    uint64_t correlation;
+    Time time;
+  };
+
+  // Ids are those of `catalog`, which then serves the second reading.
+  Survey(Source& source, Catalog& catalog, bool with_launches);
+
+  // The call that launched GPU work, or else the range that has its correlation id.
+  const Launch* launch_of(ProcessId process, uint64_t correlation) const;
+
+  Time first = UINT64_MAX;
+  Time last = 0;
+  std::vector<Span> ranges;  // and marks
+  std::vector<Launch> launches;
+  std::vector<StringId> scope_names;  // of the ranges that the input itself gives for GPU work
+};
+
+}  // namespace waveprof::formats

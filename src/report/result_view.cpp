@@ -1,0 +1,130 @@
+#include "report/result_view.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "formats/io/csv_writer.h"
+#include "report/terminal.h"
+
+namespace waveprof::report {
+namespace {
+
+using Cell = formats::ResultTable::Cell;
+using Row = formats::ResultTable::Row;
+using Output = std::function<void(std::string_view)>;
+using Columns = std::vector<std::string>;
+
+std::string text_of(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  if (const auto* number = std::get_if<int64_t>(&cell)) return std::to_string(*number);
+  if (const auto* number = std::get_if<uint64_t>(&cell)) return std::to_string(*number);
+  if (const auto* number = std::get_if<double>(&cell)) return formats::format_real(*number);
+  return "";
+}
+
+std::string html_text(std::string_view text) {
+  return replace_all(replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;"), ">",
+                     "&gt;");
+}
+
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char letter : html_text(text)) {
+    if (std::string_view("\\|*`[]").find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+void write_console(const Columns& columns, const RowReader& next_row, const Output& output) {
+  std::vector<TextTable::Column> layout;
+  for (const std::string& title : columns) layout.push_back({title});
+  std::vector<std::vector<std::string>> rows;
+  for (Row row; next_row(row);) {
+    std::vector<std::string>& cells = rows.emplace_back();
+    for (size_t i = 0; i < row.size(); ++i) {
+      const auto* real = std::get_if<double>(&row[i]);
+      cells.push_back(real != nullptr && std::abs(*real) >= 0.001 ? fmt::format("{:.6f}", *real)
+                                                                  : text_of(row[i]));
+      if (std::holds_alternative<std::string>(row[i])) layout[i].align = TextTable::Align::kLeft;
+    }
+  }
+  TextTable table(std::move(layout));
+  for (std::vector<std::string>& cells : rows) table.add_row(std::move(cells));
+  output(table.render());
+}
+
+void write_csv(const Columns& columns, const RowReader& next_row, const Output& output) {
+  formats::CsvWriter csv(output);
+  for (const std::string& title : columns) csv.cell(title);
+  csv.end_row();
+  for (Row row; next_row(row); csv.end_row()) {
+    for (const Cell& cell : row) {
+      const auto* text = std::get_if<std::string>(&cell);
+      text != nullptr ? csv.cell(*text) : csv.raw(text_of(cell));
+    }
+  }
+}
+
+void write_markdown(const Columns& columns, const RowReader& next_row, const Output& output) {
+  for (const std::string& title : columns) output("| " + markdown_text(title) + " ");
+  output("|\n");
+  for (size_t i = 0; i < columns.size(); ++i) output("| --- ");
+  output("|\n");
+  for (Row row; next_row(row); output("|\n")) {
+    for (const Cell& cell : row) output("| " + markdown_text(text_of(cell)) + " ");
+  }
+}
+
+void write_html(const Columns& columns, const RowReader& next_row, const Output& output) {
+  output("<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<table border=\"1\">\n<thead><tr>");
+  for (const std::string& title : columns) output("<th>" + html_text(title) + "</th>");
+  output("</tr></thead>\n<tbody>\n");
+  for (Row row; next_row(row); output("</tr>\n")) {
+    output("<tr>");
+    for (const Cell& cell : row) output("<td>" + html_text(text_of(cell)) + "</td>");
+  }
+  output("</tbody>\n</table>\n");
+}
+
+}  // namespace
+
+RowReader rows_of(const formats::ResultTable& table) {
+  return [&table, next = size_t{0}](Row& row) mutable {
+    if (next == table.rows.size()) return false;
+    row = table.rows[next++];
+    return true;
+  };
+}
+
+void write_rows(JsonWriter& json, const Columns& columns, const RowReader& next_row) {
+  json.begin_array();
+  for (Row row; next_row(row); json.end_object()) {
+    json.begin_object();
+    for (size_t i = 0; i < row.size(); ++i) {
+      json.key(columns[i]);
+      std::visit(
+          [&](const auto& value) {
+            if constexpr (std::is_same_v<decltype(value), const std::monostate&>) {
+              json.null();
+            } else {
+              json.value(value);
+            }
+          },
+          row[i]);
+    }
+  }
+  json.end_array();
+}
+
+void write_rows(const std::string& format, const Columns& columns, const RowReader& next_row,
+                const Output& output) {
+  if (format == "csv") return write_csv(columns, next_row, output);
+  if (format == "md") return write_markdown(columns, next_row, output);
+  if (format == "html") return write_html(columns, next_row, output);
+  if (format == "console") return write_console(columns, next_row, output);
+  JsonWriter json(output, JsonWriter::Layout::kIndented);
+  write_rows(json, columns, next_row);
+}
+
+}  // namespace waveprof::report
