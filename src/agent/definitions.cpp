@@ -1,6 +1,6 @@
 // Strings, catalog rows, notes and loss counters: what a part states once, not in a stream.
 #include <algorithm>
-#include <functional>
+#include <cstring>
 
 #include "agent/agent.h"
 #include "agent/part.h"
@@ -24,7 +24,31 @@ alignas(64) constinit KnownString known_strings[kBuckets][kBucketSize]{};
 
 constinit uint32_t last_id[model::kCatalogTableCount] = {};
 
-uint32_t find_string(uint64_t hash) {
+uint64_t fold(uint64_t a, uint64_t b) {
+  const unsigned __int128 product = static_cast<unsigned __int128>(a) * b;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+// Every range push pays for this, and a call to std::hash costs as much as reading the clock.
+uint64_t hash_of(std::string_view text) {
+  constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
+  const auto word_at = [&](size_t offset) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.begin() + offset, sizeof word);
+    return word;
+  };
+  uint64_t hash = text.size() * kOdd;
+  uint64_t last = 0;
+  if (text.size() >= 8) {
+    for (size_t at = 0; at + 8 < text.size(); at += 8) hash = fold(hash ^ word_at(at), kOdd);
+    last = word_at(text.size() - 8);
+  } else {
+    for (const unsigned char letter : text) last = last << 8 | letter;
+  }
+  return fold(hash ^ last, kOdd);
+}
+
+[[gnu::always_inline]] inline uint32_t find_string(uint64_t hash) {
   for (const KnownString& known : known_strings[hash % kBuckets]) {
     if (known.hash.load(std::memory_order_acquire) != hash) continue;
     const uint32_t id = known.id.load(std::memory_order_acquire);
@@ -67,7 +91,7 @@ void add_record(RecordType type, uint32_t argument, const void* payload, size_t 
 
 StringId intern(std::string_view text) {
   if (text.empty()) return {};
-  const uint64_t hash = std::hash<std::string_view>{}(text);
+  const uint64_t hash = hash_of(text);
   const uint32_t id = find_string(hash);
   return StringId{id != 0 ? id : add_string(text, hash)};
 }

@@ -20,6 +20,9 @@ using capture::Tag;
 // About a second or two. New chunks bring clock pairs, which follow the clock's drift.
 constexpr uint64_t kChunkLifetimeTicks = uint64_t{1} << 32;
 
+// With its seal a full chunk is whole pages of the log, which are the quickest to write.
+constexpr ptrdiff_t kUsableWords = capture::kChunkWords - 1;
+
 constinit std::atomic<uint32_t> last_stream_id = 0;
 WAVEPROF_THREAD_LOCAL Stream* streams_of_thread = nullptr;
 WAVEPROF_THREAD_LOCAL uint32_t cached_tid = 0;
@@ -78,14 +81,14 @@ bool Stream::start_chunk() {
   chunk_->deadline = chunk_->opened.ticks + kChunkLifetimeTicks;
   std::atomic_ref(chunk_->magic) = capture::kChunkMagic;
   cursor_ = reinterpret_cast<uint64_t*>(chunk_ + 1);
-  limit_ = cursor_ + capture::kChunkWords;
+  limit_ = cursor_ + kUsableWords;
   return true;
 }
 
 void* Stream::reserve(size_t payload_bytes) {
   const auto words = static_cast<ptrdiff_t>(1 + (payload_bytes + 7) / 8);
   const bool fits = limit_ - cursor_ >= words && ticks() < chunk_->deadline;
-  if (fits || (words <= ptrdiff_t{capture::kChunkWords} && start_chunk())) return cursor_ + 1;
+  if (fits || (words <= kUsableWords && start_chunk())) return cursor_ + 1;
   part::count_dropped(1);
   return nullptr;
 }

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "report/terminal.h"
 
 namespace waveprof::cli {
 namespace {
@@ -24,6 +25,24 @@ void store(const std::string& word, const std::optional<Parsed>& parsed, Number&
   }
   value = static_cast<Number>(*parsed);
 }
+
+// Wraps descriptions, and leaves out the parser's notes on how options combine.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  static constexpr size_t kColumn = 36;
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const std::string label = option->get_type_name();
+    if (label.empty()) return "";
+    const bool repeats = option->get_expected_max() > 1 && label.find("...") == std::string::npos;
+    return fmt::format(" {}{}", label, repeats ? "..." : "");
+  }
+
+  std::string make_option_desc(const CLI::Option* option) const override {
+    const size_t width = std::max<size_t>(report::terminal_width(), 80) - kColumn;
+    return std::string(trim(report::wrap(option->get_description(), 0, width)));
+  }
+};
 
 [[noreturn]] void reject_unknown(const CLI::App& app, const std::string& word) {
   if (!word.starts_with('-')) fail_usage("unexpected argument '{}'", word);
@@ -193,7 +212,8 @@ bool Options::parse(Words arguments) {
 int run_command(const CommandInfo& info, const std::string& amd_name,
                 const std::vector<std::string>& arguments) {
   CLI::App app(info.summary, amd_name.empty() ? "waveprof " + info.name : amd_name);
-  app.get_formatter()->column_width(36);
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.get_formatter()->column_width(HelpFormatter::kColumn);
   if (amd_name.starts_with("rocprof-sys"))
     app.get_formatter()->label("Usage", fmt::format("[{}] Usage", amd_name));
   Options options(app);
