@@ -58,5 +58,11 @@ def test_application_replay_reads_the_same_counters_once_each():
     assert sorted(sum(passes, [])) == sorted(sum(runs(), []))
 
 
+def test_the_drivers_threads_in_the_launcher_do_not_swallow_the_targets_end():
+    for attempt in range(3):
+        flags = ("-d", attempt, "--no-sampling", "--pmc", "dram__bytes.sum")
+        waveprof("record", *flags, "--", "sh", "-c", "exit 7", env=H100, status=7, timeout=60)
+
+
 def test_doctor_finds_the_gpu():
     assert "Simulated H100 (sm_90)" in waveprof("doctor", env=H100, status=None).stdout

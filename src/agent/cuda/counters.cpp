@@ -26,6 +26,8 @@ namespace {
 // A batch is written out when it is this large or this old.
 constexpr size_t kBatchKernels = 64;
 constexpr uint64_t kBatchNs = 1'000'000'000;
+// Emptying the cache before a kernel makes a range too.
+constexpr size_t kBatchRanges = 2 * kBatchKernels;
 
 // A set of counters, ready for one device.
 struct Configuration {
@@ -146,8 +148,8 @@ class CounterMeter final : public Meter {
     std::vector<const char*> names = configuration.library.scheduled();
     CUPTI_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size,
                  .pRangeProfilerObject = profiler_, .pMetricNames = names.data(),
-                 .numMetrics = names.size(), .maxNumOfRanges = 2 * kBatchKernels,
-                 .maxNumRangeTreeNodes = 2 * kBatchKernels);
+                 .numMetrics = names.size(), .maxNumOfRanges = kBatchRanges,
+                 .maxNumRangeTreeNodes = kBatchRanges);
     CUPTI_CALL(cuptiRangeProfilerGetCounterDataSize, &size);
     data_.assign(size.counterDataSize, 0);
     CUPTI_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, initialize,
@@ -159,7 +161,7 @@ class CounterMeter final : public Meter {
                  .counterDataImageSize = data_.size(), .pCounterDataImage = data_.data(),
                  .range = CUPTI_AutoRange,
                  .replayMode = configuration.replays ? CUPTI_KernelReplay : CUPTI_UserReplay,
-                 .maxRangesPerPass = 2 * kBatchKernels, .numNestingLevels = 1, .minNestingLevel = 1,
+                 .maxRangesPerPass = kBatchRanges, .numNestingLevels = 1, .minNestingLevel = 1,
                  .targetNestingLevel = 1);
     CUPTI_CALL(cuptiRangeProfilerSetConfig, &config);
   }
@@ -168,10 +170,8 @@ class CounterMeter final : public Meter {
     if (!std::exchange(running_, false)) return;
     const std::vector<model::Kernel> kernels = std::exchange(batch_, {});
     // Ranges have only their order to say which kernel they belong to.
-    const size_t ranges = stop_and_decode();
-    const size_t stride = ranges == 2 * kernels.size() ? 2 : 1;
-    if (eviction_ != nullptr) agent::note(stride == 2 ? "DEBUG stride 2" : "DEBUG stride 1");
-    if (ranges != stride * kernels.size()) {
+    const size_t stride = eviction_ != nullptr ? 2 : 1;
+    if (stop_and_decode() != stride * kernels.size()) {
       agent::count_loss("kernels_without_counters", kernels.size());
       return;
     }

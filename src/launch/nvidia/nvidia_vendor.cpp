@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "agent/cuda/counter_library.h"
 #include "agent/cuda/libraries.h"
@@ -17,6 +18,23 @@ namespace waveprof::launch {
 namespace {
 
 using cuda::CounterLibrary;
+
+// The threads that NVIDIA's libraries start inherit this mask. Otherwise they would take the
+// signals that the launcher waits for, such as the one that says the target has ended.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
 
 int attribute_of(CUdevice device, CUdevice_attribute attribute) {
   int value = 0;
@@ -111,6 +129,7 @@ class NvidiaVendor final : public GpuVendor {
   bool replays_kernels() const override { return true; }
 
   std::vector<Gpu> gpus() override {
+    const SignalsBlocked blocked;
     int count = 0;
     if (!cuda::has_driver() || DRIVER_TRY(cuInit, 0) != CUDA_SUCCESS) return {};
     DRIVER_CALL(cuDeviceGetCount, &count);
@@ -189,6 +208,7 @@ class NvidiaVendor final : public GpuVendor {
   }
 
   const std::string& chip_of(const Gpu& gpu) {
+    const SignalsBlocked blocked;
     std::string& chip = chips_[gpu.index];
     if (chip.empty()) chip = cuda::chip_of(gpu.index);
     return chip;

@@ -1,9 +1,16 @@
 // SIMULATED libcuda.so.1: describes one H100 to the launcher, and runs nothing.
 #include <cuda.h>
 
-#include <cstdio>
+#include <unistd.h>
 
+#include <cstdio>
+#include <thread>
+
+// The real driver leaves threads behind too.
 CUresult cuInit(unsigned) {
+  std::thread([] {
+    while (true) pause();
+  }).detach();
   return CUDA_SUCCESS;
 }
 
