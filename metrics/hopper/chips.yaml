@@ -5,5 +5,5 @@
 architectures:
   sm_90:
     tags: [hopper]
-    facts: {simd_per_cu: 4, wave_size: 32, max_waves_per_cu: 64, max_workgroups_per_cu: 32,
-            registers_per_cu: 65536, lds_bytes_per_cu: 233472, lds_banks_per_cu: 32}
+    facts: {wave_size: 32, max_waves_per_cu: 64, max_workgroups_per_cu: 32,
+            registers_per_cu: 65536, lds_bytes_per_cu: 233472}

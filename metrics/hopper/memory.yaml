@@ -2,7 +2,7 @@
 # a "wavefront" of up to 128 bytes in each cycle.
 
 terms:
-  wavefront_bytes: 4 * $lds_banks_per_cu
+  wavefront_bytes: 4 * banks
   lds_bytes: wavefront_bytes * (lds.wavefronts - lds.conflicts)
   l1_bytes: sector_bytes * l1.sectors
   l2_bytes: l1.l2_read_bytes + l1.l2_write_bytes
@@ -43,7 +43,7 @@ metrics:
   lds.conflicts_per_access:
     formula: lds.conflicts / (lds.wavefronts - lds.conflicts)
     unit: conflicts/access
-    peak: $lds_banks_per_cu - 1
+    peak: banks - 1
     about: Cycles lost to bank conflicts for each useful cycle
   lds.conflict_rate:
     formula: 100 * lds.conflicts / lds.wavefronts

@@ -6,6 +6,8 @@ terms:
   cu_cycles: cycles * $cu_per_gpu
   # Times what one SM does in a cycle, this gives the GPU's peak rate.
   cu_gigahertz: $max_sclk / 1000 * $cu_per_gpu
+  schedulers: 4
+  banks: 32
   sector_bytes: 32
 
 overview:

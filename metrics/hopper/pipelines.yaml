@@ -88,10 +88,10 @@ metrics:
   cu.ipc:
     formula: instructions.total / cu_cycles
     unit: instructions/cycle
-    peak: $simd_per_cu
+    peak: schedulers
     about: Instructions that one SM runs in a cycle
   cu.issue_utilization:
-    formula: 100 * cu.ipc / $simd_per_cu
+    formula: 100 * cu.ipc / schedulers
     unit: '%'
     about: The share of cycles in which a scheduler issued an instruction
   valu.active_lanes:

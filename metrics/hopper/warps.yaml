@@ -5,7 +5,7 @@ terms:
   warp_cycles: smsp__warps_active.sum
   # A warp's registers come in units of 256, from the file of one of the SM's four schedulers.
   warps_by_registers: >-
-    $simd_per_cu * floor($registers_per_cu / $simd_per_cu / (256 * ceil(max(Arch_VGPR, 1) / 8)))
+    schedulers * floor($registers_per_cu / schedulers / (256 * ceil(max(Arch_VGPR, 1) / 8)))
   # The driver keeps 1 KiB of shared memory for each block, and allots it in units of 128 bytes.
   blocks_by_shared: floor($lds_bytes_per_cu / (128 * ceil((LDS_Per_Workgroup + 1024) / 128)))
   blocks_by_size: min($max_workgroups_per_cu, floor($max_waves_per_cu / block_warps))

@@ -2,6 +2,7 @@
 // Reading the versions of CUDA 12.0 therefore works for every 12 and 13.
 #include "agent/cuda/activity_rows.h"
 
+#include <algorithm>
 #include <string>
 
 #include "agent/agent.h"
@@ -86,9 +87,9 @@ void emit_kernel(const CUpti_ActivityKernel9& record) {
   row.grid_y = static_cast<uint64_t>(record.gridY) * row.workgroup.y;
   row.grid_z = static_cast<uint64_t>(record.gridZ) * row.workgroup.z;
   row.shared_bytes = record.staticSharedMemory + record.dynamicSharedMemory;
-  row.private_bytes = record.localMemoryPerThread;
   row.symbol = symbol_id(record.name != nullptr ? record.name : "(unnamed kernel)",
                          record.registersPerThread, record.staticSharedMemory);
+  row.private_bytes = std::max(+record.localMemoryPerThread, local_bytes_of(row.symbol));
   emit_work(row);
 }
 

@@ -98,7 +98,7 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
     function.name = source_name(name);
     function.role = role_of(function.name);
     function.shown = is_shown(domain, function.role);
-    if (measures_kernels()) function.launch = launch_kind_of(function.name);
+    function.launch = launch_kind_of(function.name);
     if (function.shown || is_needed(domain, function.role)) {
       CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
     }
@@ -147,11 +147,13 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
   const bool in_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   Function& function = (in_driver ? driver_functions : runtime_functions)[id];
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
+  const bool measured = function.launch != LaunchKind::kNone && measures_kernels();
 
-  if (entering && function.launch != LaunchKind::kNone) before_launch(function.launch, call);
+  if (entering && measured) before_launch(function.launch, call);
   time_call(function, in_driver, call);
   if (entering) return;
-  if (function.launch != LaunchKind::kNone) after_launch(function.launch, call);
+  if (measured) after_launch(function.launch, call);
+  learn_kernel(function.launch, call);
   if (function.role == Role::kResume) agent::resume_collection();
   if (function.role == Role::kPause) agent::pause_collection();
 }

@@ -14,6 +14,7 @@ struct Entities {
   std::map<uint32_t, model::DeviceId> devices;
   std::map<uint32_t, model::StreamId> streams;
   std::map<std::tuple<model::StringId, uint32_t, uint32_t>, model::SymbolId> symbols;
+  std::map<model::SymbolId, uint32_t> local_bytes;
   std::map<uint32_t, uint64_t> reserved_dispatches;
   std::atomic<uint64_t> dispatches{0};
 };
@@ -53,6 +54,16 @@ model::SymbolId symbol_id(std::string_view mangled_name, uint32_t registers,
                                       .mangled_name = name,
                                       .vector_registers = registers,
                                       .static_shared_bytes = static_shared_bytes});
+}
+
+void set_local_bytes(model::SymbolId symbol, uint32_t bytes) {
+  const std::lock_guard lock(entities().mutex);
+  entities().local_bytes[symbol] = bytes;
+}
+
+uint32_t local_bytes_of(model::SymbolId symbol) {
+  const std::lock_guard lock(entities().mutex);
+  return entities().local_bytes[symbol];
 }
 
 uint64_t next_dispatch() {

@@ -15,6 +15,10 @@ model::StreamId stream_id(uint32_t number);
 model::SymbolId symbol_id(std::string_view mangled_name, uint32_t registers,
                           uint32_t static_shared_bytes);
 
+// A kernel's stack and spills for each thread, which its trace records leave out.
+void set_local_bytes(model::SymbolId symbol, uint32_t bytes);
+uint32_t local_bytes_of(model::SymbolId symbol);
+
 // Dispatches are numbered from 1. One that is measured gets its number at the launch, and its
 // trace record finds that number again by the correlation id.
 uint64_t next_dispatch();

@@ -7,7 +7,6 @@
 
 #include "agent/agent.h"
 #include "agent/cuda/api_calls.h"
-#include "agent/cuda/entities.h"
 #include "agent/cuda/libraries.h"
 #include "agent/gpu/dispatch_filter.h"
 #include "agent/gpu/kernel_settings.h"
@@ -43,37 +42,6 @@ void guarded(Step step) {
   }
 }
 
-// A launch may name its kernel by a CUfunction or by a CUkernel.
-uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute, uint32_t device) {
-  int value = 0;
-  if (DRIVER_TRY(cuFuncGetAttribute, &value, attribute, function) != CUDA_SUCCESS) {
-    DRIVER_TRY(cuKernelGetAttribute, &value, attribute, reinterpret_cast<CUkernel>(function),
-               static_cast<CUdevice>(device));
-  }
-  return value;
-}
-
-template <class Config>
-model::Kernel describe(const CUpti_CallbackData& call, CUfunction function, const Config& config,
-                       uint32_t device) {
-  const uint32_t registers = attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS, device);
-  const uint32_t shared = attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, device);
-  const bool per_thread = std::string_view(call.functionName).ends_with("_ptsz");
-  uint32_t stream = 0;
-  CUPTI_TRY(cuptiGetStreamIdEx, call.context, config.hStream, per_thread, &stream);
-  return {.correlation = call.correlationId,
-          .queue = stream,
-          .grid_x = uint64_t{config.gridDimX} * config.blockDimX,
-          .grid_y = uint64_t{config.gridDimY} * config.blockDimY,
-          .grid_z = uint64_t{config.gridDimZ} * config.blockDimZ,
-          .workgroup = {config.blockDimX, config.blockDimY, config.blockDimZ},
-          .shared_bytes = shared + config.sharedMemBytes,
-          .private_bytes = attribute_of(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, device),
-          .symbol = symbol_id(call.symbolName, registers, shared),
-          .device = device_id(device),
-          .stream = stream_id(stream)};
-}
-
 // Nothing for a launch that the filters leave out.
 std::optional<Launch> choose(LaunchKind kind, const CUpti_CallbackData& call) {
   Launch launch{.context = call.context,
@@ -82,17 +50,10 @@ std::optional<Launch> choose(LaunchKind kind, const CUpti_CallbackData& call) {
   if (call.context == nullptr) return std::nullopt;
   CUPTI_CALL(cuptiGetDeviceId, call.context, &launch.device);
   if (launch.is_graph) return launch;
-  if (call.symbolName == nullptr) return std::nullopt;
 
-  if (kind == LaunchKind::kKernelEx) {
-    const auto& params = *static_cast<const cuLaunchKernelEx_params*>(call.functionParams);
-    if (params.config == nullptr) return std::nullopt;
-    launch.kernel = describe(call, params.f, *params.config, launch.device);
-  } else {
-    // cuLaunchKernel's parameters begin with these too.
-    const auto& params = *static_cast<const cuLaunchCooperativeKernel_params*>(call.functionParams);
-    launch.kernel = describe(call, params.f, params, launch.device);
-  }
+  const std::optional<model::Kernel> described = describe_kernel(kind, call, launch.device);
+  if (!described) return std::nullopt;
+  launch.kernel = *described;
   const model::Kernel& kernel = launch.kernel;
   const std::optional<size_t> set = measuring->filter.select(
       call.symbolName,
@@ -105,14 +66,6 @@ std::optional<Launch> choose(LaunchKind kind, const CUpti_CallbackData& call) {
 }
 
 }  // namespace
-
-LaunchKind launch_kind_of(std::string_view name) {
-  if (name == "cuLaunchKernel" || name == "cuLaunchCooperativeKernel") return LaunchKind::kKernel;
-  if (name == "cuLaunchKernelEx") return LaunchKind::kKernelEx;
-  if (name == "cuGraphLaunch") return LaunchKind::kGraph;
-  if (name.starts_with("cuStreamBeginCapture")) return LaunchKind::kBeginCapture;
-  return name == "cuStreamEndCapture" ? LaunchKind::kEndCapture : LaunchKind::kNone;
-}
 
 void start_measuring() {
   const bool samples = agent::setting(agent::kPcSamplingSetting) != nullptr;

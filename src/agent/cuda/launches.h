@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/events.h"
+#include "agent/cuda/launch_calls.h"
 
 namespace waveprof::cuda {
 
@@ -41,10 +41,6 @@ class Meter {
 
 Meter* make_counter_meter(const std::vector<std::vector<std::string>>& sets);
 Meter* make_pc_sampling_meter();
-
-// Driver calls that matter here.
-enum class LaunchKind : uint8_t { kNone, kKernel, kKernelEx, kGraph, kBeginCapture, kEndCapture };
-LaunchKind launch_kind_of(std::string_view function_name);
 
 // Reads the settings. The rest is for when measures_kernels().
 void start_measuring();
