@@ -51,7 +51,7 @@ RECIPES = {
         *("--kernel-iteration-range", "2-3", "--", "./timeline"),
     ),
     "pc-samples": record("--pc-sampling", "--selected-regions", "--", "./regions"),
-    "operators": profile("--torch-trace", "-b", "17.2", "--", *TRAIN),
+    "operators": profile(*"--torch-trace -b 17.2 --kernel-iteration-range 1-2 --".split(), *TRAIN),
 }
 
 

@@ -42,14 +42,20 @@ model::Kernel describe(const CUpti_CallbackData& call, CUfunction function, cons
           .stream = stream_id(stream)};
 }
 
-// CUPTI keeps one copy of each kernel's name. A collision here only means asking again.
-bool is_new(const char* symbol_name) {
+// A collision only means asking the driver again.
+bool is_new(CUfunction function) {
   constexpr size_t kSlots = 4093;
-  static std::atomic<const char*> seen[kSlots];
-  std::atomic<const char*>& slot = seen[reinterpret_cast<uintptr_t>(symbol_name) % kSlots];
-  if (slot.load(std::memory_order_relaxed) == symbol_name) return false;
-  slot = symbol_name;
+  static std::atomic<CUfunction> seen[kSlots];
+  std::atomic<CUfunction>& slot = seen[reinterpret_cast<uintptr_t>(function) % kSlots];
+  if (slot.load(std::memory_order_relaxed) == function) return false;
+  slot = function;
   return true;
+}
+
+CUfunction function_of(LaunchKind kind, const void* params) {
+  return kind == LaunchKind::kKernelEx
+             ? static_cast<const cuLaunchKernelEx_params*>(params)->f
+             : static_cast<const cuLaunchCooperativeKernel_params*>(params)->f;
 }
 
 }  // namespace
@@ -77,7 +83,7 @@ std::optional<model::Kernel> describe_kernel(LaunchKind kind, const CUpti_Callba
 
 void learn_kernel(LaunchKind kind, const CUpti_CallbackData& call) {
   if (kind != LaunchKind::kKernel && kind != LaunchKind::kKernelEx) return;
-  if (!is_new(call.symbolName) || call.context == nullptr) return;
+  if (call.context == nullptr || !is_new(function_of(kind, call.functionParams))) return;
   const OwnCalls own_calls;
   uint32_t device = 0;
   if (CUPTI_TRY(cuptiGetDeviceId, call.context, &device) != CUPTI_SUCCESS) return;
