@@ -51,6 +51,9 @@ RECIPES = {
         *("--kernel-iteration-range", "2-3", "--", "./timeline"),
     ),
     "pc-samples": record("--pc-sampling", "--selected-regions", "--", "./regions"),
+    "pc-samples-raw": record(
+        *("--pc-sampling", "--", "sh", "-c", "./regions; kill -9 $PPID"), status=-9
+    ),
     "operators": profile(*"--torch-trace -b 17.2 --kernel-iteration-range 1-2 --".split(), *TRAIN),
 }
 

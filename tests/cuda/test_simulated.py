@@ -37,6 +37,19 @@ def test_each_call_shows_once_and_trivial_queries_do_not():
     }
 
 
+def test_driver_trace_shows_every_call_and_keeps_the_ties():
+    found = record("init threads", "--cuda-driver-trace")
+    assert calls(found["api"]) == {
+        "cudaLaunchKernel": 3,
+        "cuLaunchKernel": 4,
+        "cudaGetDevice": 1,
+        "cuCtxGetDevice": 1,
+        "cudaDeviceSynchronize": 1,
+        "cuCtxSynchronize": 1,
+    }
+    assert by_name(found["ranges"])["main range"]["gpu_ns"] == 3000
+
+
 @pytest.mark.parametrize(
     ("flags", "kernels"), [((), 3), (("--selected-regions",), 2)], ids=["paused", "selected"]
 )

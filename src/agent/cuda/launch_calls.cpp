@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "agent/cuda/api_calls.h"
@@ -10,6 +11,9 @@
 
 namespace waveprof::cuda {
 namespace {
+
+// A thread is given at least this many, and trace records say what it was given.
+constexpr uint32_t kMinRegisters = 16;
 
 // A launch may name its kernel by a CUfunction or by a CUkernel.
 uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute, uint32_t device) {
@@ -24,7 +28,8 @@ uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute, uint3
 template <class Config>
 model::Kernel describe(const CUpti_CallbackData& call, CUfunction function, const Config& config,
                        uint32_t device) {
-  const uint32_t registers = attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS, device);
+  const uint32_t registers =
+      std::max(kMinRegisters, attribute_of(function, CU_FUNC_ATTRIBUTE_NUM_REGS, device));
   const uint32_t shared = attribute_of(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, device);
   const bool per_thread = std::string_view(call.functionName).ends_with("_ptsz");
   uint32_t stream = 0;

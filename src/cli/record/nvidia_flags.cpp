@@ -5,8 +5,10 @@ namespace {
 
 class NvidiaFlags final : public FlagGroup {
  public:
-  void declare(Options& options, launch::Plan& /*plan*/, const std::string& /*amd_name*/) override {
-    options.group("NVIDIA counters");
+  void declare(Options& options, launch::Plan& plan, const std::string& /*amd_name*/) override {
+    options.group("NVIDIA");
+    options.flag("--cuda-driver-trace", plan.driver_api,
+                 "Trace every CUDA call, with the driver's calls inside the runtime's");
     options
         .value("--cache-control", cache_control_,
                "Empty the L2 cache before each measured kernel (all, the default) or leave it")

@@ -1,0 +1,3 @@
+launch 021a5f25fd21
+host vm
+realtime_offset 1798206474838919419

@@ -1,0 +1,2 @@
+launch 07f035ef68c5
+host vm

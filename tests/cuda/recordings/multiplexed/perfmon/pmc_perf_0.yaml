@@ -1,0 +1,14 @@
+jobs:
+  - pmc:
+      - l1tex__m_l1tex2xbar_write_bytes.sum
+      - lts__t_sectors.sum
+      - dram__bytes_read.sum
+      - dram__bytes_write.sum
+      - smsp__inst_executed.sum
+      - sm__inst_executed_pipe_fma.sum
+      - sm__inst_executed_pipe_alu.sum
+      - sm__inst_executed_pipe_fp64.sum
+      - lts__t_sectors.avg.pct_of_peak_sustained_elapsed
+      - lts__t_sectors_op_read.sum
+      - lts__t_sectors_op_write.sum
+      - sm__cycles_elapsed.avg

@@ -1,0 +1,3 @@
+jobs:
+  - pmc:
+      - sm__warps_launched.sum

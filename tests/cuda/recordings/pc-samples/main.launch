@@ -1,0 +1,3 @@
+launch 559b189fb751
+host vm
+realtime_offset 1798206474838919398

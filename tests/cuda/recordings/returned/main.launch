@@ -1,0 +1,2 @@
+launch 3262e2e06f90
+host vm

@@ -1,0 +1,2 @@
+launch 9ecea92ed0d3
+host vm

@@ -1,0 +1,2 @@
+launch 178e1e97ad6a
+host vm

@@ -1,0 +1,2 @@
+launch cd222a6d2954
+host vm
