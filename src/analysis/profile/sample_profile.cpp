@@ -10,6 +10,7 @@ using Kind = Component::Kind;
 using model::Sample;
 
 constexpr std::string_view kWallEvent = "wall";
+constexpr model::StackId kOffCpuStack{~uint32_t{0}};
 
 // Samples of the same thread and stack are added up first, so that each stack is walked once.
 using StackTotals = std::map<std::pair<model::ThreadId, model::StackId>, Moments>;
@@ -20,10 +21,11 @@ Profile profile_stacks(const model::Catalog& catalog, const StackTotals& totals,
   CallForest forest(catalog, options);
   std::vector<std::string_view> path;
   for (const auto& [place, values] : totals) {
-    for (model::StackId stack = place.second; is_set(stack); stack = catalog[stack].parent) {
+    const bool is_off_cpu = place.second == kOffCpuStack;
+    for (auto stack = place.second; !is_off_cpu && is_set(stack); stack = catalog[stack].parent) {
       path.push_back(catalog[catalog[catalog[stack].frame].function]);
     }
-    if (path.empty()) path.emplace_back("[unknown]");
+    if (path.empty()) path.emplace_back(is_off_cpu ? "[off the CPU]" : "[unknown]");
     for (CallForest::NodeId node = forest.root(place.first); !path.empty(); path.pop_back()) {
       node = forest.child(node, path.back());
       forest.add(node, values);
@@ -32,19 +34,26 @@ Profile profile_stacks(const model::Catalog& catalog, const StackTotals& totals,
   return forest.profile(std::move(name), std::move(description), kind);
 }
 
-// Without a wall-time sampler, a sample stands for all the time since its thread's last one.
-StackTotals time_between(const model::Trace& trace) {
-  std::vector<Sample> samples = trace.samples;
-  std::erase_if(samples, [](const Sample& sample) { return is_set(sample.event); });
-  std::sort(samples.begin(), samples.end(), [](const Sample& a, const Sample& b) {
-    return std::tie(a.thread, a.time) < std::tie(b.thread, b.time);
-  });
-  StackTotals totals;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    const Sample& sample = samples[i];
-    const bool is_first = i == 0 || samples[i - 1].thread != sample.thread;
-    totals[{sample.thread, sample.stack}].add(is_first ? sample.period * sample.count
-                                                       : sample.time - samples[i - 1].time);
+// CPU-time samples cannot tell where a thread waited, so all the time between them that they do
+// not account for goes into one row.
+StackTotals with_time_off_cpu(const model::Trace& trace, StackTotals totals) {
+  struct Stretch {
+    model::Time first = ~model::Time{0};
+    model::Time last = 0;
+    double on_cpu = 0;
+  };
+  std::map<model::ThreadId, Stretch> threads;
+  for (const Sample& sample : trace.samples) {
+    if (is_set(sample.event)) continue;
+    Stretch& stretch = threads[sample.thread];
+    const uint64_t length = sample.period * sample.count;
+    stretch.first = std::min(stretch.first, sample.time - std::min(sample.time, length));
+    stretch.last = std::max(stretch.last, sample.time);
+    stretch.on_cpu += length;
+  }
+  for (const auto& [thread, stretch] : threads) {
+    const double rest = (stretch.last - stretch.first) - stretch.on_cpu;
+    if (rest > 0) totals[{thread, kOffCpuStack}].add(rest);
   }
   return totals;
 }
@@ -92,7 +101,7 @@ std::vector<Profile> profile_samples(const model::Trace& trace, const ProfileOpt
     }
   }
   if (events.contains("") && !events.contains(kWallEvent)) {
-    add(time_between(trace), "sampling_wall_clock", "Wall time between CPU-time samples",
+    add(with_time_off_cpu(trace, events[""]), "sampling_wall_clock", "Sampled CPU time, and the rest of the wall time",
         Kind::kTime);
   }
   if (events.empty()) return profiles;

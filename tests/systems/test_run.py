@@ -1,0 +1,110 @@
+"""Windows, the ring buffer, the user API and hard programs."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from support import run, summary
+from systems_support import SCENARIOS, payloads, profile, scenario, sys_run, totals
+
+
+def tick_times():
+    return sorted(int(name) for name in totals("wall_clock") if name.isdigit())
+
+
+@pytest.mark.parametrize("sampler", ["", "-S --sampling-duration 9"])
+def test_a_window_excludes_what_lies_outside_it(sampler):
+    scenario(f"-P --trace-wait 1 --trace-duration 1.5 {sampler}", "ticking", 4000)
+    times = tick_times()
+    assert times
+    # On a loaded machine, threads wake late.
+    assert times[0] >= 700
+    assert times[-1] < 3500
+
+
+def test_periods_repeat():
+    scenario("-P --trace-periods 0.2:1:1 1.8:1:1", "ticking", 4000)
+    times = tick_times()
+    assert any(time < 1200 for time in times)
+    assert any(time >= 3000 for time in times)
+    assert not any(2200 <= time < 2700 for time in times)
+
+
+def test_the_ring_buffer_keeps_the_last_stretch():
+    scenario("-P --trace-fill-policy ring_buffer --trace-buffer-size 200", "flood", 500_000)
+    counts = totals("wall_clock", "count")
+    assert "first" not in counts
+    assert counts["last"] == 10
+    assert 5_000 < counts["middle"] < 100_000
+
+
+def test_the_timeline_is_written_by_default():
+    scenario("", "regions")
+    assert b"asleep" in Path("out/perfetto-trace.proto").read_bytes()
+    scenario("--trace-file other.proto --disable-categories user", "regions")
+    assert b"asleep" not in Path("out/other.proto").read_bytes()
+
+
+def test_user_api():
+    assert run(SCENARIOS, "user_api").stdout == "1 1 2 1\n"
+    assert scenario("-P --use-rocpd", "user_api").stdout == "0 4 2 1\n"
+    assert totals("wall_clock").keys() == {"host_scenarios", "annotated", "crossing"}
+    spans = payloads()
+    assert "step" in spans
+    assert spans["annotated [annotations]"] == {
+        "value": 0,
+        "size": "-42",
+        "ratio": "0.5",
+        "text": 'a "b"\n',
+    }
+
+
+def test_a_killed_program_keeps_its_outputs_and_status():
+    scenario("-P", "left_open", 9, status=137)
+    assert "open" in totals("wall_clock")
+
+
+def test_ci_mode_checks_that_regions_were_popped():
+    assert "'open' was pushed and never popped" in scenario("--ci", "left_open", status=1).stderr
+    scenario("--ci --ci-skip-push-pop-check", "left_open")
+
+
+def test_absent_hardware_is_a_warning():
+    result = scenario("-HD --cpus 0,99999 --gpus 77 -C NO_SUCH_EVENT", "left_open")
+    assert "no CPU 99999" in result.stderr
+    assert "cannot count NO_SUCH_EVENT" in result.stderr
+    assert "no GPU" in result.stderr
+
+
+def test_what_cannot_work_is_refused_before_the_program_runs():
+    for flags in [["--perfetto-backend", "system"], ["--trace-clock-id", "cputime"]]:
+        assert sys_run(*flags, "--", "echo", "ran", status=1).stdout == ""
+    sys_run("-PF", "--", "true", status=2)
+
+
+def test_disabled_and_hsa_interrupt():
+    command = ["--", "sh", "-c", "echo $HSA_ENABLE_INTERRUPT"]
+    assert sys_run("--hsa-interrupt", 0, "--enabled", "off", *command).stdout == "0\n"
+    assert not Path("out").exists()
+
+
+def test_thousands_of_short_threads():
+    flags = "-PHS -I all -C perf::PAGE-FAULTS --timemory-components wall_clock thread_cpu_clock"
+    scenario(f"{flags} --collapse-threads", "many_threads", 3000)
+    assert profile("wall_clock")[0, "short"]["count"] == 3000
+    assert totals("wall_clock", "count")["pthread_join"] == 3000
+    assert not any(summary("out/capture")["loss"].values())
+
+
+def test_fork_heavy_python():
+    Path("pool.py").write_text(
+        "import multiprocessing\n"
+        "with multiprocessing.get_context('fork').Pool(3, maxtasksperchild=1) as pool:\n"
+        "    print(sum(pool.map(sum, [range(300_000)] * 20, 1)))\n"
+    )
+    flags = ["-TPH", "-S", "cputime", "realtime", "-I", "all", "--timemory-components", "cpu_clock"]
+    result = sys_run(*flags, "--", sys.executable, "pool.py")
+    assert result.stdout == f"{20 * sum(range(300_000))}\n"
+    ranks = json.loads(Path("out/cpu_clock.json").read_text())["timemory"]["cpu_clock"]["ranks"]
+    assert len(ranks) > 10
