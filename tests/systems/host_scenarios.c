@@ -225,7 +225,7 @@ static void left_open(void) {
   if (amount != 0) raise(amount);
 }
 
-/* For the benchmark: a fixed amount of work, and of uncontended locking. */
+/* For the benchmark: a fixed amount of work. */
 static void compute(void) {
   const long long start = now(CLOCK_MONOTONIC);
   unsigned long state = 1;

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from support import waveprof
-from systems_support import SCENARIOS, profile, scenario, totals
+from systems.outputs import SCENARIOS, profile, scenario, totals
 
 PROGRAM = (0, "host_scenarios")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import run, summary
-from systems_support import SCENARIOS, payloads, profile, scenario, sys_run, totals
+from systems.outputs import SCENARIOS, payloads, profile, scenario, sys_run, totals
 
 
 def tick_times():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from support import COMPAT, PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
-from systems_support import (
+from systems.outputs import (
     PLAIN_NAMES,
     SCENARIOS,
     SOURCES,

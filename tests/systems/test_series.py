@@ -2,7 +2,7 @@ import re
 
 from pytest import approx
 from support import PROGRAMS, waveprof
-from systems_support import SCENARIOS, scenario, series, sys_run
+from systems.outputs import SCENARIOS, scenario, series, sys_run
 
 SIMULATED_NVML = {"LD_LIBRARY_PATH": PROGRAMS / "simulated"}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import amd, waveprof
-from systems_support import sys_run
+from systems.outputs import sys_run
 
 
 def settings(*files, env=None):
@@ -38,7 +38,7 @@ def test_text_config_as_people_write_it():
     Path("sub").mkdir()
     Path("sub/inner.cfg").write_text("ROCPROFSYS_MAX_DEPTH = 7")
     Path("sub/a.cfg").write_bytes(
-        b"\xef\xbb\xbf# comment\r\n\r\n$RATE = 50\r\nROCPROFSYS_SAMPLING_FREQ=$RATE # Hz\r\n"
+        b"\xef\xbb\xbf# comment\r\n\r\n$RATE =\xc2\xa050\r\nROCPROFSYS_SAMPLING_FREQ=$RATE # Hz\r\n"
         b"export ROCPROFSYS_OUTPUT_PREFIX='a #b'\r\n\trocprofsys_use_sampling\tYES\r\n"
         b"ROCPROFSYS_OUTPUT_PATH = $env:WHERE/$env{USER}\r\nROCPROFSYS_USE_TIMEMORY = on\r\n"
         b"ROCPROFSYS_TIMEMORY_COMPONENTS = wall_clock, peak_rss;cpu_clock\r\n"
@@ -88,10 +88,12 @@ def test_an_unknown_key_names_file_line_and_nearest_key(name, content):
         ('{\n"ROCPROFSYS_TRACE" true}', "bad:2: Missing a colon"),
         ('{"a":' + "[" * 100_000, "nested too deeply"),
         ("<settings>\n<a></b>", "bad:2:"),
+        ('{"ROCPROFSYS_OUTPUT_PATH": "a\\u0000"}', "zero byte"),
+        ("ROCPROFSYS_ROCM_MARKER_API_OPERATIONS = a(", "bad:1:"),
         (b"\x7fELF\0\0", "not a text file"),
         ("#" * (2 << 20), "over 1 MiB"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_a_bad_config_is_refused_with_its_cause(content, message):
     assert message in refusal("bad", content)

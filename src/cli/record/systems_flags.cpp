@@ -57,9 +57,7 @@ class SystemsFlags final : public FlagGroup {
   }
 
   void finished(const launch::Plan& plan) override {
-    const bool has_files = settings_.flag("TRACE") || settings_.flag("PROFILE") ||
-                           settings_.flag("FLAT_PROFILE") || settings_.flag("USE_ROCPD");
-    if (!is_active_ || (!has_files && counters_.empty())) return;
+    if (!is_active_ || (!asks_for_files(settings_) && counters_.empty())) return;
     settings_.set_default("OUTPUT_PATH", plan.folder);
     settings_.set_default("USE_PID", job_place().rank >= 0 ? "on" : "off");
     write_systems_outputs(

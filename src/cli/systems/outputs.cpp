@@ -18,7 +18,18 @@
 namespace waveprof::cli {
 namespace {
 
-void read_own_parts(const std::string& folder, model::Trace& trace) {
+// Counter totals need nothing but the series, however large the capture is.
+class SeriesOnly : public model::Sink {
+ public:
+  explicit SeriesOnly(model::Trace& trace) : trace_(trace) {}
+  bool wants(model::Table table) const override { return table == model::Table::kSeriesPoints; }
+  void on_series_points(std::span<const model::SeriesPoint> rows) override { trace_.deliver(rows); }
+
+ private:
+  model::Trace& trace_;
+};
+
+void read_own_parts(const std::string& folder, model::Catalog& catalog, model::Sink& sink) {
   capture::Capture capture(folder, formats::make_capture_symbolizer());
   if (const int rank = job_place().rank; rank >= 0) {
     const std::string mark = fmt::format("-rank{}-", rank);
@@ -26,7 +37,7 @@ void read_own_parts(const std::string& folder, model::Trace& trace) {
       return file_name(part).find(mark) == std::string::npos;
     });
   }
-  capture.read(trace.catalog, trace);
+  capture.read(catalog, sink);
 }
 
 // The process that the launcher started is the first to begin.
@@ -118,10 +129,17 @@ void OutputFiles::written(const std::string& path) {
   if (request_.settings.integer("VERBOSE") >= 0) inform("Outputting '{}'", path);
 }
 
+bool asks_for_files(const launch::Settings& settings) {
+  return settings.flag("TRACE") || settings.flag("PROFILE") || settings.flag("FLAT_PROFILE") ||
+         settings.flag("USE_ROCPD");
+}
+
 void write_systems_outputs(OutputRequest request) {
   const launch::Settings& settings = request.settings;
   model::Trace trace;
-  read_own_parts(request.plan.folder, trace);
+  SeriesOnly series(trace);
+  read_own_parts(request.plan.folder, trace.catalog,
+                 asks_for_files(settings) ? static_cast<model::Sink&>(trace) : series);
   const model::Process first = first_process(trace.catalog);
   const int rank = job_place().rank;
   request.keys.set_process(first.pid, rank);

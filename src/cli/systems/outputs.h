@@ -20,6 +20,8 @@ struct OutputRequest {
   bool metadata = true;
 };
 
+bool asks_for_files(const launch::Settings& settings);
+
 // Reads this launcher's share of the plan's capture, and writes what the settings ask for.
 void write_systems_outputs(OutputRequest request);
 

@@ -160,12 +160,13 @@ void read_config_file(const std::string& path, const SettingLookup& value_of,
   if (text.size() > kMaxConfigBytes) fail("{} is over 1 MiB, too large for a config file", path);
   if (text.find('\0') != std::string::npos) fail("{} is not a text file", path);
   const std::string_view start = trim(text);
-  if (start.starts_with('{') || (path.ends_with(".json") && !start.empty())) {
+  if (start.starts_with('{') || path.ends_with(".json")) {
     read_json({path, text, consume});
-  } else if (start.starts_with('<')) {
+  } else if (start.starts_with('<') || path.ends_with(".xml")) {
     read_xml({path, text, consume});
   } else {
-    read_text_config(path, text, value_of, consume);
+    // Text that was copied from a web page has no-break spaces.
+    read_text_config(path, replace_all(text, "\u00a0", " "), value_of, consume);
   }
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "launch/settings/table_rows.h"
 
@@ -181,6 +183,7 @@ bool IndexSet::contains(uint32_t index) const {
 }
 
 std::string checked_value(const Setting& setting, std::string_view value) {
+  if (value.find('\0') != std::string_view::npos) fail_usage("the value holds a zero byte");
   const std::string_view text = trim(value);
   switch (setting.type) {
     case Type::kFlag: {
@@ -202,6 +205,8 @@ std::string checked_value(const Setting& setting, std::string_view value) {
   std::vector<std::string> words;
   for (const std::string_view word : split(text, kListSeparators)) {
     words.push_back(checked_choice(setting, word));
+    // A malformed pattern must show before the run, not when its outputs are written.
+    if (setting.name.find("_OPERATIONS") != std::string::npos) std::ignore = Pattern(words.back());
   }
   return join(words, " ");
 }
