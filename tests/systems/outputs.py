@@ -71,7 +71,7 @@ def payloads(database="out/rocpd.db"):
         "SELECT r.name, x.value, a.name, a.value FROM "
         "(SELECT name, event_id, guid FROM regions "
         " UNION ALL SELECT name, event_id, guid FROM samples) r "
-        "LEFT JOIN waveprof_event x ON x.event_id = r.event_id AND x.guid = r.guid "
+        "LEFT JOIN waveprof_event x ON x.id = r.event_id AND x.guid = r.guid "
         "LEFT JOIN rocpd_arg a ON a.event_id = r.event_id AND a.guid = r.guid",
         database,
     ):

@@ -65,11 +65,16 @@ def test_a_config_exports_variables_without_overriding():
     [
         ("a.cfg", "# one\n\nROCPROFSYS_SAMPLING_FRQ = 5\n"),
         ("a.json", '{"rocprof-sys": {\n"settings": {\n"ROCPROFSYS_SAMPLING_FRQ": {"value": 5}}}}'),
-        ("a.xml", "<timemory_xml>\n<settings>\n<ROCPROFSYS_SAMPLING_FRQ/></settings></timemory_xml>"),
+        (
+            "a.xml",
+            "<timemory_xml>\n<settings>\n<ROCPROFSYS_SAMPLING_FRQ/></settings></timemory_xml>",
+        ),
     ],
 )
 def test_an_unknown_key_names_file_line_and_nearest_key(name, content):
-    assert re.search(f"{name}:3: .*_FRQ.*nearest is ROCPROFSYS_SAMPLING_FREQ\n", refusal(name, content))
+    assert re.search(
+        f"{name}:3: .*_FRQ.*nearest is ROCPROFSYS_SAMPLING_FREQ\n", refusal(name, content)
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +84,10 @@ def test_an_unknown_key_names_file_line_and_nearest_key(name, content):
         ("ROCPROFSYS_SAMPLING_FREQ = 1,5", "bad:1: ROCPROFSYS_SAMPLING_FREQ: expected a number"),
         ("ROCPROFSYS_TRACE_DELAY = -1", "from 0"),
         ("ROCPROFSYS_SAMPLING_CPUS = 4-2", "ranges such as 0-4"),
-        ("ROCPROFSYS_TRACE_PERIODS = 1", "bad:1: ROCPROFSYS_TRACE_PERIODS: expected DELAY:DURATION"),
+        (
+            "ROCPROFSYS_TRACE_PERIODS = 1",
+            "bad:1: ROCPROFSYS_TRACE_PERIODS: expected DELAY:DURATION",
+        ),
         ("ROCPROFSYS_TIMEMORY_COMPONENTS = wall_clok", "did you mean wall_clock"),
         ("ROCPROFSYS_OUTPUT_PATH = $NOWHERE", "bad:1: $NOWHERE is not defined"),
         ("ROCPROFSYS_CONFIG_FILE = bad", "includes itself"),
@@ -119,7 +127,9 @@ def test_generated_configs_read_back_the_same(seed):
         "ROCPROFSYS_PROFILE": "on",
     }
     described = ["--all"] if seed % 2 else []
-    waveprof("avail", "-G", "new/a.cfg", "-F", "txt", "json", "xml", "--advanced", *described, env=env)
+    waveprof(
+        "avail", "-G", "new/a.cfg", "-F", "txt", "json", "xml", "--advanced", *described, env=env
+    )
     for name in ["new/a.cfg", "new/a.json", "new/a.xml"]:
         assert settings(name) == {**settings(env=env), "CONFIG_FILE": name}
     assert "--force" in waveprof("avail", "-G", "new/a.cfg", status=1, input="").stderr
@@ -132,9 +142,9 @@ def test_a_runs_metadata_serves_as_a_config():
 
 def test_output_keys_and_the_usual_file_names(tmp_path):
     env = {"ROCPROFSYS_CONFIG_FILE": "", "WHERE": tmp_path / "a"}
-    prefix = "%argt%.%tag_hash%.$cfg{SAMPLING_FREQ}/"
+    prefix = "%arg1%.%tag_hash%.$cfg{SAMPLING_FREQ}/"
     flags = ["-P", "-o", "%env{WHERE}%/%tag%", prefix, "--time-format", "run%%"]
     pid = amd("rocprof-sys-run", *flags, "--", "/bin/sh", "-c", "echo $$", env=env).stdout.strip()
-    folder = Path(f"a/sh/run%/sh_-c_echo_$$.{hashlib.md5(b'sh').hexdigest()}.300")
+    folder = Path(f"a/sh/run%/-c.{hashlib.md5(b'sh').hexdigest()}.300")
     names = {file.name for file in folder.iterdir() if file.is_file()}
     assert names == {f"wall_clock-{pid}.txt", f"wall_clock-{pid}.json", f"metadata-{pid}.json"}

@@ -101,8 +101,8 @@ std::vector<Profile> profile_samples(const model::Trace& trace, const ProfileOpt
     }
   }
   if (events.contains("") && !events.contains(kWallEvent)) {
-    add(with_time_off_cpu(trace, events[""]), "sampling_wall_clock", "Sampled CPU time, and the rest of the wall time",
-        Kind::kTime);
+    add(with_time_off_cpu(trace, events[""]), "sampling_wall_clock",
+        "Sampled CPU time, and the rest of the wall time", Kind::kTime);
   }
   if (events.empty()) return profiles;
   ProfileOptions flat = options;

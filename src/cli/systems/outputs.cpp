@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "capture/capture.h"
 #include "formats/capture/symbolizer.h"
+#include "formats/perfetto/writer.h"
+#include "formats/rocpd/writer.h"
 #include "launch/settings/config_file.h"
 #include "launch/settings/narrowing.h"
 #include "report/terminal.h"
@@ -47,6 +49,21 @@ model::Process first_process(const model::Catalog& catalog) {
     if (first.start == 0 || (process.start != 0 && process.start < first.start)) first = process;
   }
   return first;
+}
+
+void write_timelines(const launch::Settings& settings, model::Trace& trace, OutputFiles& files) {
+  if (!settings.flag("TRACE") && !settings.flag("USE_ROCPD")) return;
+  const std::vector<formats::ProcessTrace> processes = formats::split_by_process(trace);
+  if (settings.flag("TRACE")) {
+    const std::string path = files.path(settings.text("PERFETTO_FILE"));
+    formats::write_perfetto(processes, path, {settings.flag("ROCM_GROUP_BY_QUEUE")});
+    files.written(path);
+  }
+  if (settings.flag("USE_ROCPD")) {
+    const std::string path = files.path("rocpd.db");
+    formats::write_rocpd(processes, path);
+    files.written(path);
+  }
 }
 
 void write_words(JsonWriter& json, const std::vector<std::string>& words) {
@@ -149,6 +166,7 @@ void write_systems_outputs(OutputRequest request) {
   if (settings.flag("PROFILE") || settings.flag("FLAT_PROFILE")) {
     write_profiles(request, trace, files);
   }
+  write_timelines(settings, trace, files);
   if (!request.metadata) return;
   write_metadata(request, first, files);
   report_gaps(trace.catalog);
