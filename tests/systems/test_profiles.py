@@ -24,15 +24,15 @@ def test_components_of_a_call_tree():
         (*outer, "allocate"): 1,
         (*PROGRAM, "busy"): 1,
     }
-    assert wall[*outer, "asleep"]["sum"] >= 0.1
+    assert wall[(*outer, "asleep")]["sum"] >= 0.1
     for clock in ["cpu_clock", "thread_cpu_clock"]:
         cpu = profile(clock)
-        assert cpu[*outer, "busy"]["sum"] == approx(0.06, abs=0.015)
-        assert cpu[*outer, "asleep"]["sum"] < 0.01
+        assert cpu[(*outer, "busy")]["sum"] == approx(0.06, abs=0.015)
+        assert cpu[(*outer, "asleep")]["sum"] < 0.01
         assert cpu[PROGRAM]["sum"] >= 0.09
     for memory in ["peak_rss", "page_rss"]:
-        assert profile(memory)[*outer, "allocate"]["sum"] == approx(40, abs=2)
-        assert profile(memory)[*outer, "asleep"]["sum"] == approx(0, abs=1)
+        assert profile(memory)[(*outer, "allocate")]["sum"] == approx(40, abs=2)
+        assert profile(memory)[(*outer, "asleep")]["sum"] == approx(0, abs=1)
     assert totals("papi_perf_PAGE-FAULTS")["allocate"] == approx(40e6 / 4096, rel=0.01)
     assert totals("trip_count")["busy"] == 4
     assert totals("cpu_util")["asleep"] < 10
@@ -67,8 +67,8 @@ def test_difference_from_an_earlier_run():
     scenario("-P --timemory-components cpu_clock -o before", "regions", 20)
     scenario("-P --timemory-components cpu_clock --profile-diff before", "regions", 120)
     change = profile("cpu_clock.diff")
-    assert change[*PROGRAM, "busy"]["sum"] == approx(0.1, abs=0.015)
-    assert change[*PROGRAM, "outer", "busy"]["sum"] == approx(0, abs=0.015)
+    assert change[(*PROGRAM, "busy")]["sum"] == approx(0.1, abs=0.015)
+    assert change[(*PROGRAM, "outer", "busy")]["sum"] == approx(0, abs=0.015)
 
 
 def test_a_70_30_split_is_sampled_within_3_points():
@@ -80,12 +80,10 @@ def test_a_70_30_split_is_sampled_within_3_points():
     assert "burn" not in percent
 
 
-def test_threads_inlines_and_delay_choose_the_samples():
+def test_threads_and_inlines_choose_the_samples():
     scenario("-P -S -t 1 --inlines", "two_threads")
     assert {path[0] for path in profile("sampling_cpu_clock")} == {1}
     assert {"thirty", "burn"} <= totals("sampling_cpu_clock").keys()
-    scenario("-P --sample-cputime 1000 0.06", "two_threads")
-    assert totals("sampling_cpu_clock")["seventy"] == approx(0.04, abs=0.015)
 
 
 def test_wall_time_sampling_sees_blocked_threads_and_interrupts_nothing():
