@@ -48,7 +48,11 @@ class Stream {
  private:
   void put(capture::Tag tag, uint32_t operand, uint64_t now) {
     if (has_room(now) && operand <= capture::kMaxOperand) [[likely]] {
-      *cursor_++ = capture::timed_word(tag, operand, now - chunk_->opened.ticks);
+      *cursor_ = capture::timed_word(tag, operand, now - chunk_->opened.ticks);
+      // In the other order, a handler that leaves by longjmp would leave a gap, which ends the
+      // chunk.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      ++cursor_;
     } else {
       put_wide(tag, operand, now);
     }
