@@ -130,13 +130,7 @@ class AmdVendor final : public GpuVendor {
   }
 
   void check_access(const Gpu& gpu) override {
-    const std::string device = system_path("/dev/kfd");
-    if (access(device.c_str(), R_OK | W_OK) != 0) {
-      fail(
-          "cannot use {}: {}; join its group (usually render) and log in again, or give the "
-          "container --device /dev/kfd --device /dev/dri",
-          device, std::strerror(errno));
-    }
+    if (const std::string problem = driver_access_problem(); !problem.empty()) throw Error(problem);
     if (const std::string problem = power_state_problem(gpu); !problem.empty()) warn("{}", problem);
   }
 
@@ -179,6 +173,13 @@ std::shared_ptr<GpuVendor> make_amd_vendor() {
 
 std::string usable_sdk_version() {
   return Sdk().version;
+}
+
+std::string driver_access_problem() {
+  const std::string device = system_path("/dev/kfd");
+  if (access(device.c_str(), R_OK | W_OK) == 0) return "";
+  return fmt::format("cannot use {}: {}; join its group (usually render) and log in again, or give "
+                     "the container --device /dev/kfd --device /dev/dri", device, std::strerror(errno));
 }
 
 std::string power_state_problem(const Gpu& gpu) {
