@@ -12,6 +12,7 @@
 #include "launch/profile/profiler.h"
 #include "launch/profile/system_facts.h"
 #include "launch/roofline/ceilings.h"
+#include "report/metrics/listings.h"
 #include "report/terminal.h"
 
 namespace waveprof::cli {
@@ -137,7 +138,11 @@ class Profile : public Command {
   }
 
   bool print_listing() const {
-    if (flags_.list_sets) {
+    if (flags_.list_available_metrics || !flags_.list_metrics_of.empty()) {
+      fmt::print("{}", report::list_metrics(catalogue_of(flags_.list_metrics_of)));
+    } else if (!flags_.list_blocks_of.empty()) {
+      fmt::print("{}", report::list_blocks(catalogue_of(flags_.list_blocks_of)));
+    } else if (flags_.list_sets) {
       const metrics::Catalogue catalogue = catalogue_of("");
       for (const metrics::MetricSet& set : catalogue.sets) {
         const std::string members = join(metrics::set_filters(catalogue, set.name), " ");

@@ -129,7 +129,7 @@ enum : int32_t { kDispatchEnqueue = 1, kDispatchComplete = 2 };
 enum : int32_t { kHostToHost = 1, kHostToDevice, kDeviceToHost, kDeviceToDevice };
 enum : int32_t { kAllocate = 1, kAllocateVirtual, kFree, kFreeVirtual };
 enum : int32_t { kAllocateScratch = 1, kFreeScratch, kReclaimScratch };
-enum : int32_t { kCreateStream = 1, kSetStream = 3 };
+enum : int32_t { kSetStream = 3 };
 enum : int32_t { kMark, kRangePush, kRangePop, kRangeStart, kRangeStop };
 enum : int32_t { kPause, kResume };
 enum : int32_t { kNameThread = 0, kNameDevice = 2, kNameStream = 3 };
@@ -224,7 +224,7 @@ struct MarkerData {
 // Buffers
 
 inline constexpr uint32_t kLosslessPolicy = 2;
-inline constexpr uint32_t kScratchBufferKind = 13;
+inline constexpr uint32_t kScratchBufferKind = 12;
 enum class Category : uint32_t { kTracing = 1, kPcSampling = 2 };
 
 struct RecordHeader {

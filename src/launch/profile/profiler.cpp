@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "capture/capture.h"
-#include "formats/capture/symbolizer.h"
+#include "formats/export.h"
+#include "formats/input.h"
 #include "launch/amd/amd_vendor.h"
 #include "launch/profile/counter_files.h"
 #include "launch/profile/pass_results.h"
@@ -54,7 +54,7 @@ void store_results(const ProfileRequest& request, const Pass& pass, const PassLa
   PassResults results(pass);
   const std::vector<std::string> inputs = inputs_of(pass, launch);
   if (!inputs.empty())
-    capture::Capture(inputs[0], formats::make_capture_symbolizer()).read(results.catalog, results);
+    formats::Inputs(inputs).read(results.catalog, results);
   for (const model::Loss& loss : results.catalog.losses()) warn("{}: {}", loss.name, loss.count);
   if (pass.sampling) {
     if (results.samples() > 0) return;
@@ -72,6 +72,11 @@ void store_results(const ProfileRequest& request, const Pass& pass, const PassLa
   if (request.keep_raw_output) return;
   remove_tree(join_path(request.folder, "captures/" + pass.name));
   remove_tree(join_path(request.folder, "out/" + pass.name));
+}
+
+std::string describe_end(const Outcome& outcome) {
+  if (outcome.signal == 0) return fmt::format("exited with status {}", outcome.status);
+  return fmt::format("was ended by signal {} ({})", outcome.signal, strsignal(outcome.signal));
 }
 
 std::string describe_pass(const Pass& pass, const PassLaunch& launch, uint32_t attach_pid) {
@@ -137,6 +142,16 @@ std::string Profiler::identity() const {
   return text;
 }
 
+// Analysis takes samples from our capture if there is one. AMD's own tools read only the JSON.
+void Profiler::store_samples(const PassLaunch& launch) const {
+  if (back_end_ == BackEnd::kNativeBesideAmdTool) {
+    remove_tree(launch.recording->folder);
+  } else if (back_end_ == BackEnd::kNative && gpu_.vendor->id() == model::Vendor::kAmd) {
+    formats::Inputs capture({launch.results});
+    formats::export_file(capture, formats::Format::kJson, join_path(request_.folder, "ps_file_results.json"));
+  }
+}
+
 // The counters are worth keeping without them.
 void Profiler::measure_ceilings() const {
   try {
@@ -172,18 +187,14 @@ int Profiler::run() {
     remove_tree(join_path(request_.folder, "out/" + pass.name));
     const Outcome outcome = run_pass(request_, launches_[index]);
     if (outcome.status != 0) {
-      print_diagnostic(
-          "error: ",
-          fmt::format("pass {} of {} failed: the program {}. The {} finished passes are kept; the "
-                      "same command resumes",
-                      index + 1, count,
-                      outcome.signal != 0 ? fmt::format("was ended by signal {} ({})",
-                                                        outcome.signal, strsignal(outcome.signal))
-                                          : fmt::format("exited with status {}", outcome.status),
-                      folder.finished_passes()));
+      const std::string message = fmt::format(
+          "pass {} of {} failed: the program {}. Finished passes are kept, and the same command resumes",
+          index + 1, count, describe_end(outcome));
+      print_diagnostic("error: ", message);
       return outcome.status;
     }
     store_results(request_, pass, launches_[index], numbers);
+    if (pass.sampling) store_samples(launches_[index]);
     folder.finish_pass(pass.name);
   }
   if (plan_.measures_ceilings) measure_ceilings();

@@ -21,6 +21,7 @@ class Profiler {
 
  private:
   std::string identity() const;
+  void store_samples(const PassLaunch& launch) const;
   void measure_ceilings() const;
 
   ProfileRequest request_;
