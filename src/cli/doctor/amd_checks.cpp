@@ -13,13 +13,15 @@ Check check_release() {
   const std::string version = launch::rocm_version();
   const int major = launch::rocm_major_version();
   if (major > 0 && major < 7) {
-    return {"ROCm", Result::kLimited, version + ": `profile` works through AMD's tools; `record` sees no GPU work",
+    return {"ROCm", Result::kLimited,
+            version + ": `profile` works through AMD's tools; `record` sees no GPU work",
             "install ROCm 7 or later"};
   }
   try {
     return {"ROCm", Result::kWorks,
-            fmt::format("{} in {}, rocprofiler-sdk {}", version.empty() ? "an unknown release" : version,
-                        launch::rocm_root(), launch::usable_sdk_version())};
+            fmt::format("{} in {}, rocprofiler-sdk {}",
+                        version.empty() ? "an unknown release" : version, launch::rocm_root(),
+                        launch::usable_sdk_version())};
   } catch (const Error& error) {
     return {"ROCm", Result::kBroken, "no usable rocprofiler-sdk", error.what()};
   }
@@ -34,13 +36,16 @@ Check check_driver_access() {
 void check_amd(Checkup& checkup) {
   const std::vector<launch::Gpu> gpus = launch::read_amd_gpus();
   if (gpus.empty()) {
-    checkup.checks.push_back({"AMD GPU", Result::kAbsent, "no amdgpu driver, or no GPU is visible"});
+    checkup.checks.push_back(
+        {"AMD GPU", Result::kAbsent, "no amdgpu driver, or no GPU is visible"});
     return;
   }
   for (const launch::Gpu& gpu : gpus) {
-    checkup.checks.push_back({"AMD GPU", Result::kWorks, fmt::format("{}: {} ({})", gpu.index, gpu.name, gpu.architecture)});
+    checkup.checks.push_back({"AMD GPU", Result::kWorks,
+                              fmt::format("{}: {} ({})", gpu.index, gpu.name, gpu.architecture)});
     if (const std::string problem = launch::power_state_problem(gpu); !problem.empty()) {
-      checkup.checks.push_back({"AMD power state", Result::kLimited, "counters may read zero", problem});
+      checkup.checks.push_back(
+          {"AMD power state", Result::kLimited, "counters may read zero", problem});
     }
   }
   checkup.checks.push_back(check_driver_access());

@@ -40,7 +40,8 @@ class KnownKernel : public Command {
 void record_known_kernel(const std::string& counter, model::Trace& trace) {
   const TemporaryFolder folder;
   const std::string program = join_path(folder.path(), kProgramName);
-  if (symlink(absolute_path("/proc/self/exe").c_str(), program.c_str()) != 0) fail_errno("make", program);
+  if (symlink(absolute_path("/proc/self/exe").c_str(), program.c_str()) != 0)
+    fail_errno("make", program);
   launch::Plan plan{.command = {program}, .folder = join_path(folder.path(), "capture")};
   plan.sample_hz = 0;
   plan.off_cpu = false;
@@ -65,30 +66,36 @@ void compare(const model::Trace& trace, const std::string& counter, uint64_t wav
     for (const model::CounterValue& value : trace.counter_values) {
       if (value.dispatch == kernel.dispatch) waves += value.value;
     }
-    if (waves * wave_size != work_items) fail("{} is {} for launch {}, not {}", counter, waves, launches, work_items / wave_size);
+    if (waves * wave_size != work_items)
+      fail("{} is {} for launch {}, not {}", counter, waves, launches, work_items / wave_size);
   }
   if (launches != kLaunches) fail("{} of {} launches were recorded", launches, kLaunches);
 }
 
 void test_gpu(Checkup& checkup) {
-  const std::vector<launch::FoundGpu> gpus = checkup.self_test ? launch::find_gpus() : std::vector<launch::FoundGpu>();
+  const std::vector<launch::FoundGpu> gpus =
+      checkup.self_test ? launch::find_gpus() : std::vector<launch::FoundGpu>();
   if (gpus.empty()) return;
   const auto& [vendor, gpu] = gpus.front();
-  const std::string counter = vendor->id() == model::Vendor::kAmd ? "SQ_WAVES" : "smsp__warps_launched.sum";
+  const std::string counter =
+      vendor->id() == model::Vendor::kAmd ? "SQ_WAVES" : "smsp__warps_launched.sum";
   try {
     vendor->check_access(gpu);
     model::Trace trace;
     record_known_kernel(counter, trace);
     compare(trace, counter, parse_unsigned(gpu.facts.at("wave_size")).value_or(1));
     checkup.checks.push_back({"GPU self-test", Check::Result::kWorks,
-                              fmt::format("{} launches on the {} have the right sizes and {}", kLaunches, gpu.name, counter)});
+                              fmt::format("{} launches on the {} have the right sizes and {}",
+                                          kLaunches, gpu.name, counter)});
   } catch (const Error& error) {
     checkup.checks.push_back({"GPU self-test", Check::Result::kBroken, error.what(),
                               "fix what is listed above; if nothing is, report this output"});
   }
 }
 
-const Registration<KnownKernel> kCommand({"", "Run the kernel of `doctor --self-test`", {kProgramName}});
+const Registration<KnownKernel> kCommand({"",
+                                          "Run the kernel of `doctor --self-test`",
+                                          {kProgramName}});
 const CheckRegistration kRegistration(90, test_gpu);
 
 }  // namespace

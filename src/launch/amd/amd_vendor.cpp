@@ -178,8 +178,10 @@ std::string usable_sdk_version() {
 std::string driver_access_problem() {
   const std::string device = system_path("/dev/kfd");
   if (access(device.c_str(), R_OK | W_OK) == 0) return "";
-  return fmt::format("cannot use {}: {}; join its group (usually render) and log in again, or give "
-                     "the container --device /dev/kfd --device /dev/dri", device, std::strerror(errno));
+  return fmt::format(
+      "cannot use {}: {}; join its group (usually render) and log in again, or give "
+      "the container --device /dev/kfd --device /dev/dri",
+      device, std::strerror(errno));
 }
 
 std::string power_state_problem(const Gpu& gpu) {

@@ -47,7 +47,8 @@ class AmdSmiSensors final : public GpuSensors {
     if (metric == "temp") read_temperature(processor, put);
     if (metric == "clock") read_clocks(processor, put);
     uint64_t bytes = 0;
-    if (metric == "mem_usage" && succeeds("amdsmi_get_gpu_memory_usage", processor, kVideoMemory, &bytes)) {
+    if (metric == "mem_usage" &&
+        succeeds("amdsmi_get_gpu_memory_usage", processor, kVideoMemory, &bytes)) {
       put("gpu_memory_used", "bytes", bytes);
     }
   }
@@ -120,7 +121,8 @@ class AmdSmiSensors final : public GpuSensors {
 
 std::unique_ptr<GpuSensors> make_amd_smi_sensors() {
   try {
-    return std::make_unique<AmdSmiSensors>(VendorLibrary(rocm_library_candidates("libamd_smi.so"), ""));
+    return std::make_unique<AmdSmiSensors>(
+        VendorLibrary(rocm_library_candidates("libamd_smi.so"), ""));
   } catch (const Error&) {
     return nullptr;
   }

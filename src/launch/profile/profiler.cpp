@@ -53,8 +53,7 @@ void store_results(const ProfileRequest& request, const Pass& pass, const PassLa
                    DispatchNumbers& numbers) {
   PassResults results(pass);
   const std::vector<std::string> inputs = inputs_of(pass, launch);
-  if (!inputs.empty())
-    formats::Inputs(inputs).read(results.catalog, results);
+  if (!inputs.empty()) formats::Inputs(inputs).read(results.catalog, results);
   for (const model::Loss& loss : results.catalog.losses()) warn("{}: {}", loss.name, loss.count);
   if (pass.sampling) {
     if (results.samples() > 0) return;
@@ -148,7 +147,8 @@ void Profiler::store_samples(const PassLaunch& launch) const {
     remove_tree(launch.recording->folder);
   } else if (back_end_ == BackEnd::kNative && gpu_.vendor->id() == model::Vendor::kAmd) {
     formats::Inputs capture({launch.results});
-    formats::export_file(capture, formats::Format::kJson, join_path(request_.folder, "ps_file_results.json"));
+    formats::export_file(capture, formats::Format::kJson,
+                         join_path(request_.folder, "ps_file_results.json"));
   }
 }
 
@@ -188,7 +188,8 @@ int Profiler::run() {
     const Outcome outcome = run_pass(request_, launches_[index]);
     if (outcome.status != 0) {
       const std::string message = fmt::format(
-          "pass {} of {} failed: the program {}. Finished passes are kept, and the same command resumes",
+          "pass {} of {} failed: the program {}. Finished passes are kept, and the same command "
+          "resumes",
           index + 1, count, describe_end(outcome));
       print_diagnostic("error: ", message);
       return outcome.status;

@@ -1,0 +1,36 @@
+# A SIMULATED ROCm installation, as build/test-programs/simulated-rocm. It is never installed.
+set(root ${PROJECT_BINARY_DIR}/test-programs/simulated-rocm)
+
+function(simulated_library target path)
+  add_library(${target} SHARED ${ARGN})
+  get_filename_component(folder ${root}/lib/${path} DIRECTORY)
+  get_filename_component(name ${path} NAME)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_compile_options(${target} PRIVATE -O0)
+endfunction()
+
+simulated_library(simulated_sdk rocprofiler-sdk
+  simulator/registration.cpp simulator/runtime.cpp simulator/buffers.cpp simulator/counters.cpp
+  simulator/sampling.cpp simulator/hip.cpp)
+waveprof_expose_folder(simulated_sdk PUBLIC agent)
+target_link_libraries(simulated_sdk PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# The benchmark's loop is here, and should add as little as it can.
+set_source_files_properties(simulator/runtime.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+simulated_library(simulated_amd_tool rocprofiler-sdk/rocprofiler-sdk-tool simulator/amd_tool.cpp)
+target_link_libraries(simulated_amd_tool PRIVATE simulated_sdk)
+simulated_library(simulated_attach rocprofiler-sdk-rocattach simulator/attach_library.cpp)
+simulated_library(simulated_older_attach rocprofiler-sdk/rocprofv3-attach simulator/attach_library.cpp)
+target_compile_definitions(simulated_older_attach PRIVATE OLDER)
+
+simulated_library(simulated_smi amd_smi simulator/smi.cpp)
+
+file(WRITE ${root}/.info/version "7.0.0-simulated\n")
+file(MAKE_DIRECTORY ${root}/lib)
+foreach(name amdhip64 hiprtc)
+  file(CREATE_LINK librocprofiler-sdk.so ${root}/lib/lib${name}.so SYMBOLIC)
+endforeach()
+
+waveprof_test_program(simulated-program simulator/program.cpp)
+target_link_libraries(simulated-program PRIVATE simulated_sdk)
+target_compile_options(simulated-program PRIVATE -O0)
