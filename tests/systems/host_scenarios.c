@@ -59,8 +59,10 @@ static void split(void) {
   }
 }
 
-static void two_threads(void) {
+static void three_threads(void) {
   pthread_t other;
+  pthread_create(&other, NULL, thirty, (void*)1);
+  pthread_join(other, NULL);
   pthread_create(&other, NULL, thirty, (void*)100);
   seventy((void*)100);
   pthread_join(other, NULL);
@@ -108,6 +110,17 @@ static void ticking(void) {
     push(name);
     pop(name);
     nap(5);
+  }
+}
+
+/* The regions begin after 0, 400 and 800 ms of CPU time, with naps between them. */
+static void phases(void) {
+  const char* names[] = {"first", "second", "third"};
+  for (int i = 0; i < 3; ++i) {
+    push(names[i]);
+    pop(names[i]);
+    nap(300);
+    if (i < 2) burn(400);
   }
 }
 
@@ -242,10 +255,10 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } scenarios[] = {SCENARIO(split),    SCENARIO(two_threads), SCENARIO(sleepy),
+  } scenarios[] = {SCENARIO(split),    SCENARIO(three_threads), SCENARIO(sleepy),
                    SCENARIO(regions),  SCENARIO(footprint),   SCENARIO(ticking),
                    SCENARIO(flood),    SCENARIO(locks),       SCENARIO(many_threads),
-                   SCENARIO(user_api), SCENARIO(left_open),   SCENARIO(compute)};
+                   SCENARIO(user_api), SCENARIO(left_open),   SCENARIO(compute), SCENARIO(phases)};
   amount = argc > 2 ? atoi(argv[2]) : 0;
   for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;

@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
                MPI_STATUS_IGNORE);
   MPI_Request request;
   MPI_Isend(out, 50, MPI_CHAR, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
-  for (int done, i = 0; i < 1000; ++i) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  for (int done, i = 0; i < 5000; ++i) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   MPI_Finalize();
   return !sum_is_right;
 }

@@ -81,8 +81,8 @@ def test_a_70_30_split_is_sampled_within_3_points():
 
 
 def test_threads_and_inlines_choose_the_samples():
-    scenario("-P -S -t 1 --inlines", "two_threads")
-    assert {path[0] for path in profile("sampling_cpu_clock")} == {1}
+    scenario("-P -S -t 2 --inlines", "three_threads")
+    assert {path[0] for path in profile("sampling_cpu_clock")} == {2}
     assert {"thirty", "burn"} <= totals("sampling_cpu_clock").keys()
 
 

@@ -31,6 +31,11 @@ def test_periods_repeat():
     assert not any(2200 <= time < 2700 for time in times)
 
 
+def test_a_window_on_the_cpu_clock():
+    scenario("-P --trace-clock-id cputime --trace-periods 0.25:0.3", "phases")
+    assert totals("wall_clock").keys() == {"host_scenarios", "second"}
+
+
 def test_the_ring_buffer_keeps_the_last_stretch():
     scenario("-P --trace-fill-policy ring_buffer --trace-buffer-size 200", "flood", 500_000)
     counts = totals("wall_clock", "count")
@@ -78,7 +83,7 @@ def test_absent_hardware_is_a_warning():
 
 
 def test_what_cannot_work_is_refused_before_the_program_runs():
-    for flags in [["--perfetto-backend", "system"], ["--trace-clock-id", "cputime"]]:
+    for flags in [["--perfetto-backend", "system"], ["--trace-clock-id", "sundial"]]:
         assert sys_run(*flags, "--", "echo", "ran", status=1).stdout == ""
     sys_run("-PF", "--", "true", status=2)
 

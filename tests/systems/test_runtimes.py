@@ -79,7 +79,8 @@ def test_mpi_calls_ranks_and_bytes(mpi):
         assert spans["MPI_Isend"] == {"value": 0}
     calls = api_calls("out/capture")
     assert calls["MPI_Init"] == calls["MPI_Finalize"] == 2
-    assert 2 <= calls["MPI_Test"] < 1000
+    assert 2000 < calls["MPI_Test"] < 5000
+    assert calls["MPI_Test"] + summary("out/capture")["loss"]["mpi_tests_merged"] == 10_000
 
 
 @pytest.mark.parametrize("mpi", ["openmpi", "mpich"])

@@ -1,5 +1,5 @@
 # One small library for each runtime, so that a program gets only the wrappers that were asked for.
-foreach(name kokkos mpi nccl openmp pthread readings)
+foreach(name kokkos locks mpi nccl openmp pthread readings)
   file(GLOB sources CONFIGURE_DEPENDS ${name}*.cpp)
   waveprof_guest_library(waveprof-${name} SOURCES ${sources})
   target_link_libraries(waveprof-${name} PRIVATE waveprof-agent ${CMAKE_DL_LIBS})

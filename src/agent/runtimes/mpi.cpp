@@ -19,35 +19,48 @@ constexpr int kOtherError = 16;
 // An implementation may call its own public functions, and Fortran's call C's.
 WAVEPROF_THREAD_LOCAL bool inside = false;
 
-// A loop of tests would fill the disk, so tests that follow each other closely share one span.
-constexpr uint64_t kPollGapTicks = 5'000;
+// A long loop of tests would fill the disk, so after its first calls the rest share spans.
+constexpr uint64_t kSeparateTests = 1'000;
+constexpr uint64_t kPollGapTicks = 20'000;
 constexpr uint64_t kLongestPollTicks = 100'000'000;
-WAVEPROF_THREAD_LOCAL model::Span polling{};
-WAVEPROF_THREAD_LOCAL uint64_t poll_count = 0;
+
+struct Polling {
+  model::Span shared;  // not written yet, if it has a name
+  uint64_t shared_calls;
+  uint64_t calls_in_loop;
+  uint64_t last_end;
+};
+WAVEPROF_THREAD_LOCAL Polling polling{};
+
+void write_shared_poll() {
+  if (!is_set(polling.shared.name)) return;
+  emit(polling.shared, Clock::kTicks);
+  if (polling.shared_calls > 1) count_loss("mpi_tests_merged", polling.shared_calls - 1);
+  polling.shared.name = {};
+}
 
 void end_polling() {
-  if (!is_set(polling.name)) return;
-  if (poll_count > 1) polling.details = number_detail("calls", poll_count);
-  emit(polling, Clock::kTicks);
-  polling.name = {};
+  write_shared_poll();
+  polling.calls_in_loop = 0;
 }
 
 void add_poll(const model::Span& span) {
-  if (span.name == polling.name && span.start - polling.end < kPollGapTicks &&
-      span.end - polling.start < kLongestPollTicks) {
-    polling.end = span.end;
-    ++poll_count;
-    return;
+  if (span.start - polling.last_end > kPollGapTicks) write_shared_poll();
+  polling.last_end = span.end;
+  if (++polling.calls_in_loop <= kSeparateTests) return emit(span, Clock::kTicks);
+  if (span.name != polling.shared.name || span.end - polling.shared.start > kLongestPollTicks) {
+    write_shared_poll();
+    polling.shared = span;
+    polling.shared_calls = 0;
   }
-  end_polling();
-  polling = span;
-  poll_count = 1;
+  polling.shared.end = span.end;
+  ++polling.shared_calls;
 }
 
 class PollFlusher final : public Listener {
   void thread_ending() override { end_polling(); }
   void stopping() override { end_polling(); }
-  void forked() override { polling.name = {}; }
+  void forked() override { polling = {}; }
 };
 constinit PollFlusher poll_flusher;
 

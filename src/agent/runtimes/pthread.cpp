@@ -1,107 +1,39 @@
-// Waits for pthread locks, barriers and joins. A lock is tried first, and only if that fails is
-// the wait timed, so a lock that nobody contends for costs a few nanoseconds and leaves no record.
+// Joins and barriers. They are apart from the locks, so that tracing them leaves the far more
+// frequent lock calls alone.
 #include <pthread.h>
 
-#include "agent/runtimes/wrapping.h"
-
-namespace waveprof::agent {
-namespace {
-
-struct Wanted {
-  bool mutexes;
-  bool rw_locks;
-  bool spin_locks;
-  bool barriers;
-  bool joins;
-  bool uncontended;
-};
-constinit Wanted wanted{};
-
-__attribute__((constructor)) void configure() {
-  if (!active()) return;
-  const auto is_on = [](const char* name) { return number_setting(name, 0) != 0; };
-  wanted = {is_on("WAVEPROF_PTHREAD_LOCKS"),      is_on("WAVEPROF_PTHREAD_RW_LOCKS"),
-            is_on("WAVEPROF_PTHREAD_SPIN_LOCKS"), is_on("WAVEPROF_PTHREAD_BARRIERS"),
-            is_on("WAVEPROF_PTHREAD_JOIN"),       is_on("WAVEPROF_PTHREAD_UNCONTENDED")};
-}
-
-// The span's value is the address of the lock, or the id of the thread.
-template <class Object, class... Rest>
-int timed(bool is_wanted, Wrapped& function, Object object, Rest... rest) {
-  const auto real = function.as<int(Object, Rest...)>();
-  if (!is_wanted || !collecting()) return real(object, rest...);
-  const uint64_t start = boundary();
-  const int result = real(object, rest...);
-  const model::Span span{.start = start,
-                         .end = boundary(),
-                         .value = reinterpret_cast<uintptr_t>(object),
-                         .name = function.name(),
-                         .domain = model::Domain::kPthread};
-  emit(span, Clock::kTicks);
-  return result;
-}
-
-template <class Lock, class... Rest>
-int acquire(bool is_wanted, Wrapped& function, Wrapped& attempt, Lock* lock, Rest... rest) {
-  if (is_wanted && !wanted.uncontended) {
-    // Some failures, such as a dead owner's, have taken the lock all the same.
-    const int result = attempt.as<int(Lock*)>()(lock);
-    if (result != EBUSY) return result;
-  }
-  return timed(is_wanted, function, lock, rest...);
-}
-
-constinit Wrapped mutex_attempt("pthread_mutex_trylock");
-constinit Wrapped read_attempt("pthread_rwlock_tryrdlock");
-constinit Wrapped write_attempt("pthread_rwlock_trywrlock");
-constinit Wrapped spin_attempt("pthread_spin_trylock");
-
-}  // namespace
-}  // namespace waveprof::agent
+#include "agent/runtimes/timed_wait.h"
 
 using namespace waveprof::agent;
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define WAVEPROF_LOCK(name, Lock, kind, attempt)             \
-  extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept { \
-    static constinit Wrapped function(#name);                \
-    return acquire(wanted.kind, function, attempt, lock);    \
-  }
-#define WAVEPROF_TIMED_LOCK(name, Lock, kind, attempt)                                 \
-  extern "C" WAVEPROF_EXPORT int name(Lock* lock, const timespec* deadline) noexcept { \
-    static constinit Wrapped function(#name);                                          \
-    return acquire(wanted.kind, function, attempt, lock, deadline);                    \
-  }
-#define WAVEPROF_NEVER_WAITS(name, Lock, kind)                       \
-  extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept {         \
-    static constinit Wrapped function(#name);                        \
-    return timed(wanted.kind && wanted.uncontended, function, lock); \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
+namespace {
 
-WAVEPROF_LOCK(pthread_mutex_lock, pthread_mutex_t, mutexes, mutex_attempt)
-WAVEPROF_TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t, mutexes, mutex_attempt)
-WAVEPROF_NEVER_WAITS(pthread_mutex_trylock, pthread_mutex_t, mutexes)
-WAVEPROF_NEVER_WAITS(pthread_mutex_unlock, pthread_mutex_t, mutexes)
+constinit bool barriers_wanted = false;
+constinit bool joins_wanted = false;
 
-WAVEPROF_LOCK(pthread_rwlock_rdlock, pthread_rwlock_t, rw_locks, read_attempt)
-WAVEPROF_LOCK(pthread_rwlock_wrlock, pthread_rwlock_t, rw_locks, write_attempt)
-WAVEPROF_TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t, rw_locks, read_attempt)
-WAVEPROF_TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t, rw_locks, write_attempt)
-WAVEPROF_NEVER_WAITS(pthread_rwlock_tryrdlock, pthread_rwlock_t, rw_locks)
-WAVEPROF_NEVER_WAITS(pthread_rwlock_trywrlock, pthread_rwlock_t, rw_locks)
-WAVEPROF_NEVER_WAITS(pthread_rwlock_unlock, pthread_rwlock_t, rw_locks)
+// Profiles number threads in order of creation, so those that record nothing must be known too.
+class ThreadList final : public Listener {
+  void thread_started() override {
+    define(waveprof::model::Thread{.tid = waveprof::model::index_of(this_thread())});
+  }
+};
+constinit ThreadList thread_list;
 
-WAVEPROF_LOCK(pthread_spin_lock, pthread_spinlock_t, spin_locks, spin_attempt)
-WAVEPROF_NEVER_WAITS(pthread_spin_trylock, pthread_spinlock_t, spin_locks)
-WAVEPROF_NEVER_WAITS(pthread_spin_unlock, pthread_spinlock_t, spin_locks)
+__attribute__((constructor)) void configure() {
+  if (!active()) return;
+  add_listener(thread_list);
+  barriers_wanted = number_setting("WAVEPROF_PTHREAD_BARRIERS", 0) != 0;
+  joins_wanted = number_setting("WAVEPROF_PTHREAD_JOIN", 0) != 0;
+}
+
+}  // namespace
 
 extern "C" WAVEPROF_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   static constinit Wrapped function("pthread_barrier_wait");
-  return timed(wanted.barriers, function, barrier);
+  return timed(barriers_wanted, function, barrier);
 }
 
 extern "C" WAVEPROF_EXPORT int pthread_join(pthread_t thread, void** result) {
   static constinit Wrapped function("pthread_join");
-  return timed(wanted.joins, function, thread, result);
+  return timed(joins_wanted, function, thread, result);
 }

@@ -180,7 +180,10 @@ class Readings final : public Listener {
     measure(ticks());
   }
   void thread_ending() override { forget_thread(); }
-  void forked() override { forget_thread(); }
+  void forked() override {
+    forget_thread();
+    measure(ticks());
+  }
   void stopping() override { measure(ticks()); }
 };
 constinit Readings readings;

@@ -85,13 +85,18 @@ double Readings::change(model::ThreadId thread, Time start, Time end) const {
   return is_thread_time_ ? (end - start) - estimate : estimate;
 }
 
+double Readings::polled_at(model::ProcessId process, Time time) const {
+  return interpolated(points_of(polled_, process), time);
+}
+
 double Readings::whole_change(model::ThreadId thread) const {
   const Points& exact = points_of(exact_, thread);
   const Points& polled = points_of(polled_, catalog_[thread].process);
   // A process that was killed took no last reading.
   const bool closed = (catalog_[catalog_[thread].process].flags & model::Process::kUnclosed) == 0;
-  const Points& points = (closed && exact.size() > 1) || polled.empty() ? exact : polled;
-  return points.empty() ? 0 : points.back().second - points.front().second;
+  if (exact.empty()) return polled.empty() ? 0 : polled.back().second - polled.front().second;
+  const auto last = closed || polled.empty() ? exact.back() : std::max(exact.back(), polled.back());
+  return last.second - exact.front().second;
 }
 
 }  // namespace waveprof::analysis

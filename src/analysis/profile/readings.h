@@ -17,6 +17,7 @@ class Readings {
   Readings(const model::Trace& trace, std::string_view series_name);
 
   double change(model::ThreadId thread, model::Time start, model::Time end) const;
+  double polled_at(model::ProcessId process, model::Time time) const;
   // From the first reading to the last.
   double whole_change(model::ThreadId thread) const;
 

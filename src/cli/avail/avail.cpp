@@ -91,7 +91,7 @@ class Avail : public Command {
     options.group("[INFO OPTIONS]");
     options.flag("-S,--settings", show_settings_, "List the settings (the default)");
     options.flag("-C,--components", show_components_, "List what a profile can measure");
-    options.flag("-H,--hw-counters", show_counters_, "List the CPU's counters");
+    options.flag("-H,--hw-counters", show_counters_, "List the CPU's and the GPUs' counters");
     options.flag("-a,--all", all_, "All three, with every column");
     options.flag("--advanced", advanced_, "Include the advanced settings");
     options.flag("--list-categories", list_categories_, "List the categories");
@@ -297,7 +297,7 @@ class Avail : public Command {
 };
 
 const Registration<Avail> registration({"avail",
-                                        "List settings, profile components and CPU counters",
+                                        "List settings, profile components and counters",
                                         {"rocprof-sys-avail"}});
 
 }  // namespace

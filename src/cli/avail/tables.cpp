@@ -6,7 +6,9 @@
 #include <set>
 
 #include "analysis/profile/components.h"
+#include "base/error.h"
 #include "base/text.h"
+#include "launch/gpu/vendor.h"
 #include "launch/series/cpu_events.h"
 
 namespace waveprof::cli {
@@ -90,14 +92,26 @@ Listing list_components(const AvailColumns& columns) {
 
 Listing list_counters(const AvailColumns& columns) {
   Listing listing;
-  for (const launch::CpuEvent& event : launch::list_cpu_events()) {
-    const bool available = event.problem.empty();
+  const auto add = [&](const std::string& name, const char* device, bool available,
+                       const std::string& description) {
     add_row(listing,
-            {{true, "HARDWARE COUNTER", event.name},
-             {true, "DEVICE", "CPU"},
+            {{true, "HARDWARE COUNTER", name},
+             {true, "DEVICE", device},
              {columns.availability, "AVAILABLE", available ? "true" : "false"},
-             {columns.description, "DESCRIPTION", event.description}},
-            "hw_counters", {"CPU"}, available);
+             {columns.description, "DESCRIPTION", description}},
+            "hw_counters", {device}, available);
+  };
+  for (const launch::CpuEvent& event : launch::list_cpu_events()) {
+    add(event.name, "CPU", event.problem.empty(), event.description);
+  }
+  try {
+    for (const auto& [vendor, gpu] : launch::find_gpus()) {
+      for (const launch::CounterInfo& counter : vendor->counters(gpu)) {
+        add(fmt::format("{}:device={}", counter.name, gpu.index), "GPU", true, counter.description);
+      }
+    }
+  } catch (const Error& error) {
+    warn("cannot list the GPUs' counters: {}", error.what());
   }
   return listing;
 }

@@ -59,18 +59,15 @@ void add_kokkos(const Settings& settings, Plan& plan) {
   plan.environment["WAVEPROF_KOKKOS_NAME_LIMIT"] = settings.text("KOKKOSP_NAME_LENGTH_MAX");
 }
 
-void add_pthread(const Settings& settings, Plan& plan) {
+void add_pthread(const Settings& settings, const char* library,
+                 const std::vector<std::string>& kinds, Plan& plan) {
   bool any = false;
-  for (const std::string kind : {"LOCKS", "RW_LOCKS", "SPIN_LOCKS", "BARRIERS", "JOIN"}) {
+  for (const std::string& kind : kinds) {
     if (!settings.flag("TRACE_THREAD_" + kind)) continue;
     plan.environment["WAVEPROF_PTHREAD_" + kind] = "1";
     any = true;
   }
-  if (!any) return;
-  plan.preload.push_back(collector_library("pthread"));
-  if (settings.flag("TRACE_THREAD_UNCONTENDED")) {
-    plan.environment["WAVEPROF_PTHREAD_UNCONTENDED"] = "1";
-  }
+  if (any) plan.preload.push_back(collector_library(library));
 }
 
 }  // namespace
@@ -139,7 +136,8 @@ void add_runtimes(const Settings& settings, Plan& plan) {
   if (settings.flag("USE_RCCLP")) plan.preload.push_back(collector_library("nccl"));
   if (settings.flag("USE_OMPT")) plan.preload.push_back(collector_library("openmp"));
   if (settings.flag("USE_KOKKOSP")) add_kokkos(settings, plan);
-  add_pthread(settings, plan);
+  add_pthread(settings, "pthread", {"BARRIERS", "JOIN"}, plan);
+  add_pthread(settings, "locks", {"LOCKS", "RW_LOCKS", "SPIN_LOCKS", "UNCONTENDED"}, plan);
 }
 
 }  // namespace waveprof::launch

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
+#include "analysis/profile/readings.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "launch/settings/windows.h"
+#include "model/host_series.h"
 #include "model/user_api.h"
 
 namespace waveprof::launch {
@@ -114,9 +117,17 @@ void keep_categories(const Settings& settings, model::Trace& trace) {
   });
 }
 
-void keep_periods(const std::vector<Period>& periods, model::Time launched, model::Trace& trace) {
+void keep_periods(const Settings& settings, model::Time launched, model::Trace& trace) {
+  const std::vector<Period> periods = trace_periods(settings);
+  if (periods.empty()) return;
+  std::optional<analysis::Readings> cpu_time;
+  if (periods_follow_cpu_time(settings)) {
+    cpu_time.emplace(trace, series_of(model::HostQuantity::kCpuTime).name);
+  }
   const auto outside = [&](const auto& row) {
-    return !in_periods(periods, row.start - std::min(row.start, launched));
+    const model::ProcessId process = trace.catalog[row.thread].process;
+    return !in_periods(periods, cpu_time ? static_cast<uint64_t>(cpu_time->polled_at(process, row.start))
+                                         : row.start - std::min(row.start, launched));
   };
   std::erase_if(trace.spans, outside);
   std::erase_if(trace.kernels, outside);
@@ -156,9 +167,8 @@ void drop_inlined_frames(model::Trace& trace) {
 
 void narrow(const Settings& settings, const Plan& plan, model::Time launched, model::Trace& trace) {
   drop_stopped_threads(trace);
+  if (plan.periods.empty()) keep_periods(settings, launched, trace);
   keep_categories(settings, trace);
-  const std::vector<Period> periods = trace_periods(settings);
-  if (plan.periods.empty() && !periods.empty()) keep_periods(periods, launched, trace);
   if (!settings.flag("SAMPLING_INCLUDE_INLINES")) drop_inlined_frames(trace);
   if (settings.flag("PERFETTO_ANNOTATIONS")) return;
   for (Span& span : trace.spans) {

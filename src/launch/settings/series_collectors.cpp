@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "launch/series/watchers.h"
 #include "launch/settings/collectors.h"
+#include "launch/settings/windows.h"
 
 namespace waveprof::launch {
 namespace {
@@ -96,7 +97,9 @@ std::vector<std::string> add_series(const Settings& settings, Plan& plan) {
   const std::vector<CpuEvent> events = usable_cpu_events(settings.list("PAPI_EVENTS"));
   const bool allowed = settings.flag("USE_PROCESS_SAMPLING");
   const bool profile_needs_series = add_region_readings(settings, events, plan);
-  if (allowed && (settings.flag("CPU_FREQ_ENABLED") || profile_needs_series)) {
+  if (periods_follow_cpu_time(settings)) {
+    plan.watchers.push_back(make_process_watcher({request.period_ns}));
+  } else if (allowed && (settings.flag("CPU_FREQ_ENABLED") || profile_needs_series)) {
     plan.watchers.push_back(make_process_watcher(request));
   }
   if (const IndexSet cpus = settings.indexes("SAMPLING_CPUS"); allowed && !cpus.is_none()) {

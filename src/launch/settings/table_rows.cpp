@@ -66,7 +66,7 @@ constexpr SettingRow kWindows[] = {
     {"TRACE_DELAY", kReal, "0", "Seconds before collection starts"},
     {"TRACE_DURATION", kReal, "0", "Seconds of collection; 0 means to the end"},
     {"TRACE_PERIODS", kList, "", "Further windows, each DELAY:DURATION[:REPEAT[:CLOCK]]"},
-    {"TRACE_PERIOD_CLOCK_ID", kText, "CLOCK_REALTIME", "The clock that windows are measured on"},
+    {"TRACE_PERIOD_CLOCK_ID", kText, "CLOCK_REALTIME", "The clock of windows: realtime or cputime"},
     {"ENABLE_CATEGORIES", kList, "", "Write only these kinds of event", kAdvanced,
      kEventCategories},
     {"DISABLE_CATEGORIES", kList, "", "Leave these kinds of event out", kAdvanced,

@@ -1,6 +1,7 @@
 #include "launch/settings/windows.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,24 +12,17 @@ namespace {
 
 constexpr double kLongestSeconds = 1e9;
 
-void check_clock(const Settings& settings, const char* setting, std::string_view word) {
-  constexpr std::string_view kWallClocks[] = {"realtime",
-                                              "monotonic",
-                                              "monotonic_raw",
-                                              "realtime_coarse",
-                                              "monotonic_coarse",
-                                              "boottime",
-                                              "0",
-                                              "1",
-                                              "4",
-                                              "5",
-                                              "6",
-                                              "7"};
+// The clocks are also known by their numbers in <time.h>.
+bool is_cpu_clock(const Settings& settings, const char* setting, std::string_view word) {
+  constexpr std::string_view kWallClocks[] = {
+      "realtime", "monotonic", "monotonic_raw", "realtime_coarse", "monotonic_coarse", "boottime",
+      "0",        "1",         "4",             "5",               "6",                "7"};
   const std::string name = replace_all(to_lower(word), "clock_", "");
-  if (std::find(std::begin(kWallClocks), std::end(kWallClocks), name) != std::end(kWallClocks))
-    return;
-  fail("{}: windows follow the wall clock (realtime, monotonic or boottime), not '{}'",
-       settings.where(setting), word);
+  if (name == "cputime" || name == "process_cputime_id" || name == "2") return true;
+  if (std::find(std::begin(kWallClocks), std::end(kWallClocks), name) == std::end(kWallClocks)) {
+    fail("{}: '{}' is not one of realtime, monotonic, boottime, cputime", settings.where(setting), word);
+  }
+  return false;
 }
 
 Period parse_period(const Settings& settings, const std::string& word) {
@@ -43,7 +37,6 @@ Period parse_period(const Settings& settings, const std::string& word) {
     fail("{}: expected DELAY:DURATION[:REPEAT[:CLOCK]], found '{}'",
          settings.where("TRACE_PERIODS"), word);
   }
-  if (fields.size() == 4) check_clock(settings, "TRACE_PERIODS", fields[3]);
   return {seconds_to_ns(*seconds(0)), seconds_to_ns(*seconds(1)), *repeats};
 }
 
@@ -61,7 +54,6 @@ bool sampler_has_own_window(const Settings& settings) {
 }  // namespace
 
 std::vector<Period> trace_periods(const Settings& settings) {
-  check_clock(settings, "TRACE_PERIOD_CLOCK_ID", settings.text("TRACE_PERIOD_CLOCK_ID"));
   std::vector<Period> periods;
   const Period first{seconds_to_ns(settings.real("TRACE_DELAY")),
                      seconds_to_ns(settings.real("TRACE_DURATION"))};
@@ -70,6 +62,20 @@ std::vector<Period> trace_periods(const Settings& settings) {
     periods.push_back(parse_period(settings, word));
   }
   return periods;
+}
+
+bool periods_follow_cpu_time(const Settings& settings) {
+  const bool usual = is_cpu_clock(settings, "TRACE_PERIOD_CLOCK_ID", settings.text("TRACE_PERIOD_CLOCK_ID"));
+  std::set<bool> clocks;
+  if (settings.real("TRACE_DELAY") > 0 || settings.real("TRACE_DURATION") > 0) clocks.insert(usual);
+  for (const std::string& word : settings.list("TRACE_PERIODS")) {
+    const std::vector<std::string_view> fields = split(word, ":");
+    clocks.insert(fields.size() == 4 ? is_cpu_clock(settings, "TRACE_PERIODS", fields[3]) : usual);
+  }
+  if (clocks.size() > 1) {
+    fail("{}: windows cannot mix CPU time and wall time", settings.where("TRACE_PERIODS"));
+  }
+  return clocks.contains(true);
 }
 
 bool in_periods(const std::vector<Period>& periods, uint64_t since_launch_ns) {
@@ -92,7 +98,8 @@ void add_windows(const Settings& settings, Plan& plan) {
     plan.ring_bytes = std::max<int64_t>(1, settings.integer("PERFETTO_BUFFER_SIZE_KB")) * 1024;
   }
   const std::vector<Period> periods = trace_periods(settings);
-  if (!periods.empty() && !sampler_has_own_window(settings)) plan.periods = periods;
+  if (periods_follow_cpu_time(settings) || sampler_has_own_window(settings)) return;
+  if (!periods.empty()) plan.periods = periods;
 }
 
 }  // namespace waveprof::launch

@@ -10,10 +10,11 @@ namespace waveprof::launch {
 
 // Empty when everything is traced. A malformed period is an Error.
 std::vector<Period> trace_periods(const Settings& settings);
+bool periods_follow_cpu_time(const Settings& settings);
 bool in_periods(const std::vector<Period>& periods, uint64_t since_launch_ns);
 
-// The ring buffer and the periods. The agent's periods stop sampling too, so when the sampler has a
-// window of its own they are left out of the plan, and narrow() applies them afterwards.
+// The ring buffer and the periods. The agent's periods follow the wall clock and stop sampling too.
+// Where that is not what was asked for, narrow() applies the periods afterwards instead.
 void add_windows(const Settings& settings, Plan& plan);
 
 }  // namespace waveprof::launch
