@@ -256,9 +256,10 @@ int main(int argc, char** argv) {
     const char* name;
     void (*run)(void);
   } scenarios[] = {SCENARIO(split),    SCENARIO(three_threads), SCENARIO(sleepy),
-                   SCENARIO(regions),  SCENARIO(footprint),   SCENARIO(ticking),
-                   SCENARIO(flood),    SCENARIO(locks),       SCENARIO(many_threads),
-                   SCENARIO(user_api), SCENARIO(left_open),   SCENARIO(compute), SCENARIO(phases)};
+                   SCENARIO(regions),  SCENARIO(footprint),     SCENARIO(ticking),
+                   SCENARIO(flood),    SCENARIO(locks),         SCENARIO(many_threads),
+                   SCENARIO(user_api), SCENARIO(left_open),     SCENARIO(compute),
+                   SCENARIO(phases)};
   amount = argc > 2 ? atoi(argv[2]) : 0;
   for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; ++i) {
     if (strcmp(argv[1], scenarios[i].name) != 0) continue;

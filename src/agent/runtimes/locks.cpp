@@ -18,7 +18,7 @@ constinit Wanted wanted{};
 __attribute__((constructor)) void configure() {
   if (!active()) return;
   const auto is_on = [](const char* name) { return number_setting(name, 0) != 0; };
-  wanted = {is_on("WAVEPROF_PTHREAD_LOCKS"),      is_on("WAVEPROF_PTHREAD_RW_LOCKS"),
+  wanted = {is_on("WAVEPROF_PTHREAD_LOCKS"), is_on("WAVEPROF_PTHREAD_RW_LOCKS"),
             is_on("WAVEPROF_PTHREAD_SPIN_LOCKS"), is_on("WAVEPROF_PTHREAD_UNCONTENDED")};
 }
 
@@ -53,10 +53,10 @@ using namespace waveprof::agent;
     static constinit Wrapped function(#name);                                          \
     return acquire(wanted.kind, function, attempt, lock, deadline);                    \
   }
-#define WAVEPROF_CLOCK_LOCK(name, Lock, kind, attempt) \
+#define WAVEPROF_CLOCK_LOCK(name, Lock, kind, attempt)                                             \
   extern "C" WAVEPROF_EXPORT int name(Lock* lock, clockid_t clock, const timespec* end) noexcept { \
-    static constinit Wrapped function(#name); \
-    return acquire(wanted.kind, function, attempt, lock, clock, end); \
+    static constinit Wrapped function(#name);                                                      \
+    return acquire(wanted.kind, function, attempt, lock, clock, end);                              \
   }
 #define WAVEPROF_NEVER_WAITS(name, Lock, kind)                       \
   extern "C" WAVEPROF_EXPORT int name(Lock* lock) noexcept {         \

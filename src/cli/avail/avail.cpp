@@ -1,14 +1,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/avail/config_files.h"
 #include "cli/avail/tables.h"
 #include "cli/command.h"
-#include "launch/settings/config_file.h"
 #include "report/terminal.h"
 
 namespace waveprof::cli {
@@ -18,25 +17,6 @@ using Words = std::vector<std::string>;
 
 bool has(const Words& words, const std::string& word) {
   return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-struct ConfigFormat {
-  const char* word;
-  const char* suffix;
-  const char* title;
-  std::string (*write)(const launch::ConfigContent&);
-};
-constexpr ConfigFormat kConfigFormats[] = {{"json", ".json", "JSON", launch::json_config},
-                                           {"xml", ".xml", "XML", launch::xml_config},
-                                           {"txt", ".cfg", "text", launch::text_config}};
-
-void confirm_overwriting(const std::string& path) {
-  if (isatty(STDIN_FILENO) != 0) {
-    fmt::print(stderr, "{} exists. Overwrite it? [y/N] ", printable(path));
-    char answer[16] = {};
-    if (std::fgets(answer, sizeof answer, stdin) != nullptr && (answer[0] | ' ') == 'y') return;
-  }
-  fail("{} exists; --force overwrites it", path);
 }
 
 class Avail : public Command {
@@ -237,14 +217,7 @@ class Avail : public Command {
     return text;
   }
 
-  void generate_configs(std::string stem, const launch::PathKeys& keys) {
-    const std::string asked = stem;
-    for (const std::string suffix : {"cfg", "txt", "json", "xml"}) {
-      if (!asked.ends_with("." + suffix)) continue;
-      stem.resize(stem.size() - suffix.size() - 1);
-      if (formats_.empty()) formats_.push_back(suffix == "cfg" ? "txt" : suffix);
-    }
-    if (formats_.empty()) formats_.emplace_back("txt");
+  void generate_configs(const std::string& path, const launch::PathKeys& keys) {
     launch::Settings values = settings_;
     std::vector<const launch::Setting*> chosen;
     for (const auto& row : filtered(list_settings(settings_, columns_, advanced_, nullptr)).rows) {
@@ -255,14 +228,8 @@ class Avail : public Command {
         values.set(setting->name, keys.expand(settings_.text(setting->name)));
       }
     }
-    for (const ConfigFormat& format : kConfigFormats) {
-      if (!has(formats_, format.word)) continue;
-      const std::string path = stem + format.suffix;
-      if (!force_ && exists(path)) confirm_overwriting(path);
-      fmt::print("[{}] Outputting {} configuration file '{}'...\n",
-                 amd_name.empty() ? "waveprof" : amd_name, format.title, printable(path));
-      write_file(path, format.write({values, chosen, columns_.description, columns_.categories}));
-    }
+    write_config_files({path, formats_, force_, amd_name.empty() ? "waveprof" : amd_name},
+                       {values, chosen, columns_.description, columns_.categories});
   }
 
   launch::Settings settings_;

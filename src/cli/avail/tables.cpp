@@ -82,7 +82,8 @@ Listing list_components(const AvailColumns& columns) {
              {columns.availability, "AVAILABLE", "true"},
              {columns.data_type, "VALUE_TYPE", is_share ? "double" : "long"},
              {columns.string_ids, "STRING_IDS", replace_all(ids, " ", ", ")},
-             {columns.file_name, "FILENAME", name},
+             {columns.file_name, "FILENAME",
+              component.kind == Component::Kind::kCounters ? "papi_<EVENT>" : name},
              {columns.description, "DESCRIPTION", std::string(component.description)},
              {columns.categories, "CATEGORY", category_of(component)}},
             "component", {category_of(component)});

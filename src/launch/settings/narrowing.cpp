@@ -126,8 +126,9 @@ void keep_periods(const Settings& settings, model::Time launched, model::Trace& 
   }
   const auto outside = [&](const auto& row) {
     const model::ProcessId process = trace.catalog[row.thread].process;
-    return !in_periods(periods, cpu_time ? static_cast<uint64_t>(cpu_time->polled_at(process, row.start))
-                                         : row.start - std::min(row.start, launched));
+    return !in_periods(periods, cpu_time
+                                    ? static_cast<uint64_t>(cpu_time->polled_at(process, row.start))
+                                    : row.start - std::min(row.start, launched));
   };
   std::erase_if(trace.spans, outside);
   std::erase_if(trace.kernels, outside);

@@ -38,7 +38,9 @@ SeriesRequest series_request(const Settings& settings) {
 
 void add_gpu_series(const Settings& settings, SeriesRequest request, Plan& plan) {
   if (settings.indexes("SAMPLING_GPUS").is_none() || request.gpu_metrics.empty()) return;
-  const bool requested = settings.given("USE_AMD_SMI") || !request.gpus.empty();
+  // Generated config files name every setting, so a line in one is no request.
+  const bool requested =
+      settings.origin("USE_AMD_SMI") > Settings::Origin::kFile || !request.gpus.empty();
   if (!requested) request.delay_ns = std::max(request.delay_ns, kUnrequestedGpuDelayNs);
   const size_t before = plan.watchers.size();
   for (std::unique_ptr<GpuSensors>& sensors : installed_gpu_sensors()) {

@@ -14,13 +14,23 @@ constexpr double kLongestSeconds = 1e9;
 
 // The clocks are also known by their numbers in <time.h>.
 bool is_cpu_clock(const Settings& settings, const char* setting, std::string_view word) {
-  constexpr std::string_view kWallClocks[] = {
-      "realtime", "monotonic", "monotonic_raw", "realtime_coarse", "monotonic_coarse", "boottime",
-      "0",        "1",         "4",             "5",               "6",                "7"};
+  constexpr std::string_view kWallClocks[] = {"realtime",
+                                              "monotonic",
+                                              "monotonic_raw",
+                                              "realtime_coarse",
+                                              "monotonic_coarse",
+                                              "boottime",
+                                              "0",
+                                              "1",
+                                              "4",
+                                              "5",
+                                              "6",
+                                              "7"};
   const std::string name = replace_all(to_lower(word), "clock_", "");
   if (name == "cputime" || name == "process_cputime_id" || name == "2") return true;
   if (std::find(std::begin(kWallClocks), std::end(kWallClocks), name) == std::end(kWallClocks)) {
-    fail("{}: '{}' is not one of realtime, monotonic, boottime, cputime", settings.where(setting), word);
+    fail("{}: '{}' is not one of realtime, monotonic, boottime, cputime", settings.where(setting),
+         word);
   }
   return false;
 }
@@ -65,7 +75,8 @@ std::vector<Period> trace_periods(const Settings& settings) {
 }
 
 bool periods_follow_cpu_time(const Settings& settings) {
-  const bool usual = is_cpu_clock(settings, "TRACE_PERIOD_CLOCK_ID", settings.text("TRACE_PERIOD_CLOCK_ID"));
+  const bool usual =
+      is_cpu_clock(settings, "TRACE_PERIOD_CLOCK_ID", settings.text("TRACE_PERIOD_CLOCK_ID"));
   std::set<bool> clocks;
   if (settings.real("TRACE_DELAY") > 0 || settings.real("TRACE_DURATION") > 0) clocks.insert(usual);
   for (const std::string& word : settings.list("TRACE_PERIODS")) {
