@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "agent/gpu/dispatch_filter.h"
+#include "agent/gpu/kernel_settings.h"
+#include "agent/gpu/text_settings.h"
 #include "agent/rocm/inventory.h"
 #include "agent/rocm/rocm_settings.h"
 #include "agent/rocm/tool.h"
@@ -24,7 +27,8 @@ struct Place {
 };
 
 struct Gpu {
-  std::vector<sdk::Handle> configurations;  // by set; 0 where the SDK refused it
+  std::vector<sdk::Handle> configurations;       // by set; 0 where the SDK refused it
+  std::map<std::string, std::string> stand_ins;  // from the SDK's name to the one asked for
   std::unordered_map<sdk::Handle, model::CounterId> counters;
   std::unordered_map<uint64_t, Place> places;  // by the id of a record
 };
@@ -35,36 +39,62 @@ struct Counting {
   std::map<sdk::Handle, Gpu> gpus;
 };
 
-void load_extra_definitions() {
+// Our definitions have names that no SDK's can clash with.
+constexpr char kOwnPrefix[] = "WAVEPROF_";
+
+std::string without_suffix(const std::string& name) {
+  return name.substr(0, name.rfind('_'));
+}
+
+std::string read_extra_definitions() {
   const char* path = agent::setting(agent::kExtraCountersSetting);
   const int file = path != nullptr ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-  if (file < 0) return;
+  if (file < 0) return "";
   std::string yaml(std::max<off_t>(0, lseek(file, 0, SEEK_END)), '\0');
   yaml.resize(std::max<ssize_t>(0, pread(file, yaml.data(), yaml.size(), 0)));
   close(file);
-  check(api.load_counter_definition(yaml.data(), yaml.size(), sdk::kAppendDefinitions),
-        std::string("load the counters of ") + path);
+  return yaml;
 }
 
-// Metrics use two kinds of derived counter that the SDK may not define.
-std::string expression_for(const std::string& name) {
-  const auto stem = [&](std::string_view suffix) {
-    return name.substr(0, name.size() - suffix.size());
-  };
-  if (name.ends_with("_ACCUM")) return "accumulate(" + stem("_ACCUM") + ", HIGH_RES)";
-  if (name.ends_with("_sum")) return "reduce(" + stem("_sum") + ",sum)";
-  return "";
+// X_ACCUM, which metrics use, is the level counter X added up over cycles.
+std::string accumulator_definitions() {
+  std::set<std::string> architectures;
+  for (const sdk::Agent& agent : api.agents()) {
+    if (agent.type == sdk::AgentType::kGpu) architectures.insert(agent.name);
+  }
+  std::set<std::string> names;
+  for (const std::string& set : agent::list_setting(agent::kCountersSetting, ';')) {
+    for (const std::string& name : agent::pieces_of(set, ',')) {
+      if (name.ends_with("_ACCUM")) names.insert(name);
+    }
+  }
+  std::string yaml;
+  for (const std::string& name : names) {
+    yaml += "  - name: " + (kOwnPrefix + name) + "\n    description: " + without_suffix(name) +
+            ", added up over cycles\n    properties: []\n    definitions:\n";
+    for (const std::string& architecture : architectures) {
+      yaml += "    - architectures: [" + architecture + "]\n      expression: accumulate(" +
+              without_suffix(name) + ", HIGH_RES)\n";
+    }
+  }
+  return yaml.empty() ? "" : "rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n" + yaml;
 }
 
-sdk::Handle create_configuration(sdk::Handle agent, const std::vector<std::string>& names) {
+// A counter that the SDK does not have under `name` may have a stand-in: our own definition, or
+// for X_sum the plain X, whose instances add up to it.
+sdk::Handle find_counter_or_stand_in(Gpu& gpu, sdk::Handle agent, const std::string& name) {
+  if (const sdk::Handle counter = find_counter(agent, name)) return counter;
+  const std::string stand_in = name.ends_with("_sum") ? without_suffix(name) : kOwnPrefix + name;
+  gpu.stand_ins[stand_in] = name;
+  return find_counter(agent, stand_in);
+}
+
+sdk::Handle create_configuration(Gpu& gpu, sdk::Handle agent,
+                                 const std::vector<std::string>& names) {
   std::vector<sdk::Handle> counters;
   std::string listed;
   for (const std::string& name : names) {
-    sdk::Handle counter = find_counter(agent, name);
-    if (const std::string expression = expression_for(name); counter == 0 && !expression.empty()) {
-      api.create_counter(name.data(), name.size(), expression.data(), expression.size(), "", 0,
-                         agent, &counter);
-    }
+    const sdk::Handle counter = find_counter_or_stand_in(gpu, agent, name);
     if (counter == 0) {
       agent::warn("this GPU has no counter " + name + "; `waveprof record -L` lists what it has");
       continue;
@@ -100,23 +130,25 @@ void choose_counters(sdk::CountedDispatch dispatch, sdk::Handle* configuration,
   Gpu& gpu = counting.gpus[info.agent_id];
   if (gpu.configurations.empty()) {
     for (const std::vector<std::string>& names : counting.filter.counter_sets()) {
-      gpu.configurations.push_back(create_configuration(info.agent_id, names));
+      gpu.configurations.push_back(create_configuration(gpu, info.agent_id, names));
     }
   }
   *configuration = gpu.configurations[*set];
   if (*configuration == 0) agent::count_loss("dispatches_without_counters");
 }
 
-model::CounterId define_counter(model::DeviceId device, sdk::Handle counter) {
+model::CounterId define_counter(const Gpu& gpu, model::DeviceId device, sdk::Handle counter) {
   sdk::CounterInfo info{};
   api.query_counter_info(counter, sdk::CounterInfoVersion::kBasic, &info);
   const auto text = [](const char* value) { return agent::intern(value != nullptr ? value : ""); };
-  return agent::define(model::Counter{.device = device,
-                                      .name = text(info.name),
-                                      .description = text(info.description),
-                                      .block = text(info.block),
-                                      .expression = text(info.expression),
-                                      .number = counter});
+  const auto asked = gpu.stand_ins.find(info.name != nullptr ? info.name : "");
+  return agent::define(
+      model::Counter{.device = device,
+                     .name = text(asked != gpu.stand_ins.end() ? asked->second.c_str() : info.name),
+                     .description = text(info.description),
+                     .block = text(info.block),
+                     .expression = text(info.expression),
+                     .number = counter});
 }
 
 // Numbers a counter's instances with the die outermost, as the SDK orders its dimensions. For the
@@ -147,7 +179,7 @@ const Place& place_of(Gpu& gpu, model::DeviceId device, uint64_t record) {
     sdk::Handle counter = 0;
     api.query_record_counter_id(record, &counter);
     model::CounterId& id = gpu.counters[counter];
-    if (!model::is_set(id)) id = define_counter(device, counter);
+    if (!model::is_set(id)) id = define_counter(gpu, device, counter);
     place->second = {id, instance_of(counter, record)};
   }
   return place->second;
@@ -176,10 +208,17 @@ sdk::Handle find_counter(sdk::Handle agent, std::string_view name) {
   return 0;
 }
 
+void define_counters() {
+  std::string yaml = read_extra_definitions();
+  if (yaml.empty()) yaml = accumulator_definitions();
+  if (yaml.empty()) return;
+  check(api.load_counter_definition(yaml.data(), yaml.size(), sdk::kAppendDefinitions),
+        "define further counters");
+}
+
 bool set_up_counters() {
   auto counting = std::make_unique<Counting>();
   if (counting->filter.counter_sets().empty()) return false;
-  load_extra_definitions();
   void* data = counting.release();
   return check(api.configure_callback_dispatch_counting_service(
                    create_context(Runs::kWhileRecording), choose_counters, data, on_values, data),

@@ -49,8 +49,6 @@ using ShaderDataCallback = void (*)(Handle agent, int64_t shader_engine, void* b
   X(load_counter_definition, Status(const char*, size_t, uint32_t))                                \
   X(iterate_agent_supported_counters, Status(Handle, CountersCallback, void*))                     \
   X(query_counter_info, Status(Handle, CounterInfoVersion, void*))                                 \
-  X(create_counter,                                                                                \
-    Status(const char*, size_t, const char*, size_t, const char*, size_t, Handle, Handle*))        \
   X(create_counter_config, Status(Handle, Handle*, size_t, Handle*))                               \
   X(configure_callback_dispatch_counting_service,                                                  \
     Status(Handle, ChooseCountersCallback, void*, CounterValuesCallback, void*))                   \

@@ -199,6 +199,7 @@ extern "C" WAVEPROF_EXPORT sdk::ToolFunctions* rocprofiler_configure(uint32_t ve
                                                                      sdk::ClientId* client) {
   if (!agent::active() || !rocm::bind_to_sdk(version, __builtin_return_address(0))) return nullptr;
   client->name = "waveprof";
+  rocm::define_counters();
   static sdk::ToolFunctions functions{sizeof functions, rocm::initialize,
                                       [](void*) { rocm::switchboard().finalize(); }};
   return &functions;

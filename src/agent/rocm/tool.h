@@ -41,6 +41,10 @@ void flush_buffers();
 // Makes a file beside the process's part, and gives its name there; "" after a failure.
 std::string save_file(const std::string& suffix, std::string_view bytes, bool append = false);
 
+// The SDK takes one set of further definitions, and only until any tool first asks for a counter.
+// So this alone runs earlier, while the tools are configured.
+void define_counters();
+
 void set_up_markers();
 void set_up_tracing(bool needs_kernels);
 // These return whether they were asked for.

@@ -1,9 +1,12 @@
 #include "launch/amd/installation.h"
 
 #include <cstdlib>
+#include <utility>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/amd/topology.h"
 
 namespace waveprof::launch {
 
@@ -35,6 +38,23 @@ std::vector<std::string> rocm_library_candidates(const std::string& name) {
   const std::string installed = resolve_library(join_path(rocm_root(), "lib/" + name));
   if (installed.empty()) return {name};
   return {installed, name};
+}
+
+bool can_load_rocm_collector() {
+  if (!exists(system_path("/dev/kfd"))) return true;
+  const std::string folders = fmt::format("{}/lib:{}:/usr/lib64:/usr/lib/x86_64-linux-gnu:/usr/lib",
+                                          rocm_root(), environment("LD_LIBRARY_PATH"));
+  for (const std::string_view folder : split(folders, ":")) {
+    if (!resolve_library(join_path(folder, "librocprofiler-sdk.so")).empty()) return true;
+  }
+  static bool warned = false;
+  if (!std::exchange(warned, true)) {
+    warn(
+        "AMD GPU work is not recorded: {}/lib has no librocprofiler-sdk.so; install "
+        "rocprofiler-sdk, or set ROCM_PATH",
+        rocm_root());
+  }
+  return false;
 }
 
 }  // namespace waveprof::launch

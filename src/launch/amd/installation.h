@@ -17,4 +17,8 @@ std::string resolve_library(const std::string& path);
 // What to try for one of ROCm's libraries: the installation's, then the loader's search.
 std::vector<std::string> rocm_library_candidates(const std::string& name);
 
+// Whether a program may be told to load our ROCm collector. ROCm's runtime aborts when it is given
+// a tool and finds no rocprofiler-sdk, so this warns and says no on an AMD machine without one.
+bool can_load_rocm_collector();
+
 }  // namespace waveprof::launch

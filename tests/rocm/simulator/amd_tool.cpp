@@ -46,10 +46,7 @@ Column column_named(const std::string& name) {
   }
   const std::string expression =
       (name.ends_with("_sum") ? "reduce(" : "accumulate(") + name.substr(0, name.rfind('_')) + ",";
-  if (column.counter == 0) {
-    api.create_counter(name.data(), name.size(), expression.data(), expression.size(), "", 0,
-                       simulated::kGpu, &column.counter);
-  }
+  if (column.counter == 0) column.counter = simulated::define_counter(name, expression);
   return column;
 }
 

@@ -28,6 +28,7 @@ struct Hardware {
   std::deque<Counter> counters;
   std::map<std::string, std::map<uint64_t, std::vector<double>>> values;
   std::deque<std::vector<Handle>> configurations;
+  bool listed = false;
   std::mutex mutex;
 
   Hardware() {
@@ -89,6 +90,15 @@ bool fits_one_pass(const std::vector<Handle>& counters) {
 
 }  // namespace
 
+Handle define_counter(const std::string& name, const std::string& expression) {
+  const size_t open = expression.find('(');
+  std::string source = expression.substr(open + 1, expression.find(',') - open - 1);
+  if (expression.starts_with("accumulate")) source += "_ACCUM";
+  if (!hardware().values.contains(source)) return 0;
+  hardware().counters.push_back({name, expression, source});
+  return hardware().counters.size();
+}
+
 uint64_t duration_of(uint64_t dispatch) {
   return hardware().instances_of("DURATION", {.dispatch_id = dispatch})[0];
 }
@@ -127,6 +137,7 @@ using namespace simulated;
 Status rocprofiler_iterate_agent_supported_counters(Handle agent, CountersCallback callback,
                                                     void* data) {
   if (agent != kGpu) return reject(Status::kAgentNotFound, "the counters of what is no GPU");
+  hardware().listed = true;
   std::vector<Handle> ids(hardware().counters.size());
   std::iota(ids.begin(), ids.end(), 1);
   return callback(agent, ids.data(), ids.size(), data);
@@ -151,33 +162,24 @@ Status rocprofiler_query_counter_info(Handle id, CounterInfoVersion version, voi
   return Status::kSuccess;
 }
 
-Status rocprofiler_create_counter(const char* name, size_t name_size, const char* expression,
-                                  size_t expression_size, const char* /*description*/,
-                                  size_t /*description_size*/, Handle /*agent*/, Handle* id) {
-  Counter counter{{name, name_size}, {expression, expression_size}};
-  const size_t open = counter.expression.find('(');
-  counter.source = counter.expression.substr(open + 1, counter.expression.find(',') - open - 1);
-  if (counter.expression.starts_with("accumulate")) counter.source += "_ACCUM";
-  if (!hardware().values.contains(counter.source)) return Status::kCounterNotFound;
-  hardware().counters.push_back(counter);
-  *id = hardware().counters.size();
-  return Status::kSuccess;
-}
-
-// Understands one "name:" and one "expression:" after it.
+// Understands a "name: " with an "expression: " after it, each to the end of its line.
 Status rocprofiler_load_counter_definition(const char* yaml, size_t size, uint32_t flags) {
-  const std::string text(yaml, size);
   if (flags != kAppendDefinitions)
     return reject(Status::kInvalidArgument, "replacing every definition");
-  const auto value_of = [&text](const std::string& key) {
-    const size_t start = text.find(key) + key.size();
-    return text.substr(start, text.find('\n', start) - start);
+  if (hardware().listed)
+    return reject(Status::kError, "definitions after the counters were loaded");
+  const std::string text(yaml, size);
+  size_t position = 0;
+  const auto next_value = [&](const std::string& key) {
+    const size_t start = text.find(key, position) + key.size();
+    position = text.find('\n', start);
+    return text.substr(start, position - start);
   };
-  const std::string name = value_of("name: ");
-  const std::string expression = value_of("expression: ");
-  Handle id = 0;
-  return rocprofiler_create_counter(name.data(), name.size(), expression.data(), expression.size(),
-                                    "", 0, kGpu, &id);
+  while (text.find("name: ", position) != std::string::npos) {
+    const std::string name = next_value("name: ");
+    define_counter(name, next_value("expression: "));
+  }
+  return Status::kSuccess;
 }
 
 Status rocprofiler_create_counter_config(Handle agent, Handle* counters, size_t count,

@@ -114,6 +114,8 @@ Completion count_dispatch(Context& context, const DispatchInfo& info, uint64_t c
 Completion sample_dispatch(Context& context, const DispatchInfo& info, uint64_t correlation);
 Completion trace_dispatch(Context& context, const DispatchInfo& info);
 void deliver_trace(const Context& context, uint64_t word);
+// For reduce(X,sum) and accumulate(X, HIGH_RES); 0 if there is no X.
+Handle define_counter(const std::string& name, const std::string& expression);
 uint64_t duration_of(uint64_t dispatch);
 
 }  // namespace simulated
