@@ -88,7 +88,10 @@ def test_amd_smi_gives_series_and_leaves_out_what_the_gpu_lacks():
         "SELECT DISTINCT name, value FROM rocpd_pmc_event e JOIN rocpd_info_pmc p ON p.id = pmc_id"
     )
     rows = waveprof("query", "capture", "-q", query, "-f", "csv").stdout.splitlines()[1:]
-    assert {name: float(value) for name, value in (row.split(",") for row in rows)} == {
+    assert {
+        name.replace("gpu0_", "gpu_"): float(value)
+        for name, value in (row.split(",") for row in rows)
+    } == {
         "gpu_busy": 75,
         "gpu_temperature": 61,
         "gpu_power": 210,
