@@ -1,30 +1,77 @@
+#include <algorithm>
+
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/record/flag_group.h"
+#include "cli/record/job_file.h"
 #include "cli/record/recorded_summary.h"
 
 namespace waveprof::cli {
 namespace {
 
+int run_named(std::string_view name, const std::string& amd_name, const Options::Words& arguments) {
+  const auto command = std::find_if(commands().begin(), commands().end(),
+                                    [&](const CommandInfo& info) { return info.name == name; });
+  return run_command(*command, amd_name, arguments);
+}
+
 class Record : public Command {
  public:
   void declare(Options& options) override {
+    options_ = &options;
     options.flag("-q,--quiet", quiet_, "Print no summary");
-    flags_.declare(options, "");
+    options.value("-i,--input", job_file_, "Take flags and counters from a text, YAML or JSON file")
+        .label("FILE");
+    if (!amd_name.empty()) {
+      options.flag("-v", version_, "Print the version");
+      options.flag("--doctor", doctor_, "Say what works on this machine");
+    }
+    flags_.declare(options, amd_name);
   }
 
   int run() override {
+    if (!amd_name.empty() && options_->arguments().empty())
+      return run_named("record", amd_name, {"--help"});
+    if (doctor_) return run_named("doctor", "", {});
+    if (version_) {
+      fmt::print("waveprof {}\n", WAVEPROF_VERSION);
+      return 0;
+    }
+    if (!job_file_.empty()) return run_jobs();
     const launch::Outcome outcome = flags_.run();
-    if (!quiet_) print_recorded_summary(flags_.plan.folder, outcome);
+    if (!quiet_ && amd_name.empty()) print_recorded_summary(flags_.plan.folder, outcome);
     return outcome.status;
   }
 
  private:
+  int run_jobs() const {
+    const Options::Words& program = flags_.plan.command;
+    Options::Words typed(options_->arguments().begin(),
+                         options_->arguments().end() - program.size());
+    std::erase(typed, "--");
+    for (Options::Words words : expand_job_file(job_file_, typed)) {
+      words.emplace_back("--");
+      words.insert(words.end(), program.begin(), program.end());
+      try {
+        if (const int status = run_named("record", amd_name, words)) return status;
+      } catch (const UsageError& error) {
+        fail_usage("with the flags of {}: {}", job_file_, error.what());
+      }
+    }
+    return 0;
+  }
+
+  const Options* options_ = nullptr;
   RecordFlags flags_;
+  std::string job_file_;
   bool quiet_ = false;
+  bool version_ = false;
+  bool doctor_ = false;
 };
 
 const Registration<Record> kRegistration({"record",
-                                          "Run a program and record where its time goes"});
+                                          "Run a program and record where its time goes",
+                                          {"rocprofv3"}});
 
 }  // namespace
 }  // namespace waveprof::cli

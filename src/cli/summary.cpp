@@ -3,8 +3,11 @@
 #include "analysis/summary/rocpd_tables.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/capture.h"
 #include "cli/command.h"
 #include "cli/input_flags.h"
+#include "formats/capture/symbolizer.h"
+#include "launch/mpi/reduce.h"
 #include "report/summary_view.h"
 
 namespace waveprof::cli {
@@ -16,6 +19,7 @@ class Summary : public Command {
     declare_inputs(options, paths_);
     options.flag("--json", json_, "Print JSON, with every row");
     options.value("--top", rows_, "Rows in each table (default: what fits a screen)").label("N");
+    options.flag("--no-mpi", no_mpi_, "Summarize everything in this process, even under mpirun");
     declare_selection(options, selection_);
     options.group("rocpd's tables");
     tables_.format = amd_name.empty() ? "" : "console";
@@ -34,19 +38,33 @@ class Summary : public Command {
     formats::SelectedSource source(inputs, selection_);
     const bool wants_tables = !tables_.format.empty() || tables_.is_given() || choice_.domains ||
                               choice_.by_rank || !choice_.region_categories.empty();
-    if (json_) {
-      print_json(source, wants_tables);
-    } else if (wants_tables) {
-      write_tables(inputs, source);
-    } else {
-      fmt::print("{}", report::summary_text(analysis::summarize(source), rows_));
+    const std::unique_ptr<launch::MpiWorld> world = no_mpi_ ? nullptr : launch::MpiWorld::join();
+    const bool is_first = !world || world->rank() == 0;
+    if (wants_tables && !json_) {
+      if (is_first) write_tables(inputs, source);
+      return 0;
     }
+    const formats::Input& first = inputs.files()[0];
+    const bool is_shared = world && inputs.files().size() == 1 && !selection_.changes_anything() &&
+                           first.kind == formats::Input::Kind::kCapture;
+    if (!is_first && !is_shared) return 0;
+    const analysis::Summary summary =
+        is_shared ? summarize_together(first.path, *world) : analysis::summarize(source);
+    if (is_first && json_) print_json(summary, source, wants_tables);
+    if (is_first && !json_) fmt::print("{}", report::summary_text(summary, rows_));
     return 0;
   }
 
  private:
-  void print_json(model::Source& source, bool with_tables) const {
-    const analysis::Summary summary = analysis::summarize(source);
+  // Each rank reads its share of the parts, and rank 0 gets the whole.
+  static analysis::Summary summarize_together(const std::string& folder,
+                                              const launch::MpiWorld& world) {
+    capture::Capture capture(folder, formats::make_capture_symbolizer());
+    capture.keep_share(world.rank(), world.size());
+    return launch::reduce(world, analysis::summarize(capture));
+  }
+
+  void print_json(const analysis::Summary& summary, model::Source& source, bool with_tables) const {
     JsonWriter json = JsonWriter::to_stdout();
     json.begin_object();
     report::write_summary_fields(json, summary);
@@ -78,6 +96,7 @@ class Summary : public Command {
   TableFlags tables_;
   analysis::RocpdTableChoice choice_;
   bool json_ = false;
+  bool no_mpi_ = false;
   uint32_t rows_ = 0;
 };
 

@@ -165,7 +165,12 @@ std::string_view JsonTables::operation(uint64_t kind_number, uint64_t number) co
 
 DeviceId JsonTables::agent(uint64_t handle, DeviceKind likely) {
   if (process.has_device(handle)) return process.device(handle);
-  return handle == 0 ? DeviceId{} : process.indexed_device(handle, likely, ++unlisted_agents_);
+  if (handle == 0) return {};
+  const DeviceId device = process.indexed_device(handle, likely, ++unlisted_agents_);
+  catalog_.add(Attribute{.device = device,
+                         .name = catalog_.intern("agent_handle"),
+                         .value = catalog_.intern(std::to_string(handle))});
+  return device;
 }
 
 SymbolId JsonTables::symbol(uint64_t number) {

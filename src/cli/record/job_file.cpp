@@ -1,0 +1,182 @@
+#include "cli/record/job_file.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/io/input_file.h"
+
+namespace waveprof::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Job {
+  std::map<std::string, Words> settings;  // by flag
+  std::vector<Words> counter_groups;
+  Words counters;
+};
+
+// Other lines, such as rocprof v1's range: and gpu:, are ignored as rocprofv3 ignores them.
+std::vector<Job> read_text_jobs(const std::string& path, std::string_view text) {
+  std::vector<Job> jobs;
+  for (std::string_view line : split(text, "\r\n")) {
+    line = line.substr(0, line.find('#'));
+    const size_t colon = line.find(':');
+    if (colon == std::string_view::npos || to_lower(trim(line.substr(0, colon))) != "pmc") {
+      if (!trim(line).empty()) warn("{}: ignoring '{}'", path, printable(trim(line)));
+      continue;
+    }
+    const std::vector<std::string_view> names = split(line.substr(colon + 1), " \t,;\xc2\xa0");
+    if (!names.empty()) jobs.push_back({.counters = Words(names.begin(), names.end())});
+  }
+  if (jobs.empty()) fail_usage("{}: expected a line such as 'pmc: SQ_WAVES GRBM_COUNT'", path);
+  return jobs;
+}
+
+Words words_of(const YAML::Node& value) {
+  if (value.IsNull()) return {};
+  if (value.IsScalar()) return value.Scalar().empty() ? Words{} : Words{value.Scalar()};
+  if (!value.IsSequence()) throw YAML::Exception(value.Mark(), "expected a value or a list");
+  Words words;
+  for (const YAML::Node& element : value) {
+    for (std::string& word : words_of(element)) words.push_back(std::move(word));
+  }
+  return words;
+}
+
+Job read_job(const YAML::Node& node) {
+  if (!node.IsMap()) throw YAML::Exception(node.Mark(), "expected a job's settings");
+  Job job;
+  for (const auto& entry : node) {
+    const std::string flag = "--" + replace_all(to_lower(trim(entry.first.Scalar())), "_", "-");
+    if (flag == "--input")
+      throw YAML::Exception(entry.first.Mark(), "a job cannot name an input file");
+    if (flag == "--pmc") {
+      job.counters = words_of(entry.second);
+    } else if (flag == "--pmc-groups") {
+      for (const YAML::Node& group : entry.second) job.counter_groups.push_back(words_of(group));
+    } else if (Words values = words_of(entry.second); !values.empty()) {
+      job.settings[flag] = std::move(values);
+    }
+  }
+  return job;
+}
+
+std::vector<Job> read_listed_jobs(const std::string& path, const std::string& text) {
+  std::vector<Job> jobs;
+  try {
+    const YAML::Node root = YAML::Load(text);
+    if (!root.IsMap() || !root["jobs"] || !root["jobs"].IsSequence() || root["jobs"].size() == 0) {
+      fail_usage("{}: expected a list named 'jobs'", path);
+    }
+    for (const YAML::Node& node : root["jobs"]) jobs.push_back(read_job(node));
+  } catch (const YAML::Exception& error) {
+    fail_usage("{}:{}: {}", path, error.mark.line + 1, error.msg);
+  }
+  return jobs;
+}
+
+std::vector<Job> read_jobs(const std::string& path, std::string& pass_folder) {
+  const std::string text = formats::read_input(path);
+  const std::string name = to_lower(formats::without_compression_suffix(path));
+  const bool is_list = name.ends_with(".yaml") || name.ends_with(".yml") ||
+                       name.ends_with(".json") ||
+                       (!name.ends_with(".txt") && text.find("jobs") != std::string::npos);
+  pass_folder = is_list ? "pass_" : "pmc_";
+  return is_list ? read_listed_jobs(path, text) : read_text_jobs(path, text);
+}
+
+std::string long_name(const std::string& flag) {
+  static const std::map<std::string, std::string> kShortNames = {
+      {"-A", "--agent-index"},       {"-D", "--summary-per-domain"},
+      {"-E", "--extra-counters"},    {"-M", "--mangled-kernels"},
+      {"-P", "--collection-period"}, {"-S", "--summary"},
+      {"-T", "--truncate-kernels"},  {"-d", "--output-directory"},
+      {"-f", "--output-format"},     {"-i", "--input"},
+      {"-o", "--output-file"},       {"-r", "--runtime-trace"},
+      {"-s", "--sys-trace"},         {"-u", "--summary-units"}};
+  const auto known = kShortNames.find(flag);
+  return known == kShortNames.end() ? flag : known->second;
+}
+
+// What was typed, as words without -i, and as values by flag.
+struct TypedFlags {
+  explicit TypedFlags(const Words& flags) {
+    std::string flag;
+    for (const std::string& word : flags) {
+      if (word.starts_with('-')) {
+        const size_t length = word.starts_with("--") ? std::min(word.find('='), word.size()) : 2;
+        flag = long_name(word.substr(0, length));
+        Words& values = settings[flag];
+        if (length < word.size())
+          values.push_back(word.substr(length + (word[length] == '=' ? 1 : 0)));
+      } else {
+        settings[flag].push_back(word);
+      }
+      if (flag != "--input") words.push_back(word);
+    }
+  }
+
+  Words words;
+  std::map<std::string, Words> settings;
+};
+
+bool mean_the_same(const Words& typed, const Words& in_file) {
+  if (typed.size() > 1 || in_file.size() > 1) return typed == in_file;
+  const std::string word = typed.empty() ? "true" : typed[0];
+  return word == in_file[0] ||
+         (parse_boolean(word) && parse_boolean(word) == parse_boolean(in_file[0]));
+}
+
+void append(Words& words, const std::string& flag, const Words& values) {
+  if (values.size() == 1) return words.push_back(flag + "=" + values[0]);
+  words.push_back(flag);
+  words.insert(words.end(), values.begin(), values.end());
+}
+
+Words flags_of(const Job& job, const TypedFlags& typed, const std::string& path) {
+  Words words;
+  for (const auto& [flag, values] : job.settings) {
+    const auto also_typed = typed.settings.find(flag);
+    if (also_typed == typed.settings.end()) {
+      append(words, flag, values);
+    } else if (!mean_the_same(also_typed->second, values)) {
+      fail_usage("{} has one value on the command line and another in {}", flag, path);
+    }
+  }
+  for (const Words& group : job.counter_groups) append(words, "--pmc-group", group);
+  return words;
+}
+
+}  // namespace
+
+std::vector<Words> expand_job_file(const std::string& path, const Words& flags) {
+  std::string pass_folder;
+  std::vector<Job> jobs = read_jobs(path, pass_folder);
+  const auto counts = [](const Job& job) { return !job.counters.empty(); };
+  const bool has_passes = std::any_of(jobs.begin(), jobs.end(), counts);
+  if (has_passes && std::erase_if(jobs, std::not_fn(counts)) > 0) {
+    warn("{}: jobs without 'pmc' are skipped, since others have it", path);
+  }
+  const TypedFlags typed(flags);
+  const auto is_like_first = [&](const Job& job) { return job.settings == jobs[0].settings; };
+  // Jobs that differ only in their counters are the passes of one recording.
+  const bool as_one =
+      jobs.size() == 1 || (has_passes && std::all_of(jobs.begin(), jobs.end(), is_like_first));
+  std::vector<Words> runs;
+  for (const Job& job : jobs) {
+    if (runs.empty() || !as_one) runs.push_back(flags_of(job, typed, path));
+    if (counts(job)) append(runs.back(), "--pmc", job.counters);
+    if (!as_one) append(runs.back(), "--subfolder", {pass_folder + std::to_string(runs.size())});
+  }
+  if (as_one && has_passes) append(runs[0], "--pass-folder", {pass_folder});
+  for (Words& run : runs) run.insert(run.end(), typed.words.begin(), typed.words.end());
+  return runs;
+}
+
+}  // namespace waveprof::cli
