@@ -1,0 +1,207 @@
+#include "agent/probes/images.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <utility>
+
+#include "agent/agent.h"
+#include "agent/fixed_text.h"
+#include "agent/host/moved_code.h"
+#include "agent/probes/calls.h"
+#include "agent/probes/hooks.h"
+#include "binary/patch/coverage_layout.h"
+
+namespace waveprof::agent::probes {
+namespace {
+
+using namespace binary::patch;
+
+// Signal handlers read these, so an entry is complete before `image` is set.
+struct Loaded {
+  std::atomic<const ImageHeader*> image;
+  uint64_t bias;
+};
+
+constexpr size_t kMaxImages = 4096;
+constinit Loaded loaded[kMaxImages] = {};
+constinit std::atomic<size_t> loaded_count = 0;
+constinit bool has_begun = false;
+
+char* at(const ImageHeader& image, uint64_t offset) {
+  return reinterpret_cast<char*>(reinterpret_cast<uint64_t>(&image) + offset);
+}
+
+Hooks& hooks_of(const ImageHeader& image) {
+  return *reinterpret_cast<Hooks*>(at(image, image.bytes));
+}
+
+std::span<Site> sites_of(const ImageHeader& image) {
+  return {reinterpret_cast<Site*>(&hooks_of(image) + 1), image.sites.count};
+}
+
+void find_original(uint64_t& pc, uint64_t& sp) {
+  const uint64_t in_stubs = pc - reinterpret_cast<uint64_t>(waveprof_return_stubs);
+  if (in_stubs / WAVEPROF_STUB_BYTES < WAVEPROF_STUB_COUNT) {
+    if (in_stubs % WAVEPROF_STUB_BYTES >= WAVEPROF_STUB_PUSHED) sp += sizeof pc;
+    pc = waveprof_return_addresses[in_stubs / WAVEPROF_STUB_BYTES];
+    return;
+  }
+  for (const Loaded& entry : std::span(loaded, loaded_count)) {
+    const ImageHeader* image = entry.image;
+    const uint64_t offset = pc - reinterpret_cast<uint64_t>(image);
+    if (image == nullptr || offset > UINT32_MAX) continue;
+    if (offset - image->code.offset >= image->code.count) continue;
+    const std::span<const Origin> origins = (*image)[image->origins];
+    const Origin& origin =
+        std::partition_point(origins.begin(), origins.end(),
+                             [&](const Origin& row) { return row.offset <= offset; })[-1];
+    pc = entry.bias + origin.address;
+    sp += origin.pushed_bytes;
+    return;
+  }
+}
+
+void remember(const ImageHeader& image, uint64_t bias) {
+  Loaded* entry = std::find_if(loaded, loaded + loaded_count,
+                               [](const Loaded& each) { return each.image == nullptr; });
+  if (entry == std::end(loaded)) return;  // only sampled stacks suffer
+  entry->bias = bias;
+  entry->image = &image;
+  if (entry == loaded + loaded_count) ++loaded_count;
+}
+
+// Backs the counters with a file in the capture.
+bool share_counters(const ImageHeader& image) {
+  static constinit uint64_t files = 0;
+  FixedText<PATH_MAX> path;
+  path.add(part_path()).add("-").add(files++).add(kCoverageSuffix);
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const CoverageHeader header{kCoverageMagic, kPageBytes + image.counter_bytes};
+  const std::span<const char> labels = image[image.counter_labels];
+  const bool is_shared =
+      posix_fallocate(file, 0, header.labels_offset + labels.size()) == 0 &&
+      pwrite(file, labels.data(), labels.size(), header.labels_offset) == std::ssize(labels) &&
+      pwrite(file, &header, sizeof header, 0) == sizeof header &&
+      mmap(at(image, image.bytes + image.site_bytes), image.counter_bytes, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_FIXED, file, kPageBytes) != MAP_FAILED;
+  if (!is_shared) unlink(path.c_str());
+  close(file);
+  return is_shared;
+}
+
+void set_default_variables(const ImageHeader& image) {
+  const std::span<const char> text = image[image.environment];
+  for (size_t offset = 0; offset < text.size(); offset += std::strlen(&text[offset]) + 1) {
+    const char* equals = std::strchr(&text[offset], '=');
+    FixedText<NAME_MAX> name;
+    setenv(name.add({&text[offset], equals}).c_str(), equals + 1, 0);
+  }
+}
+
+// The images of an earlier attachment stay, since threads may be inside them, but fall silent.
+class Reattaching : public Listener {
+  void started() override {
+    if (!has_begun) return;
+    has_begun = false;
+    for (const Loaded& entry : std::span(loaded, loaded_count)) {
+      const ImageHeader* image = entry.image;
+      if (image == nullptr) continue;
+      for (Site& site : sites_of(*image)) site.enabled = false;
+    }
+  }
+};
+
+}  // namespace
+
+int64_t shift_of(const ImageHeader& image, uint64_t bias) {
+  return reinterpret_cast<uint64_t>(&image) - (bias + image.address);
+}
+
+// Below the module first: above a program lies its heap, which must be able to grow.
+ImageHeader* map_near_module(const ImageHeader& header, uint64_t bias) {
+  constexpr uint64_t kStep = 4 << 20;
+  const uint64_t bytes = header.mapped_bytes();
+  const uint64_t start = bias + header.module_start;
+  const uint64_t end = bias + header.address;
+  const uint64_t slack = (INT32_MAX - (end - start) - bytes) / kPageBytes * kPageBytes;
+  const auto try_at = [bytes](uint64_t address) -> ImageHeader* {
+    void* wanted = reinterpret_cast<void*>(address);
+    void* memory = mmap(wanted, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory != wanted && memory != MAP_FAILED) munmap(memory, bytes);
+    return memory == wanted ? static_cast<ImageHeader*>(memory) : nullptr;
+  };
+  constexpr uint64_t kLowest = 1 << 20;  // so that null pointers still fault
+  for (uint64_t gap = 0; gap < slack && gap + bytes + kLowest <= start; gap += kStep) {
+    if (ImageHeader* image = try_at(start - gap - bytes)) return image;
+  }
+  for (uint64_t gap = 0; gap < slack; gap += kStep) {
+    if (ImageHeader* image = try_at(end + slack - gap)) return image;
+  }
+  return nullptr;
+}
+
+bool bind_image(ImageHeader& image, uint64_t bias) {
+  for (const uint32_t field : image[image.module_fields]) {
+    add_to_field(at(image, image.code.offset + field), -shift_of(image, bias));
+  }
+  if (mprotect(&image, image.bytes, PROT_READ | PROT_EXEC) != 0) return false;
+  activate_image(image, bias);
+  return true;
+}
+
+void activate_image(const ImageHeader& image, uint64_t bias) {
+  static constinit Reattaching reattaching;
+  if (loaded_count == 0) {
+    add_listener(reattaching);
+    set_code_translator(find_original);
+  }
+  if (!std::exchange(has_begun, true)) begin_calls(image.options);
+  remember(image, bias);
+  set_default_variables(image);
+  if (image.counter_bytes > 0 && !share_counters(image)) {
+    warn("the coverage of a module is lost, since its file cannot be written");
+  }
+  hooks_of(image) = {waveprof_hook_enter_function, waveprof_hook_enter_loop,
+                     waveprof_hook_leave_loop, waveprof_hook_close_abandoned};
+  Site* site = sites_of(image).data();
+  for (const SiteRecord& record : image[image.sites]) {
+    site->resume = at(image, record.resume);
+    site->name = at(image, image.names.offset + record.name);
+    site++->enabled.store(true, std::memory_order_release);
+  }
+}
+
+void forget_image(uint64_t bias) {
+  for (Loaded& entry : std::span(loaded, loaded_count)) {
+    if (entry.bias == bias) entry.image = nullptr;
+  }
+}
+
+bool write_patches(std::span<const Patch> patches, uint64_t bias, int64_t shift) {
+  // Pages are unlocked in runs, since a module may have data between its segments of code.
+  while (!patches.empty()) {
+    size_t count = 1;
+    while (count < patches.size() &&
+           patches[count].address / kPageBytes <= patches[count - 1].address / kPageBytes + 1) {
+      ++count;
+    }
+    const uint64_t start = (bias + patches[0].address) / kPageBytes * kPageBytes;
+    const uint64_t bytes = bias + patches[count - 1].address + patches[count - 1].length - start;
+    auto* pages = reinterpret_cast<void*>(start);
+    if (mprotect(pages, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
+    for (const Patch& patch : patches.first(count)) {
+      std::memcpy(reinterpret_cast<void*>(bias + patch.address), patch.shifted(shift).bytes,
+                  patch.length);
+    }
+    mprotect(pages, bytes, PROT_READ | PROT_EXEC);
+    patches = patches.subspan(count);
+  }
+  return true;
+}
+
+}  // namespace waveprof::agent::probes

@@ -1,0 +1,269 @@
+#include "binary/patch/code_map.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "binary/patch/image.h"
+
+namespace waveprof::binary::patch {
+namespace {
+
+// The end of the section or segment of code that holds `address`; 0 for data and the PLT.
+uint64_t code_limit(const ElfFile& file, uint64_t address) {
+  const Segment* segment = file.segment_at(address);
+  if (segment == nullptr || (segment->flags & PF_X) == 0) return 0;
+  const uint64_t segment_end = segment->address + segment->bytes.size();
+  for (const Section& section : file.sections()) {
+    if ((section.flags & SHF_EXECINSTR) == 0 || address - section.address >= section.size) continue;
+    const bool is_plt = section.name.starts_with(".plt") || section.name == ".iplt";
+    return is_plt ? 0 : std::min(segment_end, section.address + section.size);
+  }
+  return segment_end;
+}
+
+// Of several names for one address, people know the global one with the fewest underscores.
+auto name_rank(const Symbol& symbol) {
+  return std::tuple(symbol.address, symbol.size == 0, symbol.type == STT_GNU_IFUNC,
+                    symbol.binding == STB_LOCAL, symbol.name.find_first_not_of('_'), symbol.name);
+}
+
+bool is_return_address(const FrameRow& row, const StackLoad& load) {
+  // A function that realigns its stack keeps a copy in the usual place.
+  if (row.cfa_register == FrameRow::kCfaIsExpression) return load.from_frame_pointer;
+  return row.cfa_register == (load.from_frame_pointer ? kRbp : kRsp) &&
+         row.cfa_operand - 8 == load.offset;
+}
+
+bool reads_return_address(Piece& piece) {
+  std::vector<StackLoad> loads = std::move(piece.scan.stack_loads);
+  if (piece.frame == nullptr) {
+    return std::any_of(loads.begin(), loads.end(), [](const StackLoad& load) {
+      return load.from_frame_pointer || load.offset == load.pushed_bytes;
+    });
+  }
+  // Finding a row takes long. Loads from below the return address are by far the most, so the
+  // search goes from the top down to the first of those, after the ones before any prologue.
+  const auto rank = [](const StackLoad& load) {
+    return std::pair(load.from_frame_pointer || load.offset == load.pushed_bytes, load.offset);
+  };
+  std::sort(loads.begin(), loads.end(),
+            [&](const StackLoad& a, const StackLoad& b) { return rank(a) > rank(b); });
+  for (const StackLoad& load : loads) {
+    const std::optional<FrameRow> row = row_at(*piece.frame, load.address);
+    if (!row) continue;
+    if (is_return_address(*row, load)) return true;
+    if (!rank(load).first && (row->cfa_register != kRsp || load.offset < row->cfa_operand)) break;
+  }
+  return false;
+}
+
+Hazard find_hazard(Piece& piece, const ElfFile& file) {
+  if (piece.start == file.header().entry && file.find_segment(PT_INTERP) != nullptr) {
+    return Hazard::kNotCalled;
+  }
+  if (const auto row = piece.frame != nullptr ? row_at(*piece.frame, piece.start) : std::nullopt) {
+    if (piece.frame->is_signal_frame || row->registers[kRip].kind == RegisterRule::kUndefined) {
+      return Hazard::kNotCalled;
+    }
+    piece.starts_inside_frame = row->cfa_register != kRsp || row->cfa_operand != 8;
+  }
+  if (!piece.scan.is_complete) return Hazard::kUndecodable;
+  return reads_return_address(piece) ? Hazard::kReadsReturnAddress : Hazard::kNone;
+}
+
+// Counts the bytes after a piece that only align the next one, and that nothing runs.
+uint64_t padding_after(const Piece& piece, std::string_view gap) {
+  const std::vector<Instruction>& instructions = piece.scan.instructions;
+  const auto last = std::find_if(instructions.rbegin(), instructions.rend(),
+                                 [](const Instruction& each) { return !each.is_padding; });
+  if (!piece.scan.is_complete || last == instructions.rend() || last->goes_on()) return 0;
+  uint64_t bytes = 0;
+  while (const size_t length = padding_length(gap.substr(bytes))) bytes += length;
+  // What follows is unknown code, which may itself start with no-ops.
+  return bytes == gap.size() ? bytes : std::min(bytes, align_up(piece.end, 16) - piece.end);
+}
+
+}  // namespace
+
+uint64_t Function::byte_count() const {
+  uint64_t count = 0;
+  for (const Piece* piece : pieces) count += piece->end - piece->start;
+  return count;
+}
+
+uint64_t Function::instruction_count() const {
+  uint64_t count = 0;
+  for (const Piece* piece : pieces) count += piece->scan.instructions.size();
+  return count;
+}
+
+bool Function::has_indirect_call() const {
+  return std::any_of(pieces.begin(), pieces.end(),
+                     [](const Piece* piece) { return piece->scan.has_indirect_call; });
+}
+
+uint64_t Function::private_bytes() const {
+  uint64_t end = std::min(pieces[0]->end, pieces[0]->scan.lowest_jump_target);
+  const auto arrive = [&](uint64_t address) {
+    if (address >= start()) end = std::min(end, address);
+  };
+  for (const uint64_t address : other_entries) arrive(address);
+  for (const IndirectEdge& edge : indirect_edges) arrive(edge.target);
+  for (const Piece* piece : std::span(pieces).subspan(1)) {
+    for (const Reference& reference : piece->scan.references) arrive(reference.target);
+  }
+  return end - start();
+}
+
+CodeMap::CodeMap(const ElfFile& file, std::vector<Symbol> symbols)
+    : file_(file), symbols_(std::move(symbols)), frames_(find_frames()) {
+  read_symbols();
+  find_pieces();
+  index_pieces();
+  scan_pieces();
+  read_imports();
+  group_pieces();
+  link_direct_entries();
+  link_tables();
+  link_stored_addresses();
+  spread_hazards();
+}
+
+std::vector<FrameEntry> CodeMap::find_frames() const {
+  std::vector<FrameEntry> frames;
+  CallFrames::of(file_).for_each([&](const FrameEntry& entry) {
+    if (entry.start < entry.end && entry.end <= code_limit(file_, entry.start))
+      frames.push_back(entry);
+  });
+  const auto by_start = [](const FrameEntry& a, const FrameEntry& b) { return a.start < b.start; };
+  if (!std::is_sorted(frames.begin(), frames.end(), by_start)) {
+    std::sort(frames.begin(), frames.end(), by_start);
+  }
+  // Linkers that fold identical functions leave an entry for each.
+  const auto overlap = [](const FrameEntry& a, const FrameEntry& b) { return b.start < a.end; };
+  frames.erase(std::unique(frames.begin(), frames.end(), overlap), frames.end());
+  return frames;
+}
+
+void CodeMap::read_symbols() {
+  for (const auto table : {ElfFile::Table::kFull, ElfFile::Table::kDynamic}) {
+    const std::vector<Symbol> more = file_.symbols(table);
+    symbols_.insert(symbols_.end(), more.begin(), more.end());
+  }
+  std::erase_if(symbols_, [this](const Symbol& symbol) {
+    return (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) ||
+           symbol.section == SHN_UNDEF || code_limit(file_, symbol.address) == 0;
+  });
+  std::sort(symbols_.begin(), symbols_.end(),
+            [](const Symbol& a, const Symbol& b) { return name_rank(a) < name_rank(b); });
+  const auto same = [](const Symbol& a, const Symbol& b) { return a.address == b.address; };
+  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same), symbols_.end());
+}
+
+// Each frame is a piece, and so is each symbol outside them.
+void CodeMap::find_pieces() {
+  pieces_.reserve(frames_.size() + symbols_.size());
+  auto next = frames_.begin();
+  const auto add_frames_up_to = [&](uint64_t address) {
+    for (; next != frames_.end() && next->start <= address; ++next) {
+      pieces_.push_back({.start = next->start, .end = next->end, .frame = &*next});
+    }
+  };
+  for (const Symbol& symbol : symbols_) {
+    add_frames_up_to(symbol.address);
+    if (!pieces_.empty() && pieces_.back().start == symbol.address) {
+      pieces_.back().symbol = &symbol;
+    } else if (!pieces_.empty() && symbol.address < pieces_.back().end) {
+      inner_symbols_.push_back(symbol.address);
+    } else {
+      uint64_t end = code_limit(file_, symbol.address);
+      if (next != frames_.end()) end = std::min(end, next->start);
+      if (symbol.size != 0) end = symbol.address + std::min(end - symbol.address, symbol.size);
+      if (symbol.size == 0 && &symbol != &symbols_.back())
+        end = std::min(end, (&symbol)[1].address);
+      pieces_.push_back({.start = symbol.address, .end = end, .symbol = &symbol});
+    }
+  }
+  add_frames_up_to(~uint64_t{0});
+}
+
+void CodeMap::index_pieces() {
+  if (!pieces_.empty() && pieces_.back().end - pieces_[0].start > INT32_MAX) {
+    fail("the code of {} spans more than 2 GB, which is out of a jump's reach", file_.name());
+  }
+  for (const Piece& piece : pieces_) {
+    starts_.push_back(piece.start);
+    first_in_block_.resize((piece.end - 1 - starts_[0]) / kBlockBytes + 1, starts_.size() - 1);
+  }
+}
+
+void CodeMap::scan_pieces() {
+  parallel_for(pieces_.size(), [this](size_t index) {
+    Piece& piece = pieces_[index];
+    uint64_t limit = code_limit(file_, piece.start);
+    if (index + 1 < starts_.size()) limit = std::min(limit, starts_[index + 1]);
+    const std::string_view bytes = file_.bytes_at(piece.start).substr(0, limit - piece.start);
+    const uint64_t size = piece.end - piece.start;
+    piece.scan = scan_code(bytes.substr(0, size), piece.start, file_.header().type == ET_EXEC);
+    piece.padding_end = piece.end + padding_after(piece, bytes.substr(size));
+    piece.bytes = bytes.substr(0, piece.padding_end - piece.start);
+    piece.hazard = find_hazard(piece, file_);
+  });
+}
+
+void CodeMap::read_imports() {
+  for (const Section& section : file_.sections()) {
+    if (section.type != SHT_RELA || (section.flags & SHF_ALLOC) == 0) continue;
+    for (const Relocation& relocation : file_.relocations(section)) {
+      if (relocation.type == R_X86_64_JUMP_SLOT || relocation.type == R_X86_64_GLOB_DAT) {
+        imports_[relocation.address] = relocation.symbol;
+      }
+    }
+  }
+  // A PLT entry is a jump through its slot, perhaps after endbr64, a bnd prefix or mold's mov.
+  constexpr Instruction kThroughSlot{.length = 6, .flow = Flow::kIndirectJump, .relative_at = 2};
+  for (const Section& section : file_.sections()) {
+    if (!section.name.starts_with(".plt")) continue;
+    for (size_t offset = 0; offset < section.bytes.size(); offset += 8) {
+      const std::string_view entry = section.bytes.substr(offset, 16);
+      const size_t jump = entry.find("\xff\x25");
+      if (jump == std::string_view::npos || jump + kThroughSlot.length > entry.size()) continue;
+      const uint64_t address = section.address + offset;
+      const std::string_view name = callee_name(kThroughSlot.target(&entry[jump], address + jump));
+      if (!name.empty()) imports_[address] = name;
+    }
+  }
+}
+
+const Piece* CodeMap::piece_at(uint64_t address) const {
+  if (pieces_.empty() || address < starts_.front() || address >= pieces_.back().end) return nullptr;
+  size_t index = first_in_block_[(address - starts_[0]) / kBlockBytes];
+  while (index + 1 < starts_.size() && starts_[index + 1] <= address) ++index;
+  const Piece& piece = pieces_[index];
+  return address >= piece.start && address < piece.end ? &piece : nullptr;
+}
+
+std::string_view CodeMap::callee_name(uint64_t target) const {
+  if (const Piece* piece = piece_at(target)) {
+    return piece->symbol != nullptr && piece->start == target ? piece->symbol->name : "";
+  }
+  const auto import = imports_.find(target);
+  return import == imports_.end() ? "" : import->second;
+}
+
+std::vector<uint64_t> CodeMap::call_targets_of(std::span<const std::string_view> names) const {
+  std::vector<uint64_t> targets;
+  const auto consider = [&](uint64_t target, std::string_view name) {
+    if (std::find(names.begin(), names.end(), name) != names.end()) targets.push_back(target);
+  };
+  for (const Symbol& symbol : symbols_) consider(symbol.address, symbol.name);
+  for (const auto& [target, name] : imports_) consider(target, name);
+  return targets;
+}
+
+}  // namespace waveprof::binary::patch

@@ -1,0 +1,84 @@
+// What the planner needs to know about x86-64 code.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace waveprof::binary::patch {
+
+enum class Flow : uint8_t {
+  kNext,
+  kBranch,
+  kCall,
+  kIndirectCall,
+  kJump,
+  kIndirectJump,
+  kReturn,
+  kStop,
+};
+
+// Four bytes, since a large library has tens of millions.
+struct Instruction {
+  uint8_t length = 0;
+  Flow flow = Flow::kNext;
+  uint8_t relative_at = 0;  // the offset of a field that counts from the instruction's end, or 0
+  bool is_padding : 1 = false;
+  bool is_immovable : 1 = false;
+  bool is_system_call : 1 = false;
+  bool keeps_flags : 1 = false;     // neither reads nor writes them
+  bool replaces_flags : 1 = false;  // their earlier values no longer matter
+
+  bool is_call() const { return flow == Flow::kCall || flow == Flow::kIndirectCall; }
+  bool is_jump() const { return flow == Flow::kJump || flow == Flow::kBranch; }
+  bool is_direct() const { return is_jump() || flow == Flow::kCall; }
+  bool goes_on() const { return flow < Flow::kJump; }
+  // Where the relative field points, for the instruction that has these bytes and this address.
+  uint64_t target(const char* bytes, uint64_t address) const;
+};
+
+// A mention of an address outside the instructions that were scanned, or of one as a value.
+struct Reference {
+  enum Kind : uint8_t { kCall, kJump, kBranch, kValue, kCallThroughSlot, kJumpThroughSlot };
+  uint64_t target;
+  Kind kind;
+};
+
+// The table of a switch statement, as far as the instructions before its jump show it.
+struct TableJump {
+  uint64_t jump;
+  uint64_t table;
+  bool is_absolute;  // holds addresses, not distances from the table
+};
+
+// A whole word is read from the stack; it could be the return address.
+struct StackLoad {
+  uint64_t address;
+  int32_t offset;
+  int32_t pushed_bytes;  // by all earlier instructions, for code without call frame information
+  bool from_frame_pointer;
+};
+
+struct Scan {
+  std::vector<Instruction> instructions;
+  std::vector<Reference> references;
+  std::vector<TableJump> tables;
+  std::vector<StackLoad> stack_loads;
+  uint64_t lowest_jump_target = ~uint64_t{0};  // among the scanned instructions
+  bool is_complete = true;                     // false when the bytes are not all instructions
+  bool has_indirect_jump = false;
+  bool has_indirect_call = false;
+  bool reads_red_zone_first = false;  // so it expects the code before it to have left data there
+};
+
+// With `fixed_addresses`, as in a program that is not PIE, any constant may be an address.
+Scan scan_code(std::string_view bytes, uint64_t address, bool fixed_addresses);
+
+// The length of the padding instruction that `bytes` start with, or 0.
+size_t padding_length(std::string_view bytes);
+
+// In AT&T syntax.
+std::string format_instruction(std::string_view bytes, uint64_t address);
+
+}  // namespace waveprof::binary::patch

@@ -1,0 +1,190 @@
+#include <sys/stat.h>
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "binary/patch/rewrite.h"
+#include "cli/command.h"
+#include "cli/instrument/account.h"
+#include "cli/instrument/coverage_files.h"
+#include "cli/record/recorded_summary.h"
+#include "cli/systems/session.h"
+#include "launch/capture_folder.h"
+#include "launch/sampling.h"
+
+namespace waveprof::cli {
+namespace {
+
+// As a shell finds a program, or else as the loader finds a library.
+std::string find_input(const std::string& name) {
+  if (std::string program = find_program(name); !program.empty()) return program;
+  if (exists(name)) return name;
+  const std::string folders = environment("LD_LIBRARY_PATH") + ':' +
+                              installed_path("lib/waveprof/compat/lib") +
+                              ":/usr/lib/x86_64-linux-gnu:/usr/lib64";
+  for (const std::string_view folder : split(folders, ":")) {
+    if (std::string path = join_path(folder, name); exists(path)) return path;
+  }
+  fail("cannot find {}: it is not a file, nor on PATH or LD_LIBRARY_PATH", name);
+}
+
+class Instrument : public Command {
+ public:
+  void declare(Options& options) override { flags_.declare(options, !amd_name.empty()); }
+
+  int run() override {
+    flags_.complete();
+    input_ = flags_.pid ? launch::program_of(*flags_.pid) : find_input(flags_.command[0]);
+    if (flags_.command.empty()) flags_.command = {input_};
+    prepare_settings();
+    InstrumentAccount account(flags_, !amd_name.empty(),
+                              [this](const std::string& name) { return report_path(name); });
+    try {
+      const int status = instrument(account);
+      account.write_log();
+      return status;
+    } catch (const Error& error) {
+      account.print_last_entries();
+      account.log(INT32_MAX, error.what());
+      account.write_log();
+      throw;
+    }
+  }
+
+ private:
+  void prepare_settings() {
+    std::vector<std::string>& defaults = flags_.probes.environment;
+    for (std::string& path : flags_.config_files) path = absolute_path(path);
+    if (!flags_.config_files.empty()) {
+      defaults.push_back("ROCPROFSYS_CONFIG_FILE=" + join(flags_.config_files, ":"));
+    }
+    if (flags_.mpi) defaults.emplace_back("ROCPROFSYS_USE_MPIP=ON");
+    if (flags_.samples_only) defaults.emplace_back("ROCPROFSYS_USE_SAMPLING=ON");
+    for (const std::string& variable : defaults) {
+      const size_t equals = variable.find('=');
+      setenv(variable.substr(0, equals).c_str(), &variable[equals + 1], 0);
+    }
+    if (!flags_.output) defaults.clear();
+    if (!amd_name.empty() || !flags_.config_files.empty() || flags_.mpi) {
+      launch::Settings settings;
+      if (!flags_.config_files.empty()) settings.set("CONFIG_FILE", join(flags_.config_files, ":"));
+      settings.load();
+      session_.emplace(std::move(settings), flags_.command);
+    }
+    if (flags_.plan.folder.empty()) flags_.plan.folder = launch::default_folder(input_);
+  }
+
+  std::string report_path(const std::string& name) const {
+    if (name.starts_with('/')) return name;
+    if (!flags_.report_folder.empty()) return join_path(flags_.report_folder, name);
+    const std::string relative = join_path("instrumentation", name);
+    return amd_name.empty() ? join_path(flags_.plan.folder, relative)
+                            : session_->output_path(relative);
+  }
+
+  int instrument(InstrumentAccount& account) {
+    const bool is_library =
+        !flags_.force && binary::patch::is_library(binary::patch::open_instrumentable(input_));
+    if (is_library && !flags_.output) {
+      account.log(0, "Runtime instrumentation is not possible!");
+      account.log(0, "Switching to binary rewrite mode and assuming '--simulate --all-functions'");
+      flags_.output = "";
+      flags_.simulate = flags_.all_functions = true;
+    }
+    const bool writes_reports = !amd_name.empty() || flags_.simulate ||
+                                !flags_.report_folder.empty() || !flags_.report_formats.empty();
+    flags_.probes.describe = writes_reports || !flags_.printed_lists.empty();
+    launch::Instrumenter instrumenter(input_, flags_.probes);
+    if (!flags_.output && flags_.probes.describe) instrumenter.plan_dependencies();
+    account.update(instrumenter);
+    int status = 0;
+    if (flags_.output && !flags_.simulate) {
+      const std::string path = rewrite(instrumenter.program(), is_library);
+      account.log(0, fmt::format("Wrote {}; {}", path,
+                                 amd_name.empty() ? "'waveprof record' records its calls"
+                                                  : "rocprof-sys-run records its calls"));
+    } else if (!flags_.simulate) {
+      status = record(instrumenter, account);
+    }
+    if (writes_reports) account.write_reports(instrumenter);
+    return status;
+  }
+
+  std::string rewrite(const binary::patch::ModulePlan& plan, bool is_library) const {
+    std::string path = *flags_.output;
+    if (path.empty()) {
+      path = file_name(input_);
+      if (absolute_path(parent_folder(input_)) == absolute_path(".")) {
+        path = is_library ? "instrumented/" + path : path + ".inst";
+      }
+    }
+    if (is_folder(path)) path = join_path(path, file_name(input_));
+    if (absolute_path(path) == plan.path) {
+      fail("{} is the original, which is never changed; choose another name for the copy", path);
+    }
+    OutputFile file(path);
+    file.write(binary::patch::rewrite(binary::ElfFile(input_), plan.image));
+    struct stat original{};
+    stat(input_.c_str(), &original);
+    chmod(file.staging_path().c_str(), (original.st_mode | S_IWUSR) & ACCESSPERMS);
+    file.commit();
+    return path;
+  }
+
+  launch::Plan make_plan() {
+    launch::Plan plan = session_ ? session_->plan() : flags_.plan;
+    if (amd_name.empty()) {
+      plan.folder = flags_.plan.folder;
+      plan.overwrite = flags_.plan.overwrite;
+      plan.append = flags_.plan.append;
+      plan.selected_regions |= flags_.plan.selected_regions;
+    }
+    if (flags_.no_sampling) {
+      plan.sample_hz = 0;
+      plan.off_cpu = false;
+    }
+    if (!session_) launch::add_sampling(plan, {});
+    plan.command = flags_.command;
+    if (find_program(plan.command[0]).empty()) plan.command[0] = join_path(".", input_);
+    for (const std::string& library : flags_.libraries) {
+      plan.preload.push_back(absolute_path(find_input(library)));
+    }
+    plan.environment["WAVEPROF_PROBE_INIT"] = join(flags_.init_functions, ",");
+    plan.environment["WAVEPROF_PROBE_FINI"] = join(flags_.fini_functions, ",");
+    return plan;
+  }
+
+  int record(launch::Instrumenter& instrumenter, InstrumentAccount& account) {
+    launch::Plan plan = make_plan();
+    launch::Outcome outcome;
+    if (flags_.pid) {
+      launch::AttachTarget target{.pid = *flags_.pid, .seconds = flags_.seconds};
+      launch::instrument_on_attach(instrumenter, plan, target);
+      outcome = launch::record_process(plan, target);
+    } else {
+      launch::instrument_at_launch(instrumenter, plan);
+      outcome = launch::record(plan);
+    }
+    account.update(instrumenter);
+    if (!amd_name.empty()) {
+      session_->write_outputs(plan);
+    } else {
+      if (!flags_.quiet) print_recorded_summary(plan.folder, outcome);
+      write_coverage_files(plan.folder);
+    }
+    return outcome.status;
+  }
+
+  InstrumentFlags flags_;
+  std::string input_;
+  std::optional<SystemsSession> session_;  // when rocprof-sys's settings apply
+};
+
+const Registration<Instrument> kRegistration({"instrument",
+                                              "Time or count every call in an unmodified program",
+                                              {"rocprof-sys-instrument"}});
+
+}  // namespace
+}  // namespace waveprof::cli

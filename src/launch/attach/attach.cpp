@@ -1,0 +1,170 @@
+#include "launch/attach/attach.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+#include <set>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "capture/part_name.h"
+#include "capture/raw_layout.h"
+#include "launch/attach/remote_caller.h"
+#include "launch/target.h"
+
+namespace waveprof::launch {
+namespace {
+
+constexpr std::string_view kAgent = "libwaveprof-agent.so";
+
+void add_descendants(uint32_t pid, std::vector<uint32_t>& family) {
+  for (const uint32_t tid : threads_of(pid)) {
+    std::string children;
+    try {
+      children = read_file(fmt::format("/proc/{}/task/{}/children", pid, tid));
+    } catch (const Error&) {
+      continue;  // the thread has ended
+    }
+    for (const std::string_view word : split(children, " \n")) {
+      const auto child = static_cast<uint32_t>(parse_unsigned(word).value_or(0));
+      if (child == static_cast<uint32_t>(getpid())) continue;
+      family.push_back(child);
+      add_descendants(child, family);
+    }
+  }
+}
+
+bool has_agent(uint32_t pid) {
+  const std::vector<MappedCode> code = mapped_code(pid);
+  return std::any_of(code.begin(), code.end(),
+                     [](const MappedCode& each) { return each.path.ends_with(kAgent); });
+}
+
+// Ends the recording as Ctrl-C does.
+class EnterKey : public Watcher {
+  void start(Observation& /*observation*/, uint32_t /*pid*/) override {}
+  std::vector<int> descriptors() const override { return {input_}; }
+
+  uint64_t poll(Observation& /*observation*/) override {
+    pollfd ready{input_, POLLIN, 0};
+    if (::poll(&ready, 1, 0) == 1) {
+      char key = 0;
+      // Reading the terminal from the background would stop us.
+      const bool is_ours = isatty(input_) == 0 || tcgetpgrp(input_) == getpgrp();
+      if (!is_ours || read(input_, &key, 1) != 1) input_ = -1;
+      if (key == '\n') kill(getpid(), SIGINT);
+    }
+    return input_ < 0 ? ~uint64_t{0} : 1'000'000'000;
+  }
+
+  int input_ = STDIN_FILENO;
+};
+
+class Session {
+ public:
+  Session(const Plan& plan, const AttachTarget& target) : plan_(plan), target_(target) {}
+
+  void attach(const Variables& variables) {
+    folder_ = variables.at("WAVEPROF_FOLDER");
+    launch = variables.at("WAVEPROF_LAUNCH");
+    for (const auto& [name, value] : variables)
+      settings_ += fmt::format("{}={}", name, value) + '\0';
+    std::vector<uint32_t> children;
+    if (target_.with_children) add_descendants(target_.pid, children);
+    attach_to(target_.pid);
+    for (const uint32_t child : children) {
+      try {
+        attach_to(child);
+      } catch (const Error& error) {
+        warn("{}", error.what());
+      }
+    }
+    inform("attached to process {}; {}", target_.pid,
+           target_.seconds > 0 ? fmt::format("recording for {:g} s", target_.seconds)
+                               : "press Enter or Ctrl-C to stop");
+  }
+
+  // Children that were forked meanwhile have the agent too, and their parts name them.
+  void detach() {
+    std::set<uint32_t> done;
+    for (bool found = true; found;) {
+      found = false;
+      for (const std::string& file : list_folder(folder_)) {
+        if (!file.ends_with(capture::kHeadSuffix)) continue;
+        const auto part = capture::parse_part_name(file.substr(0, file.rfind('.')));
+        if (!part || part->launch != launch || !done.insert(part->pid).second) continue;
+        found = true;
+        detach_from(part->pid);
+      }
+    }
+  }
+
+  std::string launch;
+
+ private:
+  void attach_to(uint32_t pid) {
+    start_agent(pid);
+    try {
+      for (const auto& attachment : target_.attachments) attachment->attached(pid);
+    } catch (const Error&) {
+      detach_from(pid);
+      throw;
+    }
+  }
+
+  void start_agent(uint32_t pid) {
+    RemoteCaller caller(pid);
+    if (!has_agent(pid)) caller.load_library(installed_path(join_path("lib/waveprof", kAgent)));
+    for (const std::string& library : plan_.preload) caller.load_library(library);
+    const int error = caller.call(caller.find_function(kAgent, "waveprof_agent_attach"),
+                                  {caller.place(settings_)});
+    if (error == EBUSY) fail("process {} is being recorded already", pid);
+    if (error != 0)
+      fail("process {} cannot write to {}; choose a folder that it may use", pid, folder_);
+  }
+
+  void detach_from(uint32_t pid) {
+    try {
+      if (!has_agent(pid)) return;  // it has ended, or gone on to another program
+      for (const auto& attachment : target_.attachments) attachment->detaching(pid);
+      RemoteCaller caller(pid);
+      caller.call(caller.find_function(kAgent, "waveprof_agent_detach"));
+    } catch (const Error& error) {
+      if (is_running(pid) && has_agent(pid)) warn("{}; it goes on being recorded", error.what());
+    }
+  }
+
+  const Plan& plan_;
+  const AttachTarget& target_;
+  std::string folder_;
+  std::string settings_;
+};
+
+}  // namespace
+
+Outcome record_process(Plan plan, const AttachTarget& target) {
+  if (const std::string obstacle = why_not_recordable(program_of(target.pid)); !obstacle.empty()) {
+    fail("cannot attach to process {}: {}", target.pid, obstacle);
+  }
+  if (target.seconds == 0) plan.watchers.push_back(std::make_shared<EnterKey>());
+  Session session(plan, target);
+  record_attached(
+      plan, target.pid, target.seconds,
+      [&](const Variables& variables) { session.attach(variables); }, [&] { session.detach(); });
+  // The process may have ended and left children.
+  if (!is_running(target.pid)) session.detach();
+  return {.launch = session.launch};
+}
+
+std::string program_of(uint32_t pid) {
+  const std::string link = fmt::format("/proc/{}/exe", pid);
+  char path[PATH_MAX] = "";
+  if (readlink(link.c_str(), path, sizeof path - 1) < 0) fail_to_trace(pid);
+  return exists(path) ? path : link;
+}
+
+}  // namespace waveprof::launch

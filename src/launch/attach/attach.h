@@ -1,0 +1,34 @@
+// Records a process that is already running, and leaves it running.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "launch/recording.h"
+
+namespace waveprof::launch {
+
+// What a collector does to a process from outside, while the agent is in it.
+class Attachment {
+ public:
+  virtual ~Attachment() = default;
+  virtual void attached(uint32_t pid) = 0;
+  // Also for each child that the process has forked since.
+  virtual void detaching(uint32_t pid) = 0;
+};
+
+struct AttachTarget {
+  uint32_t pid = 0;
+  double seconds = 0;  // 0: until Enter or Ctrl-C, or the process ends
+  bool with_children = false;
+  std::vector<std::shared_ptr<Attachment>> attachments;
+};
+
+// Loads the agent and the plan's `preload` libraries into the process. They stay there, idle.
+Outcome record_process(Plan plan, const AttachTarget& target);
+
+// The path of the program that a process runs.
+std::string program_of(uint32_t pid);
+
+}  // namespace waveprof::launch

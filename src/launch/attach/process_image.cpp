@@ -1,0 +1,108 @@
+#include "launch/attach/process_image.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace waveprof::launch {
+namespace {
+
+// Anything under /proc can vanish with its process.
+std::string read_if_there(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+uint64_t MappedCode::bias(const binary::ElfFile& file) const {
+  for (const binary::Segment& segment : file.segments()) {
+    if (segment.type == PT_LOAD && (segment.flags & PF_X) != 0 &&
+        offset < segment.offset + segment.bytes.size()) {
+      return start - offset - (segment.address - segment.offset);
+    }
+  }
+  fail("{} has changed since it was loaded", path);
+}
+
+std::vector<MappedCode> mapped_code(uint32_t pid) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  const std::string maps = read_if_there(fmt::format("/proc/{}/maps", pid));
+  std::vector<MappedCode> all;
+  for (const std::string_view line : split(maps, "\n")) {
+    const std::vector<std::string_view> words = split(line, " ");
+    if (words.size() < 6 || words[1][2] != 'x' || !words[5].starts_with('/')) continue;
+    const auto hex = [](std::string_view digits) {
+      return parse_unsigned(fmt::format("0x{}", digits)).value_or(0);
+    };
+    const std::vector<std::string_view> range = split(words[0], "-");
+    MappedCode code{hex(range[0]), hex(range[1]), hex(words[2]), {words[5].begin(), line.end()}};
+    code.readable = fmt::format("/proc/{}/root{}", pid, code.path);
+    if (code.path.ends_with(kDeleted)) {
+      code.path.resize(code.path.size() - kDeleted.size());
+      code.readable = fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, code.start, code.end);
+    }
+    all.push_back(std::move(code));
+  }
+  return all;
+}
+
+std::vector<uint32_t> threads_of(uint32_t pid) {
+  std::vector<uint32_t> threads;
+  try {
+    for (const std::string& path : list_folder(fmt::format("/proc/{}/task", pid))) {
+      threads.push_back(parse_unsigned(file_name(path)).value_or(0));
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  std::stable_partition(threads.begin(), threads.end(), [pid](uint32_t tid) { return tid == pid; });
+  return threads;
+}
+
+ProcessMemory::ProcessMemory(uint32_t pid)
+    : pid_(pid), file_(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDWR | O_CLOEXEC)) {
+  if (file_ < 0) fail_to_trace(pid);
+}
+
+ProcessMemory::~ProcessMemory() {
+  close(file_);
+}
+
+std::string ProcessMemory::read(uint64_t address, size_t bytes) const {
+  std::string result(bytes, '\0');
+  result.resize(std::max<ssize_t>(pread(file_, result.data(), bytes, address), 0));
+  return result;
+}
+
+void ProcessMemory::write(uint64_t address, std::string_view bytes) const {
+  if (pwrite(file_, bytes.data(), bytes.size(), address) != std::ssize(bytes)) {
+    fail_errno("write to the memory of process", std::to_string(pid_));
+  }
+}
+
+void fail_to_trace(uint32_t pid) {
+  if (errno == ENOENT || errno == ESRCH) fail("there is no running process {}", pid);
+  const std::string status = read_if_there(fmt::format("/proc/{}/status", pid));
+  if (status.find("TracerPid:\t0\n") == std::string::npos && !status.empty()) {
+    fail("cannot attach to process {}: a debugger or another tracer has it", pid);
+  }
+  const std::string scope(trim(read_if_there("/proc/sys/kernel/yama/ptrace_scope")));
+  if (!scope.empty() && scope != "0") {
+    fail("cannot attach to process {}: kernel.yama.ptrace_scope is {}; set it to 0, or use sudo",
+         pid, scope);
+  }
+  fail("cannot attach to process {}: not permitted; that takes its owner, or CAP_SYS_PTRACE", pid);
+}
+
+}  // namespace waveprof::launch

@@ -1,0 +1,114 @@
+#include "launch/attach/remote_caller.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/pattern.h"
+
+namespace waveprof::launch {
+namespace {
+
+// Placed bytes fill the lower half, and the stack the upper: the thread's own may be tiny.
+constexpr uint64_t kWorkspaceBytes = 2 << 20;
+constexpr uint64_t kRedZoneBytes = 128;
+
+bool may_hold_lock(const std::vector<MappedCode>& code, uint64_t address) {
+  static const Pattern locking(
+      "/(libc[.-]|ld-|libdl[.-]|libpthread|libwaveprof|lib.*malloc)[^/]*$");
+  return std::any_of(code.begin(), code.end(), [address](const MappedCode& each) {
+    return address >= each.start && address < each.end && locking.found_in(each.path);
+  });
+}
+
+std::unique_ptr<StoppedThread> borrow_thread(uint32_t pid) {
+  constexpr int kRounds = 5000;
+  constexpr int kRoundsForWaiting = 10;
+  // Only glibc and the agent block these, and only while they hold a lock or run their own thread.
+  constexpr uint64_t kGlibcSignals = uint64_t{3} << 31;
+  for (int round = 0; round < kRounds; ++round) {
+    const std::vector<MappedCode> code = mapped_code(pid);
+    if (code.empty()) fail("there is no running process {}", pid);
+    for (const uint32_t tid : threads_of(pid)) {
+      std::unique_ptr<StoppedThread> thread = StoppedThread::stop(pid, tid);
+      if (thread == nullptr || thread->took_signal()) continue;
+      if ((thread->blocked_signals() & kGlibcSignals) == kGlibcSignals) continue;
+      if (thread->is_waiting()) return thread;
+      if (round >= kRoundsForWaiting && !may_hold_lock(code, thread->registers.rip)) return thread;
+    }
+    usleep(1000);
+  }
+  fail("process {} never left the C library, where it cannot safely be interrupted", pid);
+}
+
+}  // namespace
+
+RemoteCaller::RemoteCaller(uint32_t pid) : pid_(pid), memory_(pid) {
+  thread_ = borrow_thread(pid);
+  stack_ = thread_->registers.rsp - kRedZoneBytes;
+  errno_address_ = call(find_in_libc("__errno_location"));
+  saved_errno_ = memory_.read(errno_address_, sizeof(int));
+  workspace_ = call(find_in_libc("mmap"), {0, kWorkspaceBytes, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS, ~uint64_t{0}, 0});
+  if (workspace_ == ~uint64_t{0}) fail("process {} is out of memory", pid);
+  stack_ = workspace_ + kWorkspaceBytes;
+}
+
+RemoteCaller::~RemoteCaller() {
+  try {
+    stack_ = thread_->registers.rsp - kRedZoneBytes;
+    call(find_in_libc("munmap"), {workspace_, kWorkspaceBytes});
+    memory_.write(errno_address_, saved_errno_);
+  } catch (const Error&) {
+    return;  // the process has ended
+  }
+}
+
+uint64_t RemoteCaller::find_function(std::string_view library, std::string_view name) const {
+  for (const MappedCode& code : mapped_code(pid_)) {
+    if (!file_name(code.path).starts_with(library)) continue;
+    const binary::ElfFile file(code.readable);
+    if (file.header().machine != EM_X86_64) fail("process {} is not an x86-64 program", pid_);
+    for (const binary::Symbol& symbol : file.symbols(binary::ElfFile::Table::kDynamic)) {
+      if (symbol.name == name && symbol.type == STT_FUNC && symbol.section != SHN_UNDEF) {
+        return code.bias(file) + symbol.address;
+      }
+    }
+  }
+  return 0;
+}
+
+uint64_t RemoteCaller::find_in_libc(std::string_view name) const {
+  for (const std::string_view library : {"libc.so.6", "libc-2.", "libdl-2."}) {
+    if (const uint64_t address = find_function(library, name)) return address;
+  }
+  // Before glibc 2.34, a program that does not link libdl has only this.
+  if (name == "dlopen") return find_in_libc("__libc_dlopen_mode");
+  fail("process {} is statically linked or does not use glibc, so it cannot load the agent", pid_);
+}
+
+uint64_t RemoteCaller::call(uint64_t function, const std::vector<uint64_t>& arguments) {
+  return thread_->call(function, arguments, stack_);
+}
+
+uint64_t RemoteCaller::place(std::string_view bytes) {
+  const uint64_t address = workspace_ + placed_bytes_;
+  placed_bytes_ += (bytes.size() / 16 + 1) * 16;
+  if (placed_bytes_ > kWorkspaceBytes / 2) fail("the settings are too long to pass to a process");
+  memory_.write(address, bytes);
+  return address;
+}
+
+void RemoteCaller::load_library(const std::string& path) {
+  constexpr size_t kMaxMessageBytes = 1024;
+  if (call(find_in_libc("dlopen"), {place(path), RTLD_NOW}) != 0) return;
+  const std::string message = memory_.read(call(find_in_libc("dlerror")), kMaxMessageBytes);
+  fail("process {} cannot load {}: {}", pid_, path, message.c_str());
+}
+
+}  // namespace waveprof::launch

@@ -1,0 +1,44 @@
+// Holds threads of another process still, by ptrace, and lets them go on as if nothing had been.
+#pragma once
+
+#include <sys/user.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace waveprof::launch {
+
+class StoppedThread {
+ public:
+  // Null if the thread has ended. An Error if it may not be traced.
+  static std::unique_ptr<StoppedThread> stop(uint32_t pid, uint32_t tid);
+  ~StoppedThread();
+
+  // It goes on with these.
+  user_regs_struct registers{};
+
+  uint32_t tid() const { return tid_; }
+  // It was waiting in a system call, which it will make again.
+  bool is_waiting() const;
+  // A signal came first, so it stands at the start of a handler.
+  bool took_signal() const { return took_signal_; }
+  uint64_t blocked_signals() const;
+
+  // Runs a function on `stack` and gives its result. All of the thread's state is kept.
+  uint64_t call(uint64_t function, const std::vector<uint64_t>& arguments, uint64_t stack);
+
+ private:
+  explicit StoppedThread(uint32_t tid) : tid_(tid) {}
+  bool wait_until_stopped();
+  long signal_to_pass(int status) const;
+  user_regs_struct run_until_fault();
+
+  uint32_t tid_;
+  bool took_signal_ = false;
+  bool has_ended_ = false;
+};
+
+std::vector<std::unique_ptr<StoppedThread>> stop_all_threads(uint32_t pid);
+
+}  // namespace waveprof::launch

@@ -1,0 +1,131 @@
+"""Attaching to processes that these tests start, and leaving them as they were."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from probing import counts
+from support import PROGRAMS, WAVEPROF, by_name, summary, wait_until, waveprof
+
+SERVER = PROGRAMS / "probes-server"
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+
+
+def may_attach():
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    return not scope.exists() or int(scope.read_text()) <= (2 if os.geteuid() == 0 else 1)
+
+
+pytestmark = pytest.mark.skipif(not may_attach(), reason="ptrace is switched off")
+
+
+@contextlib.contextmanager
+def serving(*arguments):
+    process = subprocess.Popen([SERVER, *arguments], start_new_session=True, **PIPES)
+    try:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+@pytest.fixture
+def server():
+    with serving() as process:
+        yield process
+
+
+def ask(server, question):
+    server.stdin.write(f"{question}\n")
+    return int(server.stdout.readline())
+
+
+def code_of(pid):
+    lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    (line,) = [line for line in lines if " r-xp " in line and line.endswith(SERVER.name)]
+    start, end = (int(word, 16) for word in line.split()[0].split("-"))
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        memory.seek(start)
+        return memory.read(end - start)
+
+
+@contextlib.contextmanager
+def attached(*arguments):
+    command = [str(word) for word in [WAVEPROF, *arguments]]
+    profiler = subprocess.Popen(command, stderr=subprocess.PIPE, **PIPES)
+    try:
+        assert any("attached to process" in line for line in profiler.stderr)
+        yield profiler
+    finally:
+        errors = profiler.communicate("\n", timeout=120)[1]
+    assert profiler.returncode == 0, errors
+
+
+def test_calls_are_counted_exactly_and_the_code_is_put_back(server):
+    original = code_of(server.pid)
+    rounds = [[], ["-l", "--coverage", "basic_block", "-E", "halve"], ["--profile-only"], []]
+    for number, flags in enumerate(rounds):
+        with attached("instrument", "-p", server.pid, "-d", number, *flags):
+            assert code_of(server.pid) != original
+            assert ask(server, 1000 + number) == (1000 + number) * (1002 + number)
+        assert ask(server, 10) == 120
+        assert code_of(server.pid) == original
+        assert counts(number)["handle"] == 1000 + number
+        assert summary(number)["complete"]
+
+
+def test_a_child_that_was_forked_meanwhile_is_cleaned_too(server):
+    original = code_of(server.pid)
+    with attached("instrument", "-p", server.pid, "-d", "capture"):
+        child = ask(server, "fork")
+        wait_until(lambda: list(Path("capture").glob(f"*-{child}-*.head")))
+    assert code_of(child) == original
+
+
+def test_record_samples_a_process_that_never_waits():
+    with serving("compute") as server:
+        stat = Path(f"/proc/{server.pid}/stat")
+
+        def cpu_ticks():
+            return int(stat.read_text().split()[13])
+
+        with attached("record", "--pid", server.pid, "-d", "capture") as profiler:
+            start = cpu_ticks()
+            wait_until(lambda: cpu_ticks() > start + 20)
+            profiler.send_signal(signal.SIGINT)
+        assert by_name(summary("capture")["functions"])["sum_to"]["self_samples"] > 10
+        start = cpu_ticks()
+        wait_until(lambda: cpu_ticks() > start + 2)
+        assert server.poll() is None
+
+
+def test_for_a_set_time_with_children(server):
+    child = ask(server, "fork")
+    waveprof("record", "-p", server.pid, "--attach-duration-msec", 50, "-d", "capture")
+    assert list(Path("capture").glob(f"*-{child}-*"))
+    assert ask(server, 10) == 120
+    assert Path(f"/proc/{child}/stat").read_text().split()[2] != "Z"
+
+
+def test_the_process_may_end_first(server):
+    with attached("instrument", "-p", server.pid, "-d", "capture") as profiler:
+        ask(server, 5)
+        server.kill()
+        server.wait()
+        profiler.wait(120)
+    assert counts()["handle"] == 5
+
+
+def test_refusals(server):
+    with attached("record", "-p", server.pid, "-d", "first"):
+        result = waveprof("record", "-p", server.pid, "-d", "second", status=1)
+        assert "being recorded already" in result.stderr
+    assert not Path("second").exists()
+    assert ask(server, 10) == 120
+    assert "no running process" in waveprof("record", "-p", 2**31 - 1, status=1).stderr
+    assert "takes no command" in waveprof("record", "-p", server.pid, "--", "true", status=2).stderr
