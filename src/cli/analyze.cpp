@@ -82,8 +82,7 @@ class Analyze : public Command {
 
   void open(size_t index) {
     const std::string& path = flags_.paths[index];
-    const Study& study =
-        studies_.emplace_back(metrics::open_study(path, flags_.study_options(index)));
+    Study& study = studies_.emplace_back(metrics::open_study(path, flags_.study_options(index)));
     const std::string whose = flags_.paths.size() > 1 ? path + ": " : "";
     for (const std::string& warning : study.warnings) warn("{}{}", whose, warning);
     if (study.rows.empty() && study.workload.sample_paths.empty() && !flags_.list_available) {
@@ -93,9 +92,24 @@ class Analyze : public Command {
           path);
     }
     for (const std::string& note : study.notes) tell(whose + note);
-    if (study.has_metrics() || flags_.study.depth == Depth::kDispatches) return;
-    if (has_own_view() && !lists()) fail("{} has no hardware counters", path);
-    shows_blocks_ |= shows_overview_;
+    if (flags_.study.depth != Depth::kDispatches) fit_view_to(study);
+  }
+
+  // The default view would be blank for PC samples alone, or for a few hand-picked counters.
+  void fit_view_to(Study& study) {
+    if (!study.has_metrics() && has_own_view() && !lists()) {
+      fail("{} has no hardware counters", study.workload.path);
+    }
+    if (!shows_overview_) return;
+    if (study.has_metrics()) {
+      if (study.workload.is_profile_folder || !make_overview(study, 0).all.busiest.label.empty())
+        return;
+      tell(
+          "these counters do not show what bounds a kernel; 'waveprof profile' collects those that "
+          "do");
+      keep_computable_rows(study);
+    }
+    shows_blocks_ = true;
     shows_overview_ = false;
   }
 
@@ -160,6 +174,7 @@ class Analyze : public Command {
     if (shows_blocks_) add(report::render_blocks(studies_, flags_.look));
     if (shows_overview_) {
       text += "More: --all or -b ID for tables, --memory-chart, --roofline, --explain METRIC.\n";
+      if (!studies_[0].workload.trace_counters.empty()) text += "-b 98 shows the counters.\n";
       if (!studies_[0].workload.sample_paths.empty()) text += "-b 21 shows the PC samples.\n";
     }
     return text;

@@ -60,6 +60,8 @@ inline constexpr int kPcSamplingBlock = 21;
 // These come with a drawing.
 inline constexpr int kMemoryChartBlock = 3;
 inline constexpr int kRooflineBlock = 4;
+// For the counters of a trace, as they are.
+inline constexpr int kCountersBlock = 98;
 // For a user's metrics that no table shows.
 inline constexpr int kUserBlock = 99;
 

@@ -5,7 +5,7 @@
 
 #include "analysis/metrics/study.h"
 #include "base/text.h"
-#include "formats/workload/trace_passes.h"
+#include "formats/input.h"
 
 namespace waveprof::metrics {
 namespace {
@@ -130,7 +130,7 @@ std::vector<KernelHotspots> find_hotspots(const Study& study) {
   if (study.workload.sample_paths.empty()) return {};
   SampleCollector collected;
   model::Catalog& catalog = collected.catalog;
-  formats::open_traces(study.workload.sample_paths)->read(catalog, collected);
+  formats::Inputs(study.workload.sample_paths).read(catalog, collected);
 
   std::map<std::string_view, KernelSamples> by_kernel;
   for (const auto& [place, counts] : collected.counts) {

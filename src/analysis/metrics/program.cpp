@@ -14,6 +14,7 @@ using Extent = Node::Extent;
 
 constexpr size_t kBlockRows = 512;      // a batch's intermediate values then stay in the cache
 constexpr size_t kSourcesInBatch = 16;  // neighbours in a table, which share most of their terms
+constexpr size_t kKeptInBatch = 2;      // sources whose values are all held, for quantiles
 
 // A value for each dispatch, and the statistics that are taken of it.
 struct Source {
@@ -168,6 +169,20 @@ std::vector<Source> find_sources(const std::vector<Node>& nodes) {
   return sources;
 }
 
+std::vector<std::span<const Source>> split_into_batches(std::span<const Source> sources) {
+  std::vector<std::span<const Source>> batches;
+  while (!sources.empty()) {
+    size_t count = 0;
+    for (size_t kept = 0;
+         count < std::min(sources.size(), kSourcesInBatch) && kept < kKeptInBatch;) {
+      kept += sources[count++].needs_all_values ? 1 : 0;
+    }
+    batches.push_back(sources.first(count));
+    sources = sources.subspan(count);
+  }
+  return batches;
+}
+
 }  // namespace
 
 NodeId Program::add(const Node& node) {
@@ -221,9 +236,9 @@ Program::Results Program::run(std::span<const RowList> groups) const {
   for (const RowList& rows : groups) most_rows = std::max(most_rows, rows.size());
 
   const std::vector<Source> sources = find_sources(nodes_);
-  parallel_for((sources.size() + kSourcesInBatch - 1) / kSourcesInBatch, [&](size_t index) {
-    const auto rest = std::span(sources).subspan(index * kSourcesInBatch);
-    Batch batch(*this, rest.first(std::min(rest.size(), kSourcesInBatch)), most_rows);
+  const std::vector<std::span<const Source>> batches = split_into_batches(sources);
+  parallel_for(batches.size(), [&](size_t index) {
+    Batch batch(*this, batches[index], most_rows);
     for (size_t group = 0; group < groups.size(); ++group) {
       batch.summarize(groups[group], [&](NodeId id, double value) { slot(group, id) = value; });
     }

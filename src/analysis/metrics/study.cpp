@@ -1,5 +1,7 @@
 #include "analysis/metrics/study.h"
 
+#include <algorithm>
+
 #include "analysis/metrics/counter_needs.h"
 #include "analysis/metrics/data_checks.h"
 #include "analysis/metrics/facts.h"
@@ -7,11 +9,26 @@
 #include "analysis/metrics/selection.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 
 namespace waveprof::metrics {
 namespace {
 
 using Depth = StudyOptions::Depth;
+
+void add_counters_block(Catalogue& catalogue, const std::set<std::string>& counters) {
+  if (counters.empty()) return;
+  Table table{1, "Recorded Counters"};
+  for (const std::string& counter : counters) {
+    const std::string name = "counter." + to_lower(counter);
+    catalogue.metrics[name] = {
+        name, "", "A counter as it was recorded", {Formula::Kind::kCounter, counter}};
+    table.rows.push_back({counter, name, false, static_cast<int>(table.rows.size())});
+  }
+  const auto later = std::find_if(catalogue.blocks.begin(), catalogue.blocks.end(),
+                                  [](const Block& block) { return block.id >= kCountersBlock; });
+  catalogue.blocks.insert(later, {kCountersBlock, "counters", table.title, {table}});
+}
 
 // Without -b, those that the profile collected. Another release may have numbered them otherwise.
 std::vector<Block> choose_blocks(const Study& study, const formats::ProfileOptions& profile) {
@@ -43,7 +60,7 @@ std::vector<Block> choose_blocks_without_counters(const Study& study,
        workload.path);
 }
 
-CounterNames wanted_counters(const Study& study) {
+CounterNames wanted_counters(const Study& study, bool with_blocks) {
   const Catalogue& catalogue = study.catalogue;
   ReadableColumns columns(catalogue);
   for (const std::string& name : verdict_inputs(catalogue)) columns.add(catalogue.at(name));
@@ -52,7 +69,7 @@ CounterNames wanted_counters(const Study& study) {
     const bool normalizes = name == "waves" || name == "cycles";
     if (normalizes || study.options.depth == Depth::kEverything) columns.add(metric);
   }
-  if (study.options.depth == Depth::kOverview) return columns.names();
+  if (!with_blocks) return columns.names();
   for (const Block& block : study.blocks) {
     for (const Table& table : block.tables) {
       for (const Row& row : table.rows) columns.add(catalogue.at(row.metric), table.per_channel);
@@ -70,13 +87,16 @@ CounterNames prepare_metrics(Study& study, formats::Workload& workload) {
   }
   const Architecture& chip = identify_chip(workload);
   study.catalogue = load_catalogue(chip.name, user_files(study.options, chip.name));
+  add_counters_block(study.catalogue, workload.trace_counters);
   gather_facts(workload, chip, corrected, study);
   study.blocks = choose_blocks(study, workload.options);
   if (!chip.checked) {
     study.warnings.push_back(
         fmt::format("the metrics of {} have not been checked against a recording", chip.name));
   }
-  return wanted_counters(study);
+  // A trace has been read whole already.
+  return wanted_counters(study,
+                         study.options.depth != Depth::kOverview || !workload.is_profile_folder);
 }
 
 }  // namespace

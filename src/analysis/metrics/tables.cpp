@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/metrics/compiler.h"
+#include "analysis/metrics/counter_needs.h"
 #include "base/error.h"
 
 namespace waveprof::metrics {
@@ -166,6 +167,26 @@ class CompiledTables {
 
 bool Line::has_impossible_cell() const {
   return std::any_of(cells.begin(), cells.end(), [](const Cell& cell) { return cell.impossible; });
+}
+
+void keep_computable_rows(Study& study) {
+  Compiler compiler(study);
+  std::set<std::string> seen;
+  const auto is_useless = [&](const Row& row) {
+    const Metric& metric = study.catalogue.at(row.metric);
+    ReadableColumns counters(study.catalogue);
+    counters.add(metric);
+    return counters.names().empty() || !compiler.shown(metric).available() ||
+           !seen.insert(metric.name).second;
+  };
+  std::erase_if(study.blocks, [](const Block& block) {
+    return block.id == kSystemBlock || block.id == kMemoryChartBlock || block.id == kRooflineBlock;
+  });
+  for (Block& block : study.blocks) {
+    for (Table& table : block.tables) std::erase_if(table.rows, is_useless);
+    std::erase_if(block.tables,
+                  [](const Table& table) { return table.per_channel || table.rows.empty(); });
+  }
 }
 
 Tables evaluate_tables(const Study& study) {

@@ -37,6 +37,10 @@ struct TableValues {
 // These point into the study.
 using Tables = std::vector<TableValues>;
 
+// Cuts the study's blocks down to the top kernels and the metrics that its counters give, each
+// once.
+void keep_computable_rows(Study& study);
+
 // The study's blocks, over its selected dispatches.
 Tables evaluate_tables(const Study& study);
 // The same for each selected kernel by itself, which is given by its place.

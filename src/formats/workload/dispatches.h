@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <map>
+#include <new>
 #include <set>
 #include <string>
 #include <string_view>
@@ -37,7 +39,23 @@ struct Dispatch {
   bool lacks_passes = false;   // multiplexing ran its kernel too few times, so metrics leave it out
 };
 
-using Column = std::vector<double>;  // NaN where a dispatch has no value
+// About half of a profile's counters are 0 throughout. Growing a vector with this allocator does
+// not touch its pages, so zeros that nobody writes take no memory. Such a vector must not shrink.
+template <class T>
+struct UntouchedZeros {
+  using value_type = T;
+
+  T* allocate(size_t count) {
+    void* const memory = std::calloc(count, sizeof(T));
+    if (memory == nullptr) throw std::bad_alloc();
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, size_t /*count*/) { std::free(memory); }
+  void construct(T* /*zeroed*/) {}
+  bool operator==(const UntouchedZeros&) const = default;
+};
+
+using Column = std::vector<double, UntouchedZeros<double>>;  // NaN where a dispatch has no value
 
 struct Dispatches {
   std::vector<std::string> kernel_names;

@@ -111,7 +111,7 @@ void merge_columns(Pass& pass, const RowMap& rows, Dispatches& joined) {
       if (rows[i] == kNoRow || std::isnan(column[i])) continue;
       if (pass.is_long || std::isnan(target[rows[i]])) target[rows[i]] = column[i];
     }
-    column = {};
+    column = Column();
   }
 }
 

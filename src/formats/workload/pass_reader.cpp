@@ -1,4 +1,5 @@
 // Reads the CSV files of counters. Blocks of rows are parsed on all threads, and added in order.
+#include <bit>
 #include <cmath>
 #include <memory>
 
@@ -12,6 +13,7 @@ namespace waveprof::formats {
 namespace {
 
 constexpr std::string_view kKnownColumns[] = {"Kernel_Name", "KernelName"};
+constexpr size_t kUsualBlockValues = 64 << 10;
 
 using Launch = std::array<double, kLaunchColumns.size()>;
 
@@ -114,9 +116,7 @@ class WideReader {
       auto block = std::make_shared<Block>();
       while (rows.next()) {
         block->heads.push_back(heads_.read(rows));
-        block->values.resize(block->values.size() + sources_.size());
-        double* values = block->values.data() + block->values.size() - sources_.size();
-        for (const int source : sources_) *values++ = rows.real(source);
+        read_values(rows, *block);
       }
       return [this, block] { add(*block); };
     });
@@ -125,8 +125,21 @@ class WideReader {
  private:
   struct Block {
     std::vector<RowHead> heads;
-    std::vector<double> values;  // row by row
+    std::vector<double> values;      // row by row
+    std::vector<uint64_t> any_bits;  // of each column's values
   };
+
+  void read_values(const CsvRows& row, Block& block) const {
+    const size_t count = sources_.size();
+    if (block.values.empty()) block.values.reserve(kUsualBlockValues);
+    block.values.resize(block.values.size() + count);
+    block.any_bits.resize(count);
+    double* const values = block.values.data() + block.values.size() - count;
+    for (size_t i = 0; i < count; ++i) {
+      values[i] = row.raw(sources_[i]) == "0" ? 0 : row.real(sources_[i]);
+      block.any_bits[i] |= std::bit_cast<uint64_t>(values[i]);
+    }
+  }
 
   // One counter holds whatever was accumulated, and the file is named after it.
   std::string true_name(const std::string& column) const {
@@ -154,12 +167,14 @@ class WideReader {
     }
     const size_t total = pass_.dispatches.rows.size();
     const size_t count = block.heads.size();
+    if (count == 0) return;
     // Room that is never written to costs no memory, and growing would copy every column.
     const auto room = static_cast<size_t>(2.0 * total / std::max(file_.share_read(), 1e-5));
     for (size_t i = 0; i < targets_.size(); ++i) {
       Column& column = *targets_[i];
       if (column.capacity() < total) column.reserve(room);
       column.resize(total);
+      if (block.any_bits[i] == 0) continue;
       double* const added = column.data() + total - count;
       for (size_t row = 0; row < count; ++row) added[row] = block.values[row * targets_.size() + i];
     }

@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "capture/capture.h"
-#include "formats/capture/symbolizer.h"
+#include "formats/input.h"
 
 namespace waveprof::formats {
 namespace {
@@ -188,16 +187,16 @@ std::vector<Pass> split_into_passes(const Catalog& catalog, const Collector& col
 
 }  // namespace
 
-std::unique_ptr<model::Source> open_traces(const std::vector<std::string>& paths) {
-  if (!capture::is_capture(paths[0])) fail("{} is neither a workload nor a capture", paths[0]);
-  return std::make_unique<capture::Capture>(paths[0], make_capture_symbolizer());
-}
-
 std::vector<Pass> read_trace_passes(const std::vector<std::string>& paths, Workload& workload) {
   Catalog catalog;
   Collector collected;
-  open_traces(paths)->read(catalog, collected);
+  Inputs(paths).read(catalog, collected);
   workload.has_counters = !collected.devices.empty();
+  for (const auto& [device, counters] : collected.devices) {
+    for (const auto& [counter, values] : counters.columns) {
+      workload.trace_counters.emplace(catalog[catalog[counter].name]);
+    }
+  }
   if (collected.has_samples) workload.sample_paths = paths;
   if (!catalog.complete()) workload.notes.emplace_back("the recording was cut short");
 

@@ -1,17 +1,13 @@
 // Dispatches and counters from a capture or from rocprofv3's output, by way of the trace model.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "formats/workload/pass.h"
 #include "formats/workload/workload.h"
-#include "model/sink.h"
 
 namespace waveprof::formats {
-
-std::unique_ptr<model::Source> open_traces(const std::vector<std::string>& paths);
 
 // Processes that collected the same counters make one pass. All counters are kept, under their
 // stored names. The workload learns of the GPU, unless it knows already, and of any PC samples.

@@ -37,6 +37,7 @@ struct Workload {
   ProfileOptions options;
   std::map<std::string, double> ceilings;  // from roofline.csv, by column
   bool has_counters = true;                // else it is a plain trace, or has only PC samples
+  std::set<std::string> trace_counters;    // all that a trace has, which no catalogue may know
   std::vector<std::string> sample_paths;   // the recordings that have its PC samples
   Dispatches dispatches;
   std::vector<std::string> notes;  // what was skipped, or did not match

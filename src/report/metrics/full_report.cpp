@@ -37,10 +37,11 @@ std::string render_own_part(const Block& block, const Study& study, const Report
   const int decimals = look.tables.decimals;
   switch (block.id) {
     case metrics::kTopKernelsBlock:
+      if (study.rows.empty()) return "";
       return list_kernels(study, look.most_kernels, decimals) + "\n" +
              list_dispatches(study, look.most_kernels, decimals);
     case metrics::kSystemBlock:
-      return list_system_info(study);
+      return study.workload.system.entries.empty() ? "" : list_system_info(study);
     case metrics::kMemoryChartBlock:
       return is_whole(block, study) ? render_memory_chart(make_overview(study, 0).all.memory_chart)
                                     : "";

@@ -89,6 +89,7 @@ std::string render_instructions(const KernelHotspots& kernel, const HotspotLook&
       return std::pair(a.code_object, a.offset) < std::pair(b.code_object, b.offset);
     });
   }
+  // rocprofv3's CSV has no offsets.
   const bool has_offsets =
       std::any_of(shown.begin(), shown.end(), [](const auto& row) { return row.offset != 0; });
   CountsTable table(kernel.samples, {{has_offsets ? "Offset" : ""},
