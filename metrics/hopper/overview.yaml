@@ -10,6 +10,15 @@ terms:
   banks: 32
   sector_bytes: 32
 
+cautions:
+  - when: >-
+      (operations.f16 > operations.float / 10)
+      * (smsp__sass_thread_inst_executed_op_hadd_pred_on.sum
+      + smsp__sass_thread_inst_executed_op_hmul_pred_on.sum < 1)
+    say: >-
+      got many of their FLOPs from HFMA2 alone, which the compiler also uses to load constants, so
+      they may do no FP16 arithmetic
+
 overview:
   compute:
     FP32 pipeline: valu.utilization

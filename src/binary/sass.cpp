@@ -84,7 +84,7 @@ void SassListings::describe(const std::string& cubin_path, model::Instruction& r
   try {
     Cubin& cubin = open(cubin_path);
     const auto found = cubin.functions.find(catalog[catalog[row.symbol].mangled_name]);
-    if (found == cubin.functions.end()) return;
+    if (found == cubin.functions.end()) fail("{} lacks a sampled function", file_name(cubin_path));
     const Function& function = found->second;
     if (cubin.sections.try_emplace(function.section).second) {
       std::vector<std::string> command{find_nvdisasm(), "-c", "-g", absolute_path(cubin_path)};

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -214,3 +215,32 @@ def test_pc_samples_find_the_hot_instruction_and_obey_pause():
     source = Path(__file__).with_name("programs") / "regions.cu"
     hot = next(n for n, text in enumerate(source.read_text().splitlines(), 1) if "hot line" in text)
     assert re.search(rf"Source line\n.* 9\d\.\d% .*regions\.cu:{hot}\n", listing)
+
+
+# The launcher was killed here, so reading the capture is what disassembles its cubin.
+def listing_of_raw_capture(path):
+    command = ("analyze", "-p", RECORDINGS / "pc-samples-raw", "-b", "21")
+    return waveprof(*command, "--pc-sampling-rows", "0", env={"PATH": path}).stdout
+
+
+def test_sass_and_lines_come_from_nvdisasm(tmp_path):
+    nvdisasm = tmp_path / "nvdisasm"  # SIMULATED: prints a listing with one instruction
+    nvdisasm.write_text(
+        "#!/bin/sh\nprintf '%s\\n' '\t.section\t.text._Z8selectedPff,\"ax\",@progbits' "
+        "'\t//## File \"/src/my kernel.cu\", line 42' '  /*0170*/  @!P0 FFMA R5, R5, R4, 1 ;'\n"
+    )
+    nvdisasm.chmod(0o755)
+    listing = listing_of_raw_capture(tmp_path)
+    assert re.search(r"0x170 +@!P0 FFMA R5, R5, R4, 1 +my kernel.cu:42", listing)
+
+
+@pytest.mark.skipif(not shutil.which("nvdisasm"), reason="nvdisasm is not installed")
+def test_the_real_nvdisasm_is_understood():
+    samples = samples_by_opcode(listing_of_raw_capture(os.environ["PATH"]))
+    assert samples["FFMA"] >= 0.8 * samples.total() > 0
+
+
+def test_a_failing_nvdisasm_leaves_a_note(tmp_path):
+    (tmp_path / "nvdisasm").symlink_to(shutil.which("false"))
+    result = waveprof("summary", RECORDINGS / "pc-samples-raw", env={"PATH": tmp_path})
+    assert "PC samples lack SASS" in result.stdout

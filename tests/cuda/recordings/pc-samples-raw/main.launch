@@ -1,0 +1,3 @@
+launch b7dba6865c7d
+host vm
+realtime_offset 1798207089765121771
