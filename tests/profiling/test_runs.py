@@ -262,7 +262,7 @@ def test_beside_amds_tool_ours_counts_and_leaves_sampling_to_it():
         does="launch addition sync",
     )
     assert "no PC samples" not in result.stderr
-    assert Path("w/ps_file_results.json").exists() and not Path("w/captures").exists()
+    assert "s_nop 0" in waveprof("analyze", "-p", "w", "-b", "21").stdout
     assert results() == {(1, ADDITION): expected_counters(TWO_PASSES)}
 
 

@@ -37,7 +37,8 @@ struct Issuer {
   model::StreamId stream;
   uint32_t open_calls;
 };
-WAVEPROF_THREAD_LOCAL Issuer issuer;
+// Not WAVEPROF_THREAD_LOCAL: the SDK loads this library late, when the room for that may be gone.
+__thread Issuer issuer;
 
 IdCache<model::StringId> call_names;
 IdCache<model::StreamId> stream_ids;

@@ -1,0 +1,135 @@
+"""Our tool library under the SIMULATED rocprofiler-sdk: calls, kernels, memory and ranges."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from rocm.simulated import ADDITION, SUBTRACT, exported, record, running_program, simulate
+from support import by_name, summary
+
+
+def calls(table, folder="capture"):
+    return {name: row["calls"] for name, row in by_name(summary(folder)[table]).items()}
+
+
+def rows(name):
+    (path,) = Path("out").rglob(f"*_{name}.csv")
+    return list(csv.DictReader(path.open()))
+
+
+def rocprofv3(*flags, does):
+    return simulate(*flags, "-f", "csv", "-d", "out", does=does, name="rocprofv3")
+
+
+def test_every_kind_of_work_is_recorded():
+    record(does="3x launch addition launch subtract upload 4096 download 800 allocate 64 rccl hsa")
+    assert calls("kernels") == {ADDITION: 3, SUBTRACT: 1, "ring_reduce": 1}
+    assert calls("api") == {
+        "hipLaunchKernel": 5,
+        "hipMemcpyAsync": 2,
+        "hipMalloc": 1,
+        "hipFree": 1,
+        "ncclAllReduce": 1,
+    }
+    result = summary("capture")
+    assert {row["name"]: row["total_ns"] for row in result["copies"]} == {
+        "MEMORY_COPY_HOST_TO_DEVICE": 512,
+        "MEMORY_COPY_DEVICE_TO_HOST": 100,
+    }
+    assert result["complete"] and not any(result["loss"].values())
+
+
+def test_the_fields_of_each_record():
+    rocprofv3(
+        "--sys-trace",
+        does="stream 7 grid 4096 launch addition upload 64 allocate 96 scratch 512 hsa",
+    )
+    (kernel,) = rows("kernel_trace")
+    expected = {
+        "Kernel_Name": ADDITION,
+        "Agent_Id": "Agent 1",
+        "Queue_Id": "1",
+        "Stream_Id": "7",
+        "Grid_Size_X": "4096",
+        "Workgroup_Size_X": "256",
+        "VGPR_Count": "4",
+        "SGPR_Count": "16",
+    }
+    assert expected.items() <= kernel.items()
+    (launch,) = [row for row in rows("hip_api_trace") if row["Function"] == "hipLaunchKernel"]
+    assert (launch["Correlation_Id"], launch["Thread_Id"]) == (
+        kernel["Correlation_Id"],
+        kernel["Thread_Id"],
+    )
+    # The calls' clock is the agent's, and the kernels' the SDK's; they must be the same one.
+    assert 0 < int(kernel["Start_Timestamp"]) - int(launch["Start_Timestamp"]) < 100e9
+
+    (copy,) = rows("memory_copy_trace")
+    assert (copy["Source_Agent_Id"], copy["Destination_Agent_Id"]) == ("Agent 0", "Agent 1")
+    assert [row["Allocation_Size"] for row in rows("memory_allocation_trace")] == ["96", "0"]
+    assert [row["Allocation_Size"] for row in rows("scratch_memory_trace")] == ["512"]
+    assert [row["Function"] for row in rows("hsa_api_trace")] == ["hsa_signal_store_screlease"]
+    assert [(row["Name"], row["Simd_Count"]) for row in rows("agent_info")][1] == ("gfx942", "1216")
+
+
+def test_threads_lose_nothing_and_keep_their_streams():
+    rocprofv3("--kernel-trace", "--hip-trace", does="threads 4")
+    kernels = rows("kernel_trace")
+    assert len({row["Dispatch_Id"] for row in kernels}) == len(rows("hip_api_trace")) == 2000
+    assert len({(row["Thread_Id"], row["Stream_Id"]) for row in kernels}) == 4
+
+
+@pytest.mark.parametrize("flags", [[], ["--hip-trace"]])
+def test_kernels_find_their_range_whether_or_not_calls_are_traced(flags):
+    does = "push step launch addition pop launch subtract"
+    rocprofv3("--kernel-trace", "--marker-trace", "--kernel-rename", *flags, does=does)
+    assert [row["Kernel_Name"] for row in rows("kernel_trace")] == ["step", SUBTRACT]
+
+
+def test_roctx_through_the_sdk():
+    record(does="push outer start detached push inner pop mark here stop pop")
+    assert calls("ranges") == {"outer": 1, "inner": 1, "detached": 1, "here": 1}
+
+
+def test_nothing_is_recorded_while_paused():
+    record(
+        does="launch addition pause launch subtract upload 8 push hidden pop resume launch addition"
+    )
+    assert (calls("kernels"), calls("api")) == ({ADDITION: 2}, {"hipLaunchKernel": 2})
+    assert calls("copies") == calls("ranges") == {}
+
+
+def test_selected_regions_start_paused():
+    record(
+        "--selected-regions", does="launch subtract resume launch addition pause launch subtract"
+    )
+    assert calls("kernels") == {ADDITION: 1}
+
+
+def test_a_killed_program_keeps_every_finished_record():
+    record("--pmc", "SQ_WAVES", does="100x launch addition upload 64 sync kill", status=137)
+    assert (calls("kernels"), calls("api")["hipLaunchKernel"]) == ({ADDITION: 100}, 100)
+    assert len(exported()["callback_records"]["counter_collection"]) == 100
+    assert not summary("capture")["complete"]
+
+
+def test_a_forked_child_leaves_the_sdk_alone():
+    record("--pc-sampling", does="launch addition sync fork launch addition")
+    assert calls("kernels") == {ADDITION: 2}
+
+
+@pytest.mark.parametrize("version", [600, 20000])
+def test_another_major_version_is_declined_and_the_program_runs(version):
+    result = record(does="launch addition exit 5", env={"SIMULATED_SDK_VERSION": version}, status=5)
+    assert "needs version 1" in result.stderr
+    assert calls("kernels") == {}
+
+
+def test_attaching_twice_records_kernels_and_leaves_the_process_running():
+    with running_program({"ROCP_TOOL_ATTACH": 1}) as program:
+        for folder in "first", "second":
+            simulate(
+                "record", "-q", "-d", folder, "--pid", program.pid, "--attach-duration-msec", 50
+            )
+            assert calls("kernels", folder)[ADDITION] > 0
+            assert program.poll() is None and not Path("attached").exists()
