@@ -35,12 +35,12 @@ def test_gpu_series_of_a_simulated_nvml():
     result = scenario("-TD --gpus 1 5 --use-rocpd", "footprint", env=SIMULATED_NVML)
     assert "no GPU 5" in result.stderr
     assert {name: set(values) for name, values in series().items()} == {
-        "gpu_busy": {42},
-        "gpu_memory_busy": {22},
-        "gpu_power": {201},
-        "gpu_clock": {1002},
-        "gpu_memory_clock": {2002},
-        "gpu_memory_used": {2 << 33},
+        "gpu1_busy": {42},
+        "gpu1_memory_busy": {22},
+        "gpu1_power": {201},
+        "gpu1_clock": {1002},
+        "gpu1_memory_clock": {2002},
+        "gpu1_memory_used": {2 << 33},
     }
 
 
@@ -54,5 +54,5 @@ def test_record_reaches_series_and_counts_over_descendants():
     assert total == approx(80e6 / 4096, rel=0.15)
     values = series()
     assert values["perf::PAGE-FAULTS"][-1] == total
-    assert set(values["gpu_busy"]) == {41, 42}
+    assert (values["gpu0_busy"][0], values["gpu1_busy"][0]) == (41, 42)
     assert "resident_memory" in values

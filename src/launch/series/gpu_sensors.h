@@ -19,7 +19,7 @@ class GpuSensors {
     std::string name;
     std::string uuid;
   };
-  // `name` and `unit` are literals.
+  // `name` and `unit` are literals. "gpu_busy" of GPU 1 becomes the series "gpu1_busy".
   using Put = std::function<void(const char* name, const char* unit, double value)>;
 
   virtual ~GpuSensors() = default;

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/clock.h"
 #include "launch/series/periodic_watcher.h"
 #include "launch/series/watchers.h"
@@ -60,9 +61,11 @@ class GpuWatcher : public Watcher {
       readings.swap(readings_);
     }
     for (const Reading& reading : readings) {
-      const model::Series owner{.process = process_, .device = device(observation, reading.gpu)};
-      writers_[{reading.gpu, reading.name}].add(observation, owner, reading.name, reading.unit,
-                                                reading.time, reading.value);
+      const auto [entry, is_new] = writers_.try_emplace({reading.gpu, reading.name});
+      if (is_new) describe(observation.catalog(), reading.gpu);
+      const std::string name = replace_all(reading.name, "gpu_", fmt::format("gpu{}_", reading.gpu));
+      entry->second.add(observation, {.process = process_}, name, reading.unit, reading.time,
+                        reading.value);
     }
     return kDrainPeriodNs;
   }
@@ -74,14 +77,14 @@ class GpuWatcher : public Watcher {
   }
 
  private:
-  // The library numbers the machine's GPUs, and a runtime those that one process may see. So the
-  // device belongs to no process, and its UUID ties it to the runtime's.
-  model::DeviceId device(Observation& observation, uint32_t index) const {
-    model::Catalog& catalog = observation.catalog();
-    return catalog.add(model::Device{.index = index,
-                                     .vendor = gpus_[index].vendor,
-                                     .name = catalog.intern(gpus_[index].name),
-                                     .uuid = catalog.intern(gpus_[index].uuid)});
+  // The library numbers the machine's GPUs, and a runtime those that one process may see. So a
+  // series has the number in its name instead of a Device, and the UUID tells which one that is.
+  void describe(model::Catalog& catalog, uint32_t gpu) const {
+    for (const auto& [key, text] : {std::pair("name", gpus_[gpu].name), {"uuid", gpus_[gpu].uuid}}) {
+      catalog.add(model::Attribute{.process = process_,
+                                   .name = catalog.intern(fmt::format("gpu{}_{}", gpu, key)),
+                                   .value = catalog.intern(text)});
+    }
   }
 
   void stop() {

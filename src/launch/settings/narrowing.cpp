@@ -113,7 +113,7 @@ void keep_categories(const Settings& settings, model::Trace& trace) {
   const bool device = categories.wanted("process_sampling amd_smi");
   std::erase_if(trace.series_points, [&](const model::SeriesPoint& point) {
     const model::Series& series = catalog[point.series];
-    return !is_set(series.thread) && !(is_set(series.device) ? device : host);
+    return !is_set(series.thread) && !(catalog[series.name].starts_with("gpu") ? device : host);
   });
 }
 
