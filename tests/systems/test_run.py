@@ -86,6 +86,13 @@ def test_what_cannot_work_is_refused_before_the_program_runs():
     for flags in [["--perfetto-backend", "system"], ["--trace-clock-id", "sundial"]]:
         assert sys_run(*flags, "--", "echo", "ran", status=1).stdout == ""
     sys_run("-PF", "--", "true", status=2)
+    sys_run("--profile-format", "json", "--", "true", status=2)
+
+
+def test_a_program_that_records_nothing_has_a_profile():
+    result = sys_run("-P", "--timemory-components", "wall_clock", "nvtx_marker", "--", "sleep", 0.1)
+    assert "no component 'nvtx_marker'" in result.stderr
+    assert totals("wall_clock")["sleep"] >= 0.1
 
 
 def test_disabled_and_hsa_interrupt():

@@ -51,6 +51,13 @@ model::Process first_process(const model::Catalog& catalog) {
   return first;
 }
 
+// A program that recorded nothing still gets its row in the profiles.
+void add_main_threads(model::Catalog& catalog) {
+  for (const model::Process& process : catalog.all<model::Process>()) {
+    catalog.add(model::Thread{catalog.id_of(process), process.pid});
+  }
+}
+
 void write_timelines(const launch::Settings& settings, model::Trace& trace, OutputFiles& files) {
   if (!settings.flag("TRACE") && !settings.flag("USE_ROCPD")) return;
   const std::vector<formats::ProcessTrace> processes = formats::split_by_process(trace);
@@ -164,6 +171,7 @@ void write_systems_outputs(OutputRequest request) {
   print_counter_totals(request.counters, trace);
   launch::narrow(settings, request.plan, first.start, trace);
   if (settings.flag("PROFILE") || settings.flag("FLAT_PROFILE")) {
+    add_main_threads(trace.catalog);
     write_profiles(request, trace, files);
   }
   write_timelines(settings, trace, files);

@@ -195,7 +195,11 @@ launch::Settings RunFlags::load() {
   if (host_) set_unless_flagged({"CPU_FREQ_ENABLED"}, on_or_off(*host_));
   if (device_) set_unless_flagged({"USE_AMD_SMI"}, on_or_off(*device_));
   if (host_ == true || device_ == true) set_unless_flagged({"USE_PROCESS_SAMPLING"}, "on");
+  const bool shapes_profiles = settings_.given("COUT_OUTPUT") || settings_.given("DIFF_OUTPUT");
   settings_.load();
+  if (shapes_profiles && !settings_.flag("PROFILE") && !settings_.flag("FLAT_PROFILE")) {
+    fail_usage("--profile-format and --profile-diff need --profile or --flat-profile");
+  }
   return settings_;
 }
 

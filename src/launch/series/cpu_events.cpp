@@ -25,6 +25,7 @@ constexpr uint64_t cache_event(uint64_t cache, uint64_t operation, bool misses) 
   return cache | operation << 8 | uint64_t{misses} << 16;
 }
 
+constexpr uint64_t kCgroupSwitches = 11;  // a software event that older headers lack
 constexpr uint64_t kLoad = PERF_COUNT_HW_CACHE_OP_READ;
 constexpr uint64_t kStore = PERF_COUNT_HW_CACHE_OP_WRITE;
 
@@ -106,7 +107,7 @@ void check_availability(CpuEvent& event) {
   const bool software = event.type == PERF_TYPE_SOFTWARE;
   const bool happens_in_kernel = event.type == PERF_TYPE_TRACEPOINT ||
                                  (software && (event.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                               event.config == PERF_COUNT_SW_CPU_MIGRATIONS));
+                                               event.config == PERF_COUNT_SW_CPU_MIGRATIONS || event.config == kCgroupSwitches));
   if (happens_in_kernel) event.exclude_kernel = false;
   const int error = opening_error(event);
   if (error == EACCES || error == EPERM) {

@@ -18,7 +18,6 @@ void add_runtimes(const Settings& settings, Plan& plan);
 std::vector<std::string> add_series(const Settings& settings, Plan& plan);
 
 bool samples_stacks(const Settings& settings);
-// An unknown one is an Error.
 std::vector<const analysis::Component*> chosen_components(const Settings& settings);
 
 // The path of lib/waveprof/libwaveprof-NAME.so.

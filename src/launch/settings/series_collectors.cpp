@@ -51,6 +51,19 @@ void add_gpu_series(const Settings& settings, SeriesRequest request, Plan& plan)
   }
 }
 
+// Config files may name components of timemory that are not here; only a misspelling is an error.
+void check_components(const Settings& settings) {
+  std::vector<std::string> names;
+  for (const Component& known : analysis::components()) names.emplace_back(known.name);
+  const std::string where = settings.where("TIMEMORY_COMPONENTS");
+  for (const std::string& name : settings.list("TIMEMORY_COMPONENTS")) {
+    if (analysis::find_component(name) != nullptr || name.starts_with("sampling_")) continue;
+    const std::string guess = nearest(name, names);
+    if (!guess.empty()) fail("{}: unknown component '{}'; did you mean {}?", where, name, guess);
+    warn("{}: there is no component '{}'; 'waveprof avail -C' lists them", where, name);
+  }
+}
+
 // Has the agent read what the profiles need where regions begin and end. Returns whether spans
 // without such readings need the process's series.
 bool add_region_readings(const Settings& settings, const std::vector<CpuEvent>& events,
@@ -80,14 +93,7 @@ std::vector<const Component*> chosen_components(const Settings& settings) {
   std::vector<const Component*> chosen;
   for (const std::string& name : settings.list("TIMEMORY_COMPONENTS")) {
     const Component* component = analysis::find_component(name);
-    if (component == nullptr) {
-      std::vector<std::string> names;
-      for (const Component& known : analysis::components()) names.emplace_back(known.name);
-      const std::string guess = nearest(name, names);
-      fail("{}: unknown component '{}'; {}", settings.where("TIMEMORY_COMPONENTS"), name,
-           guess.empty() ? "'waveprof avail -C' lists them" : "did you mean " + guess + "?");
-    }
-    if (std::find(chosen.begin(), chosen.end(), component) == chosen.end()) {
+    if (component != nullptr && std::find(chosen.begin(), chosen.end(), component) == chosen.end()) {
       chosen.push_back(component);
     }
   }
@@ -95,6 +101,7 @@ std::vector<const Component*> chosen_components(const Settings& settings) {
 }
 
 std::vector<std::string> add_series(const Settings& settings, Plan& plan) {
+  check_components(settings);
   const SeriesRequest request = series_request(settings);
   const std::vector<CpuEvent> events = usable_cpu_events(settings.list("PAPI_EVENTS"));
   const bool allowed = settings.flag("USE_PROCESS_SAMPLING");
