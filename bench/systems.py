@@ -37,7 +37,7 @@ def main(folder: str) -> None:
         added = milliseconds - bare
         report(f"{name}: start-up and outputs", added, "budget", START_UP_LIMIT_MS, "ms", 1)
 
-    busy = own_time_ms(SCENARIOS, "compute", 60, rounds=31)
+    busy = own_time_ms(SCENARIOS, "compute", 100, rounds=21)
     bare = busy.pop("unprofiled")
     for name, milliseconds in busy.items():
         report(f"{name}: CPU-bound loop", milliseconds, "unprofiled", bare, "ms", 1.02)

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "binary/patch/rewrite.h"
 #include "cli/command.h"
 #include "cli/systems/run_flags.h"
 #include "cli/systems/session.h"
@@ -36,6 +37,15 @@ void export_flags(const launch::Settings& settings) {
   }
 }
 
+// The defaults that `instrument -o` built into a rewritten program.
+void adopt_embedded_variables(const std::string& program) {
+  for (const std::string& pair : binary::patch::embedded_environment(find_program(program))) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos) continue;
+    setenv(pair.substr(0, equals).c_str(), pair.c_str() + equals + 1, 0);
+  }
+}
+
 void print_changes(const launch::Settings& settings) {
   if (settings.integer("VERBOSE") < 1 && !settings.flag("DEBUG")) return;
   for (const launch::Setting& setting : launch::all_settings()) {
@@ -56,6 +66,7 @@ class Run : public Command {
 
   int run() override {
     if (command_.empty()) fail_usage("no program to run; put it after --");
+    adopt_embedded_variables(command_[0]);
     const launch::Settings settings = flags_.load();
     print_changes(settings);
     if (flags_.hsa_interrupt) setenv("HSA_ENABLE_INTERRUPT", flags_.hsa_interrupt->c_str(), 1);

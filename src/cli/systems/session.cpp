@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/job.h"
+#include "cli/instrument/coverage_files.h"
 #include "cli/systems/outputs.h"
 #include "launch/settings/collectors.h"
 #include "launch/settings/windows.h"
@@ -57,6 +58,7 @@ launch::Outcome SystemsSession::record(const launch::Plan& plan) {
 
 void SystemsSession::write_outputs(const launch::Plan& plan) {
   write_systems_outputs({settings_, keys_, plan, counters_});
+  write_coverage_files(plan.folder, [this](const std::string& name) { return output_path(name); });
   if (settings_.integer("VERBOSE") >= 0) {
     inform("'waveprof summary {}' sums this run up", plan.folder);
   }

@@ -107,7 +107,8 @@ void check_availability(CpuEvent& event) {
   const bool software = event.type == PERF_TYPE_SOFTWARE;
   const bool happens_in_kernel = event.type == PERF_TYPE_TRACEPOINT ||
                                  (software && (event.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                               event.config == PERF_COUNT_SW_CPU_MIGRATIONS || event.config == kCgroupSwitches));
+                                               event.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+                                               event.config == kCgroupSwitches));
   if (happens_in_kernel) event.exclude_kernel = false;
   const int error = opening_error(event);
   if (error == EACCES || error == EPERM) {

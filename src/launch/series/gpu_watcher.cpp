@@ -63,7 +63,8 @@ class GpuWatcher : public Watcher {
     for (const Reading& reading : readings) {
       const auto [entry, is_new] = writers_.try_emplace({reading.gpu, reading.name});
       if (is_new) describe(observation.catalog(), reading.gpu);
-      const std::string name = replace_all(reading.name, "gpu_", fmt::format("gpu{}_", reading.gpu));
+      const std::string name =
+          replace_all(reading.name, "gpu_", fmt::format("gpu{}_", reading.gpu));
       entry->second.add(observation, {.process = process_}, name, reading.unit, reading.time,
                         reading.value);
     }
@@ -80,7 +81,8 @@ class GpuWatcher : public Watcher {
   // The library numbers the machine's GPUs, and a runtime those that one process may see. So a
   // series has the number in its name instead of a Device, and the UUID tells which one that is.
   void describe(model::Catalog& catalog, uint32_t gpu) const {
-    for (const auto& [key, text] : {std::pair("name", gpus_[gpu].name), {"uuid", gpus_[gpu].uuid}}) {
+    for (const auto& [key, text] :
+         {std::pair("name", gpus_[gpu].name), {"uuid", gpus_[gpu].uuid}}) {
       catalog.add(model::Attribute{.process = process_,
                                    .name = catalog.intern(fmt::format("gpu{}_{}", gpu, key)),
                                    .value = catalog.intern(text)});

@@ -93,7 +93,8 @@ std::vector<const Component*> chosen_components(const Settings& settings) {
   std::vector<const Component*> chosen;
   for (const std::string& name : settings.list("TIMEMORY_COMPONENTS")) {
     const Component* component = analysis::find_component(name);
-    if (component != nullptr && std::find(chosen.begin(), chosen.end(), component) == chosen.end()) {
+    if (component != nullptr &&
+        std::find(chosen.begin(), chosen.end(), component) == chosen.end()) {
       chosen.push_back(component);
     }
   }
