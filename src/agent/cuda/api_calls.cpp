@@ -38,8 +38,9 @@ Function runtime_functions[kMaxCallbackId];
 Function driver_functions[kMaxCallbackId];
 bool shows_nested_driver_calls = false;
 
-WAVEPROF_THREAD_LOCAL uint32_t runtime_correlation = 0;
-WAVEPROF_THREAD_LOCAL uint32_t own_call_depth = 0;
+// Not WAVEPROF_THREAD_LOCAL: this library comes by dlopen, when static TLS may have run out.
+thread_local uint32_t runtime_correlation = 0;
+thread_local uint32_t own_call_depth = 0;
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::any_of(starts.begin(), starts.end(),
