@@ -140,8 +140,21 @@ static pthread_spinlock_t spin_lock;
 static pthread_barrier_t barrier;
 static atomic_int stage;
 
+static clockid_t main_clock;
+
+static int main_thread_sleeps(void) {
+  char state = 0;
+  FILE* file = fopen("/proc/self/stat", "r");
+  if (fscanf(file, "%*d %*s %c", &state) != 1) exit(1);
+  fclose(file);
+  return state == 'S';
+}
+
+/* Counts from when the main thread is sure to be waiting: asleep, or spinning. */
 static void release_after(int awaited_stage, int milliseconds) {
   while (stage < awaited_stage) nap(1);
+  const long long spinning = now(main_clock) + 10000000;
+  while (!main_thread_sleeps() && now(main_clock) < spinning) nap(1);
   nap(milliseconds);
 }
 
@@ -171,6 +184,7 @@ static void* holder(void* unused) {
 
 static void locks(void) {
   pthread_t other;
+  pthread_getcpuclockid(pthread_self(), &main_clock);
   pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE);
   pthread_barrier_init(&barrier, NULL, 2);
   pthread_create(&other, NULL, holder, NULL);

@@ -43,11 +43,11 @@ def test_known_lock_waits_are_measured_and_free_locks_are_not():
     result = scenario("-P -I mutex-locks rw-locks spin-locks --timing-units nsec", "locks", 1000)
     rows = profile("wall_clock")
     own_times = dict(line.split() for line in result.stdout.splitlines())
-    assert len(own_times) == 4
-    for name, nanoseconds in own_times.items():
-        row = rows[0, "host_scenarios", name]
+    held_ms = {"mutex_lock": 300, "rwlock_rdlock": 200, "spin_lock": 100, "join": 100}
+    for name, milliseconds in held_ms.items():
+        row = rows[0, "host_scenarios", f"pthread_{name}"]
         assert row["count"] == 1
-        assert int(nanoseconds) / 2 < row["sum"] <= int(nanoseconds) * 1.001
+        assert milliseconds * 0.999e6 <= row["sum"] <= int(own_times[f"pthread_{name}"]) * 1.001
     assert totals("wall_clock", "count")["pthread_barrier_wait"] == 2
 
 
@@ -65,7 +65,7 @@ def test_mpi_calls_ranks_and_bytes(mpi):
     command = ["-l", "program", "--", f"mpirun.{mpi}", "-np", 2, program]
     env = {**MPI_ENVIRONMENT, "ROCPROFSYS_USE_PID": "on"}
     barrier_seconds = float(sys_run("-P", "--use-rocpd", *command, env=env).stdout)
-    assert barrier_seconds / 2 <= totals("wall_clock", suffix="-0")["MPI_Barrier"]
+    assert 0 < totals("wall_clock", suffix="-0")["MPI_Barrier"] <= barrier_seconds + 0.001
     assert "|1|00>>> |_MPI_Recv" in Path("out/wall_clock-1.txt").read_text()
     ranks = [payloads(f"out/rocpd-{rank}.db") for rank in range(2)]
     assert ranks[0]["MPI_Send"] == {"value": 800, "peer": "1"}

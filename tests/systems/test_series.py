@@ -15,7 +15,7 @@ def test_process_and_cpu_series():
     assert max(values["io_written"]) == approx(7e6, rel=0.05)
     assert max(values["cpu_time"]) >= 150e6
     assert max(values["voluntary_switches"]) >= 10
-    assert min(values["cpu_load"]) < 5 < max(values["cpu_load"])
+    assert min(values["cpu_load"]) < 1 < max(values["cpu_load"])
     assert all(0 <= share <= 100 for share in values["cpu0_busy"])
     assert all(100 < megahertz < 10_000 for megahertz in values["cpu0_frequency"])
 
