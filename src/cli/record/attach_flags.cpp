@@ -1,6 +1,7 @@
 // Recording a process that is already running.
 #include "base/error.h"
 #include "cli/record/flag_group.h"
+#include "launch/amd/attach.h"
 #include "launch/attach/attach.h"
 
 namespace waveprof::cli {
@@ -29,7 +30,8 @@ class AttachFlags : public FlagGroup {
 
   bool run(const launch::Plan& plan, launch::Outcome& outcome) override {
     if (!pid_) return false;
-    outcome = launch::record_process(plan, {*pid_, milliseconds_ / 1e3, with_children_});
+    outcome = launch::record_process(
+        plan, {*pid_, milliseconds_ / 1e3, with_children_, {launch::make_amd_attachment()}});
     return true;
   }
 

@@ -1,4 +1,4 @@
-// Which ROCm is used, what its GPUs can measure, and attaching to a process that uses it.
+// Which ROCm is used, and what the GPUs can measure.
 #include <cstdio>
 #include <cstdlib>
 
@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/record/flag_group.h"
-#include "launch/amd/attach.h"
 #include "launch/gpu/vendor.h"
 #include "report/terminal.h"
 
@@ -71,7 +70,6 @@ class RocmFlags : public FlagGroup {
       print_available();
       if (plan.command.empty()) std::exit(std::fflush(stdout) == 0 ? 0 : 1);
     }
-    if (plan.command.empty()) plan.watchers.push_back(launch::make_amd_attach_watcher());
   }
 
  private:

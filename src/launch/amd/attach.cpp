@@ -1,7 +1,6 @@
 #include "launch/amd/attach.h"
 
 #include <cstdlib>
-#include <list>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -43,24 +42,22 @@ VendorLibrary load_with(const Variables& variables) {
   return {{variables.at("ROCPROF_ATTACH_LIBRARY")}, "check the ROCm installation"};
 }
 
-class AttachWatcher final : public Watcher {
+class CollectorAttachment final : public Attachment {
  public:
-  void start(Observation& observation, uint32_t pid) override {
+  // The rest of the recording is worth having without the GPU's work.
+  void attached(uint32_t pid) override {
     try {
       if (has_attach_support(pid)) {
-        attachments_.emplace_back(pid, variables());
+        attachments_.try_emplace(pid, pid, variables());
       } else if (has_library(pid, "libhsa-runtime64")) {
         fail_unprepared(pid);
       }
     } catch (const Error& error) {
-      const std::string note = fmt::format("GPU work is not recorded: {}", error.what());
-      warn("{}", note);
-      observation.catalog().add_note(note);
+      warn("GPU work is not recorded: {}", error.what());
     }
   }
 
-  uint64_t poll(Observation& /*observation*/) override { return uint64_t{3600} * 1'000'000'000; }
-  void finish(Observation& /*observation*/) override { attachments_.clear(); }
+  void detaching(uint32_t pid) override { attachments_.erase(pid); }
 
  private:
   static Variables variables() {
@@ -70,7 +67,7 @@ class AttachWatcher final : public Watcher {
             {"ROCPROFILER_PC_SAMPLING_BETA_ENABLED", "1"}};
   }
 
-  std::list<AmdAttachment> attachments_;
+  std::map<uint32_t, AmdAttachment> attachments_;
 };
 
 }  // namespace
@@ -118,8 +115,8 @@ AmdAttachment::~AmdAttachment() {
   }
 }
 
-std::shared_ptr<Watcher> make_amd_attach_watcher() {
-  return std::make_shared<AttachWatcher>();
+std::shared_ptr<Attachment> make_amd_attachment() {
+  return std::make_shared<CollectorAttachment>();
 }
 
 }  // namespace waveprof::launch

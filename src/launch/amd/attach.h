@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "launch/attach/attach.h"
 #include "launch/gpu/vendor_library.h"
 #include "launch/recording.h"
 
@@ -34,6 +35,6 @@ class AmdAttachment {
 };
 
 // For a recording of a running process: brings our ROCm collector in if the process uses ROCm.
-std::shared_ptr<Watcher> make_amd_attach_watcher();
+std::shared_ptr<Attachment> make_amd_attachment();
 
 }  // namespace waveprof::launch

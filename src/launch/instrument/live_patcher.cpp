@@ -209,7 +209,7 @@ class LivePatcher : public Attachment {
 
 void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget& target) {
   plan.preload.push_back(installed_path(kProbesLibrary));
-  plan.watchers.push_back(make_amd_attach_watcher());
+  target.attachments.push_back(make_amd_attachment());
   target.attachments.push_back(std::make_shared<LivePatcher>(instrumenter));
 }
 
