@@ -11,12 +11,13 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from harness import ROOT, WAVEPROF, Run, medians, report, run
 
 RECORDINGS = ROOT.parent / "shared" / "data" / "compute"
 UPSTREAM_SECONDS = 7  # rocprof-compute of August 2025, on three dispatches
-LONG_DISPATCHES = 2_000
+LONG_DISPATCHES = 1_000
 
 
 def repeat_rows(source: Path, target: Path, rows_per_dispatch: int, dispatches: int) -> None:
@@ -72,8 +73,12 @@ def against_md5sum(what: str, folder: Path) -> None:
 
 def against_upstream() -> None:
     folder = RECORDINGS / "mi200-vcopy" / "workload"
-    seconds = medians({"ours": lambda: full_report(folder).seconds}, rounds=21)["ours"]
-    report("3 dispatches", seconds, "rocprof-compute", UPSTREAM_SECONDS, "s", limit=0.01)
+    runs = [full_report(folder) for _ in range(21)]
+    for what, seconds in (
+        ("3 dispatches", median(one.seconds for one in runs)),
+        ("  processor time", median(one.cpu_seconds for one in runs)),
+    ):
+        report(what, seconds, "rocprof-compute", UPSTREAM_SECONDS, "s", limit=0.01)
 
 
 def main() -> None:
@@ -87,6 +92,8 @@ def main() -> None:
             if case == "long":
                 make_long(Path(name), LONG_DISPATCHES)
                 against_md5sum(f"{LONG_DISPATCHES} MI300X dispatches, long rows", Path(name))
+                run("gzip", "-1", Path(name) / "pmc_perf.csv")
+                against_md5sum("  the same, gzipped", Path(name))
             else:
                 make_wide(Path(name), int(case))
                 against_md5sum(f"{case} MI200 dispatches", Path(name))

@@ -81,6 +81,8 @@ def test_an_unknown_chip():
         ("--explain nothing", "'nothing'"),
         ("--specs-correction max_slck:1", "did you mean 'max_sclk'?"),
         ("--specs-correction max_sclk:fast", "must be a number above 0"),
+        ("-k ,", "expected a kernel id"),
+        ("--cols 9", "columns run from 0 to 6"),
         ("-n per_thread", "not one of"),
         ("--gui", "waveprof report"),
         ("--output-format txt --output-name workload/report", "never written to"),

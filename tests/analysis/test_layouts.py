@@ -130,6 +130,7 @@ def test_only_the_collected_blocks_are_shown():
 def test_the_folder_above_a_workload_will_do():
     wide([dispatch()], "workloads/run/MI210")
     assert "1 dispatch of 1 kernel" in analyze("workloads/run").stdout
+    assert "1 dispatch of 1 kernel" in analyze("workloads/run/MI210/pmc_perf.csv").stdout
     wide([dispatch()], "workloads/run/MI250")
     assert "several workloads" in analyze("workloads/run", status=1).stderr
 

@@ -98,6 +98,7 @@ def test_comparison_shows_the_change():
     text = analyze("-p", "old", "-d", 0, "-p", "new", "-d", 1, "-b", "10.1").stdout
     assert re.search(r"10.1.4 +SALU +100.00 +150.00 \(\+50.00%\)", text)
     assert "MFMA" not in text
+    assert "(+50.00%)" in analyze("old", "new", "-d", 0, "-d", 1, "-b", "10.1.4").stdout
 
 
 def test_units_decimals_and_columns():

@@ -25,6 +25,7 @@ struct IdRange {
 std::vector<IdRange> parse_ids(const Words& words, std::string_view what) {
   std::vector<IdRange> ranges;
   for (const std::string& word : words) {
+    if (split(word, ",").empty()) fail_usage("expected a {} id, found '{}'", what, word);
     for (const std::string_view piece : split(word, ",")) {
       const std::string_view text = trim(piece);
       const size_t dash = text.find_first_of(":-");

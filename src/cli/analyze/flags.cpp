@@ -13,6 +13,7 @@ using Words = Options::Words;
 
 constexpr int kMany = Options::kUnlimited;
 constexpr uint32_t kMostDecimals = 17;
+constexpr uint32_t kLastColumn = 6;  // the unit, after five quartiles
 
 // For a flag whose word picks the enumerator at the same place.
 template <class Enum>
@@ -154,6 +155,13 @@ void AnalyzeFlags::declare_output(Options& options) {
     if (decimals > kMostDecimals) fail_usage("at most {} decimals are possible", kMostDecimals);
     look.tables.decimals = static_cast<int>(decimals);
   };
+  const auto keep_columns = [this](const Words& words) {
+    for (const std::string& word : words) {
+      uint32_t& column = look.tables.columns.emplace_back();
+      parse_word(word, column);
+      if (column > kLastColumn) fail_usage("columns run from 0 to {}", kLastColumn);
+    }
+  };
   const auto describe = [this](const Words&) { look.tables.descriptions = true; };
   const auto write_text = [this](const Words& words) {
     format = "txt";
@@ -166,7 +174,8 @@ void AnalyzeFlags::declare_output(Options& options) {
       .label("NAME");
   options.each("-o,--output", 1, 1, write_text, "Write the report to this .txt file").label("FILE");
   options.each("--decimal", 1, 1, set_decimals, "Digits after the point (2)").label("N");
-  options.list("--cols", look.tables.columns, "Keep these columns; 0 is the metric").label("INDEX");
+  options.each("--cols", 1, kMany, keep_columns, "Keep these columns; 0 is the metric")
+      .label("INDEX");
   options.each("--include-cols", 1, kMany, describe, "Add each metric's explanation")
       .choices({"Description"});
 }
@@ -176,6 +185,13 @@ metrics::StudyOptions AnalyzeFlags::study_options(size_t index) const {
   options.selection.kernels = words_for_path(kernels, index, paths.size(), "-k");
   options.selection.dispatches = words_for_path(dispatches, index, paths.size(), "-d");
   options.selection.gpus = words_for_path(gpus, index, paths.size(), "--gpu-id");
+  // Chips number their rows differently, and a comparison picks the first workload's by label.
+  if (index > 0 && (format == "stdout" || format == "txt")) {
+    for (std::string& filter : options.blocks) {
+      const std::vector<std::string_view> parts = split(filter, ".");
+      if (parts.size() == 3 && parse_unsigned(parts[0])) filter.erase(filter.rfind('.'));
+    }
+  }
   return options;
 }
 

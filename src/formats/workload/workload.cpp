@@ -41,6 +41,7 @@ std::string find_workload_folder(const std::string& path) {
   };
   if (!exists(path)) fail("{} does not exist", path);
   if (is_workload(path)) return path;
+  if (!is_folder(path) && file_name(path).starts_with("pmc_perf.")) return parent_folder(path);
   Paths inner = is_folder(path) ? list_folder(path) : Paths();
   std::erase_if(inner, [&](const std::string& folder) { return !is_workload(folder); });
   if (inner.size() > 1) fail("{} holds several workloads; pick one of {}", path, join(inner, ", "));
