@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input_flags.h"
+#include "cli/loss_warnings.h"
 #include "formats/rocpd/query.h"
 
 namespace waveprof::cli {
@@ -60,7 +61,8 @@ class Convert : public Command {
   void export_all(formats::Inputs& inputs, const std::string& prefix) {
     selection_.find_ranges = std::count(formats_.begin(), formats_.end(), Format::kFolded) > 0;
     model::Trace trace;
-    formats::SelectedSource(inputs, selection_).read(trace.catalog, trace);
+    formats::SelectedSource source(inputs, selection_);
+    LossWarnings(source).read(trace.catalog, trace);
     const std::vector<formats::ProcessTrace> processes = formats::split_by_process(trace);
     for (const Format format : formats_) {
       const std::vector<std::string> paths =
@@ -71,10 +73,6 @@ class Convert : public Command {
       if (!missing.empty())
         inform("{} has no place for {}", format_name(format), join(missing, ", "));
     }
-    for (const model::Loss& loss : trace.catalog.losses())
-      warn("{}: {}", printable(loss.name), loss.count);
-    for (const std::string& note : trace.catalog.notes()) warn("{}", printable(note));
-    if (!trace.catalog.complete()) warn("the recording is incomplete");
   }
 
   std::vector<std::string> paths_;

@@ -1,7 +1,5 @@
 #include "formats/rocprof_csv/pivot.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -26,20 +24,25 @@ class Pivot : public Command {
 
   int run() override {
     if (paths_.empty()) fail_usage("name at least one file or folder to read");
-    const TemporaryFolder converted;
-    std::vector<std::string> csv_paths;
+    std::vector<formats::Input> csv_files;
     std::vector<std::string> other_paths;
-    for (const std::string& path : paths_) (is_csv(path) ? csv_paths : other_paths).push_back(path);
-    if (!other_paths.empty()) {
-      formats::Inputs inputs(other_paths);
-      inputs.protect_from(output_);
-      model::Trace trace;
-      inputs.read(trace.catalog, trace);
-      formats::export_files(formats::split_by_process(trace), formats::Format::kCsv,
-                            join_path(converted.path(), "out"));
-      csv_paths.push_back(converted.path());
+    for (const std::string& path : paths_) {
+      const std::vector<std::string> found = formats::find_counter_files({path});
+      for (const std::string& file : found) {
+        formats::Input input = formats::recognise(file);
+        const bool is_counters = input.csv_kind == formats::CsvKind::kCounters;
+        is_counters ? csv_files.push_back(std::move(input)) : other_paths.push_back(file);
+      }
+      if (found.empty()) other_paths.push_back(path);
     }
-    const std::vector<std::string> files = formats::find_counter_files(csv_paths);
+    std::vector<std::string> paths;
+    paths.reserve(csv_files.size());
+    for (const formats::Input& input : csv_files) paths.push_back(input.readable_path);
+    protect(formats::Inputs(csv_files));
+    const TemporaryFolder converted;
+    if (!other_paths.empty()) convert(other_paths, paths.emplace_back(converted.path()));
+
+    const std::vector<std::string> files = formats::find_counter_files(paths);
     if (files.empty()) fail("there are no counters in {}", join(paths_, ", "));
     if (verbose_) inform("reading {}", join(files, ", "));
     formats::pivot_counters(files, output_, keep_agent_prefix_);
@@ -47,14 +50,17 @@ class Pivot : public Command {
   }
 
  private:
-  static bool is_csv(const std::string& path) {
-    if (is_folder(path)) {
-      const std::vector<std::string> files = list_files_under(path);
-      return std::any_of(files.begin(), files.end(), [](const std::string& file) {
-        return formats::without_compression_suffix(file).ends_with("counter_collection.csv");
-      });
-    }
-    return formats::recognise(path).csv_kind == formats::CsvKind::kCounters;
+  void protect(const formats::Inputs& inputs) const {
+    if (!output_.starts_with("/dev/")) inputs.protect_from(output_);
+  }
+
+  void convert(const std::vector<std::string>& paths, const std::string& folder) const {
+    formats::Inputs inputs(paths);
+    protect(inputs);
+    model::Trace trace;
+    inputs.read(trace.catalog, trace);
+    formats::export_files(formats::split_by_process(trace), formats::Format::kCsv,
+                          join_path(folder, "out"), {.statistics = false});
   }
 
   std::vector<std::string> paths_;

@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "cli/command.h"
 #include "cli/input_flags.h"
+#include "cli/loss_warnings.h"
 #include "formats/capture/symbolizer.h"
 #include "launch/mpi/reduce.h"
 #include "report/summary_view.h"
@@ -80,7 +81,8 @@ class Summary : public Command {
 
   void write_tables(const formats::Inputs& inputs, model::Source& source) {
     if (tables_.format.empty()) tables_.format = tables_.is_given() ? "csv" : "console";
-    std::vector<formats::ResultTable> tables = analysis::rocpd_tables(source, choice_);
+    LossWarnings warning_source(source);
+    std::vector<formats::ResultTable> tables = analysis::rocpd_tables(warning_source, choice_);
     if (tables.empty()) warn("there are no events to summarise");
     for (formats::ResultTable& table : tables) {
       const bool needs_title = tables_.format == "console" || tables.size() > 1;

@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from formats.amd_files import query, read_csv, totals
+from formats.amd_files import query, random_run, read_csv, totals, write_run
 from support import COMPAT, amd, run, summary, waveprof
 
 
@@ -71,6 +71,19 @@ def test_our_tables_and_views_have_the_vendors_columns(data):
     for (view,) in theirs.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall():
         names = f"SELECT lower(name) FROM pragma_table_info('{view}')"
         assert ours.execute(names).fetchall() == theirs.execute(names).fetchall(), view
+
+
+def test_the_vendors_views_find_every_row_in_our_tables(data):
+    """They have inner joins, so a missing thread, queue or agent would hide rows."""
+    original = data / "rocpd_gfx1250_gemm" / "146104_results.db"
+    waveprof("convert", write_run("in", random_run(0)), "-f", "rocpd")
+    theirs = sqlite3.connect(f"file:{original}?immutable=1", uri=True)
+    ours = sqlite3.connect("out_results.db")
+    views = "SELECT name, sql FROM sqlite_master WHERE type = 'view' AND name NOT GLOB 'rocpd_*'"
+    for name, sql in theirs.execute(views).fetchall():
+        rows = collections.Counter(ours.execute(f"SELECT * FROM {name}"))
+        ours.executescript(f"DROP VIEW {name}; {sql}")
+        assert collections.Counter(ours.execute(f"SELECT * FROM {name}")) == rows, name
 
 
 def test_json_of_a_training_run(data):

@@ -165,6 +165,12 @@ def test_pivot_joins_passes_and_keeps_ranks_apart():
         assert rows == [("2", "1.0", "2.0", "99"), ("2", "1.5", "2.5", "100")]
 
 
+def test_pivot_prints_without_an_output_file():
+    assert waveprof("pivot", write_run("in", RUN)).stdout.splitlines()[1].endswith(",128,1.0")
+    counters = "in/7_counter_collection.csv"
+    assert "replace the input" in waveprof("pivot", "in", "-o", counters, status=1).stderr
+
+
 def test_torch_trace():
     def event(category, name, ts, dur, pid=42, **args):
         return {

@@ -94,6 +94,7 @@ def test_decimal_commas():
         (lambda text: text.replace(",200,", f",{2**64},"), ":2: expected a whole number"),
         (lambda text: text[:-12], ":2: expected 22 cells"),
         (lambda text: text.replace('"k"', '"k'), ":2: expected a closing quote"),
+        (lambda text: text + "Total" + ",1" * 21, ":3: expected the kind of an event in Kind"),
         (lambda text: "", "empty"),
     ],
 )

@@ -9,6 +9,7 @@
 #include "base/output_keys.h"
 #include "base/text.h"
 #include "capture/capture.h"
+#include "cli/loss_warnings.h"
 #include "formats/capture/symbolizer.h"
 #include "formats/rocprof_csv/writer.h"
 #include "launch/recording.h"
@@ -115,9 +116,8 @@ void RunOutputs::write(const launch::Plan& plan) const {
     return rank >= 0 && file_name(part).find(fmt::format("-rank{}-", rank)) == std::string::npos;
   });
   model::Trace trace;
-  formats::SelectedSource(capture, names).read(trace.catalog, trace);
-  for (const model::Loss& loss : trace.catalog.losses())
-    warn("{}: {}", printable(loss.name), loss.count);
+  formats::SelectedSource source(capture, names);
+  LossWarnings(source).read(trace.catalog, trace);
 
   std::map<std::string, Processes> by_prefix;
   const OutputKeys keys(plan.command);

@@ -1,7 +1,9 @@
 #include "formats/io/json_reader.h"
 
+#include <fcntl.h>
 #include <simdjson.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -29,6 +31,16 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { munmap(bytes_, size_); }
+
+  // Shows the file at the start of the buffer, which saves copying it.
+  bool overlay(const std::string& path, size_t size) {
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) fail_errno("open", path);
+    const void* mapped =
+        mmap(bytes_, size, PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, file, 0);
+    close(file);
+    return mapped != MAP_FAILED;
+  }
 
   char* data() const { return static_cast<char*>(bytes_); }
 
@@ -81,7 +93,7 @@ JsonValue::Type JsonValue::type() {
   return type == ondemand::json_type::number ? Type::kNumber : Type::kOther;
 }
 
-uint64_t JsonValue::integer() {
+[[gnu::flatten]] uint64_t JsonValue::integer() {
   return Access::take(*this, Access::cursor(*this).get_uint64(), "a whole number from 0 to 2^64-1");
 }
 
@@ -133,9 +145,15 @@ std::string_view JsonValue::raw() {
   fail_expected("a closing bracket");
 }
 
-void JsonValue::visit_fields(const std::function<void(std::string_view, JsonValue&)>& visit) {
-  for (auto entry : Access::take(*this, Access::cursor(*this).get_object(), "an object")) {
-    ondemand::field field = Access::take(*this, entry, "a field or '}'");
+// Most of the time of reading goes here, and simdjson's layers are quick only when all are inlined.
+[[gnu::flatten]] void JsonValue::visit_fields(
+    const std::function<void(std::string_view, JsonValue&)>& visit) {
+  ondemand::object object = Access::take(*this, Access::cursor(*this).get_object(), "an object");
+  const ondemand::object_iterator end;
+  for (auto at = Access::take(*this, object.begin(), "an object"); at != end; ++at) {
+    auto entry = *at;
+    if (entry.error() != simdjson::SUCCESS) fail_expected("a field or '}'");
+    ondemand::field& field = entry.value_unsafe();
     // Only blanks and a colon lie between the key's closing quote and the value.
     const char* const key = field.key().raw();
     const char* key_end = field.value().raw_json_token().data() - 2;
@@ -173,8 +191,9 @@ JsonDocument::JsonDocument(const std::string& path)
   InputFile file(path);
   if (file.stored_size() > kMostBytes) refuse_size(path);
   const size_t room = (file.compressed() ? kMostBytes : file.stored_size()) + 1;
-  char* const bytes = state_->file_bytes.emplace(room + simdjson::SIMDJSON_PADDING).data();
-  state_->text = {bytes, file.read(bytes, room)};
+  Buffer& buffer = state_->file_bytes.emplace(room + simdjson::SIMDJSON_PADDING);
+  const bool mapped = !file.compressed() && buffer.overlay(path, file.stored_size());
+  state_->text = {buffer.data(), mapped ? file.stored_size() : file.read(buffer.data(), room)};
   if (state_->text.size() > kMostBytes) refuse_size(path);
   state_->text.remove_prefix(byte_order_mark_size(state_->text, path));
   parse();

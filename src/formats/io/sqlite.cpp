@@ -52,9 +52,9 @@ bool Database::has_table(std::string_view name) const {
 }
 
 bool Database::has_column(std::string_view table, std::string_view column) const {
-  return Statement(*this, "SELECT 1 FROM pragma_table_info(?) WHERE name = ?")
-      .with(table, column)
-      .next();
+  return sqlite3_table_column_metadata(handle(), nullptr, std::string(table).c_str(),
+                                       std::string(column).c_str(), nullptr, nullptr, nullptr,
+                                       nullptr, nullptr) == SQLITE_OK;
 }
 
 void Database::fail_with_last_error() const {

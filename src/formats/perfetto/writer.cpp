@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "formats/counter_tracks.h"
 #include "formats/io/progress.h"
 #include "formats/perfetto/packet_writer.h"
@@ -50,7 +52,7 @@ class ProcessWriter {
     index_gpu_work();
     for (const Track& track : lay_out_tracks(trace_, output_.options)) write_track(track);
     for (const CounterTrack& track : counter_tracks(trace_)) write_counter(track);
-    for (const Sample& sample : trace_.samples) write_sample(sample);
+    write_samples();
   }
 
  private:
@@ -201,6 +203,21 @@ class ProcessWriter {
     const TrackId parent = is_set(track.thread) ? known_thread(track.thread).track : process_track_;
     const TrackId id = file_.add_counter(parent, name, track.unit);
     for (const auto& [time, value] : track.points) file_.count(id, time + shift_, value);
+  }
+
+  // Perfetto adds up all samples, so of several clocks or events only the widest is written.
+  void write_samples() {
+    std::set<std::string_view> events;
+    for (const Sample& sample : trace_.samples) events.insert(catalog_[sample.event]);
+    if (events.empty()) return;
+    const std::string_view shown = events.contains("wall") ? "wall" : *events.begin();
+    if (events.size() > 1) {
+      inform("the timeline shows the samples of {} only",
+             shown.empty() ? "CPU time" : printable(shown));
+    }
+    for (const Sample& sample : trace_.samples) {
+      if (catalog_[sample.event] == shown) write_sample(sample);
+    }
   }
 
   void write_sample(const Sample& sample) {

@@ -187,11 +187,7 @@ std::vector<std::string> find_counter_files(const std::vector<std::string>& path
 void pivot_counters(const std::vector<std::string>& files, const std::string& output,
                     bool keep_agent_prefix) {
   Pivot pivot;
-  for (const std::string& file : files) {
-    if (absolute_path(file) == absolute_path(output))
-      fail("the output would replace the input {}", file);
-    pivot.read(file);
-  }
+  for (const std::string& file : files) pivot.read(file);
   pivot.write(output, keep_agent_prefix);
 }
 

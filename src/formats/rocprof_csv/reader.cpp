@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "formats/amd/vocabulary.h"
 #include "formats/io/progress.h"
 #include "formats/rocprof_csv/run.h"
@@ -28,28 +29,40 @@ struct TimeColumns {
   int correlation;
 };
 
-// Those of the kernel trace and of the counter file, in ROCm 6's and ROCm 7's names.
+// Those of the kernel trace and of the counter file, as ROCm 6, ROCm 7 and rocprof-compute
+// name them.
 struct KernelColumns {
   const CsvFile& file;
   TimeColumns times;
   int name = file.require("Kernel_Name");
   int agent = file.find("Agent_Id");
+  int gpu = file.find("GPU_ID");
   int queue = file.find("Queue_Id");
   int stream = file.find("Stream_Id");
   int dispatch = file.find_any({"Dispatch_Id", "Correlation_Id"});
   int number = file.find("Kernel_Id");
   int graph = file.find("Graph_Exec_Id");
   int graph_node = file.find("Graph_Node_Id");
-  int shared = file.find_any({"LDS_Block_Size", "Group_Segment_Size"});
-  int scratch = file.find_any({"Scratch_Size", "Private_Segment_Size"});
-  int vector = file.find("VGPR_Count");
-  int accumulation = file.find("Accum_VGPR_Count");
-  int scalar = file.find("SGPR_Count");
+  int shared = file.find_any({"LDS_Block_Size", "Group_Segment_Size", "LDS_Per_Workgroup"});
+  int scratch = file.find_any({"Scratch_Size", "Private_Segment_Size", "Scratch_Per_Workitem"});
+  int vector = file.find_any({"VGPR_Count", "Arch_VGPR"});
+  int accumulation = file.find_any({"Accum_VGPR_Count", "Accum_VGPR"});
+  int scalar = file.find_any({"SGPR_Count", "SGPR"});
   int workgroup[3] = {file.find_any({"Workgroup_Size_X", "Workgroup_Size"}),
                       file.find("Workgroup_Size_Y"), file.find("Workgroup_Size_Z")};
   int grid[3] = {file.find_any({"Grid_Size_X", "Grid_Size"}), file.find("Grid_Size_Y"),
                  file.find("Grid_Size_Z")};
+
+  DeviceId device(const CsvRows& row, CsvProcess& process) const {
+    const DeviceId named = gpu >= 0 ? process.device(row.integer(gpu)) : process.agent(row, agent);
+    return is_set(named) ? named : process.any_gpu();
+  }
 };
+
+bool is_sum_label(std::string_view text) {
+  const std::string word = to_lower(text);
+  return word.empty() || word.starts_with("total") || word == "sum";
+}
 
 class Reader {
  public:
@@ -103,7 +116,12 @@ class Reader {
     const CsvRun::Owner owner(file);
     thread_column_ = owner.tid;
     Progress progress("reading " + file_name(file.path()));
+    // A row of sums under a short file can look like an event.
+    const int label = file.find_any({"Kind", "Domain"});
     file.for_each_row([&](const CsvRows& row) {
+      if (label >= 0 && row.raw(label).size() < 10 && is_sum_label(row.text(label))) {
+        row.fail_expected(label, "the kind of an event");
+      }
       visit(row, run_.process_of(row, owner));
       progress.tick([&] { return file.share_read(); });
     });
@@ -167,7 +185,7 @@ class Reader {
     const CsvProcess::KnownKernel known = identify(row, columns, process);
     kernel.symbol = known.symbol;
     kernel.name = known.name;
-    kernel.device = process.agent(row, columns.agent);
+    kernel.device = columns.device(row, process);
     if (columns.stream >= 0) kernel.stream = process.stream(row.integer_or(columns.stream, 0));
     kernel.thread = thread_of(row, process);
     if (locates_dispatches_) process.device_of_dispatch[kernel.dispatch] = kernel.device;
@@ -193,6 +211,8 @@ class Reader {
     const int value = file.require("Counter_Value");
     if (kernels && columns.times.start < 0) {
       catalog_.add_note(file.path() + " has no timestamps, so its kernels have no durations");
+    } else if (kernels) {
+      catalog_.add_note("some times are from counter runs, which run one kernel at a time");
     }
     const bool wanted = values && importer_.wants<CounterValue>();
     for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
@@ -202,7 +222,7 @@ class Reader {
         importer_.add(parse_kernel(row, columns, process));
       }
       if (!wanted) return;
-      const DeviceId device = process.agent(row, columns.agent);
+      const DeviceId device = columns.device(row, process);
       const CounterId counter = catalog_.add(Counter{device, catalog_.intern(row.text(name))});
       importer_.add(CounterValue{dispatch, row.real(value), device, counter});
     });
@@ -215,7 +235,7 @@ class Reader {
     const int destination = file.find("Destination_Agent_Id");
     const int stream = file.find("Stream_Id");
     for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
-      Copy copy{.kind = copy_kind_of(row.text(direction)), .thread = thread_of(row, process)};
+      Copy copy{.kind = copy_kind_of(trim(row.text(direction))), .thread = thread_of(row, process)};
       times.read(row, copy);
       const DeviceId from = process.agent(row, source, source_kind(copy.kind));
       set_ends(copy, from, process.agent(row, destination, destination_kind(copy.kind)));
@@ -248,7 +268,10 @@ class Reader {
   }
 
   void read_pc_samples(CsvFile& file) {
-    if (!importer_.wants<PcSample>()) return;
+    if (!importer_.wants<PcSample>()) {
+      if (files_.size() == 1) catalog_.add_note("the input has PC samples; see 'waveprof analyze'");
+      return;
+    }
     const int time = file.require("Sample_Timestamp");
     const int mask = file.require("Exec_Mask");
     const int dispatch = file.require("Dispatch_Id");

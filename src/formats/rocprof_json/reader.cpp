@@ -45,14 +45,6 @@ struct Common {
   }
 };
 
-void read_extent(JsonValue& object, auto& x, auto& y, auto& z) {
-  object.for_each_field([&](std::string_view key, JsonValue& value) {
-    if (key == "x") x = value.integer();
-    if (key == "y") y = value.integer();
-    if (key == "z") z = value.integer();
-  });
-}
-
 uint64_t read_address(JsonValue& value) {
   if (value.type() == JsonValue::Type::kObject) return read_handle(value);
   if (value.type() == JsonValue::Type::kNumber) return value.integer();
@@ -254,70 +246,9 @@ class ProcessReader {
     importer_.add(row);
   }
 
-  void read_snapshot(JsonValue& snapshot, PcSample& sample) {
-    snapshot.for_each_field([&](std::string_view key, JsonValue& value) {
-      if (key == "stall_reason") sample.stall_reason = catalog_.intern(value.text());
-      if (key == "dual_issue_valu" && value.integer() != 0) sample.flags |= PcSample::kDualIssue;
-      if (key.starts_with("arb_")) {
-        sample.arbiter_state |= put_field(arbiter_fields(), key, value.integer());
-      }
-    });
-  }
-
-  void read_sample_field(std::string_view key, JsonValue& value, PcSample& sample,
-                         Instruction& instruction) {
-    Extent& workgroup = sample.workgroup;
-    if (key == "exec_mask") sample.exec_mask = value.integer();
-    if (key == "timestamp") sample.time = value.integer();
-    if (key == "dispatch_id") sample.dispatch = value.integer();
-    if (key == "wrkgrp_id") read_extent(value, workgroup.x, workgroup.y, workgroup.z);
-    if (key == "wave_in_grp") sample.wave_in_workgroup = value.integer();
-    if (key == "wave_issued" && value.integer() != 0) sample.flags |= PcSample::kIssued;
-    if (key == "inst_type") sample.instruction_type = catalog_.intern(value.text());
-    if (key == "wave_cnt") sample.wave_count = value.integer();
-    if (key == "snapshot") read_snapshot(value, sample);
-    if (key == "flags" && value.require("has_mem_cnt").integer() != 0) {
-      sample.flags |= PcSample::kHasMemoryCounters;
-    }
-    if (key == "hw_id") {
-      value.for_each_field([&](std::string_view name, JsonValue& bits) {
-        sample.hardware_id |= put_field(hardware_id_fields(), name, bits.integer());
-      });
-    }
-    if (key == "pc") {
-      instruction.code_object = tables_.code_object(value.require("code_object_id").integer());
-      instruction.offset = value.require("code_object_offset").integer();
-    }
-    if (key == "corr_id") {
-      Common common;
-      common.read_correlation(value);
-      sample.correlation = common.correlation;
-      sample.external_correlation = common.external;
-    }
-  }
-
   void read_pc_sample(JsonValue& entry) {
-    PcSample sample{.count = 1};
-    Instruction instruction{};
-    uint64_t index = UINT64_MAX;  // negative in the file when the instruction is not known
-    entry.for_each_field([&](std::string_view key, JsonValue& value) {
-      if (key == "inst_index") index = value.signed_integer();
-      if (key == "count") sample.count = value.integer();
-      if (key != "record") return;
-      value.for_each_field([&](std::string_view name, JsonValue& field) {
-        read_sample_field(name, field, sample, instruction);
-      });
-    });
+    PcSample sample = read_json_pc_sample(entry, tables_, catalog_);
     if (list_name_.ends_with("stochastic")) sample.method = PcSample::Method::kStochastic;
-    if (index < tables_.instructions.size()) {
-      instruction.text = catalog_.intern(tables_.instructions[index]);
-    }
-    if (index < tables_.instruction_comments.size()) {
-      instruction.source = catalog_.intern(tables_.instruction_comments[index]);
-    }
-    sample.instruction = catalog_.add(instruction);
-    sample.device = catalog_[instruction.code_object].device;
-    if (!is_set(sample.device)) sample.device = tables_.process.any_gpu();
     importer_.add(sample);
   }
 

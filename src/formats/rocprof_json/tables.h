@@ -65,4 +65,14 @@ class JsonTables {
 // The N of {"handle": N}.
 uint64_t read_handle(JsonValue& value);
 
+void read_extent(JsonValue& object, auto& x, auto& y, auto& z) {
+  object.for_each_field([&](std::string_view key, JsonValue& value) {
+    if (key == "x") x = value.integer();
+    if (key == "y") y = value.integer();
+    if (key == "z") z = value.integer();
+  });
+}
+
+PcSample read_json_pc_sample(JsonValue& entry, JsonTables& tables, Catalog& catalog);
+
 }  // namespace waveprof::formats

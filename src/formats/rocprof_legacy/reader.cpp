@@ -156,10 +156,22 @@ class Reader {
     return row.real(column);
   }
 
+  static Time time(const DatabaseRow& row, int column) { return row.integer(column); }
+
+  // rocprof-compute averages the times of its passes.
+  static Time time(const CsvRows& row, int column) {
+    const std::string_view cell = row.text(column);
+    const size_t point = cell.find('.');
+    const bool has_fraction =
+        point > 3 && point < cell.size() && parse_unsigned(cell.substr(point + 1));
+    const auto whole = has_fraction ? parse_unsigned(cell.substr(0, point)) : std::nullopt;
+    return whole ? *whole : row.integer(column);
+  }
+
   static void read_times(const auto& row, const Columns& columns, auto& event) {
     if (columns.start < 0 || columns.end < 0) return;
-    event.start = row.integer(columns.start);
-    event.end = row.integer(columns.end);
+    event.start = time(row, columns.start);
+    event.end = time(row, columns.end);
   }
 
   ProcessIds& process_of(const auto& row, const Columns& columns) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <algorithm>
 #include <vector>
 
 #include "formats/process_trace.h"
@@ -30,6 +30,7 @@ class Filter : public Sink {
 
   // After the last row.
   void finish() {
+    std::sort(dispatches_.begin(), dispatches_.end());
     release(values_);
     release(pc_samples_);
   }
@@ -43,7 +44,7 @@ class Filter : public Sink {
       if (!rule_.keep(row)) continue;
       kept.push_back(row);
       if constexpr (std::is_same_v<Row, Kernel>) {
-        if (has_dependents_) dispatches_.emplace(owner_of(catalog_, row), row.dispatch);
+        if (has_dependents_) dispatches_.emplace_back(owner_of(catalog_, row), row.dispatch);
       }
     }
     if (!kept.empty()) next_.deliver<Row>(kept);
@@ -61,7 +62,8 @@ class Filter : public Sink {
   template <class Row>
   void release(std::vector<Row>& held) {
     std::erase_if(held, [&](const Row& row) {
-      return !dispatches_.contains({owner_of(catalog_, row), row.dispatch});
+      return !std::binary_search(dispatches_.begin(), dispatches_.end(),
+                                 std::pair(owner_of(catalog_, row), row.dispatch));
     });
     if (!held.empty()) next_.deliver<Row>(held);
   }
@@ -71,7 +73,7 @@ class Filter : public Sink {
   Sink& next_;
   bool has_dependents_ = !requires(CounterValue row) { rule_.keep(row); } &&
                          (next_.wants(Table::kCounterValues) || next_.wants(Table::kPcSamples));
-  std::set<std::pair<ProcessId, uint64_t>> dispatches_;
+  std::vector<std::pair<ProcessId, uint64_t>> dispatches_;
   std::vector<CounterValue> values_;
   std::vector<PcSample> pc_samples_;
 };

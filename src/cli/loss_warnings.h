@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "model/sink.h"
+
+namespace waveprof::cli {
+
+// Says on stderr what a source lost, for outputs that have no place for it.
+class LossWarnings : public model::Source {
+ public:
+  explicit LossWarnings(model::Source& source) : source_(source) {}
+
+  void read(model::Catalog& catalog, model::Sink& sink) override {
+    source_.read(catalog, sink);
+    for (const model::Loss& loss : catalog.losses())
+      warn("{}: {}", printable(loss.name), loss.count);
+    for (const std::string& note : catalog.notes()) inform("{}", printable(note));
+    if (!catalog.complete()) warn("the recording is incomplete");
+  }
+
+ private:
+  model::Source& source_;
+};
+
+}  // namespace waveprof::cli
