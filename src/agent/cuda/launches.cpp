@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -74,9 +75,10 @@ void start_measuring() {
   if (samples && counters) {
     agent::warn("an NVIDIA GPU cannot give counters and PC samples in one run; taking counters");
   }
-  measuring = new Measuring;
-  measuring->meter =
-      counters ? make_counter_meter(measuring->filter.counter_sets()) : make_pc_sampling_meter();
+  auto state = std::make_unique<Measuring>();
+  state->meter =
+      counters ? make_counter_meter(state->filter.counter_sets()) : make_pc_sampling_meter();
+  measuring = state.release();
 }
 
 bool measures_kernels() {

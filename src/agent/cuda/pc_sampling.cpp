@@ -105,6 +105,11 @@ struct Sampler {
   SampleBuffer read;
 };
 
+// Takes the place of CUPTI's checksum, which is the same for different kernels of cuBLAS.
+void checksum(const void* cubin, size_t bytes, uint64_t* result) {
+  *result = std::hash<std::string_view>()({static_cast<const char*>(cubin), bytes});
+}
+
 std::string cubin_path(uint64_t crc) {
   char suffix[32];
   std::snprintf(suffix, sizeof suffix, ".%llx.cubin", static_cast<unsigned long long>(crc));
@@ -113,6 +118,8 @@ std::string cubin_path(uint64_t crc) {
 
 class PcSamplingMeter final : public Meter {
  public:
+  PcSamplingMeter() { CUPTI_CALL(cuptiRegisterComputeCrcCallback, checksum); }
+
   void begin(const Launch& launch) override {
     samplers_.try_emplace(launch.context, launch.context);
     DRIVER_TRY(cuCtxSynchronize);
@@ -154,11 +161,11 @@ class PcSamplingMeter final : public Meter {
   }
 
   void module_loaded(std::string_view cubin) override {
-    CUpti_GetCubinCrcParams params{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data()};
-    if (CUPTI_TRY(cuptiGetCubinCrc, &params) != CUPTI_SUCCESS) return;
+    uint64_t crc = 0;
+    checksum(cubin.data(), cubin.size(), &crc);
     const std::lock_guard lock(cubins_mutex_);
-    if (!cubins_.try_emplace(params.cubinCrc).second) return;
-    std::FILE* file = std::fopen(cubin_path(params.cubinCrc).c_str(), "we");
+    if (!cubins_.try_emplace(crc).second) return;
+    std::FILE* file = std::fopen(cubin_path(crc).c_str(), "we");
     const bool written = file != nullptr && std::fwrite(cubin.data(), cubin.size(), 1, file) == 1;
     const bool closed = file != nullptr && std::fclose(file) == 0;
     if (!written || !closed) agent::count_loss("cubins_not_saved");
