@@ -1,4 +1,4 @@
-// Prints the nanoseconds that one call takes, as seen from inside. With "floor", each call also
+// Prints the CPU nanoseconds that one call takes, as seen from inside. With "floor", each call also
 // does the least that any tracer must: two clock reads and two stores.
 #include <stdint.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@ PROBED long work(long value) {
 
 static double now(void) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return time.tv_sec * 1e9 + time.tv_nsec;
 }
 

@@ -70,6 +70,15 @@ def test_signals_inside_probes_lose_no_call(flags):
     assert found["signals"]["total_ns"] >= found["leaf"]["total_ns"]
 
 
+@pytest.mark.parametrize("library", ["libunwind.so.8", "libunwind.so.1"], ids=["nongnu", "llvm"])
+def test_exceptions_with_other_unwinders(library):
+    path = Path("/usr/lib/x86_64-linux-gnu", library)
+    if not path.exists():
+        pytest.skip(f"{library} is not installed")
+    result = instrument(OPTIMISED, "exceptions", flags=["--env", f"LD_PRELOAD={path}"])
+    check("exceptions", OPTIMISED, result.stdout)
+
+
 def test_calls_that_longjmp_leaves_end_at_the_jump():
     instrument(OPTIMISED, "long_jumps", flags=["-R", "^(jump_out|long_jumps)$"])
     found = calls()

@@ -1,5 +1,5 @@
 waveprof_guest_library(waveprof-probes SOURCES
-  call_tree.cpp call_tree_flush.cpp calls.cpp hooks.S images.cpp modules.cpp)
+  call_tree.cpp call_tree_flush.cpp calls.cpp hook_settings.cpp hooks.S images.cpp modules.cpp)
 target_link_libraries(waveprof-probes PRIVATE waveprof-agent ${CMAKE_DL_LIBS})
 target_compile_options(waveprof-probes PRIVATE -fno-exceptions)
 # Probes run between a call and its callee, where vector registers hold arguments and results.

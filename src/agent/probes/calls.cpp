@@ -3,7 +3,6 @@
 // call_tree.cpp goes through slowly().
 #include "agent/probes/calls.h"
 
-#include <cpuid.h>
 #include <sys/mman.h>
 
 #include <csignal>
@@ -15,7 +14,6 @@
 #include "agent/probes/hooks.h"
 #include "agent/stream.h"
 
-uint64_t waveprof_vector_state_bytes = 0;
 
 namespace waveprof::agent::probes {
 namespace {
@@ -313,23 +311,6 @@ class Lifetime : public Listener {
   }
 };
 
-uint64_t vector_state_bytes() {
-  constexpr unsigned kStateLeaf = 0xd;
-  constexpr unsigned kLastComponent = 7;
-  unsigned size = 0;
-  unsigned offset = 0;
-  unsigned features = 0;
-  unsigned unused = 0;
-  __cpuid(1, size, offset, features, unused);
-  if ((features & bit_OSXSAVE) == 0) return 0;
-  // Each cpuid traps in a virtual machine, so the highest component that exists gives the size.
-  for (const unsigned component : {kLastComponent, 2U}) {
-    __cpuid_count(kStateLeaf, component, size, offset, features, unused);
-    if (size != 0) return offset + size;
-  }
-  return 0;
-}
-
 }  // namespace
 
 OwnWork::OwnWork() {
@@ -346,7 +327,7 @@ OwnWork::~OwnWork() {
 void begin_calls(const binary::patch::RuntimeOptions& wanted) {
   static constinit Lifetime lifetime;
   if (began_at == 0) {
-    waveprof_vector_state_bytes = vector_state_bytes();
+    waveprof_prepare_hooks();
     add_listener(lifetime);
   }
   options = wanted;

@@ -65,18 +65,6 @@ begin waveprof_hook_enter_function
   jmp *-16(%rsp)
 end waveprof_hook_enter_function
 
-begin leave_function
-  grow_stack 72
-  save_scratch
-  mov %rax, 64(%rsp)
-  lea 72(%rsp), %rdi
-  call waveprof_leave_function
-  restore_scratch
-  mov 64(%rsp), %rax
-  grow_stack -72
-  ret
-end leave_function
-
 // Called inside a function, with the Site in %rcx, from below the red zone and one saved word.
 .macro inner_hook name, handler
 begin \name
@@ -141,10 +129,15 @@ end waveprof_call_saving_vectors
 
   .p2align 12
 begin waveprof_return_stubs
-  // A stub has no frame, but libgcc tells frames apart by their CFA. So that stays 8 above the
-  // stack pointer, and a rule of its own gives the caller's: DW_CFA_val_expression rsp, rsp + 0.
+  // A stub has no frame, but libgcc tells frames apart by their CFA. So that is put above the stack
+  // pointer, and a rule of its own gives the caller's: DW_CFA_val_expression rsp, rsp + 0.
   .cfi_escape 0x16, 0x07, 0x02, 0x77, 0x00
-  // The return address is in the slot that the push refers to. With stub = rip & -16:
+  // How far above is a variable, found by way of the jump. With stub = rip & -16:
+  // DW_CFA_def_cfa_expression, link = stub + *(uint32_t*)(stub + 11) + 11,
+  //                            rsp + *(link + *(uint32_t*)link).
+  .cfi_escape 0x0f, 0x15, 0x80, 0x00, 0x09, 0xf0, 0x1a, 0x12, 0x23, 0x0b, 0x94, 0x04, 0x22, 0x23, \
+              0x0b, 0x12, 0x94, 0x04, 0x22, 0x06, 0x77, 0x00, 0x22
+  // The return address is in the slot that the push refers to:
   // DW_CFA_expression rip, stub + *(uint32_t*)(stub + 6) + 10.
   .cfi_escape 0x10, 0x10, 0x0d, 0x80, 0x00, 0x09, 0xf0, 0x1a, 0x12, 0x23, 0x06, 0x94, 0x04, 0x22, \
               0x23, 0x0a
@@ -161,6 +154,20 @@ begin waveprof_return_stubs
   .set index, index + 1
   .endr
 end waveprof_return_stubs
+
+  .skip 12, 0xcc
+  .long waveprof_stub_frame_bytes - .  // the link, just before the jump's target
+begin leave_function
+  grow_stack 72
+  save_scratch
+  mov %rax, 64(%rsp)
+  lea 72(%rsp), %rdi
+  call waveprof_leave_function
+  restore_scratch
+  mov 64(%rsp), %rax
+  grow_stack -72
+  ret
+end leave_function
 
   .bss
   .p2align 12

@@ -29,7 +29,11 @@ void waveprof_hook_leave_loop();
 void waveprof_hook_close_abandoned();
 // Saves the vector and x87 registers around `work`, in `waveprof_vector_state_bytes` of stack.
 void waveprof_call_saving_vectors(void (*work)(const void*), const void* argument);
+
+// In hook_settings.cpp.
 extern uint64_t waveprof_vector_state_bytes;  // 0 when the processor has no xsave
+extern uint64_t waveprof_stub_frame_bytes;    // as unwinders see it
+void waveprof_prepare_hooks();
 
 // What the hooks call, in calls.cpp. The first returns the stub to call through, or null.
 const char* waveprof_enter_function(waveprof::binary::patch::Site* site, const uint64_t* slot);

@@ -66,7 +66,9 @@ Hazard find_hazard(Piece& piece, const ElfFile& file) {
   if (piece.start == file.header().entry && file.find_segment(PT_INTERP) != nullptr) {
     return Hazard::kNotCalled;
   }
-  if (const auto row = piece.frame != nullptr ? row_at(*piece.frame, piece.start) : std::nullopt) {
+  // A cold part that starts with a landing pad has a no-op first, and its rules begin after that.
+  const uint64_t first = piece.start + (piece.bytes.starts_with('\x90') ? 1 : 0);
+  if (const auto row = piece.frame != nullptr ? row_at(*piece.frame, first) : std::nullopt) {
     if (piece.frame->is_signal_frame || row->registers[kRip].kind == RegisterRule::kUndefined) {
       return Hazard::kNotCalled;
     }
@@ -197,8 +199,8 @@ void CodeMap::index_pieces() {
     fail("the code of {} spans more than 2 GB, which is out of a jump's reach", file_.name());
   }
   for (const Piece& piece : pieces_) {
-    starts_.push_back(piece.start);
-    first_in_block_.resize((piece.end - 1 - starts_[0]) / kBlockBytes + 1, starts_.size() - 1);
+    extents_.push_back({piece.start, piece.end});
+    first_in_block_.resize((piece.end - 1 - extents_[0].start) / kBlockBytes + 1, extents_.size() - 1);
   }
 }
 
@@ -206,13 +208,14 @@ void CodeMap::scan_pieces() {
   parallel_for(pieces_.size(), [this](size_t index) {
     Piece& piece = pieces_[index];
     uint64_t limit = code_limit(file_, piece.start);
-    if (index + 1 < starts_.size()) limit = std::min(limit, starts_[index + 1]);
+    if (index + 1 < extents_.size()) limit = std::min(limit, extents_[index + 1].start);
     const std::string_view bytes = file_.bytes_at(piece.start).substr(0, limit - piece.start);
     const uint64_t size = piece.end - piece.start;
     piece.scan = scan_code(bytes.substr(0, size), piece.start, file_.header().type == ET_EXEC);
     piece.padding_end = piece.end + padding_after(piece, bytes.substr(size));
     piece.bytes = bytes.substr(0, piece.padding_end - piece.start);
     piece.hazard = find_hazard(piece, file_);
+    for (Reference& reference : piece.scan.references) reference.piece = piece_index(reference.target);
   });
 }
 
@@ -240,12 +243,11 @@ void CodeMap::read_imports() {
   }
 }
 
-const Piece* CodeMap::piece_at(uint64_t address) const {
-  if (pieces_.empty() || address < starts_.front() || address >= pieces_.back().end) return nullptr;
-  size_t index = first_in_block_[(address - starts_[0]) / kBlockBytes];
-  while (index + 1 < starts_.size() && starts_[index + 1] <= address) ++index;
-  const Piece& piece = pieces_[index];
-  return address >= piece.start && address < piece.end ? &piece : nullptr;
+uint32_t CodeMap::piece_index(uint64_t address) const {
+  if (extents_.empty() || address < extents_[0].start || address >= extents_.back().end) return kNoPiece;
+  uint32_t index = first_in_block_[(address - extents_[0].start) / kBlockBytes];
+  while (extents_[index].end <= address) ++index;
+  return address >= extents_[index].start ? index : kNoPiece;
 }
 
 std::string_view CodeMap::callee_name(uint64_t target) const {

@@ -78,7 +78,13 @@ class CodeMap {
   std::vector<uint64_t> call_targets_of(std::span<const std::string_view> names) const;
 
  private:
-  static constexpr uint64_t kBlockBytes = 256;
+  static constexpr uint64_t kBlockBytes = 128;
+  static constexpr uint32_t kNoPiece = ~uint32_t{0};
+
+  struct Extent {
+ uint64_t start;
+ uint64_t end;
+};
 
   // In code_map.cpp.
   std::vector<FrameEntry> find_frames() const;
@@ -87,7 +93,11 @@ class CodeMap {
   void index_pieces();
   void scan_pieces();
   void read_imports();
-  const Piece* piece_at(uint64_t address) const;
+  uint32_t piece_index(uint64_t address) const;
+  const Piece* piece_at(uint64_t address) const {
+    const uint32_t index = piece_index(address);
+    return index == kNoPiece ? nullptr : &pieces_[index];
+  }
 
   // In code_map_links.cpp.
   void group_pieces();
@@ -101,8 +111,8 @@ class CodeMap {
   std::vector<Symbol> symbols_;
   std::vector<FrameEntry> frames_;
   std::vector<Piece> pieces_;
-  std::vector<uint64_t> starts_;          // of pieces_, apart so that searching stays in the cache
-  std::vector<uint32_t> first_in_block_;  // for each kBlockBytes from the first start, in starts_
+  std::vector<Extent> extents_;  // of pieces_, apart so that searching stays in the cache
+  std::vector<uint32_t> first_in_block_;  // for each kBlockBytes of code
   std::vector<uint64_t> inner_symbols_;   // addresses that have a name, but start no piece
   std::vector<Function> functions_;
   std::unordered_map<uint64_t, std::string_view> imports_;  // by GOT slot, and by PLT entry

@@ -99,11 +99,11 @@ void CodeMap::group_pieces() {
   std::vector<Relations> relations(pieces_.size());
   for (const Piece& from : pieces_) {
     for (const Reference& reference : from.scan.references) {
-      const Piece* to = piece_at(reference.target);
-      if (to == nullptr || to == &from) continue;
-      Relations& of_target = relations[to - pieces_.data()];
+      if (reference.piece == kNoPiece || &pieces_[reference.piece] == &from) continue;
+      const Piece* to = &pieces_[reference.piece];
+      Relations& of_target = relations[reference.piece];
       if (is_jump(reference) && of_target.jumped_from == nullptr) of_target.jumped_from = &from;
-      if (reference.target == to->start) {
+      if (reference.target == extents_[reference.piece].start) {
         of_target.is_called |= reference.kind == Reference::kCall;
         of_target.is_branched_to |= reference.kind == Reference::kBranch;
         of_target.is_value |= reference.kind == Reference::kValue;
@@ -143,11 +143,11 @@ void CodeMap::link_direct_entries() {
   for (const uint64_t address : inner_symbols_) enter(address, true);
   for (const Piece& from : pieces_) {
     for (const Reference& reference : from.scan.references) {
-      if (reference.kind == Reference::kCall) enter(reference.target, true);
-      if (!is_jump(reference)) continue;
-      const Piece* to = piece_at(reference.target);
-      if (to != nullptr && to->owner != from.owner) {
+      if (reference.piece == kNoPiece) continue;
+      if (is_jump(reference) && pieces_[reference.piece].owner != from.owner) {
         enter(reference.target, from.owner != Piece::kNoOwner);
+      } else if (reference.kind == Reference::kCall && reference.target != extents_[reference.piece].start) {
+        enter(reference.target, true);
       }
     }
     if (from.frame != nullptr && from.frame->exception_table != 0) {
@@ -209,10 +209,14 @@ void CodeMap::link_tables() {
 }
 
 void CodeMap::link_stored_addresses() {
+  if (pieces_.empty()) return;
+  const uint64_t code_start = pieces_.front().start;
+  const uint64_t code_bytes = pieces_.back().end - code_start;
   for (const std::string_view bytes : address_holders(file_)) {
     for (size_t offset = 0; offset + 8 <= bytes.size(); offset += 8) {
       uint64_t word = 0;
       std::memcpy(&word, &bytes[offset], sizeof word);
+      if (word - code_start >= code_bytes) continue;
       Function* function = function_at(word);
       if (function != nullptr && word != function->start() && has_indirect_jump(*function)) {
         function->indirect_edges.push_back({0, word});
@@ -228,11 +232,12 @@ void CodeMap::spread_hazards() {
     for (const Piece* piece : function.pieces) {
       for (const Reference& reference : piece->scan.references) {
         if (!is_jump(reference) && reference.kind != Reference::kJumpThroughSlot) continue;
-        if (const Function* callee = function_at(reference.target)) {
-          tail_calls.emplace_back(&function, callee);
-        } else if (depends_on_caller(callee_name(reference.target))) {
-          function.hazard = Hazard::kPassesReturnAddress;
+        if (reference.piece == kNoPiece) {
+          if (depends_on_caller(callee_name(reference.target))) function.hazard = Hazard::kPassesReturnAddress;
+          continue;
         }
+        const uint32_t callee = pieces_[reference.piece].owner;
+        if (callee != piece->owner && callee != Piece::kNoOwner) tail_calls.emplace_back(&function, &functions_[callee]);
       }
     }
   }

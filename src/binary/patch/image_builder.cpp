@@ -106,6 +106,7 @@ void ImageBuilder::add_resume_points(const Body& body, std::vector<Probe>& probe
 }
 
 bool ImageBuilder::may_resume(const Function& function) const {
+  if (resuming_targets_.empty()) return false;
   for (const Piece* piece : function.pieces) {
     for (const Reference& reference : piece->scan.references) {
       if (reference.kind != Reference::kCall && reference.kind != Reference::kCallThroughSlot)

@@ -43,6 +43,7 @@ struct Reference {
   enum Kind : uint8_t { kCall, kJump, kBranch, kValue, kCallThroughSlot, kJumpThroughSlot };
   uint64_t target;
   Kind kind;
+  uint32_t piece = ~uint32_t{0};  // that holds the target; CodeMap fills it in
 };
 
 // The table of a switch statement, as far as the instructions before its jump show it.
