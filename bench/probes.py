@@ -1,5 +1,6 @@
 """What `waveprof instrument` costs, beside `uftrace record -P .` in the same run."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from harness import PROGRAMS, WAVEPROF, Run, medians, report, run
 
-CALLS = 2_000_000
+CALLS = 1_000_000
 CALL_COST = PROGRAMS / "probes-call-cost"
 PYTHON = ["/usr/bin/python3", "-V"]
 
@@ -57,13 +58,17 @@ def whole_commands(folder: Path) -> None:
         report(what, seconds["ours"], "uftrace", seconds["uftrace"], "s", limit)
 
     compare(f"whole command, {CALLS:,} calls", 1, CALL_COST, CALLS)
-    compare("start-up on CPython", 0.25, *PYTHON)
+    ours(*PYTHON)
+    compare("start-up on CPython, with its plan cached", 0.25, *PYTHON)
+    ours = recorder(folder / "ours", WAVEPROF, "instrument", "--no-cache")
+    compare("start-up on CPython, the first time", 0.25, *PYTHON)
 
 
 def main() -> None:
     if not shutil.which("uftrace"):
         sys.exit("this benchmark needs uftrace")
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = folder
         one_call(Path(folder))
         whole_commands(Path(folder))
 

@@ -96,6 +96,8 @@ class Instrument : public Command {
     const bool writes_reports = !amd_name.empty() || flags_.simulate ||
                                 !flags_.report_folder.empty() || !flags_.report_formats.empty();
     flags_.probes.describe = writes_reports || !flags_.printed_lists.empty();
+    flags_.probes.may_use_cache = !flags_.no_cache && !flags_.probes.describe && !flags_.output &&
+                                  !flags_.logs_functions() && !flags_.warnings_are_errors;
     launch::Instrumenter instrumenter(input_, flags_.probes);
     if (!flags_.output && flags_.probes.describe) instrumenter.plan_dependencies();
     account.update(instrumenter);

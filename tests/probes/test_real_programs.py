@@ -60,3 +60,23 @@ def test_with_loops_and_blocks_in_libraries_too(command):
     assert instrument(*command, flags=flags).stdout == run(*command).stdout
     assert any("[loop#" in name for name in counts())
     assert 0 < coverage()["summary"]["coverage"]["total"] < 1
+
+
+def test_a_plan_is_kept_until_the_program_or_the_flags_change(cache):
+    shutil.copy("/usr/bin/bash", "shell")
+
+    def entries_after(*flags):
+        result = instrument("./shell", "-c", "echo $((6 * 7))", flags=["--overwrite", *flags])
+        assert result.stdout == "42\n"
+        assert counts()["main"] == 1
+        return {entry.name: entry.stat().st_ino for entry in cache.glob("*")}
+
+    assert entries_after("--no-cache") == entries_after("-E", "^xmalloc$") == {}
+    first = entries_after()
+    assert entries_after() == first
+    (entry,) = cache.iterdir()
+    entry.write_bytes(entry.read_bytes()[:5000])
+    assert entries_after().keys() == first.keys()
+    assert len(entries_after("--profile-only")) == 2
+    shutil.copy("/usr/bin/bash", "shell")
+    assert len(entries_after()) == 3

@@ -14,7 +14,6 @@
 #include "agent/probes/hooks.h"
 #include "agent/stream.h"
 
-
 namespace waveprof::agent::probes {
 namespace {
 

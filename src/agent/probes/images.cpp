@@ -27,6 +27,7 @@ struct Loaded {
   uint64_t bias;
 };
 
+constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which kernels before 5.14 refuse
 constexpr size_t kMaxImages = 4096;
 constinit Loaded loaded[kMaxImages] = {};
 constinit std::atomic<size_t> loaded_count = 0;
@@ -194,6 +195,8 @@ bool write_patches(std::span<const Patch> patches, uint64_t bias, int64_t shift)
     const uint64_t bytes = bias + patches[count - 1].address + patches[count - 1].length - start;
     auto* pages = reinterpret_cast<void*>(start);
     if (mprotect(pages, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
+    // One call copies the pages faster than a fault on each.
+    madvise(pages, bytes, kPopulateWrite);
     for (const Patch& patch : patches.first(count)) {
       std::memcpy(reinterpret_cast<void*>(bias + patch.address), patch.shifted(shift).bytes,
                   patch.length);

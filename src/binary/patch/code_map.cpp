@@ -200,7 +200,8 @@ void CodeMap::index_pieces() {
   }
   for (const Piece& piece : pieces_) {
     extents_.push_back({piece.start, piece.end});
-    first_in_block_.resize((piece.end - 1 - extents_[0].start) / kBlockBytes + 1, extents_.size() - 1);
+    first_in_block_.resize((piece.end - 1 - extents_[0].start) / kBlockBytes + 1,
+                           extents_.size() - 1);
   }
 }
 
@@ -215,7 +216,8 @@ void CodeMap::scan_pieces() {
     piece.padding_end = piece.end + padding_after(piece, bytes.substr(size));
     piece.bytes = bytes.substr(0, piece.padding_end - piece.start);
     piece.hazard = find_hazard(piece, file_);
-    for (Reference& reference : piece.scan.references) reference.piece = piece_index(reference.target);
+    for (Reference& reference : piece.scan.references)
+      reference.piece = piece_index(reference.target);
   });
 }
 
@@ -244,7 +246,8 @@ void CodeMap::read_imports() {
 }
 
 uint32_t CodeMap::piece_index(uint64_t address) const {
-  if (extents_.empty() || address < extents_[0].start || address >= extents_.back().end) return kNoPiece;
+  if (extents_.empty() || address < extents_[0].start || address >= extents_.back().end)
+    return kNoPiece;
   uint32_t index = first_in_block_[(address - extents_[0].start) / kBlockBytes];
   while (extents_[index].end <= address) ++index;
   return address >= extents_[index].start ? index : kNoPiece;

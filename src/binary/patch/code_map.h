@@ -82,9 +82,9 @@ class CodeMap {
   static constexpr uint32_t kNoPiece = ~uint32_t{0};
 
   struct Extent {
- uint64_t start;
- uint64_t end;
-};
+    uint64_t start;
+    uint64_t end;
+  };
 
   // In code_map.cpp.
   std::vector<FrameEntry> find_frames() const;
@@ -111,7 +111,7 @@ class CodeMap {
   std::vector<Symbol> symbols_;
   std::vector<FrameEntry> frames_;
   std::vector<Piece> pieces_;
-  std::vector<Extent> extents_;  // of pieces_, apart so that searching stays in the cache
+  std::vector<Extent> extents_;           // of pieces_, apart so that searching stays in the cache
   std::vector<uint32_t> first_in_block_;  // for each kBlockBytes of code
   std::vector<uint64_t> inner_symbols_;   // addresses that have a name, but start no piece
   std::vector<Function> functions_;

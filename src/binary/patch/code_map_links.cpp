@@ -146,7 +146,8 @@ void CodeMap::link_direct_entries() {
       if (reference.piece == kNoPiece) continue;
       if (is_jump(reference) && pieces_[reference.piece].owner != from.owner) {
         enter(reference.target, from.owner != Piece::kNoOwner);
-      } else if (reference.kind == Reference::kCall && reference.target != extents_[reference.piece].start) {
+      } else if (reference.kind == Reference::kCall &&
+                 reference.target != extents_[reference.piece].start) {
         enter(reference.target, true);
       }
     }
@@ -233,11 +234,13 @@ void CodeMap::spread_hazards() {
       for (const Reference& reference : piece->scan.references) {
         if (!is_jump(reference) && reference.kind != Reference::kJumpThroughSlot) continue;
         if (reference.piece == kNoPiece) {
-          if (depends_on_caller(callee_name(reference.target))) function.hazard = Hazard::kPassesReturnAddress;
+          if (depends_on_caller(callee_name(reference.target)))
+            function.hazard = Hazard::kPassesReturnAddress;
           continue;
         }
         const uint32_t callee = pieces_[reference.piece].owner;
-        if (callee != piece->owner && callee != Piece::kNoOwner) tail_calls.emplace_back(&function, &functions_[callee]);
+        if (callee != piece->owner && callee != Piece::kNoOwner)
+          tail_calls.emplace_back(&function, &functions_[callee]);
       }
     }
   }

@@ -102,6 +102,11 @@ class Planner {
       info.is_incomplete = true;
       info.reason = "there is no room for a jump at its entry";
     }
+    plan_.tally.functions = functions.size();
+    for (const FunctionInfo& info : plan_.functions) {
+      plan_.tally.patched += info.has_probes();
+      plan_.tally.incomplete += info.is_incomplete;
+    }
     plan_.image = builder_.finish(options_.runtime, options_.environment);
     return std::move(plan_);
   }

@@ -26,12 +26,20 @@ struct ProbeOptions {
   std::vector<std::string> environment;  // NAME=value defaults that a rewritten file carries
   bool describe = false;                 // fill in all that reports show
   bool list_instructions = false;
+  bool may_use_cache = false;  // nothing will look at single functions
+};
+
+struct Tally {
+  uint64_t functions = 0;
+  uint64_t patched = 0;
+  uint64_t incomplete = 0;
 };
 
 struct ModulePlan {
   std::string path;
   std::string image;  // empty for a dependency that no pattern can match
-  std::vector<FunctionInfo> functions;
+  Tally tally;
+  std::vector<FunctionInfo> functions;  // empty if the plan came from the cache
 
   const ImageHeader& header() const { return *reinterpret_cast<const ImageHeader*>(image.data()); }
 };

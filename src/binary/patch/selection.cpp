@@ -46,6 +46,14 @@ bool any_found_in(const Patterns& patterns, std::string_view text) {
                      [text](const Pattern& pattern) { return pattern.found_in(text); });
 }
 
+bool Selection::takes_everything() const {
+  return !names_modules() && !is_restricted(*this) && function_exclude.empty() &&
+         instruction_exclude.empty() && linkages.empty() && visibilities.empty() &&
+         allow_overlapping &&
+         (min_instructions | min_address_range | min_instructions_loop | min_address_range_loop) ==
+             0;
+}
+
 bool Selection::names_modules() const {
   return !module_include.empty() || !module_exclude.empty() || !module_restrict.empty() ||
          skip_internals || listed || !unlisted.empty();

@@ -44,6 +44,7 @@ struct Selection {
   bool every_library = false;   // otherwise only a pattern brings in a library's functions
   bool skip_internals = false;  // helpers of the runtimes, and one-instruction functions
 
+  bool takes_everything() const;
   bool names_modules() const;
   // Whether a library may have a selected function at all.
   bool reaches_libraries() const;

@@ -42,26 +42,21 @@ void InstrumentAccount::update(const launch::Instrumenter& instrumenter) {
 }
 
 void InstrumentAccount::tell_of(const binary::patch::ModulePlan& module) {
-  const bool tells_each = flags_.verbosity >= 2 || !flags_.log_file.empty() || flags_.log_entries;
-  size_t patched = 0;
-  size_t unsafe = 0;
   for (const FunctionInfo& function : module.functions) {
-    patched += function.has_probes();
-    if (function.is_incomplete) {
-      ++unsafe;
-      if (flags_.warnings_are_errors) fail("{}: {}", function.signature, function.reason);
+    if (function.is_incomplete && flags_.warnings_are_errors) {
+      fail("{}: {}", function.signature, function.reason);
     }
-    if (!tells_each) continue;
+    if (!flags_.logs_functions()) continue;
     log(2, fmt::format("{} {}{}{}", function.has_probes() ? "Instrumenting" : "Excluding",
                        function.signature, function.reason.empty() ? "" : ": ", function.reason));
   }
   if (module.image.empty()) return;
-  std::string text =
-      fmt::format("{}: probes in {} of {} functions", module.path, report::format_count(patched),
-                  report::format_count(module.functions.size()));
-  if (unsafe > 0) {
-    text +=
-        fmt::format("; {} cannot be patched safely (-v 2 says why)", report::format_count(unsafe));
+  const auto [functions, patched, incomplete] = module.tally;
+  std::string text = fmt::format("{}: probes in {} of {} functions", module.path,
+                                 report::format_count(patched), report::format_count(functions));
+  if (incomplete > 0) {
+    text += fmt::format("; {} cannot be patched safely (-v 2 says why)",
+                        report::format_count(incomplete));
   }
   const bool is_dependency = !module.functions.empty() && module.functions[0].is_in_library;
   log(is_dependency && patched == 0 ? 1 : 0, text);

@@ -46,6 +46,7 @@ void InstrumentFlags::begin_group(Options& options, const std::string& title) co
 
 void InstrumentFlags::declare_recording(Options& options) {
   options.flag("-q,--quiet", quiet, "Print no summary");
+  options.flag("--no-cache", no_cache, "Plan the probes anew, and store no plan");
   options.group("Capture");
   options
       .value("-d,--output-directory", plan.folder,

@@ -19,6 +19,7 @@ class InstrumentFlags {
   void declare(Options& options, bool as_amd);
   // Checks the flags against each other, and fills in `probes` and `command`.
   void complete();
+  bool logs_functions() const { return verbosity >= 2 || !log_file.empty() || log_entries; }
 
   Words command;
   binary::patch::ProbeOptions probes;
@@ -29,6 +30,7 @@ class InstrumentFlags {
   double seconds = 0;
   bool simulate = false;
   bool force = false;
+  bool no_cache = false;
 
   // What to say.
   int verbosity = 0;

@@ -1,33 +1,21 @@
 #include "launch/instrument/instrumenter.h"
 
-#include <sys/stat.h>
-
 #include <cstdio>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/patch/rewrite.h"
+#include "launch/instrument/plan_cache.h"
 
 namespace waveprof::launch {
-namespace {
 
 using binary::patch::ModulePlan;
-
-// The same under any of a file's names, and different once it is rebuilt.
-std::string identity_of(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "";
-  return fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,
-                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
-}  // namespace
 
 Instrumenter::Instrumenter(const std::string& program, binary::patch::ProbeOptions options)
     : options_(std::move(options)), program_identity_(identity_of(program)) {
   const binary::ElfFile file = binary::patch::open_instrumentable(program);
-  modules_.push_back(plan_module(file, absolute_path(program), options_, false));
+  modules_.push_back(plan_program(file, absolute_path(program), options_));
 }
 
 bool Instrumenter::is_program(const std::string& path) const {
