@@ -1,2 +1,19 @@
 waveprof_folder_library(threadtrace waveprof_binary)
-waveprof_include_parts()
+target_include_directories(waveprof_threadtrace PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+# The C interface's entry points go into the shared library alone.
+set(entry_points ${CMAKE_CURRENT_SOURCE_DIR}/abi/entry_points.cpp)
+get_target_property(sources waveprof_threadtrace SOURCES)
+list(REMOVE_ITEM sources ${entry_points})
+set_target_properties(waveprof_threadtrace PROPERTIES SOURCES "${sources}")
+
+waveprof_guest_library(rocprof-trace-decoder
+  DESTINATION ${WAVEPROF_COMPAT}/lib SOURCES ${entry_points})
+target_link_libraries(rocprof-trace-decoder PRIVATE waveprof_threadtrace)
+# It needs libelf, which an installation bundles. RPATH, unlike RUNPATH, also serves libelf's needs.
+set_target_properties(rocprof-trace-decoder PROPERTIES INSTALL_RPATH $ORIGIN/../../bundled)
+target_link_options(rocprof-trace-decoder PRIVATE LINKER:--disable-new-dtags LINKER:--no-undefined)
+
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/rocprof_trace_decoder/*.h)
+waveprof_ship_files(${WAVEPROF_COMPAT}/include/rocprof_trace_decoder ${headers})
+waveprof_compat_names(att_tool att_tool.py)

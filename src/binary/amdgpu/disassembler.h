@@ -1,0 +1,40 @@
+// AMDGPU machine code as text, through LLVM's C interface. LLVM is loaded on first use: it is
+// large, optional, and should be the user's own when their chip is newer than this program.
+// One thread at a time may use a Disassembler.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "binary/amdgpu/chips.h"
+
+namespace waveprof::binary::amdgpu {
+
+// No LLVM that knows the chip is installed.
+class NoDisassembler : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Disassembly {
+  std::string text;  // as llvm-objdump prints it; ".long 0x..." for what is no instruction
+  uint32_t size = 0;
+};
+
+class Disassembler {
+ public:
+  explicit Disassembler(const Chip& chip);
+  Disassembler(const Disassembler&) = delete;
+  Disassembler& operator=(const Disassembler&) = delete;
+  ~Disassembler();
+
+  // The first instruction of `code`, which has at least four bytes.
+  Disassembly read(std::string_view code, uint64_t address) const;
+
+ private:
+  void* context_;
+};
+
+}  // namespace waveprof::binary::amdgpu

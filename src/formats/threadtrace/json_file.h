@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "base/json_writer.h"
+
+namespace waveprof::formats {
+
+// Writes a file of one object, whose members `fill(JsonWriter&)` gives.
+template <class Fill>
+void write_json_object(const std::string& path, Fill fill) {
+  OutputFile file(path);
+  JsonWriter json([&file](std::string_view text) { file.write(text); });
+  json.begin_object();
+  fill(json);
+  json.end_object();
+  file.commit();
+}
+
+void write_json_row(JsonWriter& json, const auto&... values) {
+  json.begin_array();
+  (json.value(values), ...);
+  json.end_array();
+}
+
+// Writes an array with one call of `write(item)` for each item.
+void write_json_array(JsonWriter& json, const auto& items, const auto& write) {
+  json.begin_array();
+  for (const auto& item : items) write(item);
+  json.end_array();
+}
+
+}  // namespace waveprof::formats
