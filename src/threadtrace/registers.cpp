@@ -52,9 +52,8 @@ void Registers::read_announcement_header(QueueState& queue, uint32_t value) {
   saw_signature_ |= value == kSignature;
   if (opcode == kCodeObjectOpcode && data == 0 && type < kNone) {
     queue.expected = static_cast<Field>(type);
-  } else if (opcode == kAgentOpcode && saw_signature_) {
-    if (type == 0) realtime_hertz_ = uint64_t{data} * 1000;
-    if (type == 1) counter_interval_ = data;
+  } else if (opcode == kAgentOpcode && type == 0 && saw_signature_) {
+    realtime_hertz_ = uint64_t{data} * 1000;
   }
 }
 
@@ -123,7 +122,6 @@ std::vector<RegisterWrite> Registers::replay() const {
   };
   if (saw_signature_) announce(kSignature);
   if (realtime_hertz_ != 0) announce(realtime_hertz_ / 1000 << 12 | kAgentOpcode);
-  if (counter_interval_ != 0) announce(counter_interval_ << 12 | 1 << 8 | kAgentOpcode);
   for (const Load& load : loads_) {
     const std::pair<Field, uint64_t> fields[] = {
         {kIdLow, load.id},           {kIdHigh, load.id >> 32}, {kBaseLow, load.base},

@@ -46,7 +46,6 @@ class Registers {
   Dispatch dispatch(Queue queue, uint32_t initiator, const StreamHeader& header) const;
   std::optional<Pc> locate(uint64_t address) const;
   uint64_t realtime_hertz() const { return realtime_hertz_; }
-  uint32_t counter_interval() const { return counter_interval_; }
 
   // Writes that bring a new stream to this state.
   std::vector<RegisterWrite> replay() const;
@@ -75,7 +74,6 @@ class Registers {
   bool saw_signature_ = false;
   std::vector<uint32_t> clock_parts_;
   uint64_t realtime_hertz_ = 0;
-  uint32_t counter_interval_ = 0;
 };
 
 }  // namespace waveprof::threadtrace

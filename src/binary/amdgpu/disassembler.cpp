@@ -15,9 +15,7 @@ constexpr int kNewestLlvm = 30;
 constexpr int kOldestLlvm = 16;  // the first that tells its version
 constexpr size_t kLongestInstruction = 32;
 
-struct Llvm {
-  std::string path;
-  unsigned version = 0;
+struct Llvm : LlvmLibrary {
   void* (*create)(const char* triple, const char* cpu, void*, int, void*, void*) = nullptr;
   size_t (*read)(void* context, const void* code, uint64_t size, uint64_t address, char* text,
                  size_t room) = nullptr;
@@ -47,7 +45,7 @@ bool bind(void* library, const char* name, Function& function) {
 // Version 0 means that `path` is no LLVM with the AMDGPU target.
 Llvm load(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  Llvm llvm{path};
+  Llvm llvm{{path}};
   void (*get_version)(unsigned*, unsigned*, unsigned*) = nullptr;
   if (library == nullptr || !bind(library, "LLVMGetVersion", get_version) ||
       !bind(library, "LLVMCreateDisasmCPU", llvm.create) ||
@@ -83,6 +81,10 @@ const Llvm& llvm() {
 }
 
 }  // namespace
+
+LlvmLibrary find_llvm() {
+  return {llvm().path, llvm().version};
+}
 
 Disassembler::Disassembler(const Chip& chip) {
   if (llvm().version < chip.first_llvm) {

@@ -18,6 +18,13 @@ class NoDisassembler : public Error {
   using Error::Error;
 };
 
+struct LlvmLibrary {
+  std::string path;
+  unsigned version = 0;  // 0 when there is none
+};
+
+LlvmLibrary find_llvm();
+
 struct Disassembly {
   std::string text;  // as llvm-objdump prints it; ".long 0x..." for what is no instruction
   uint32_t size = 0;

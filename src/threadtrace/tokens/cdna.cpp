@@ -72,7 +72,6 @@ class CdnaReader {
   void read_wave_start(uint64_t token, Moment at);
   void read_counters(uint64_t token, Moment at);
   void reset_clock(Moment at);
-  void close_counter_gap(size_t series, int64_t time);
   bool check(Slot slot, Moment at);
 
   const TokenRange& range_;
@@ -80,7 +79,6 @@ class CdnaReader {
   CdnaIssue issue_;
   int64_t clock_ = 0;
   std::optional<int64_t> epoch_;              // the chip's time at clock 0
-  std::array<int64_t, 16 * 4> last_sample_{};  // by compute unit and bank
 };
 
 uint64_t CdnaReader::read() {
@@ -91,9 +89,6 @@ uint64_t CdnaReader::read() {
     offset = read_stretch(offset, limit);
     if (offset < limit) break;
     engine_.report_progress(offset);
-  }
-  for (size_t series = 0; series < last_sample_.size(); ++series) {
-    close_counter_gap(series, kLatestTime);
   }
   return offset * kNibblesPerByte;
 }
@@ -284,19 +279,7 @@ void CdnaReader::read_counters(uint64_t token, Moment at) {
   const uint8_t bank = field(token, 10, 2);
   const int64_t time = at.time - CdnaIssue::kRound * cu;
   const auto counter = [&](unsigned i) { return static_cast<uint16_t>(bits(token, 12 + 13 * i, 13)); };
-  close_counter_gap(4 * cu + bank, time);
-  last_sample_[4 * cu + bank] = time;
   engine_.listener().on_counters({time, counter(0), counter(1), counter(2), counter(3), cu, bank});
-}
-
-// The chip leaves out samples that are all zero. Putting the first one back ends the last value.
-void CdnaReader::close_counter_gap(size_t series, int64_t time) {
-  const int64_t interval = engine_.registers().counter_interval();
-  const int64_t last = last_sample_[series];
-  if (interval == 0 || last <= 0 || time <= last + interval) return;
-  engine_.listener().on_counters({.time = last + interval,
-                                  .CU = static_cast<uint8_t>(series / 4),
-                                  .bank = static_cast<uint8_t>(series % 4)});
 }
 
 }  // namespace
