@@ -54,24 +54,28 @@ struct ExitAtEnd {
 #define WAVEPROF_WAVE_MARK(kind, name, more, flags)                                   \
   do {                                                                                \
     constexpr unsigned waveprof_id = ::waveprof::wave_markers::id_of(kind name more); \
-    asm volatile(".pushsection .sqtt_funcmap, \"\", @progbits\n"                      \
-                 ".ascii \"" kind ":%c0:" name "\\n" more "\"\n"                      \
-                 ".popsection" ::"n"(waveprof_id));                                   \
+    asm volatile(                                                                     \
+        ".pushsection .sqtt_funcmap, \"\", @progbits\n"                               \
+        ".ascii \"" kind ":%c0:" name "\\n" more                                      \
+        "\"\n"                                                                        \
+        ".popsection" ::"n"(waveprof_id));                                            \
     ::waveprof::wave_markers::write(waveprof_id << 2 | (flags));                      \
   } while (false)
 
-#define WAVEPROF_WAVE_ENTER(name) WAVEPROF_WAVE_MARK("U", name, "", ::waveprof::wave_markers::kEnter)
+#define WAVEPROF_WAVE_ENTER(name) \
+  WAVEPROF_WAVE_MARK("U", name, "", ::waveprof::wave_markers::kEnter)
 #define WAVEPROF_WAVE_EXIT() ::waveprof::wave_markers::write(::waveprof::wave_markers::kExit)
-#define WAVEPROF_WAVE_NEXT(name) \
-  WAVEPROF_WAVE_MARK("U", name, "", ::waveprof::wave_markers::kExit | ::waveprof::wave_markers::kEnter)
+#define WAVEPROF_WAVE_NEXT(name)    \
+  WAVEPROF_WAVE_MARK("U", name, "", \
+                     ::waveprof::wave_markers::kExit | ::waveprof::wave_markers::kEnter)
 #define WAVEPROF_WAVE_POINT(name) WAVEPROF_WAVE_MARK("P", name, "", 0)
 
 // A point with 32 bits of data, from the first active lane.
-#define WAVEPROF_WAVE_DATA(name, value)                                  \
-  do {                                                                   \
-    const unsigned waveprof_value = (value);                             \
+#define WAVEPROF_WAVE_DATA(name, value)                                 \
+  do {                                                                  \
+    const unsigned waveprof_value = (value);                            \
     WAVEPROF_WAVE_MARK("P", name, "R:%c0:extra_payload_count=1\\n", 0); \
-    ::waveprof::wave_markers::write(waveprof_value);                     \
+    ::waveprof::wave_markers::write(waveprof_value);                    \
   } while (false)
 
 #define WAVEPROF_WAVE_PASTE(a, b) a##b

@@ -1,10 +1,10 @@
 """Decodes AMD GPU thread traces, with the names of AMD's package of the same name.
 
-    code = generate_code_artifacts([CodeObject("kernel.hsaco", code_object_id=1)]).code_index
-    with Decoder() as decoder:
-        for wave in decoder.parse_file("trace.att", isa=code).waves:
-            code.accumulate_wave(wave)
-    code.write_stats_csv("stats.csv")
+code = generate_code_artifacts([CodeObject("kernel.hsaco", code_object_id=1)]).code_index
+with Decoder() as decoder:
+    for wave in decoder.parse_file("trace.att", isa=code).waves:
+        code.accumulate_wave(wave)
+code.write_stats_csv("stats.csv")
 """
 
 from .att import AttTrace, generate_att_outputs

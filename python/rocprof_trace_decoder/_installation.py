@@ -32,7 +32,9 @@ def find_library(lib_path: str | Path | None = None) -> str:
     return str(next((path.absolute() for path in found if path.is_file()), LIBRARY))
 
 
-def run_att_tool(*arguments: str | Path, lib_path: str | Path | None = None) -> subprocess.CompletedProcess[str]:
+def run_att_tool(
+    *arguments: str | Path, lib_path: str | Path | None = None
+) -> subprocess.CompletedProcess[str]:
     folders = [Path(find_library(lib_path)).resolve().parent.parent, *_compat_folders()]
     tool = shutil.which("att_tool", path=":".join(str(folder / "bin") for folder in folders))
     if tool is None:

@@ -3,7 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from . import records as r
@@ -16,11 +16,15 @@ def _rows(layout: str, address: int, count: int) -> Iterator[tuple[Any, ...]]:
     return struct.iter_unpack(layout, ctypes.string_at(address, count * struct.calcsize(layout)))
 
 
-def _sized_rows(layout: str, address: int, count: int, size_at: int = 0) -> Iterator[tuple[Any, ...]]:
+def _sized_rows(
+    layout: str, address: int, count: int, size_at: int = 0
+) -> Iterator[tuple[Any, ...]]:
     """For records that say how long they are, which a later library may extend."""
     for _ in range(count):
         yield next(_rows(layout, address, 1))
-        address += max(ctypes.c_uint64.from_address(address + size_at).value, struct.calcsize(layout))
+        address += max(
+            ctypes.c_uint64.from_address(address + size_at).value, struct.calcsize(layout)
+        )
 
 
 def _text(address: int) -> str | None:
@@ -59,7 +63,7 @@ def _dispatches(address: int, count: int) -> Iterator[r.Dispatch]:
 
 
 def _markers(address: int, count: int) -> Iterator[r.Marker]:
-    @lru_cache(maxsize=None)
+    @cache
     def metadata(at: int) -> r.MarkerMetadata:
         code_object, name, source, *rest = next(_rows("=8x3Q3IB", at, 1))
         return r.MarkerMetadata(code_object, _text(name), _text(source), *rest)
@@ -68,10 +72,14 @@ def _markers(address: int, count: int) -> Iterator[r.Marker]:
         *data, at, code_object, described_at, payload_at, flags, words = row
         payload = [word for (word,) in _rows("=I", payload_at, words)]
         kernel = _pc(at, code_object)
-        yield r.Marker(r.ShaderData(*data), kernel, metadata(described_at), payload, r.MarkerFlags(flags))
+        yield r.Marker(
+            r.ShaderData(*data), kernel, metadata(described_at), payload, r.MarkerFlags(flags)
+        )
 
 
-def _flat(record: Callable[..., Any], layout: str, rows: Callable[..., Iterator[Any]] = _rows) -> Callable[[int, int], Iterator[Any]]:
+def _flat(
+    record: Callable[..., Any], layout: str, rows: Callable[..., Iterator[Any]] = _rows
+) -> Callable[[int, int], Iterator[Any]]:
     return lambda address, count: (record(*row) for row in rows(layout, address, count))
 
 
@@ -84,7 +92,10 @@ READERS: dict[int, tuple[str, Callable[[int, int], Iterator[Any]]]] = {
     r.RecordType.EVENT: ("events", _events),
     r.RecordType.SHADERDATA: ("shaderdata", _flat(r.ShaderData, "=qQ4BI")),
     r.RecordType.REALTIME: ("realtime", _flat(r.Realtime, "=q2Q")),
-    r.RecordType.INST_OTHER_SIMD: ("other_simd", _flat(r.OtherSimdInstruction, "=QqH2B4x", _sized_rows)),
+    r.RecordType.INST_OTHER_SIMD: (
+        "other_simd",
+        _flat(r.OtherSimdInstruction, "=QqH2B4x", _sized_rows),
+    ),
     r.RecordType.DISPATCH: ("dispatches", _dispatches),
     r.RecordType.MARKER: ("markers", _markers),
 }

@@ -31,7 +31,9 @@ class _Pc(ctypes.Structure):
 
 
 _TraceCallback = ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_uint64, c_void_p)
-_IsaCallback = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_uint64), POINTER(c_uint64), _Pc, c_void_p)
+_IsaCallback = ctypes.CFUNCTYPE(
+    c_int, c_void_p, POINTER(c_uint64), POINTER(c_uint64), _Pc, c_void_p
+)
 
 
 class _Parse:
@@ -44,7 +46,9 @@ class _Parse:
         self._on_batch = on_batch
         self._collect = collect
         self.trace_callback = _TraceCallback(self._guarded(self._take_batch))
-        self.isa_callback = _IsaCallback(self._guarded(self._give_instruction)) if isa is not None else None
+        self.isa_callback = (
+            _IsaCallback(self._guarded(self._give_instruction)) if isa is not None else None
+        )
 
     def _guarded(self, callback: Callable[..., int]) -> Callable[..., int]:
         def call(*arguments: Any) -> int:
@@ -121,7 +125,9 @@ class Decoder:
     def status_string(self, status: int) -> str:
         return self._describe("status", status)
 
-    def load_code_object(self, data: Bytes | str | Path, load_id: int, load_addr: int = 0, load_size: int = 0) -> None:
+    def load_code_object(
+        self, data: Bytes | str | Path, load_id: int, load_addr: int = 0, load_size: int = 0
+    ) -> None:
         """`data` is a code object, or its path. Its instructions serve parses without `isa`."""
         image = Path(data).read_bytes() if isinstance(data, str | Path) else bytes(data)
         place = map(c_uint64, (load_id, load_addr, load_size))
@@ -129,13 +135,17 @@ class Decoder:
 
     load_code_object_file = load_code_object
 
-    def load_code_object_data(self, load_id: int, load_addr: int, load_size: int, data: Bytes) -> None:
+    def load_code_object_data(
+        self, load_id: int, load_addr: int, load_size: int, data: Bytes
+    ) -> None:
         self.load_code_object(data, load_id, load_addr, load_size)
 
     def unload_code_object(self, load_id: int) -> None:
         self._call("codeobj_unload", c_uint64(load_id))
 
-    def set_record_filter(self, record_types: Iterable[int] | None = None, *, immediate: Iterable[int] = ()) -> None:
+    def set_record_filter(
+        self, record_types: Iterable[int] | None = None, *, immediate: Iterable[int] = ()
+    ) -> None:
         """Chooses what later parses deliver. The default is everything but MARKER."""
         wanted, one_by_one = set(record_types or ()), set(immediate)
         if not one_by_one <= wanted:
@@ -146,14 +156,35 @@ class Decoder:
         buffer = ctypes.create_string_buffer(requests)
         self._call("set_record_filter", (c_uint64 * 3)(24, ctypes.addressof(buffer), len(wanted)))
 
-    def parse(self, data: Bytes, isa: IsaProvider | None = None, *, on_batch: OnBatch | None = None, collect: bool = True) -> TraceRecords:
+    def parse(
+        self,
+        data: Bytes,
+        isa: IsaProvider | None = None,
+        *,
+        on_batch: OnBatch | None = None,
+        collect: bool = True,
+    ) -> TraceRecords:
         """Decodes one shader engine's stream. With `collect=False`, only `on_batch` sees it."""
         return self.parse_chunks([data], isa, on_batch=on_batch, collect=collect)
 
-    def parse_file(self, path: str | Path, isa: IsaProvider | None = None, *, on_batch: OnBatch | None = None, collect: bool = True) -> TraceRecords:
+    def parse_file(
+        self,
+        path: str | Path,
+        isa: IsaProvider | None = None,
+        *,
+        on_batch: OnBatch | None = None,
+        collect: bool = True,
+    ) -> TraceRecords:
         return self.parse(Path(path).read_bytes(), isa, on_batch=on_batch, collect=collect)
 
-    def parse_chunks(self, chunks: Iterable[Bytes], isa: IsaProvider | None = None, *, on_batch: OnBatch | None = None, collect: bool = True) -> TraceRecords:
+    def parse_chunks(
+        self,
+        chunks: Iterable[Bytes],
+        isa: IsaProvider | None = None,
+        *,
+        on_batch: OnBatch | None = None,
+        collect: bool = True,
+    ) -> TraceRecords:
         """Decodes each chunk as a stream of its own, and gathers the records of all."""
         parse = _Parse(isa, on_batch, collect)
         self._call("set_isa_callback", parse.isa_callback, None)

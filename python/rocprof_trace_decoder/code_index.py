@@ -52,18 +52,25 @@ def _stats_rows(path: str | Path) -> Iterator[dict[str, str]]:
 
 
 class CodeIndex:
-    def __init__(self, entries: Iterable[CodeEntry], document: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, entries: Iterable[CodeEntry], document: dict[str, Any] | None = None
+    ) -> None:
         self.entries = {entry.pc: entry for entry in entries}
         self.document = document or {"code": [], "header": CODE_HEADER}  # as code.json has it
         for entry, following in pairwise(_in_listing_order(self.entries.values())):
             gap = following.pc.address - entry.pc.address
-            if following.pc.code_object_id == entry.pc.code_object_id and gap <= _LONGEST_INSTRUCTION:
+            if (
+                following.pc.code_object_id == entry.pc.code_object_id
+                and gap <= _LONGEST_INSTRUCTION
+            ):
                 entry.memory_size = gap
 
     @classmethod
     def from_document(cls, doc: dict[str, Any], *, load_counts: bool = True) -> "CodeIndex":
         entries = [
-            CodeEntry(Pc(address, code_object), text, line, source, *(figures[:4] if load_counts else ()))
+            CodeEntry(
+                Pc(address, code_object), text, line, source, *(figures[:4] if load_counts else ())
+            )
             for text, _, line, source, code_object, address, *figures in doc["code"] or []
             if not _is_label(text)
         ]
@@ -118,7 +125,9 @@ class CodeIndex:
         """One line for each instruction whose figures are not the expected ones."""
         errors = []
         for entry in _in_listing_order(self.entries.values()):
-            pairs = {name: (vars(entry)[name], vars(entry)[f"expected_{name}"]) for name in _FIGURES}
+            pairs = {
+                name: (vars(entry)[name], vars(entry)[f"expected_{name}"]) for name in _FIGURES
+            }
             wrong = [f"{name} {a}, expected {b}" for name, (a, b) in pairs.items() if a != b]
             if wrong:
                 place = f"{entry.pc.code_object_id},{entry.pc.address}"

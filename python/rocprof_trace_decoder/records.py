@@ -3,9 +3,48 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .constants import (DecoderInfo, DecoderStatus, DispatchFlags, EventFlags, EventType, InstCategory, MarkerFlags, MarkerKind, RecordType, ShaderDataFlags, WaveStateType,)
+from .constants import (
+    DecoderInfo,
+    DecoderStatus,
+    DispatchFlags,
+    EventFlags,
+    EventType,
+    InstCategory,
+    MarkerFlags,
+    MarkerKind,
+    RecordType,
+    ShaderDataFlags,
+    WaveStateType,
+)
 
-__all__ = ["DecoderInfo", "DecoderStatus", "Dispatch", "DispatchFlags", "Event", "EventFlags", "EventPayload", "EventType", "InstCategory", "Instruction", "Marker", "MarkerFlags", "MarkerKind", "MarkerMetadata", "Occupancy", "OtherSimdInstruction", "Pc", "PerfEvent", "Realtime", "RecordType", "ShaderData", "ShaderDataFlags", "TraceRecords", "Wave", "WaveState", "WaveStateType",]
+__all__ = [
+    "DecoderInfo",
+    "DecoderStatus",
+    "Dispatch",
+    "DispatchFlags",
+    "Event",
+    "EventFlags",
+    "EventPayload",
+    "EventType",
+    "InstCategory",
+    "Instruction",
+    "Marker",
+    "MarkerFlags",
+    "MarkerKind",
+    "MarkerMetadata",
+    "Occupancy",
+    "OtherSimdInstruction",
+    "Pc",
+    "PerfEvent",
+    "Realtime",
+    "RecordType",
+    "ShaderData",
+    "ShaderDataFlags",
+    "TraceRecords",
+    "Wave",
+    "WaveState",
+    "WaveStateType",
+]
 
 
 @dataclass(frozen=True, order=True, slots=True)

@@ -36,28 +36,45 @@ class Decode : public Command {
 };
 
 void Decode::declare(Options& options) {
-  options.list("paths", inputs_.paths, "Streams (.att), code objects, a code.json, or folders of them").label("PATH");
+  options
+      .list("paths", inputs_.paths, "Streams (.att), code objects, a code.json, or folders of them")
+      .label("PATH");
   options.list("-i,--input", inputs_.paths, "The same").hidden();
-  options.each("--isa", 1, 1, [this](const auto& words) { inputs_.listings.push_back(words[0]); },
-               "Take instructions from a stats CSV or an isa.csv, and not from code objects").label("CSV");
-  options.each("--load-address", 1, 1, [this](const auto& words) { add_load_address(words[0]); },
-               "Where a code object was loaded, for traces that do not say").label("ID=ADDRESS");
+  options
+      .each(
+          "--isa", 1, 1, [this](const auto& words) { inputs_.listings.push_back(words[0]); },
+          "Take instructions from a stats CSV or an isa.csv, and not from code objects")
+      .label("CSV");
+  options
+      .each(
+          "--load-address", 1, 1, [this](const auto& words) { add_load_address(words[0]); },
+          "Where a code object was loaded, for traces that do not say")
+      .label("ID=ADDRESS");
   options.value("--lib", library_, "Decode with this librocprof-trace-decoder.so").label("SO");
 
   options.group("Files");
-  options.value("-d,--output-directory,--dir", outputs_.folder,
-                is_att_tool() ? "Where to write (default: beside the first input)"
-                              : "Where to write; without this or --formats, nothing is written").label("DIR");
-  options.value("--formats", formats_,
-                "Any of csv (statistics), json (viewer folder) and pftrace (default: csv,json)").label("LIST");
-  options.value("--base-name", inputs_.base_name, "Name the outputs ui_output_<NAME><dispatch>").label("NAME");
-  options.value("--counter-names", counter_names_, "The streamed counters, in order, for the viewer").label("LIST");
-  options.flag("--no-decode-markers", outputs_.raw_markers, "Give the viewer markers as they arrived, with no clock correction");
+  options
+      .value("-d,--output-directory,--dir", outputs_.folder,
+             is_att_tool() ? "Where to write (default: beside the first input)"
+                           : "Where to write; without this or --formats, nothing is written")
+      .label("DIR");
+  options
+      .value("--formats", formats_,
+             "Any of csv (statistics), json (viewer folder) and pftrace (default: csv,json)")
+      .label("LIST");
+  options.value("--base-name", inputs_.base_name, "Name the outputs ui_output_<NAME><dispatch>")
+      .label("NAME");
+  options
+      .value("--counter-names", counter_names_, "The streamed counters, in order, for the viewer")
+      .label("LIST");
+  options.flag("--no-decode-markers", outputs_.raw_markers,
+               "Give the viewer markers as they arrived, with no clock correction");
   if (is_att_tool()) return;
 
   options.group("Report");
   options.value("--top", top_, "Rows in each table; 0 for all (default: 10)").label("N");
-  options.flag("--hidden-latency", hidden_latency_, "Estimate the cycles that overlap other work on the SIMD");
+  options.flag("--hidden-latency", hidden_latency_,
+               "Estimate the cycles that overlap other work on the SIMD");
   options.flag("--json", json_, "Print the report as JSON, with all rows");
 }
 
@@ -79,12 +96,14 @@ void Decode::choose_outputs() {
     if (inputs_.base_name.empty()) inputs_.base_name = file_name(home);
     outputs_.folder = outputs_.folder.empty() ? home : absolute_path(outputs_.folder);
   }
-  for (const std::string_view name : split(counter_names_, ", ")) outputs_.counter_names.emplace_back(name);
+  for (const std::string_view name : split(counter_names_, ", "))
+    outputs_.counter_names.emplace_back(name);
   if (!formats_) return;
   if (outputs_.folder.empty()) outputs_.folder = ".";
   outputs_.stats_csv = outputs_.viewer_folder = false;
   const std::string names = to_lower(*formats_);
-  if (split(names, ", ").empty()) fail_usage("--formats needs at least one of csv, json and pftrace");
+  if (split(names, ", ").empty())
+    fail_usage("--formats needs at least one of csv, json and pftrace");
   for (const std::string_view name : split(names, ", ")) {
     if (name == "csv") {
       outputs_.stats_csv = true;
@@ -100,7 +119,8 @@ void Decode::choose_outputs() {
 
 formats::StreamDecoder Decode::choose_decoder() const {
   formats::StreamDecoder decoder;
-  if (is_att_tool() || !library_.empty()) decoder.convention = threadtrace::Convention::kSplitMessages;
+  if (is_att_tool() || !library_.empty())
+    decoder.convention = threadtrace::Convention::kSplitMessages;
   // Our own library is the decoder that is built in, less the byte offsets in its warnings.
   const std::string own = installed_path("lib/waveprof/compat/lib/librocprof-trace-decoder.so");
   if (!library_.empty() && absolute_path(library_) != absolute_path(own)) {
@@ -122,7 +142,8 @@ void Decode::write(const formats::DecodedDispatch& dispatch) const {
   const std::vector<std::string> paths = formats::write_outputs(dispatch, outputs_);
   if (!is_att_tool()) return inform("wrote {}", join(paths, ", "));
   fmt::print("{}\n", outputs_.viewer_folder ? join_path(outputs_.folder, dispatch.name) : paths[0]);
-  if (dispatch.profile.traced_waves == 0) inform("{}: {}", dispatch.name, analysis::summarize(dispatch, false).why_empty);
+  if (dispatch.profile.traced_waves == 0)
+    inform("{}: {}", dispatch.name, analysis::summarize(dispatch, false).why_empty);
 }
 
 void Decode::print(const formats::DecodedTraces& traces) const {
@@ -160,8 +181,9 @@ int Decode::run() {
   return 0;
 }
 
-const Registration<Decode> registration(
-    {"decode", "Decode thread traces into instructions, stalls and waits", {"att_tool", "att_tool.py"}});
+const Registration<Decode> registration({"decode",
+                                         "Decode thread traces into instructions, stalls and waits",
+                                         {"att_tool", "att_tool.py"}});
 
 }  // namespace
 }  // namespace waveprof::cli

@@ -15,7 +15,8 @@ class NoCode : public InstructionSource {
 uint64_t scan(const StreamHeader& header, Registers& registers, std::string_view chunk,
               uint64_t position, uint64_t end, Listener& listener) {
   NoCode no_code;
-  ShaderEngine engine(header, std::move(registers), no_code, listener, {DecodeOptions::Waves::kNone});
+  ShaderEngine engine(header, std::move(registers), no_code, listener,
+                      {DecodeOptions::Waves::kNone});
   position = read_tokens({chunk, position, kNibblesPerByte * end}, engine);
   registers = std::move(engine.registers());
   return std::min(position, kNibblesPerByte * chunk.size());
@@ -54,7 +55,8 @@ ChunkStart scan_chunk(const ChunkStart& start, std::string_view chunk, Listener&
   return next;
 }
 
-std::string cut_stream(const ChunkStart& start, std::string_view chunk, uint64_t begin, uint64_t end) {
+std::string cut_stream(const ChunkStart& start, std::string_view chunk, uint64_t begin,
+                       uint64_t end) {
   Listener nobody;
   Registers registers = start.registers;
   const uint64_t first = scan(start.header, registers, chunk, first_token(start), begin, nobody);
@@ -67,7 +69,8 @@ std::string cut_stream(const ChunkStart& start, std::string_view chunk, uint64_t
   if (first < last) {
     // Half a byte of a neighbouring token becomes a padding token.
     const size_t head = stream.size();
-    stream += chunk.substr(first / kNibblesPerByte, (last + 1) / kNibblesPerByte - first / kNibblesPerByte);
+    stream += chunk.substr(first / kNibblesPerByte,
+                           (last + 1) / kNibblesPerByte - first / kNibblesPerByte);
     if (first % 2 != 0) stream[head] &= '\xf0';
     if (last % 2 != 0) stream.back() &= '\x0f';
   }

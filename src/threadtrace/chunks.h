@@ -21,6 +21,7 @@ ChunkStart first_chunk(std::string_view chunk);
 ChunkStart scan_chunk(const ChunkStart& start, std::string_view chunk, Listener& listener);
 
 // The tokens that start in bytes [begin, end) of the chunk, as a stream that decodes alone.
-std::string cut_stream(const ChunkStart& start, std::string_view chunk, uint64_t begin, uint64_t end);
+std::string cut_stream(const ChunkStart& start, std::string_view chunk, uint64_t begin,
+                       uint64_t end);
 
 }  // namespace waveprof::threadtrace

@@ -1,5 +1,6 @@
 // Decodes the SQTT stream of one shader engine. Memory does not grow with the stream, unless whole
-// waves are asked for. Streams share nothing but their InstructionSource, so each can have a thread.
+// waves are asked for. Streams share nothing but their InstructionSource, so each can have a
+// thread.
 #pragma once
 
 #include <functional>

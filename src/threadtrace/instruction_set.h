@@ -21,7 +21,7 @@ constexpr CategorySet set_of(Categories... categories) {
 enum class Role : uint8_t {
   kPlain,
   kBranch,
-  kSilent,          // never has a token
+  kSilent,  // never has a token
   kSometimesSilent,
   kHiddenBarrier,   // s_barrier_wait, which the trace may be set to leave out
   kTwoPartBarrier,  // gfx9 has a token for arriving and one for leaving

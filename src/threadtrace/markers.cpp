@@ -78,7 +78,8 @@ void MarkerReader::add_marker(WaveMarkers& wave, const ShaderData& data) {
   marker.is_first_of_wave = !std::exchange(wave.has_written, true);
 
   const size_t index = result_.markers.size();
-  if (const auto count = funcmap.payload_counts.find(marker.id); count != funcmap.payload_counts.end()) {
+  if (const auto count = funcmap.payload_counts.find(marker.id);
+      count != funcmap.payload_counts.end()) {
     wave.awaiting_payload = index;
     wave.payload_left = count->second;
   } else if (unpacked) {
@@ -95,7 +96,8 @@ void MarkerReader::add_marker(WaveMarkers& wave, const ShaderData& data) {
     if (!marker.enters()) marker.id = result_.markers[result_.scopes[scope].marker].id;
   }
   if (marker.enters()) {
-    const size_t parent = wave.open_scopes.empty() ? MarkerScope::kNoParent : wave.open_scopes.back();
+    const size_t parent =
+        wave.open_scopes.empty() ? MarkerScope::kNoParent : wave.open_scopes.back();
     wave.open_scopes.push_back(result_.scopes.size());
     result_.scopes.push_back({index, parent});
   }
@@ -126,7 +128,8 @@ void MarkerReader::correct_times() {
     for (const ClockSample& sample : samples) {
       delays.push_back(((lag(sample) - lag(samples[0]) + period / 2) & (period - 1)) - period / 2);
     }
-    const int64_t on_time = *std::min_element(delays.begin(), delays.end()) + (int64_t{1} << shift) - 1;
+    const int64_t on_time =
+        *std::min_element(delays.begin(), delays.end()) + (int64_t{1} << shift) - 1;
     for (size_t i = 0; i < samples.size(); ++i) {
       result_.markers[samples[i].marker].data.time -= std::max<int64_t>(0, delays[i] - on_time);
     }

@@ -36,8 +36,13 @@ void for_each(const void* records, uint64_t count, Visit visit) {
 
 class Parse {
  public:
-  Parse(const Library& library, std::string_view stream, InstructionSource& source, Listener& listener)
-      : library_(library), unread_(stream), summary_{read_header(stream)}, table_(source, summary_.header), listener_(listener) {}
+  Parse(const Library& library, std::string_view stream, InstructionSource& source,
+        Listener& listener)
+      : library_(library),
+        unread_(stream),
+        summary_{read_header(stream)},
+        table_(source, summary_.header),
+        listener_(listener) {}
 
   StreamSummary run() {
     const Status status = library_.parse(give_stream, take_records, give_instruction, this);
@@ -63,7 +68,8 @@ class Parse {
     });
   }
 
-  static Status give_instruction(char* text, uint64_t* memory_size, uint64_t* size, Pc pc, void* self) {
+  static Status give_instruction(char* text, uint64_t* memory_size, uint64_t* size, Pc pc,
+                                 void* self) {
     auto& parse = *static_cast<Parse*>(self);
     return parse.guard([&] {
       const InstructionId id = parse.table_.find(parse.locate(pc));
@@ -127,9 +133,11 @@ void Parse::take(RecordType type, const void* records, uint64_t count) {
     case ROCPROFILER_THREAD_TRACE_DECODER_RECORD_REALTIME:
       return for_each<ClockPair>(records, count, [&](auto& r) { listener_.on_clock_pair(r); });
     case ROCPROFILER_THREAD_TRACE_DECODER_RECORD_INST_OTHER_SIMD:
-      return for_each<NeighbourIssue>(records, count, [&](auto& r) { listener_.on_neighbour_issue(r); });
+      return for_each<NeighbourIssue>(records, count,
+                                      [&](auto& r) { listener_.on_neighbour_issue(r); });
     case ROCPROFILER_THREAD_TRACE_DECODER_RECORD_RT_FREQUENCY:
-      return for_each<uint64_t>(records, count, [&](auto hertz) { summary_.realtime_hertz = hertz; });
+      return for_each<uint64_t>(records, count,
+                                [&](auto hertz) { summary_.realtime_hertz = hertz; });
     case ROCPROFILER_THREAD_TRACE_DECODER_RECORD_INFO:
       return for_each<rocprofiler_thread_trace_decoder_info_t>(records, count, [&](auto info) {
         summary_.problems.push_back({Problem::Kind::kCorrupt, 0, library_.describe_info(info)});
@@ -146,8 +154,10 @@ void Parse::take_wave(const LibraryWave& wave) {
     steps.push_back({step.time, step.duration, static_cast<int32_t>(step.stall), 0, id,
                      static_cast<Category>(step.category)});
   }
-  const Slot slot{wave.cu, static_cast<uint8_t>(wave.simd % 4), static_cast<uint8_t>(wave.wave_id % 32)};
-  listener_.on_wave({.slot = slot, .begin = wave.begin_time, .end = wave.end_time, .steps = steps}, table_);
+  const Slot slot{wave.cu, static_cast<uint8_t>(wave.simd % 4),
+                  static_cast<uint8_t>(wave.wave_id % 32)};
+  listener_.on_wave({.slot = slot, .begin = wave.begin_time, .end = wave.end_time, .steps = steps},
+                    table_);
 }
 
 template <class Function>
@@ -165,9 +175,8 @@ std::function<decltype(decode_stream)> load_other_library(const std::string& pat
   bind(handle, path, "rocprof_trace_decoder_parse_data", library.parse);
   bind(handle, path, "rocprof_trace_decoder_get_info_string", library.describe_info);
   bind(handle, path, "rocprof_trace_decoder_get_status_string", library.describe_status);
-  return [library](std::string_view stream, InstructionSource& source, Listener& listener, const DecodeOptions&) {
-    return Parse(library, stream, source, listener).run();
-  };
+  return [library](std::string_view stream, InstructionSource& source, Listener& listener,
+                   const DecodeOptions&) { return Parse(library, stream, source, listener).run(); };
 }
 
 }  // namespace waveprof::threadtrace

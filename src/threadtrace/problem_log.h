@@ -8,7 +8,8 @@
 
 namespace waveprof::threadtrace {
 
-// Keeps the earliest problem of each kind and counts the rest, so a ruined stream gives a few lines.
+// Keeps the earliest problem of each kind and counts the rest, so a ruined stream gives a few
+// lines.
 class ProblemLog {
  public:
   template <class... Args>

@@ -65,7 +65,8 @@ void Profiler::link(InstructionId wait, std::span<const InstructionId> operation
   auto found = links.begin();
   for (const InstructionId operation : operations) {
     const auto matches = [&](const Link& link) { return link.operation == operation; };
-    if (found == links.end() || !matches(*found)) found = std::find_if(links.begin(), links.end(), matches);
+    if (found == links.end() || !matches(*found))
+      found = std::find_if(links.begin(), links.end(), matches);
     if (found == links.end()) found = links.insert(found, {operation, 0});
     ++(found++)->count;
   }

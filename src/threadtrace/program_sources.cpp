@@ -11,7 +11,8 @@ std::string source_at(binary::DebugInfo& debug_info, uint64_t address) {
   std::string chain;
   for (const binary::SourceFrame& frame : frames) {
     if (frame.source.file.empty()) continue;
-    chain += fmt::format("{}{}:{}", chain.empty() ? "" : " -> ", frame.source.file, frame.source.line);
+    chain +=
+        fmt::format("{}{}:{}", chain.empty() ? "" : " -> ", frame.source.file, frame.source.line);
   }
   return chain;
 }

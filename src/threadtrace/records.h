@@ -77,13 +77,13 @@ struct Step {
 
 // Where on a shader engine a wave lives.
 struct Slot {
-  uint8_t cu = 0;
+  uint8_t cu = 0;  // on RDNA, 128 * shader array + workgroup processor
   uint8_t simd = 0;
   uint8_t index = 0;
 
   static constexpr size_t kPerCu = 4 * 32;
   size_t within_cu() const { return simd * 32 + index; }
-  size_t within_engine() const { return cu * kPerCu + within_cu(); }
+  size_t within_engine() const { return (cu % 32 | cu / 128 * 16) * kPerCu + within_cu(); }
 };
 
 template <class Record>

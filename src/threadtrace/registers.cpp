@@ -29,7 +29,8 @@ int dispatch_flags(uint32_t initiator, uint32_t resources2) {
 }  // namespace
 
 void Registers::write_compute(RegisterWrite write) {
-  if (write.address < kComputeCount) queues_[write.queue.index()].compute[write.address] = write.value;
+  if (write.address < kComputeCount)
+    queues_[write.queue.index()].compute[write.address] = write.value;
 }
 
 std::optional<Registers::LoadChange> Registers::write_announcement(RegisterWrite write) {
@@ -92,18 +93,19 @@ Dispatch Registers::dispatch(Queue queue, uint32_t initiator, const StreamHeader
   const auto& compute = queues_[queue.index()].compute;
   const uint32_t first = compute[kResources1];
   const uint32_t second = compute[kResources2];
-  return {.size = sizeof(Dispatch),
-          .me_id = queue.engine,
-          .pipe_id = queue.pipe,
-          .user_sgprs = static_cast<uint16_t>(bits(second, 1, 5)),
-          .flags = dispatch_flags(initiator, second),
-          .vgprs = static_cast<uint32_t>(8 * (bits(first, 0, 6) + 1)),
-          .sgprs = header.generation == 9 ? static_cast<uint32_t>(16 * (bits(first, 7, 3) + 1)) : 128,
-          .lds_size = static_cast<uint32_t>(bits(second, 15, 9) * header.lds_granule),
-          .thread_dim_x = compute[kThreadsX],
-          .thread_dim_y = compute[kThreadsX + 1],
-          .thread_dim_z = compute[kThreadsX + 2],
-          .dispatch_pkt_addr = join_halves(compute[kPacketLow], compute[kPacketLow + 1])};
+  return {
+      .size = sizeof(Dispatch),
+      .me_id = queue.engine,
+      .pipe_id = queue.pipe,
+      .user_sgprs = static_cast<uint16_t>(bits(second, 1, 5)),
+      .flags = dispatch_flags(initiator, second),
+      .vgprs = static_cast<uint32_t>(8 * (bits(first, 0, 6) + 1)),
+      .sgprs = header.generation == 9 ? static_cast<uint32_t>(16 * (bits(first, 7, 3) + 1)) : 128,
+      .lds_size = static_cast<uint32_t>(bits(second, 15, 9) * header.lds_granule),
+      .thread_dim_x = compute[kThreadsX],
+      .thread_dim_y = compute[kThreadsX + 1],
+      .thread_dim_z = compute[kThreadsX + 2],
+      .dispatch_pkt_addr = join_halves(compute[kPacketLow], compute[kPacketLow + 1])};
 }
 
 std::optional<Pc> Registers::locate(uint64_t address) const {
@@ -124,8 +126,9 @@ std::vector<RegisterWrite> Registers::replay() const {
   if (realtime_hertz_ != 0) announce(realtime_hertz_ / 1000 << 12 | kAgentOpcode);
   for (const Load& load : loads_) {
     const std::pair<Field, uint64_t> fields[] = {
-        {kIdLow, load.id},           {kIdHigh, load.id >> 32}, {kBaseLow, load.base},
-        {kBaseHigh, load.base >> 32}, {kSizeLow, load.size},    {kSizeHigh, load.size >> 32},
+        {kIdLow, load.id},     {kIdHigh, load.id >> 32},
+        {kBaseLow, load.base}, {kBaseHigh, load.base >> 32},
+        {kSizeLow, load.size}, {kSizeHigh, load.size >> 32},
         {kTail, 0b10}};  // loaded before the trace began
     for (const auto& [field, value] : fields) {
       announce(field << 8 | kCodeObjectOpcode);

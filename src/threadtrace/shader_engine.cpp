@@ -77,7 +77,8 @@ void ShaderEngine::queue_event(Moment at, Queue queue, uint32_t code, bool botto
   if (type == ROCPROF_TRACE_DECODER_EVENT_NONE) return;
   const uint16_t flags = ROCPROF_TRACE_DECODER_EVENT_FLAGS_PER_PIPE |
                          (bottom_of_pipe ? ROCPROF_TRACE_DECODER_EVENT_FLAGS_BOP : 0);
-  listener_.on_event({sizeof(Event), at.time, type, queue.engine, queue.pipe, flags, {}, at.offset});
+  listener_.on_event(
+      {sizeof(Event), at.time, type, queue.engine, queue.pipe, flags, {}, at.offset});
 }
 
 void ShaderEngine::lose_packets(Moment at) {

@@ -13,8 +13,8 @@ namespace waveprof::threadtrace {
 
 // When and where a token is.
 struct Moment {
-  int64_t time = 0;
-  uint64_t offset = 0;
+  int64_t time;
+  uint64_t offset;
 };
 
 struct WaveLaunch {
@@ -55,7 +55,8 @@ class ShaderEngine {
   void restore_wave(Moment at, const WaveLaunch& launch);
 
   bool is_traced(Slot slot) const {
-    return wants_waves() && slot.cu == header_.target_cu && (header_.simd_mask >> slot.simd & 1) != 0;
+    return wants_waves() && slot.cu == header_.target_cu &&
+           (header_.simd_mask >> slot.simd & 1) != 0;
   }
   TracedWave& traced(Slot slot) { return traced_[slot.within_cu()]; }
   std::span<TracedWave> traced_waves() { return traced_; }

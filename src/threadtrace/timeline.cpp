@@ -20,7 +20,8 @@ std::vector<StateSpan> timeline_of(const Wave& wave) {
     between = kExecutingState;
     const bool is_immediate = step.category == Category::kImmediate;
     stay_until(is_immediate ? step.time : step.time + step.stall, kStalledState);
-    if (is_immediate || step.category == Category::kMessage || step.category == Category::kContext) {
+    if (is_immediate || step.category == Category::kMessage ||
+        step.category == Category::kContext) {
       stay_until(step.end(), kWaitingState);
     }
   }

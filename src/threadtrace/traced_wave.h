@@ -29,6 +29,10 @@ struct TracedWave {
 
   bool is_live() const { return phase != Phase::kEmpty && phase != Phase::kEnded; }
 
+  // Built in place: copying a step that was just put together stalls the processor.
+  void add_step(int64_t time, int32_t duration, int32_t stall, uint64_t offset, Category category) {
+    steps.emplace_back(time, duration, stall, offset, kUnplaced, category);
+  }
   // The last instruction jumps to an address that a later token gives.
   void await_jump() { landmarks.push_back({steps.size(), Landmark::kAwaitedAddress}); }
   void set_address(uint64_t address);
@@ -45,7 +49,7 @@ struct TracedWave {
   // RDNA: no stall starts before these, for the next instruction and for the last one.
   int64_t busy_until = 0;
   int64_t earliest_stall = 0;
-  std::vector<Step> steps;   // not yet placed
+  std::vector<Step> steps;  // not yet placed
   std::vector<Landmark> landmarks;
   Wave record;
   Trail trail;

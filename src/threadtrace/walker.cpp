@@ -22,9 +22,9 @@ bool may_be_silent(Role role) {
   return role == Role::kSometimesSilent || role == Role::kHiddenBarrier;
 }
 
-void place(Trail& trail, Step step, InstructionId id) {
-  step.instruction = id;
+inline void place(Trail& trail, const Step& step, InstructionId id) {
   trail.placed.push_back(step);
+  trail.placed.back().instruction = id;
 }
 
 int64_t end_of_last(const Trail& trail) {
@@ -69,7 +69,8 @@ size_t Walker::follow(Trail& trail, std::span<Step> steps, size_t count) {
     InstructionId at = trail.at;
     for (; done < count; ++done) {
       const Behaviour& behaviour = table_[at].behaviour;
-      if (behaviour.role != Role::kPlain || !allows(behaviour.possible, steps[done].category)) break;
+      if (behaviour.role != Role::kPlain || !allows(behaviour.possible, steps[done].category))
+        break;
       place(trail, steps[done], at);
       at = table_.next(at);
     }
@@ -246,7 +247,7 @@ size_t Walker::recover(Trail& trail, std::span<Step> steps) {
   }
   if (falls_through && confirms(next, steps)) {
     log_mismatch(id, steps[0], "its token is missing, and the wave is followed past it");
-    unplace_last_run(trail, behaviour.possible);
+    unplace_last_run(trail, behaviour.usual);
     trail.at = next;
     return 0;
   }
@@ -282,7 +283,8 @@ void Walker::give_up(Trail& trail) {
 }
 
 void Walker::log_mismatch(InstructionId id, const Step& step, const char* outcome) {
-  problems_.add(Problem::Kind::kMismatch, step.offset, "the trace has {} where the code has `{}`, at {}; {}",
+  problems_.add(Problem::Kind::kMismatch, step.offset,
+                "the trace has {} where the code has `{}`, at {}; {}",
                 step.opcode == kWaveEndOpcode ? "a wave's end" : name_of(step.category),
                 printable(table_.text(id)), describe(table_[id].pc), outcome);
 }

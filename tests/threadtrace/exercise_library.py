@@ -1,7 +1,7 @@
 """Runs in a process of its own, where the sanitized library can be loaded.
 
-    validate LISTING STREAM...                 prints how the statistics differ from the listing's
-    fuzz SEED ROUNDS CODE_OBJECT STREAM...     decodes damaged copies of the files
+validate LISTING STREAM...                 prints how the statistics differ from the listing's
+fuzz SEED ROUNDS CODE_OBJECT STREAM...     decodes damaged copies of the files
 """
 
 import ctypes
@@ -30,7 +30,13 @@ def damage(chance, original):
         at, other = chance.randrange(len(data)), chance.randrange(len(data))
         length = chance.choice([1, 2, 4, 8, 64, 300])
         piece = chance.choice(
-            [bytes([data[at] ^ 1 << chance.randrange(8)]), chance.randbytes(length), bytes(length), b"\xff" * length, data[other : other + length]]
+            [
+                bytes([data[at] ^ 1 << chance.randrange(8)]),
+                chance.randbytes(length),
+                bytes(length),
+                b"\xff" * length,
+                data[other : other + length],
+            ]
         )
         data[at : at + (len(piece) if chance.random() < 0.9 else length // 2)] = piece
     return bytes(data[: chance.randrange(1, len(data) + 1)] if chance.random() < 0.1 else data)
@@ -42,7 +48,9 @@ def scan_and_cut(decoder, chance, stream):
     ends = map(ctypes.c_uint64, sorted(chance.randrange(len(stream) + 1) for _ in range(2)))
     room = ctypes.c_uint64(1 << 20)
     cut = ctypes.create_string_buffer(room.value)
-    decoder._call("build_standalone", ctypes.c_uint64(0), stream, size, *ends, cut, ctypes.byref(room))
+    decoder._call(
+        "build_standalone", ctypes.c_uint64(0), stream, size, *ends, cut, ctypes.byref(room)
+    )
 
 
 def fuzz(decoder, seed, rounds, code_path, *stream_paths):

@@ -27,8 +27,12 @@ def read_waves(folder):
     for path in sorted(folder.glob("se*_wv*.json")):
         document = json.loads(path.read_text())
         wave = document["wave"]
-        steps = [Step(*step[:4], code[step[4]][0], code[step[4]][5]) for step in wave["instructions"]]
-        waits = [(code[wait][0], [code[row][0] for row, _ in rows]) for wait, rows in wave["waitcnt"]]
+        steps = [
+            Step(*step[:4], code[step[4]][0], code[step[4]][5]) for step in wave["instructions"]
+        ]
+        waits = [
+            (code[wait][0], [code[row][0] for row, _ in rows]) for wait, rows in wave["waitcnt"]
+        ]
         key = (int(document["name"][2:]), wave["simd"], wave["slot"], wave["id"])
         waves[key] = Wave(wave["begin"], wave["end"], steps, wave["timeline"], waits)
     return waves

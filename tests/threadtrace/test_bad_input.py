@@ -107,7 +107,9 @@ def test_lost_starts_and_ends(generation):
     assert result.file("occupancy.json")["0"][0][:5] == [0, 5, 0, 4, 1]
 
 
-@pytest.mark.parametrize("generation, token, cause", [(9, 0x01EA, "slot 15"), (12, 0x0007, "no token")])
+@pytest.mark.parametrize(
+    "generation, token, cause", [(9, 0x01EA, "slot 15"), (12, 0x0007, "no token")]
+)
 def test_impossible_tokens(generation, token, cause):
     stream = new_stream(generation)
     at = stream.offset()
@@ -148,7 +150,10 @@ def test_an_empty_result_is_explained(generation):
         stream.start(cu=cu)
         stream.end(cu=cu)
     result = decode(stream, LOOP)
-    assert re.match(r"No wave ran on the target (CU 1|WGP 2).* 3, 5: .*--att-target-cu", result.report["why_empty"])
+    assert re.match(
+        r"No wave ran on the target (CU 1|WGP 2).* 3, 5: .*--att-target-cu",
+        result.report["why_empty"],
+    )
     assert result.warnings == ""
     assert result.file("code.json")["code"] is None
 

@@ -10,7 +10,7 @@ from threadtrace.programs import CODE_OBJECT, TRACE, assemble, decode, function
 
 KERNEL = [
     "v_mov_b32_e32 v0, 0x12345678",
-    "s_add_i32 s0, s0, -1",
+    "s_mul_i32 s0, s0, -1",
     "s_cbranch_scc1 65532",
     "s_endpgm",
 ]
@@ -26,7 +26,14 @@ def trace_of(chip, generation):
 
 @pytest.mark.parametrize(
     "chip, generation",
-    [("gfx90a", 9), ("gfx942", 9), ("gfx950", 9), ("gfx1030", 10), ("gfx1151", 11), ("gfx1201", 12)],
+    [
+        ("gfx90a", 9),
+        ("gfx942", 9),
+        ("gfx950", 9),
+        ("gfx1030", 10),
+        ("gfx1151", 11),
+        ("gfx1201", 12),
+    ],
 )
 def test_the_function_that_ran_is_listed_with_its_source(chip, generation, tmp_path):
     result = decode(trace_of(chip, generation))
@@ -87,7 +94,10 @@ def test_each_process_has_its_own_code_objects():
     Path("run/host/slurm-1.out").write_text("a job's log")
     report = json.loads(waveprof("decode", "run", "--json", "-d", "out").stdout)
     assert report["warnings"] == []
-    assert [dispatch["kernels"] for dispatch in report["dispatches"]] == [["my_app_7"], ["my_app_8"]]
+    assert [dispatch["kernels"] for dispatch in report["dispatches"]] == [
+        ["my_app_7"],
+        ["my_app_8"],
+    ]
     assert len(list(Path("out").glob("stats_*.csv"))) == 2
 
 

@@ -1,12 +1,13 @@
 """What `decode` prints, and att_tool's names and defaults."""
 
+import csv
 import gzip
 import json
 import shutil
 from pathlib import Path
 
 import pytest
-from support import COMPAT, amd, waveprof
+from support import COMPAT, amd, run, waveprof
 from threadtrace.encoder import GENERATIONS, new_stream
 from threadtrace.programs import LOOP, TRACE, decode, loop_kinds, write_listing
 
@@ -29,7 +30,9 @@ def test_by_default_it_prints_and_writes_nothing(tmp_path):
     result = waveprof("decode", TRACE, "--isa", write_listing(LOOP), "--top", 3)
     assert result.stderr == ""
     assert sorted(path.name for path in tmp_path.iterdir()) == [TRACE, "isa.csv"]
-    hottest, waits = result.stdout.split("Hottest instructions (3 of 11")[1].split("Waits for memory")
+    hottest, waits = result.stdout.split("Hottest instructions (3 of 11")[1].split(
+        "Waits for memory"
+    )
     assert hottest.splitlines()[2].split()[1:4] == ["3", "1,224", "1,224"]
     assert hottest.splitlines()[2].endswith("s_waitcnt vmcnt(0) lgkmcnt(0)")
     assert "global_load_dword" in waits.splitlines()[2] and "ds_read_b32" in waits.splitlines()[3]
@@ -65,7 +68,9 @@ def test_att_tool_with_any_library(generation, tmp_path):
     shutil.copy(LIBRARY, "other.so")
     outputs = []
     for name, library in ("own", LIBRARY), ("other", "other.so"):
-        result = amd("att_tool", "--lib", library, "--base-name", name, "data", "--isa", write_listing(LOOP))
+        result = amd(
+            "att_tool", "--lib", library, "--base-name", name, "data", "--isa", write_listing(LOOP)
+        )
         folder = tmp_path / f"data/ui_output_{name}1"
         assert (result.stdout, result.stderr) == (f"{folder}\n", "")
         files = {path.name: path.read_text() for path in folder.iterdir()}
@@ -82,3 +87,18 @@ def test_att_tool_warnings_can_be_suppressed(tmp_path):
     result = amd(*arguments, env={"ATT_SUPPRESS_WARNING": 1})
     assert (result.stdout, result.stderr) == (f"{tmp_path}/ui_output_{tmp_path.name}1\n", "")
     assert "--base-name" in amd("att_tool", "--help").stdout
+
+
+def test_perfetto_export(shared_data):
+    Path(TRACE).write_bytes(slow_loop())
+    waveprof("decode", TRACE, "--isa", write_listing(LOOP), "--formats", "pftrace")
+    (trace,) = Path().glob("*.pftrace")
+    query = """select slice.name, track.name, count(*), sum(dur) from slice
+               join track on track.id = track_id where category in ('wave', 'IMMED')
+               group by slice.name order by sum(dur)"""
+    result = run(shared_data.parent / "tools/perfetto-sql", trace, query)
+    assert list(csv.reader(result.stdout.strip().splitlines()))[1:] == [
+        ["s_waitcnt lgkmcnt(0)", "SIMD 0 slot 00 instructions", "1", "8"],
+        ["s_waitcnt vmcnt(0) lgkmcnt(0)", "SIMD 0 slot 00 instructions", "3", "1224"],
+        ["1 / 0x100", "SIMD 0 slot 00 waves", "1", "1408"],
+    ]

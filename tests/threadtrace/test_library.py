@@ -9,7 +9,16 @@ import pytest
 from support import COMPAT, PROGRAMS, ROOT, WAVEPROF, run
 from threadtrace.encoder import BASE, ENTRY, GENERATIONS, Cdna, Rdna, new_stream
 from threadtrace.programs import (
-    CODE_OBJECT, LOOP, TRACE, address, assemble, decode, funcmap, function, loop_kinds, write_listing,
+    CODE_OBJECT,
+    LOOP,
+    TRACE,
+    address,
+    assemble,
+    decode,
+    funcmap,
+    function,
+    loop_kinds,
+    write_listing,
 )
 
 PACKAGES = COMPAT / "lib/python3/site-packages"
@@ -95,12 +104,19 @@ def test_records_and_statistics_agree_with_the_command(decoder, generation):
     assert [(w.cu, w.wave_id, w.begin_time, w.end_time) for w in records.waves] == [
         (stream.cu, slot, wave.begin, wave.end) for slot, wave in enumerate(result.waves)
     ]
-    assert [[state.type, state.duration] for state in records.waves[0].timeline][:9] == result.waves[0].timeline[:9]
+    assert [[state.type, state.duration] for state in records.waves[0].timeline][
+        :9
+    ] == result.waves[0].timeline[:9]
     entry = api.Pc(ENTRY, 1)
-    assert [(o.pc, o.wave_id, o.start) for o in records.occupancy][1:3] == [(entry, 0, 0), (entry, 1, 1)]
+    assert [(o.pc, o.wave_id, o.start) for o in records.occupancy][1:3] == [
+        (entry, 0, 0),
+        (entry, 1, 1),
+    ]
     assert records.shaderdata == [api.ShaderData(100, 77, 4, 0, 3, 0, 0)]
     assert [(d.entry_point, d.thread_dim_x) for d in records.dispatches] == [(entry, 256)]
-    assert [(e.type, e.payload.code_object_id) for e in records.events] == [(api.EventType.CODE_OBJECT_LOAD, 1)]
+    assert [(e.type, e.payload.code_object_id) for e in records.events] == [
+        (api.EventType.CODE_OBJECT_LOAD, 1)
+    ]
 
     assert len(code.validate_expected()) == len(LOOP)
     for wave in records.waves:
@@ -110,7 +126,10 @@ def test_records_and_statistics_agree_with_the_command(decoder, generation):
     assert differing == (["s_endpgm"] if generation == 9 else [])
     code.write_code_json("code.json")
     api.CodeIndex.from_code_json("code.json").write_stats_csv("stats.csv")
-    assert api.CodeIndex.from_stats_csv(["stats.csv"]).entries[api.Pc(address(3), 1)].expected_hitcount == 6
+    assert (
+        api.CodeIndex.from_stats_csv(["stats.csv"]).entries[api.Pc(address(3), 1)].expected_hitcount
+        == 6
+    )
 
 
 def test_failures(decoder):
@@ -156,8 +175,15 @@ def test_built_in_disassembly_and_marker_records(decoder):
     decoder.set_record_filter([api.RecordType.MARKER], immediate=[api.RecordType.MARKER])
     records = decoder.parse(stream.bytes())
     assert [len(batch) for _, batch in records.batches] == [1, 1, 1]
-    found = [(m.name, m.source_location, m.marker_kind, m.marker_flags, m.payload) for m in records.markers]
-    assert found == [("load", "k.hip:9", 2, 6, []), ("tile", None, 3, 0, [10, 11]), ("load", "k.hip:9", 2, 1, [])]
+    found = [
+        (m.name, m.source_location, m.marker_kind, m.marker_flags, m.payload)
+        for m in records.markers
+    ]
+    assert found == [
+        ("load", "k.hip:9", 2, 6, []),
+        ("tile", None, 3, 0, [10, 11]),
+        ("load", "k.hip:9", 2, 1, []),
+    ]
     assert records.markers[1].metadata.wave_size == 64
 
     decoder.set_record_filter()
@@ -176,11 +202,18 @@ def test_code_artifacts_and_viewer_folders(decoder, tmp_path):
     stream = new_stream(9, entry=entry)
     stream.wave("valu")
     Path("a.bin").write_bytes(stream.bytes() + bytes(256))
-    for name, source in ("objects", {"code_objects": code}), ("index", {"code_index": artifacts.code_index}):
+    for name, source in (
+        ("objects", {"code_objects": code}),
+        ("index", {"code_index": artifacts.code_index}),
+    ):
         warnings = []
         traces = [api.AttTrace("a.bin", shader_engine=3, run=2)]
         folders = api.generate_att_outputs(
-            traces, output_dir="out", base_name=name, on_warning=lambda *warning, seen=warnings: seen.append(warning), **source
+            traces,
+            output_dir="out",
+            base_name=name,
+            on_warning=lambda *warning, seen=warnings: seen.append(warning),
+            **source,
         )
         assert folders == [tmp_path / f"out/ui_output_{name}2"]
         assert json.loads((folders[0] / "se3_sm0_sl0_wv0.json").read_text())["num_stitched"] == 2

@@ -89,12 +89,18 @@ def test_broken_markers_are_reported():
         (
             [PACKED, "F:7:scope@a.cpp:1 -> b.h:2", "U:8:user", "R:8:extra_payload_count=2"],
             {
-                "sqtt_funcmap": [[1, 7, "F", "scope", "a.cpp:1 -> b.h:2", 0], [1, 8, "U", "user", "", 0]],
+                "sqtt_funcmap": [
+                    [1, 7, "F", "scope", "a.cpp:1 -> b.h:2", 0],
+                    [1, 8, "U", "user", "", 0],
+                ],
                 "sqtt_funcmap_layout": [[1, 12, 4]],
                 "sqtt_funcmap_payloads": [[1, 8, 2]],
             },
         ),
-        (["M:shader_clock_bits=12", "P:7:p", "U:x:bad", "Z:1:new"], {"sqtt_funcmap": [[1, 7, "P", "p", "", 0]]}),
+        (
+            ["M:shader_clock_bits=12", "P:7:p", "U:x:bad", "Z:1:new"],
+            {"sqtt_funcmap": [[1, 7, "P", "p", "", 0]]},
+        ),
         ([PACKED], {"sqtt_funcmap_layout": [[1, 12, 4]]}),
         (["M:shader_clock_bits=30;shader_clock_shift=4"], {}),
     ],
@@ -125,7 +131,16 @@ def compile_kernel(chip, enabled):
     Path("kernel.hip").write_text(HIP_KERNEL)
     device = ["--cuda-device-only", "--no-gpu-bundle-output", "-nogpulib", "-nogpuinc"]
     options = ["-O2", "-g", "-Wall", "-Werror", f"-DSQTT_ENABLED={enabled}", f"-I{BUILD}/include"]
-    run(llvm("clang"), f"--offload-arch={chip}", *device, *options, "-c", "kernel.hip", "-o", CODE_OBJECT)
+    run(
+        llvm("clang"),
+        f"--offload-arch={chip}",
+        *device,
+        *options,
+        "-c",
+        "kernel.hip",
+        "-o",
+        CODE_OBJECT,
+    )
     amd("att_tool", CODE_OBJECT)
     return json.loads(Path("code.json").read_text())
 

@@ -119,7 +119,9 @@ def joined(timeline):
 
 def steps_of(counts):
     points = list(zip(counts["time"], counts["state"], strict=True))
-    return [now for before, now in zip([(0, 0), *points], points, strict=False) if now[1] != before[1]]
+    return [
+        now for before, now in zip([(0, 0), *points], points, strict=False) if now[1] != before[1]
+    ]
 
 
 def test_att_tool_splits_barriers_as_amds_current_decoder_does(unpack, tmp_path):

@@ -11,7 +11,14 @@ import pytest
 from support import COMPAT, PROGRAMS, amd, run
 from threadtrace.encoder import GENERATIONS, new_stream
 from threadtrace.programs import (
-    CODE_OBJECT, LOOP, TRACE, assemble, funcmap, function, loop_kinds, write_listing,
+    CODE_OBJECT,
+    LOOP,
+    TRACE,
+    assemble,
+    funcmap,
+    function,
+    loop_kinds,
+    write_listing,
 )
 
 SANITIZED = PROGRAMS / "libsanitized-trace-decoder.so"
@@ -69,11 +76,18 @@ def eventful_stream(generation, entry):
     return stream.bytes()
 
 
-@pytest.mark.parametrize("generation, chip", zip(GENERATIONS, ["gfx90a", "gfx1030", "gfx1100", "gfx1200"], strict=True))
+@pytest.mark.parametrize(
+    "generation, chip", zip(GENERATIONS, ["gfx90a", "gfx1030", "gfx1100", "gfx1200"], strict=True)
+)
 def test_damaged_streams_and_code_objects(generation, chip):
     barrier = "s_barrier_wait -1" if generation == 12 else "s_barrier"
     kernel = ["top:", "v_nop", "ds_nop", "s_waitcnt lgkmcnt(0)", barrier, "s_cbranch_scc1 top"]
-    names = ["U:1:scope", "P:2:point", "R:2:extra_payload_count=1", "M:shader_clock_bits=10;shader_clock_shift=4"]
+    names = [
+        "U:1:scope",
+        "P:2:point",
+        "R:2:extra_payload_count=1",
+        "M:shader_clock_bits=10;shader_clock_shift=4",
+    ]
     source = function("kernel", [*kernel, "s_setpc_b64 s[0:1]", "s_endpgm"]) + funcmap(*names)
     Path(TRACE).write_bytes(eventful_stream(generation, assemble(chip, source)["kernel"]))
     rounds = int(os.environ.get("WAVEPROF_FUZZ_ROUNDS", 200))

@@ -68,7 +68,9 @@ def test_stall_idle_and_wait(generation):
     assert result.waves[0].timeline[:3] == [[1, 20], [4, 40], [2, issue]]
 
 
-@pytest.mark.parametrize("chip, granule", [(4, 512), (5, 512), (6, 1280)], ids=["mi200", "mi300", "mi350"])
+@pytest.mark.parametrize(
+    "chip, granule", [(4, 512), (5, 512), (6, 1280)], ids=["mi200", "mi300", "mi350"]
+)
 def test_dispatch_records(chip, granule):
     stream = Cdna(chip)
     stream.announce()
@@ -80,7 +82,11 @@ def test_dispatch_records(chip, granule):
     load, dispatch = result.file("occupancy.json")["events"]["0"]
     assert load["code_object_id"] == 1
     assert dispatch["entry_point"] == {"address": address(0), "code_object_id": 1}
-    assert (dispatch["vgprs"], dispatch["lds_size"], dispatch["thread_dim_x"]) == (64, 3 * granule, 256)
+    assert (dispatch["vgprs"], dispatch["lds_size"], dispatch["thread_dim_x"]) == (
+        64,
+        3 * granule,
+        256,
+    )
     assert result.hits == [1] * len(LOOP)
 
 
@@ -282,7 +288,12 @@ def test_a_new_code_object_at_an_old_address(generation):
 WAITS = {
     "in order": (
         9,
-        ["buffer_load_dword v0", "buffer_load_dword v1", "s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"],
+        [
+            "buffer_load_dword v0",
+            "buffer_load_dword v1",
+            "s_waitcnt vmcnt(1)",
+            "s_waitcnt vmcnt(0)",
+        ],
         [[0], [1]],
     ),
     "scalar loads return in any order": (
@@ -292,7 +303,12 @@ WAITS = {
     ),
     "stores have their own counter": (
         11,
-        ["global_store_b32 v0", "global_load_b32 v1", "s_waitcnt vmcnt(0)", "s_waitcnt_vscnt null, 0x0"],
+        [
+            "global_store_b32 v0",
+            "global_load_b32 v1",
+            "s_waitcnt vmcnt(0)",
+            "s_waitcnt_vscnt null, 0x0",
+        ],
         [[1], [0]],
     ),
     "two counters in one operand": (
@@ -310,7 +326,9 @@ def test_waits_name_their_operations(generation, program, expected):
     stream = new_stream(generation)
     stream.wave([kinds.get(text[:3], "vmem") for text in program])
     result = decode(stream, [*program, "s_endpgm"])
-    assert [[program.index(text) for text in texts] for _, texts in result.waves[0].waits] == expected
+    assert [
+        [program.index(text) for text in texts] for _, texts in result.waves[0].waits
+    ] == expected
     reported = [one["text"] for wait in result.report["waits"] for one in wait["waited_for"]]
     assert sorted(reported) == sorted(program[i] for group in expected for i in group)
 

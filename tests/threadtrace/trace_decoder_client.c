@@ -73,15 +73,20 @@ static void cut_last_dispatch(uint64_t first_size) {
   uint64_t room = 0;
   rocprof_trace_decoder_handle_t handle;
   EXPECT(SUCCESS, rocprof_trace_decoder_create_handle(&handle));
-  EXPECT(ERROR_INVALID_ARGUMENT, rocprof_trace_decoder_quick_scan(handle, 1, second, size, print_records, NULL));
-  EXPECT(SUCCESS, rocprof_trace_decoder_quick_scan(handle, 0, stream, first_size, print_records, NULL));
+  EXPECT(ERROR_INVALID_ARGUMENT,
+         rocprof_trace_decoder_quick_scan(handle, 1, second, size, print_records, NULL));
+  EXPECT(SUCCESS,
+         rocprof_trace_decoder_quick_scan(handle, 0, stream, first_size, print_records, NULL));
   EXPECT(SUCCESS, rocprof_trace_decoder_quick_scan(handle, 1, second, size, print_records, NULL));
-  EXPECT(ERROR_OUT_OF_RESOURCES, rocprof_trace_decoder_build_standalone(handle, 1, second, size, dispatch_offset, size, cut, &room));
-  EXPECT(SUCCESS, rocprof_trace_decoder_build_standalone(handle, 1, second, size, dispatch_offset, size, cut, &room));
+  EXPECT(ERROR_OUT_OF_RESOURCES, rocprof_trace_decoder_build_standalone(
+                                     handle, 1, second, size, dispatch_offset, size, cut, &room));
+  EXPECT(SUCCESS, rocprof_trace_decoder_build_standalone(handle, 1, second, size, dispatch_offset,
+                                                         size, cut, &room));
   EXPECT(SUCCESS, rocprof_trace_decoder_set_isa_callback(handle, give_instruction, NULL));
   EXPECT(SUCCESS, rocprof_trace_decoder_parse(handle, cut, room, print_records, NULL));
   EXPECT(SUCCESS, rocprof_trace_decoder_destroy_handle(handle));
-  EXPECT(ERROR_INVALID_ARGUMENT, rocprof_trace_decoder_parse(handle, cut, room, print_records, NULL));
+  EXPECT(ERROR_INVALID_ARGUMENT,
+         rocprof_trace_decoder_parse(handle, cut, room, print_records, NULL));
 }
 
 int main(int argc, char** argv) {
@@ -97,7 +102,8 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "cut") == 0) {
     cut_last_dispatch(piece_size);
   } else {
-    EXPECT(SUCCESS, rocprof_trace_decoder_parse_data(give_piece, print_records, give_instruction, NULL));
+    EXPECT(SUCCESS,
+           rocprof_trace_decoder_parse_data(give_piece, print_records, give_instruction, NULL));
   }
   return 0;
 }

@@ -49,13 +49,16 @@ class Coverage {
     return {both, [](int64_t end, Interval next) { return std::max(end, next.second); }};
   }
 
-  uint64_t between(int64_t begin, int64_t end) const { return end > begin ? until(end) - until(begin) : 0; }
+  uint64_t between(int64_t begin, int64_t end) const {
+    return end > begin ? until(end) - until(begin) : 0;
+  }
 
  private:
   Coverage(const std::vector<Interval>& sorted, int64_t (*extend)(int64_t, Interval)) {
     for (const Interval& next : sorted) {
       if (busy_.empty() || next.first > busy_.back().second) {
-        before_.push_back(busy_.empty() ? 0 : before_.back() + busy_.back().second - busy_.back().first);
+        before_.push_back(
+            busy_.empty() ? 0 : before_.back() + busy_.back().second - busy_.back().first);
         busy_.push_back(next);
       } else {
         busy_.back().second = extend(busy_.back().second, next);
@@ -64,7 +67,8 @@ class Coverage {
   }
 
   int64_t until(int64_t time) const {
-    const auto after = std::partition_point(busy_.begin(), busy_.end(), [&](Interval i) { return i.first < time; });
+    const auto after = std::partition_point(busy_.begin(), busy_.end(),
+                                            [&](Interval i) { return i.first < time; });
     if (after == busy_.begin()) return 0;
     return before_[after - busy_.begin() - 1] + std::min(time, after[-1].second) - after[-1].first;
   }
@@ -97,7 +101,8 @@ class SimdWork : public Listener {
     int64_t busy_until = wave.begin;
     for (const Step& step : wave.steps) {
       const Pipe pipe = pipe_of(step.category, table[step.instruction].behaviour.is_matrix);
-      simds_[wave.slot.simd].push_back({busy_until, step.time, step.stall, step.duration, step.instruction, pipe});
+      simds_[wave.slot.simd].push_back(
+          {busy_until, step.time, step.stall, step.duration, step.instruction, pipe});
       busy_until = std::max(busy_until, step.end());
     }
   }
@@ -123,14 +128,17 @@ class SimdWork : public Listener {
     for (const Execution& e : executions) {
       if (e.pipe != kNoPipe) work[e.pipe].emplace_back(e.issue(), e.end());
       // A matrix instruction also holds the vector pipe for three quarters of its time.
-      if (e.pipe == kMatrix) work[kVector].emplace_back(e.issue(), e.issue() + 3 * (e.end() - e.issue()) / 4);
+      if (e.pipe == kMatrix)
+        work[kVector].emplace_back(e.issue(), e.issue() + 3 * (e.end() - e.issue()) / 4);
     }
     std::array<Coverage, kNoPipe> busy;
-    for (size_t pipe = 0; pipe < busy.size(); ++pipe) busy[pipe] = Coverage::of_pipe(std::move(work[pipe]));
+    for (size_t pipe = 0; pipe < busy.size(); ++pipe)
+      busy[pipe] = Coverage::of_pipe(std::move(work[pipe]));
     return busy;
   }
 
-  void score_simd(const std::vector<Execution>& executions, std::vector<HiddenCycles>& hidden) const {
+  void score_simd(const std::vector<Execution>& executions,
+                  std::vector<HiddenCycles>& hidden) const {
     const std::array<Coverage, kNoPipe> own = busy_pipes(executions);
     std::array<Coverage, kNoPipe + 1> above;
     for (size_t pipe = 1; pipe < above.size(); ++pipe) {
@@ -138,7 +146,8 @@ class SimdWork : public Listener {
     }
     for (const Execution& e : executions) {
       const HiddenCycles by_own = e.pipe == kNoPipe ? HiddenCycles{} : e.behind(own[e.pipe], false);
-      const HiddenCycles by_others = e.pipe == kMatrix ? e.behind(own[kVector], false) : e.behind(above[e.pipe], true);
+      const HiddenCycles by_others =
+          e.pipe == kMatrix ? e.behind(own[kVector], false) : e.behind(above[e.pipe], true);
       hidden[e.instruction] += by_others.total() > by_own.total() ? by_others : by_own;
     }
   }
@@ -158,7 +167,8 @@ std::map<PcKey, HiddenCycles> find_hidden_latency(const formats::DecodedDispatch
     dispatch.replay(dispatch.streams[i], work);
     const std::vector<HiddenCycles> hidden = work.score();
     const std::lock_guard lock(mutex);
-    for (InstructionId id = kUnplaced + 1; id < hidden.size(); ++id) by_pc[key_of(work.pc(id))] += hidden[id];
+    for (InstructionId id = kUnplaced + 1; id < hidden.size(); ++id)
+      by_pc[key_of(work.pc(id))] += hidden[id];
   });
   return by_pc;
 }

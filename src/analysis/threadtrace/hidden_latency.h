@@ -9,6 +9,7 @@
 
 namespace waveprof::analysis {
 
-std::map<threadtrace::PcKey, HiddenCycles> find_hidden_latency(const formats::DecodedDispatch& dispatch);
+std::map<threadtrace::PcKey, HiddenCycles> find_hidden_latency(
+    const formats::DecodedDispatch& dispatch);
 
 }  // namespace waveprof::analysis

@@ -22,22 +22,28 @@ void add(WaveCycles& sum, const WaveCycles& more) {
 
 template <class Item, class Key>
 void sort_largest_first(std::vector<Item>& items, Key key) {
-  std::stable_sort(items.begin(), items.end(), [&](const Item& a, const Item& b) { return key(a) > key(b); });
+  std::stable_sort(items.begin(), items.end(),
+                   [&](const Item& a, const Item& b) { return key(a) > key(b); });
 }
 
-std::vector<TracedInstruction> list_instructions(const DecodedDispatch& dispatch, std::map<PcKey, HiddenCycles> hidden) {
+std::vector<TracedInstruction> list_instructions(const DecodedDispatch& dispatch,
+                                                 std::map<PcKey, HiddenCycles> hidden) {
   std::vector<TracedInstruction> instructions;
   for (const formats::CodeTable::Row& row : dispatch.code.rows()) {
     const auto& [hits, latency, stall, idle] = row.cost;
     if (hits == 0) continue;
-    instructions.push_back({row.pc.code_object_id, row.pc.address, row.text(), row.source(),
+    instructions.push_back({row.pc.code_object_id,
+                            row.pc.address,
+                            row.text(),
+                            row.source(),
                             {hits, latency, stall, idle, hidden[threadtrace::key_of(row.pc)]}});
   }
   sort_largest_first(instructions, [](const TracedInstruction& i) { return i.cycles.total(); });
   return instructions;
 }
 
-std::vector<TracedSourceLine> list_source_lines(const std::vector<TracedInstruction>& instructions) {
+std::vector<TracedSourceLine> list_source_lines(
+    const std::vector<TracedInstruction>& instructions) {
   std::map<std::string_view, WaveCycles> by_source;
   for (const TracedInstruction& instruction : instructions) {
     if (!instruction.source.empty()) add(by_source[instruction.source], instruction.cycles);
@@ -49,7 +55,8 @@ std::vector<TracedSourceLine> list_source_lines(const std::vector<TracedInstruct
   return lines;
 }
 
-std::vector<TracedWait> list_waits(const threadtrace::Profile& profile, const std::vector<TracedInstruction>& instructions) {
+std::vector<TracedWait> list_waits(const threadtrace::Profile& profile,
+                                   const std::vector<TracedInstruction>& instructions) {
   std::map<PcKey, size_t> indices;
   for (size_t i = 0; i < instructions.size(); ++i) {
     indices[{instructions[i].code_object_id, instructions[i].address}] = i;
@@ -57,9 +64,11 @@ std::vector<TracedWait> list_waits(const threadtrace::Profile& profile, const st
   std::vector<TracedWait> waits;
   for (const auto& [pc, operations] : profile.waited_for) {
     TracedWait& wait = waits.emplace_back(TracedWait{indices.at(pc)});
-    for (const auto& [operation, count] : operations) wait.waited_for.push_back({indices.at(operation), count});
+    for (const auto& [operation, count] : operations)
+      wait.waited_for.push_back({indices.at(operation), count});
   }
-  std::sort(waits.begin(), waits.end(), [](const auto& a, const auto& b) { return a.instruction < b.instruction; });
+  std::sort(waits.begin(), waits.end(),
+            [](const auto& a, const auto& b) { return a.instruction < b.instruction; });
   return waits;
 }
 
@@ -69,7 +78,8 @@ std::vector<std::string> list_kernels(const DecodedDispatch& dispatch) {
   sort_largest_first(kernels, [](const auto& kernel) { return kernel.second; });
   std::vector<std::string> names;
   for (const auto& [entry, waves] : kernels) {
-    if (entry != PcKey{}) names.push_back(formats::kernel_name(*dispatch.program, {entry.second, entry.first}));
+    if (entry != PcKey{})
+      names.push_back(formats::kernel_name(*dispatch.program, {entry.second, entry.first}));
   }
   return names;
 }
@@ -96,8 +106,11 @@ std::string explain_empty(const DecodedDispatch& dispatch, uint64_t waves) {
       "No wave ran on the target {0} {1}, which is the only one whose instructions are traced. The "
       "dispatch is too small to reach it, or it is fused off on this chip. {2}",
       unit, header.target_cu,
-      busy.empty() ? "Launch more workgroups."
-                   : fmt::format("Waves ran on {} {}: choose one with --att-target-cu, or launch more workgroups.", unit, join(busy, ", ")));
+      busy.empty()
+          ? "Launch more workgroups."
+          : fmt::format(
+                "Waves ran on {} {}: choose one with --att-target-cu, or launch more workgroups.",
+                unit, join(busy, ", ")));
 }
 
 }  // namespace
@@ -115,9 +128,11 @@ ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_l
   for (const auto& [kernel, waves] : profile.waves_by_kernel) summary.waves += waves;
   if (profile.traced_waves == 0) summary.why_empty = explain_empty(dispatch, summary.waves);
 
-  summary.instructions = list_instructions(
-      dispatch, with_hidden_latency ? find_hidden_latency(dispatch) : std::map<PcKey, HiddenCycles>());
-  for (const TracedInstruction& instruction : summary.instructions) add(summary.cycles, instruction.cycles);
+  summary.instructions =
+      list_instructions(dispatch, with_hidden_latency ? find_hidden_latency(dispatch)
+                                                      : std::map<PcKey, HiddenCycles>());
+  for (const TracedInstruction& instruction : summary.instructions)
+    add(summary.cycles, instruction.cycles);
   summary.source_lines = list_source_lines(summary.instructions);
   summary.waits = list_waits(profile, summary.instructions);
   for (const auto& [name, cost] : profile.scopes) {
@@ -127,8 +142,10 @@ ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_l
   return summary;
 }
 
-ThreadTraceAnalysis analyze_thread_traces(const formats::ThreadTraceInputs& inputs, bool with_hidden_latency) {
-  formats::DecodedTraces traces = formats::decode_dispatches(formats::find_thread_traces(inputs).dispatches);
+ThreadTraceAnalysis analyze_thread_traces(const formats::ThreadTraceInputs& inputs,
+                                          bool with_hidden_latency) {
+  formats::DecodedTraces traces =
+      formats::decode_dispatches(formats::find_thread_traces(inputs).dispatches);
   ThreadTraceAnalysis result{.warnings = std::move(traces.warnings)};
   for (const DecodedDispatch& dispatch : traces.dispatches) {
     result.dispatches.push_back(summarize(dispatch, with_hidden_latency));

@@ -7,7 +7,7 @@ namespace waveprof::binary::amdgpu {
 struct Chip {
   uint8_t machine;  // the low byte of an ELF header's flags
   const char* name;
-  int generation;      // 9 to 12
+  int generation;       // 9 to 12
   unsigned first_llvm;  // older versions abort when asked to disassemble for it
 };
 

@@ -6,7 +6,8 @@ namespace {
 
 void check_disassembler(Checkup& checkup) {
   const binary::amdgpu::LlvmLibrary llvm = binary::amdgpu::find_llvm();
-  Check check{"AMD GPU disassembly", Check::Result::kWorks, fmt::format("LLVM {} ({})", llvm.version, llvm.path)};
+  Check check{"AMD GPU disassembly", Check::Result::kWorks,
+              fmt::format("LLVM {} ({})", llvm.version, llvm.path)};
   if (llvm.version < binary::amdgpu::kLlvmForEveryChip) {
     check.result = llvm.version == 0 ? Check::Result::kAbsent : Check::Result::kLimited;
     check.detail = llvm.version == 0 ? "no libLLVM, so `decode` needs a listing (--isa)"

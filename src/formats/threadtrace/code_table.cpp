@@ -36,9 +36,11 @@ void write_funcmaps(JsonWriter& json, const CodeTable& table, threadtrace::Progr
       "sqtt_funcmap", [](const Funcmap& f) { return !f.markers.empty() || !f.kernels.empty(); },
       [&](uint64_t id, const Funcmap& funcmap) {
         const auto write = [&](const Funcmap::Entry& entry) {
-          const auto named = std::find_if(table.rows().begin(), table.rows().end(), [&](const Row& row) {
-            return row.line == nullptr && row.pc.code_object_id == id && row.function->name == entry.name;
-          });
+          const auto named =
+              std::find_if(table.rows().begin(), table.rows().end(), [&](const Row& row) {
+                return row.line == nullptr && row.pc.code_object_id == id &&
+                       row.function->name == entry.name;
+              });
           write_json_row(json, id, entry.id, std::string_view(&entry.kind, 1), entry.name,
                          entry.source, named != table.rows().end() ? named->pc.address : 0);
         };
@@ -47,19 +49,22 @@ void write_funcmaps(JsonWriter& json, const CodeTable& table, threadtrace::Progr
       });
   write_table(
       "sqtt_funcmap_layout", [](const Funcmap& f) { return f.clock_bits > 0; },
-      [&](uint64_t id, const Funcmap& f) { write_json_row(json, id, f.clock_bits, f.clock_shift); });
+      [&](uint64_t id, const Funcmap& f) {
+        write_json_row(json, id, f.clock_bits, f.clock_shift);
+      });
   write_table(
       "sqtt_funcmap_payloads", [](const Funcmap& f) { return !f.payload_counts.empty(); },
       [&](uint64_t id, const Funcmap& funcmap) {
-        for (const auto& [marker, count] : funcmap.payload_counts) write_json_row(json, id, marker, count);
+        for (const auto& [marker, count] : funcmap.payload_counts)
+          write_json_row(json, id, marker, count);
       });
 }
 
 // The names come from the input, so they may be devices or anything else.
 bool is_source_file(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         status.st_size > 0 && status.st_size <= kLargestSource && access(path.c_str(), R_OK) == 0;
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+         status.st_size <= kLargestSource && access(path.c_str(), R_OK) == 0;
 }
 
 std::set<std::string> source_files(const CodeTable& table) {
@@ -88,7 +93,8 @@ void write_snapshots(const std::set<std::string>& paths, const std::string& fold
       const size_t shared =
           std::mismatch(open.begin(), open.end(), parts.begin(), parts.end()).first - open.begin();
       for (; open.size() > shared; open.pop_back()) json.end_object();
-      while (open.size() < parts.size()) json.key(open.emplace_back(parts[open.size()])).begin_object();
+      while (open.size() < parts.size())
+        json.key(open.emplace_back(parts[open.size()])).begin_object();
       const std::string copy = fmt::format("source_{}_{}", number++, name);
       write_file(join_path(folder, copy), read_file(path));
       json.field(name, copy);
@@ -113,7 +119,8 @@ CodeTable::CodeTable(const std::vector<const threadtrace::CodeFunction*>& functi
                      const threadtrace::Profile& profile) {
   for (const threadtrace::CodeFunction* function : functions) {
     const uint64_t id = function->code_object_id;
-    if (!function->name.empty()) rows_.push_back({{function->lines[0].address, id}, function, nullptr});
+    if (!function->name.empty())
+      rows_.push_back({{function->lines[0].address, id}, function, nullptr});
     for (const threadtrace::CodeLine& line : function->lines) {
       Row& row = rows_.emplace_back(Row{{line.address, id}, function, &line});
       const auto cost = profile.costs.find({id, line.address});
@@ -128,15 +135,17 @@ void CodeTable::add_row_for_unplaced() {
 }
 
 std::optional<size_t> CodeTable::row_of(threadtrace::PcKey pc) const {
-  const auto after = std::partition_point(
-      rows_.begin(), rows_.end(), [&](const Row& row) { return threadtrace::key_of(row.pc) <= pc; });
+  const auto after = std::partition_point(rows_.begin(), rows_.end(), [&](const Row& row) {
+    return threadtrace::key_of(row.pc) <= pc;
+  });
   if (after == rows_.begin() || threadtrace::key_of(after[-1].pc) != pc) return std::nullopt;
   return after - rows_.begin() - 1;
 }
 
 std::string kernel_name(threadtrace::Program& program, threadtrace::Pc entry) {
   const std::string name = program.function_name(entry);
-  return name.empty() ? fmt::format("{} / {:#x}", entry.code_object_id, entry.address) : demangle(name);
+  return name.empty() ? fmt::format("{} / {:#x}", entry.code_object_id, entry.address)
+                      : demangle(name);
 }
 
 void write_stats_csv(const CodeTable& table, const std::string& path) {
@@ -145,12 +154,14 @@ void write_stats_csv(const CodeTable& table, const std::string& path) {
   csv.row("CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source");
   for (const Row& row : table.rows()) {
     const auto& [hits, latency, stall, idle] = row.cost;
-    csv.row(row.pc.code_object_id, row.pc.address, row.text(), hits, latency, stall, idle, row.source());
+    csv.row(row.pc.code_object_id, row.pc.address, row.text(), hits, latency, stall, idle,
+            row.source());
   }
   file.commit();
 }
 
-void write_code_json(const CodeTable& table, threadtrace::Program& program, const std::string& folder) {
+void write_code_json(const CodeTable& table, threadtrace::Program& program,
+                     const std::string& folder) {
   const std::set<std::string> sources = source_files(table);
   write_json_object(join_path(folder, "code.json"), [&](JsonWriter& json) {
     size_t number = 0;

@@ -41,7 +41,8 @@ std::string kernel_name(threadtrace::Program& program, threadtrace::Pc entry);
 
 void write_stats_csv(const CodeTable& table, const std::string& path);
 // Writes code.json, and copies of the source files that it names.
-void write_code_json(const CodeTable& table, threadtrace::Program& program, const std::string& folder);
+void write_code_json(const CodeTable& table, threadtrace::Program& program,
+                     const std::string& folder);
 
 inline constexpr char kViewerVersion[] = "3.1.0";
 

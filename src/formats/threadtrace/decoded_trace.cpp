@@ -39,7 +39,8 @@ void run(Job& job, const StreamDecoder& decoder) {
   Program& program = *job.dispatch->program;
   Profiler profiler(program);
   try {
-    job.summary = decode_file(job.file->path, decoder, program, profiler, DecodeOptions::Waves::kInPieces);
+    job.summary =
+        decode_file(job.file->path, decoder, program, profiler, DecodeOptions::Waves::kInPieces);
   } catch (const binary::amdgpu::NoDisassembler& error) {
     fail("{}; or give a listing with --isa", error.what());
   } catch (const Error& error) {
@@ -60,7 +61,8 @@ void run_all(std::vector<Job>& jobs, const StreamDecoder& decoder) {
 
 std::string describe(const std::string& path, const Problem& problem) {
   const std::string place = problem.offset > 0 ? fmt::format("byte {}: ", problem.offset) : "";
-  const std::string repeats = problem.count > 1 ? fmt::format(" ({} more like it)", problem.count - 1) : "";
+  const std::string repeats =
+      problem.count > 1 ? fmt::format(" ({} more like it)", problem.count - 1) : "";
   return fmt::format("{}: {}{}{}", path, place, problem.cause, repeats);
 }
 
@@ -80,10 +82,12 @@ void DecodedDispatch::replay(const DecodedStream& stream, Listener& listener) co
   decode_file(stream.file.path, decoder, *program, listener, DecodeOptions::Waves::kWhole);
 }
 
-DecodedTraces decode_dispatches(const std::vector<DispatchFiles>& dispatches, const StreamDecoder& decoder) {
+DecodedTraces decode_dispatches(const std::vector<DispatchFiles>& dispatches,
+                                const StreamDecoder& decoder) {
   std::vector<Job> jobs;
   for (const DispatchFiles& dispatch : dispatches) {
-    for (const StreamFile& file : dispatch.streams) jobs.push_back({&dispatch, &file, file_size(file.path)});
+    for (const StreamFile& file : dispatch.streams)
+      jobs.push_back({&dispatch, &file, file_size(file.path)});
   }
   run_all(jobs, decoder);
 
@@ -110,14 +114,17 @@ DecodedTraces decode_dispatches(const std::vector<DispatchFiles>& dispatches, co
   return traces;
 }
 
-std::vector<std::string> write_outputs(const DecodedDispatch& dispatch, const ThreadTraceOutputs& outputs) {
+std::vector<std::string> write_outputs(const DecodedDispatch& dispatch,
+                                       const ThreadTraceOutputs& outputs) {
   std::vector<std::string> paths;
   const auto add_path = [&](const std::string& name) -> const std::string& {
     return paths.emplace_back(join_path(outputs.folder, name));
   };
-  if (outputs.stats_csv) write_stats_csv(dispatch.code, add_path("stats_" + dispatch.name + ".csv"));
+  if (outputs.stats_csv)
+    write_stats_csv(dispatch.code, add_path("stats_" + dispatch.name + ".csv"));
   if (outputs.viewer_folder) write_viewer_folder(dispatch, outputs, add_path(dispatch.name));
-  if (outputs.perfetto) write_wave_perfetto(dispatch, outputs.counter_names, add_path(dispatch.name + ".pftrace"));
+  if (outputs.perfetto)
+    write_wave_perfetto(dispatch, outputs.counter_names, add_path(dispatch.name + ".pftrace"));
   return paths;
 }
 

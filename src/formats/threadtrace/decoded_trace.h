@@ -58,6 +58,7 @@ struct ThreadTraceOutputs {
 };
 
 // Returns the paths written.
-std::vector<std::string> write_outputs(const DecodedDispatch& dispatch, const ThreadTraceOutputs& outputs);
+std::vector<std::string> write_outputs(const DecodedDispatch& dispatch,
+                                       const ThreadTraceOutputs& outputs);
 
 }  // namespace waveprof::formats

@@ -89,7 +89,8 @@ uint64_t number_at(simdjson::dom::element row, size_t index) {
   return row.at(index).get_uint64().value();
 }
 
-void read_code_json(const std::string& path, ListingBuilder& builder, threadtrace::Program& program) {
+void read_code_json(const std::string& path, ListingBuilder& builder,
+                    threadtrace::Program& program) {
   simdjson::dom::parser parser;
   const simdjson::dom::object document = parser.parse(read_input(path)).get_object().value();
   const auto for_each_row = [&](std::string_view table, const auto& visit) {
@@ -98,7 +99,8 @@ void read_code_json(const std::string& path, ListingBuilder& builder, threadtrac
     const simdjson::dom::array array = rows.get_array().value();
     for (const simdjson::dom::element row : array) visit(row);
   };
-  if (document["code"].error() != simdjson::SUCCESS) fail("{} is not a code.json: it has no \"code\"", path);
+  if (document["code"].error() != simdjson::SUCCESS)
+    fail("{} is not a code.json: it has no \"code\"", path);
   for_each_row("code", [&](simdjson::dom::element row) {
     builder.add(number_at(row, 4), {number_at(row, 5), 0, text_at(row, 0), text_at(row, 3)});
   });

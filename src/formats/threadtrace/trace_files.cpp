@@ -57,14 +57,18 @@ Kind kind_by_content(const std::string& path) {
   const std::string head = read_input_head(path, 16);
   if (binary::is_elf(head)) return Kind::kCodeObject;
   if (trim(head).starts_with('{')) return Kind::kCodeJson;
-  if (head.starts_with("\xfd" "7zXZ")) fail("{} is compressed with xz; run unxz on it first", path);
+  if (head.starts_with("\xfd"
+                       "7zXZ"))
+    fail("{} is compressed with xz; run unxz on it first", path);
   try {
     threadtrace::read_header(head);
   } catch (const threadtrace::UnsupportedChip&) {
     return Kind::kStream;
   } catch (const Error&) {
-    fail("{} is not a thread trace (.att), a code object or a code.json; a CSV listing goes after --isa",
-         path);
+    fail(
+        "{} is not a thread trace (.att), a code object or a code.json; a CSV listing goes after "
+        "--isa",
+        path);
   }
   return Kind::kStream;
 }
@@ -109,7 +113,8 @@ CodeFile describe_code(const std::string& path) {
   const std::string name = plain_name(path);
   std::string_view stem = std::string_view(name).substr(0, name.rfind('.'));
   CodeFile file{path, absolute_path(parent_folder(path))};
-  if (stem.find('_') != std::string_view::npos) file.id = parse_unsigned(pop_word(stem)).value_or(0);
+  if (stem.find('_') != std::string_view::npos)
+    file.id = parse_unsigned(pop_word(stem)).value_or(0);
   if (pop_suffix(stem, "_code_object_id")) {
     pop_word(stem);
     file.process = stem;
@@ -119,13 +124,15 @@ CodeFile describe_code(const std::string& path) {
 
 void add_file(Found& found, const std::string& path, Kind kind) {
   // Links to one file under several names are several inputs.
-  if (!found.seen.insert(join_path(absolute_path(parent_folder(path)), file_name(path))).second) return;
+  if (!found.seen.insert(join_path(absolute_path(parent_folder(path)), file_name(path))).second)
+    return;
   if (kind == Kind::kStream) found.streams.push_back(describe_stream(path));
   if (kind == Kind::kCodeObject) found.code_objects.push_back(describe_code(path));
   if (kind == Kind::kCodeJson) found.listings.push_back(path);
 }
 
-// A folder may also hold a.out and a job's log, so a code object there needs the right name or content.
+// A folder may also hold a.out and a job's log, so a code object there needs the right name or
+// content.
 bool is_gpu_code(const std::string& path) {
   if (kind_by_name(path) != Kind::kCodeObject) return false;
   if (file_name(path).find("_code_object_id_") != std::string::npos) return true;
@@ -170,18 +177,22 @@ Found gather(const ThreadTraceInputs& inputs) {
 }
 
 // Every process numbers its code objects from 1, so the closest relatives of the stream are taken.
-std::map<uint64_t, std::string> choose_code(const std::vector<CodeFile>& files, const Stream& stream) {
+std::map<uint64_t, std::string> choose_code(const std::vector<CodeFile>& files,
+                                            const Stream& stream) {
   std::map<uint64_t, std::pair<int, std::string>> best;
   const bool has_own = std::any_of(files.begin(), files.end(), [&](const CodeFile& file) {
     return !file.process.empty() && file.process == stream.process;
   });
   for (const CodeFile& file : files) {
     if (has_own && !file.process.empty() && file.process != stream.process) continue;
-    const int closeness = 1 + (file.folder == stream.folder ? 1 : 0) + (file.process == stream.process ? 2 : 0);
+    const int closeness =
+        1 + (file.folder == stream.folder ? 1 : 0) + (file.process == stream.process ? 2 : 0);
     auto& [known_closeness, known_path] = best[file.id];
     if (closeness == known_closeness) {
-      fail("{} and {} would both be code object {}; name each *_code_object_id_<id>.out, or pass one",
-           known_path, file.path, file.id);
+      fail(
+          "{} and {} would both be code object {}; name each *_code_object_id_<id>.out, or pass "
+          "one",
+          known_path, file.path, file.id);
     }
     if (closeness > known_closeness) best[file.id] = {closeness, file.path};
   }
@@ -222,11 +233,12 @@ std::vector<StreamFile> number_streams(const std::vector<const Stream*>& streams
   return files;
 }
 
-std::string output_name(const Stream& stream, const std::string& base_name, std::set<std::string>& taken) {
+std::string output_name(const Stream& stream, const std::string& base_name,
+                        std::set<std::string>& taken) {
   const std::string plain =
-      !base_name.empty()
-          ? fmt::format("ui_output_{}{}", base_name, stream.dispatch)
-          : fmt::format("ui_output_agent_{}_dispatch_{}", stream.agent.empty() ? "0" : stream.agent, stream.dispatch);
+      !base_name.empty() ? fmt::format("ui_output_{}{}", base_name, stream.dispatch)
+                         : fmt::format("ui_output_agent_{}_dispatch_{}",
+                                       stream.agent.empty() ? "0" : stream.agent, stream.dispatch);
   std::string name = plain;
   for (int copy = 2; !taken.insert(name).second; ++copy) name = fmt::format("{}_{}", plain, copy);
   return name;
@@ -235,7 +247,8 @@ std::string output_name(const Stream& stream, const std::string& base_name, std:
 }  // namespace
 
 bool holds_thread_trace(const std::string& path) {
-  const std::vector<std::string> files = is_folder(path) ? list_files_under(path) : std::vector{path};
+  const std::vector<std::string> files =
+      is_folder(path) ? list_files_under(path) : std::vector{path};
   return std::any_of(files.begin(), files.end(),
                      [](const std::string& file) { return kind_by_name(file) == Kind::kStream; });
 }
@@ -261,8 +274,8 @@ ThreadTraceFiles find_thread_traces(const ThreadTraceInputs& inputs) {
     const Stream& first = *streams[0];
     std::shared_ptr<Program>& program = programs[std::get<Process>(key)];
     if (!program) program = make_program(found, inputs, first);
-    files.dispatches.push_back(
-        {output_name(first, inputs.base_name, names), first.dispatch, number_streams(streams), program});
+    files.dispatches.push_back({output_name(first, inputs.base_name, names), first.dispatch,
+                                number_streams(streams), program});
   }
   return files;
 }

@@ -43,12 +43,14 @@ void remove_earlier_output(const std::string& folder) {
   }
 }
 
-void write_file_list(JsonWriter& json, const Streams& streams, std::vector<ViewerFile> ViewerStream::* files) {
+void write_file_list(JsonWriter& json, const Streams& streams,
+                     std::vector<ViewerFile> ViewerStream::* files) {
   json.begin_object();
   for (const ViewerStream& stream : streams) {
     if ((stream.*files).empty()) continue;
-    write_json_array(json.key(std::to_string(stream.shader_engine)), stream.*files,
-                     [&](const ViewerFile& file) { write_json_row(json, file.name, file.begin, file.end); });
+    write_json_array(
+        json.key(std::to_string(stream.shader_engine)), stream.*files,
+        [&](const ViewerFile& file) { write_json_row(json, file.name, file.begin, file.end); });
   }
   json.end_object();
 }
@@ -60,7 +62,8 @@ void write_wave_files(JsonWriter& json, const ViewerStream& stream) {
     for (const auto& [slot, files] : slots) {
       json.key(std::to_string(slot)).begin_object();
       for (size_t id = 0; id < files.size(); ++id) {
-        write_json_row(json.key(std::to_string(id)), files[id].name, files[id].begin, files[id].end);
+        write_json_row(json.key(std::to_string(id)), files[id].name, files[id].begin,
+                       files[id].end);
       }
       json.end_object();
     }
@@ -75,7 +78,8 @@ void write_filenames(JsonWriter& json, const Streams& streams, int generation,
   json.field("gfxip", generation);
   json.field("gfxv", generation == 9 ? "vega" : "navi");
   json.field("global_begin_time", 0);
-  write_json_array(json.key("counter_names"), counter_names, [&](const std::string& name) { json.value(name); });
+  write_json_array(json.key("counter_names"), counter_names,
+                   [&](const std::string& name) { json.value(name); });
   json.key("wave_filenames").begin_object();
   for (const ViewerStream& stream : streams) {
     if (!stream.wave_files.empty()) write_wave_files(json, stream);
@@ -132,7 +136,8 @@ void write_events(JsonWriter& json, const ViewerStream& stream, Kernels& kernels
   json.key(std::to_string(stream.shader_engine)).begin_array();
   auto event = stream.events.begin();
   for (const Dispatch& dispatch : stream.dispatches) {
-    while (event != stream.events.end() && event->time < dispatch.time) write_event(json, *event++);
+    while (event != stream.events.end() && event->time <= dispatch.time)
+      write_event(json, *event++);
     write_dispatch(json, dispatch, kernels);
   }
   while (event != stream.events.end()) write_event(json, *event++);
@@ -142,19 +147,21 @@ void write_events(JsonWriter& json, const ViewerStream& stream, Kernels& kernels
 void write_occupancy(JsonWriter& json, const Streams& streams, Program& program) {
   Kernels kernels(program);
   json.field("version", kViewerVersion);
-  write_json_row(json.key("occupancy_fields"), "time", "cu", "simd", "wave_id", "start", "kernel_id",
-                 "me_id", "pipe_id", "is_ext", "workgroup_id", "cluster_id");
+  write_json_row(json.key("occupancy_fields"), "time", "cu", "simd", "wave_id", "start",
+                 "kernel_id", "me_id", "pipe_id", "is_ext", "workgroup_id", "cluster_id");
   for (const ViewerStream& stream : streams) {
-    write_json_array(json.key(std::to_string(stream.shader_engine)), stream.occupancy, [&](const Occupancy& o) {
-      write_json_row(json, o.time, o.cu, o.simd, o.wave_id, +o.start, kernels.id(o.pc), +o.me_id,
-                     +o.pipe_id, +o.is_ext, +o.workgroup_id, +o.cluster_id);
-    });
+    write_json_array(
+        json.key(std::to_string(stream.shader_engine)), stream.occupancy, [&](const Occupancy& o) {
+          write_json_row(json, o.time, o.cu, o.simd, o.wave_id, +o.start, kernels.id(o.pc),
+                         +o.me_id, +o.pipe_id, +o.is_ext, +o.workgroup_id, +o.cluster_id);
+        });
   }
   json.key("events").begin_object();
   for (const ViewerStream& stream : streams) write_events(json, stream, kernels);
   json.end_object();
   json.key("dispatches").begin_object();
-  for (size_t id = 0; id < kernels.names().size(); ++id) json.field(std::to_string(id), kernels.names()[id]);
+  for (size_t id = 0; id < kernels.names().size(); ++id)
+    json.field(std::to_string(id), kernels.names()[id]);
   json.end_object();
 }
 
@@ -177,15 +184,18 @@ void write_state_counts(const Streams& streams, size_t state, const std::string&
   write_json_object(join_path(folder, name), [&](JsonWriter& json) {
     json.field("name", name);
     write_json_array(json.key("time"), counts, [&](const auto& count) { json.value(count.first); });
-    write_json_array(json.key("state"), counts, [&](const auto& count) { json.value(count.second); });
+    write_json_array(json.key("state"), counts,
+                     [&](const auto& count) { json.value(count.second); });
   });
 }
 
-void write_realtime(const Streams& streams, const DecodedDispatch& dispatch, const std::string& folder) {
+void write_realtime(const Streams& streams, const DecodedDispatch& dispatch,
+                    const std::string& folder) {
   const auto has_pairs = [](const ViewerStream& stream) { return !stream.clock_pairs.empty(); };
   if (std::none_of(streams.begin(), streams.end(), has_pairs)) return;
   uint64_t hertz = 0;
-  for (const DecodedStream& stream : dispatch.streams) hertz = std::max(hertz, stream.summary.realtime_hertz);
+  for (const DecodedStream& stream : dispatch.streams)
+    hertz = std::max(hertz, stream.summary.realtime_hertz);
   write_json_object(join_path(folder, "realtime.json"), [&](JsonWriter& json) {
     json.key("metadata").begin_object();
     json.field("descriptor", "[gfx_clock, realtime_clock]");
@@ -194,7 +204,9 @@ void write_realtime(const Streams& streams, const DecodedDispatch& dispatch, con
     for (const ViewerStream& stream : streams) {
       if (!has_pairs(stream)) continue;
       write_json_array(json.key(fmt::format("SE{}", stream.shader_engine)), stream.clock_pairs,
-                       [&](const ClockPair& pair) { write_json_row(json, pair.shader_clock, pair.realtime_clock); });
+                       [&](const ClockPair& pair) {
+                         write_json_row(json, pair.shader_clock, pair.realtime_clock);
+                       });
     }
   });
 }
@@ -219,7 +231,8 @@ void write_viewer_folder(const DecodedDispatch& dispatch, const ThreadTraceOutpu
     code.add_row_for_unplaced();
   }
   write_code_json(code, *dispatch.program, folder);
-  parallel_for(kStalledState, [&](size_t i) { write_state_counts(streams, kIdleState + i, folder); });
+  parallel_for(kStalledState,
+               [&](size_t i) { write_state_counts(streams, kIdleState + i, folder); });
   write_realtime(streams, dispatch, folder);
   write_json_object(join_path(folder, "occupancy.json"),
                     [&](JsonWriter& json) { write_occupancy(json, streams, *dispatch.program); });

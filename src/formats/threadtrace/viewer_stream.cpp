@@ -19,7 +19,8 @@ void write_waits(JsonWriter& json, const Wave& wave, const InstructionTable& tab
     const auto write_wait = [&](std::span<const InstructionId> operations) {
       json.begin_array();
       json.value(rows[step.instruction]);
-      write_json_array(json, operations, [&](InstructionId id) { write_json_row(json, rows[id], 0); });
+      write_json_array(json, operations,
+                       [&](InstructionId id) { write_json_row(json, rows[id], 0); });
       json.end_array();
     };
     tracker.execute(step.instruction, table[step.instruction].behaviour.memory, write_wait);
@@ -30,17 +31,20 @@ void write_waits(JsonWriter& json, const Wave& wave, const InstructionTable& tab
 template <class Record, class Write>
 void split_into_files(const std::vector<Record>& all, Write write) {
   for (size_t first = 0; first < all.size(); first += kRecordsPerFile) {
-    write(first / kRecordsPerFile, std::span(all).subspan(first, std::min(kRecordsPerFile, all.size() - first)));
+    write(first / kRecordsPerFile,
+          std::span(all).subspan(first, std::min(kRecordsPerFile, all.size() - first)));
   }
 }
 
 }  // namespace
 
-ViewerStream::ViewerStream(const DecodedDispatch& dispatch, uint64_t shader_engine, std::string folder)
+ViewerStream::ViewerStream(const DecodedDispatch& dispatch, uint64_t shader_engine,
+                           std::string folder)
     : shader_engine(shader_engine),
       dispatch_(dispatch),
       folder_(std::move(folder)),
-      markers_([&dispatch](Pc kernel) { return dispatch.program->funcmap(kernel.code_object_id); }) {}
+      markers_(
+          [&dispatch](Pc kernel) { return dispatch.program->funcmap(kernel.code_object_id); }) {}
 
 void ViewerStream::on_wave(const Wave& wave, const InstructionTable& table) {
   if (wave.steps.empty()) return;
@@ -58,9 +62,12 @@ void ViewerStream::on_wave(const Wave& wave, const InstructionTable& table) {
   const Slot slot = wave.slot;
   std::vector<ViewerFile>& files = wave_files[slot.simd][slot.index];
   const size_t id = files.size();
-  files.push_back({fmt::format("se{}_sm{}_sl{}_wv{}.json", shader_engine, slot.simd, slot.index, id), wave.begin, wave.end});
-  const size_t unplaced = std::count_if(wave.steps.begin(), wave.steps.end(),
-                                        [](const Step& step) { return step.instruction == kUnplaced; });
+  files.push_back(
+      {fmt::format("se{}_sm{}_sl{}_wv{}.json", shader_engine, slot.simd, slot.index, id),
+       wave.begin, wave.end});
+  const size_t unplaced = std::count_if(wave.steps.begin(), wave.steps.end(), [](const Step& step) {
+    return step.instruction == kUnplaced;
+  });
   has_unplaced |= unplaced > 0;
 
   write_json_object(join_path(folder_, files.back().name), [&](JsonWriter& json) {
@@ -76,10 +83,12 @@ void ViewerStream::on_wave(const Wave& wave, const InstructionTable& table) {
     json.field("begin", wave.begin);
     json.field("end", wave.end);
     write_json_array(json.key("instructions"), wave.steps, [&](const Step& step) {
-      write_json_row(json, step.time, static_cast<int>(step.category), step.stall, step.duration, rows_[step.instruction]);
+      write_json_row(json, step.time, static_cast<int>(step.category), step.stall, step.duration,
+                     rows_[step.instruction]);
     });
-    write_json_array(json.key("timeline"), timeline,
-                     [&](const StateSpan& span) { write_json_row(json, span.type, span.duration); });
+    write_json_array(json.key("timeline"), timeline, [&](const StateSpan& span) {
+      write_json_row(json, span.type, span.duration);
+    });
     write_waits(json.key("waitcnt"), wave, table, rows_);
     json.end_object();
   });
@@ -124,10 +133,11 @@ void ViewerStream::write_counters() {
 // The order stays the stream's, even where corrected times cross: it is what pairs the markers.
 void ViewerStream::write_shader_data() {
   split_into_files(shader_data_, [&](size_t index, std::span<const ShaderData> records) {
-    const auto [first, last] = std::minmax_element(
-        records.begin(), records.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
-    const ViewerFile& file = shader_data_files.emplace_back(
-        ViewerFile{fmt::format("shaderdata_{}_{}.json", shader_engine, index), first->time, last->time});
+    const auto [first, last] =
+        std::minmax_element(records.begin(), records.end(),
+                            [](const auto& a, const auto& b) { return a.time < b.time; });
+    const ViewerFile& file = shader_data_files.emplace_back(ViewerFile{
+        fmt::format("shaderdata_{}_{}.json", shader_engine, index), first->time, last->time});
     write_json_object(join_path(folder_, file.name), [&](JsonWriter& json) {
       json.field("type", "shaderdata");
       json.field("begin_time", file.begin);
@@ -144,8 +154,8 @@ void ViewerStream::write_shader_data() {
 void ViewerStream::write_neighbours() {
   split_into_files(neighbours_, [&](size_t index, std::span<const NeighbourIssue> records) {
     const ViewerFile& file = neighbour_files.emplace_back(
-        ViewerFile{fmt::format("other_simd_se{}_{}.json", shader_engine, index), records.front().time,
-                   records.back().time + records.back().cycles});
+        ViewerFile{fmt::format("other_simd_se{}_{}.json", shader_engine, index),
+                   records.front().time, records.back().time + records.back().cycles});
     write_json_object(join_path(folder_, file.name), [&](JsonWriter& json) {
       json.field("type", "OTHER_SIMD_INSTRUCTIONS");
       json.field("begin_time", file.begin);

@@ -24,10 +24,14 @@ class ViewerStream : public threadtrace::Listener {
 
   void on_wave(const threadtrace::Wave& wave, const threadtrace::InstructionTable& table) override;
   void on_occupancy(const threadtrace::Occupancy& record) override;
-  void on_counters(const threadtrace::CounterSample& sample) override { counters_.push_back(sample); }
+  void on_counters(const threadtrace::CounterSample& sample) override {
+    counters_.push_back(sample);
+  }
   void on_clock_pair(const threadtrace::ClockPair& pair) override { clock_pairs.push_back(pair); }
   void on_shader_data(const threadtrace::ShaderData& data, uint64_t offset) override;
-  void on_neighbour_issue(const threadtrace::NeighbourIssue& issue) override { neighbours_.push_back(issue); }
+  void on_neighbour_issue(const threadtrace::NeighbourIssue& issue) override {
+    neighbours_.push_back(issue);
+  }
   void on_event(const threadtrace::Event& event) override;
   void on_dispatch(const threadtrace::Dispatch& record) override { dispatches.push_back(record); }
   void finish(bool raw_markers);

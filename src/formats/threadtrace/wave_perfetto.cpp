@@ -20,12 +20,15 @@ class EngineTracks : public Listener {
         writer_(writer),
         engine_(writer.add_track(0, fmt::format("Shader engine {}", stream.file.shader_engine))),
         occupancy_(writer.add_counter(engine_, "Waves running")),
-        markers_([&dispatch](Pc kernel) { return dispatch.program->funcmap(kernel.code_object_id); }) {}
+        markers_(
+            [&dispatch](Pc kernel) { return dispatch.program->funcmap(kernel.code_object_id); }) {}
 
   void on_wave(const Wave& wave, const InstructionTable& table) override;
   void on_occupancy(const Occupancy& record) override;
   void on_counters(const CounterSample& sample) override;
-  void on_shader_data(const ShaderData& data, uint64_t offset) override { markers_.add(data, offset); }
+  void on_shader_data(const ShaderData& data, uint64_t offset) override {
+    markers_.add(data, offset);
+  }
   void on_event(const Event& event) override { markers_.add(event); }
   void finish();
 
@@ -58,7 +61,8 @@ TrackId EngineTracks::track(Slot slot, std::string_view content) {
   }
   const auto [known, is_new] = tracks_.try_emplace({slot.within_engine(), content});
   if (is_new) {
-    known->second = writer_.add_track(cu->second, fmt::format("SIMD {} slot {:02} {}", slot.simd, slot.index, content));
+    known->second = writer_.add_track(
+        cu->second, fmt::format("SIMD {} slot {:02} {}", slot.simd, slot.index, content));
   }
   return known->second;
 }
@@ -79,11 +83,13 @@ void EngineTracks::on_wave(const Wave& wave, const InstructionTable& table) {
                                   {"duration", static_cast<uint64_t>(step.duration)},
                                   {"source", source}};
     const char* category = name_of(step.category);
-    const std::string_view name = step.instruction == kUnplaced ? std::string_view(category) : table.text(step.instruction);
+    const std::string_view name =
+        step.instruction == kUnplaced ? std::string_view(category) : table.text(step.instruction);
     now = std::max(now, step.time);
     writer_.begin(id, now, {name, category, std::span(arguments).first(source.empty() ? 3 : 4)});
     // Slices on a track cannot overlap, though one instruction may execute while the next issues.
-    now = std::max(now, std::min(step.end(), i + 1 < wave.steps.size() ? wave.steps[i + 1].time : wave.end));
+    now = std::max(
+        now, std::min(step.end(), i + 1 < wave.steps.size() ? wave.steps[i + 1].time : wave.end));
     writer_.end(id, now);
   }
 }
@@ -103,7 +109,8 @@ void EngineTracks::on_counters(const CounterSample& sample) {
   for (const uint16_t value : {sample.events0, sample.events1, sample.events2, sample.events3}) {
     const auto [counter, is_new] = counters_.try_emplace({sample.CU, index});
     if (is_new) {
-      const std::string name = index < counter_names_.size() ? counter_names_[index] : fmt::format("counter {}", index);
+      const std::string name =
+          index < counter_names_.size() ? counter_names_[index] : fmt::format("counter {}", index);
       counter->second = writer_.add_counter(engine_, fmt::format("CU {:02} {}", sample.CU, name));
     }
     writer_.count(counter->second, std::max<int64_t>(sample.time, 0), value);
@@ -112,7 +119,9 @@ void EngineTracks::on_counters(const CounterSample& sample) {
 }
 
 void EngineTracks::write_markers(const Markers& markers) {
-  const auto track_of = [&](const Marker& marker) { return track(slot_of(marker.data), "markers"); };
+  const auto track_of = [&](const Marker& marker) {
+    return track(slot_of(marker.data), "markers");
+  };
   // Scopes are in the order they open, so those that are not the next one's ancestors have ended.
   std::map<TrackId, std::vector<size_t>> open;
   const auto close_down_to = [&](TrackId id, size_t parent) {
@@ -132,7 +141,8 @@ void EngineTracks::write_markers(const Markers& markers) {
   for (const Marker& marker : markers.markers) {
     if (marker.enters() || marker.exits()) continue;
     std::string words;
-    for (const uint32_t word : marker.payload) words += fmt::format("{}{:#x}", words.empty() ? "" : " ", word);
+    for (const uint32_t word : marker.payload)
+      words += fmt::format("{}{:#x}", words.empty() ? "" : " ", word);
     const Argument data[] = {{"data", words}};
     writer_.instant(track_of(marker), std::max<int64_t>(marker.data.time, 0),
                     {marker.name(), "marker", std::span(data).first(words.empty() ? 0 : 1)});
@@ -145,7 +155,8 @@ void EngineTracks::finish() {
   for (size_t i = 0; i < occupancy_changes_.size(); ++i) {
     const auto [time, change] = occupancy_changes_[i];
     running += change;
-    const bool is_last_at_time = i + 1 == occupancy_changes_.size() || occupancy_changes_[i + 1].first != time;
+    const bool is_last_at_time =
+        i + 1 == occupancy_changes_.size() || occupancy_changes_[i + 1].first != time;
     if (is_last_at_time) writer_.count(occupancy_, time, running);
   }
   write_markers(markers_.finish());
@@ -153,8 +164,8 @@ void EngineTracks::finish() {
 
 }  // namespace
 
-void write_wave_perfetto(const DecodedDispatch& dispatch, const std::vector<std::string>& counter_names,
-                         const std::string& path) {
+void write_wave_perfetto(const DecodedDispatch& dispatch,
+                         const std::vector<std::string>& counter_names, const std::string& path) {
   PerfettoWriter writer(path);
   for (const DecodedStream& stream : dispatch.streams) {
     EngineTracks tracks(dispatch, stream, counter_names, writer);

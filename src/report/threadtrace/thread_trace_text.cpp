@@ -57,7 +57,9 @@ class View {
   std::string section(std::string_view title, const TextTable& table, size_t count) const {
     if (count == 0) return "";
     const std::string rest =
-        top_ == 0 || count <= top_ ? "" : fmt::format(" ({} of {}; --top 0 shows all)", top_, format_count(count));
+        top_ == 0 || count <= top_
+            ? ""
+            : fmt::format(" ({} of {}; --top 0 shows all)", top_, format_count(count));
     return fmt::format("\n{}{}\n{}", title, rest, table.render());
   }
 
@@ -70,7 +72,8 @@ class View {
 
   Cells cycle_cells(const WaveCycles& cycles, std::initializer_list<std::string> more) const {
     Cells cells{share(cycles.total(), summary_.cycles.total()), format_count(cycles.hits),
-                format_count(cycles.latency), format_count(cycles.stall), format_count(cycles.idle)};
+                format_count(cycles.latency), format_count(cycles.stall),
+                format_count(cycles.idle)};
     if (summary_.has_hidden_cycles) cells.push_back(share(cycles.hidden.total(), cycles.total()));
     cells.insert(cells.end(), more);
     return cells;
@@ -91,7 +94,8 @@ std::string View::heading() const {
   std::string title = fmt::format("Dispatch {}", summary_.dispatch);
   if (!summary_.kernels.empty()) title += ": " + printable(join(summary_.kernels, ", "));
   std::string text = fmt::format("gfx{}, {}, {}", summary_.generation,
-                                 counted(summary_.shader_engines, "shader engine"), counted(summary_.waves, "wave"));
+                                 counted(summary_.shader_engines, "shader engine"),
+                                 counted(summary_.waves, "wave"));
   const WaveCycles& cycles = summary_.cycles;
   if (summary_.traced_waves == 0) {
     text += ". " + summary_.why_empty;
@@ -102,20 +106,24 @@ std::string View::heading() const {
                         share(cycles.idle, cycles.total()));
   }
   if (summary_.has_hidden_cycles && cycles.hits > 0) {
-    text += fmt::format(" Other work on the SIMD hides {}.", share(cycles.hidden.total(), cycles.total()));
+    text += fmt::format(" Other work on the SIMD hides {}.",
+                        share(cycles.hidden.total(), cycles.total()));
   }
   if (summary_.unplaced > 0) {
-    text += fmt::format(" {} more could not be placed in the code.", format_count(summary_.unplaced));
+    text +=
+        fmt::format(" {} more could not be placed in the code.", format_count(summary_.unplaced));
   }
   return elide(title, terminal_width()) + "\n" + wrap(text, 0, terminal_width());
 }
 
 std::string View::instructions() const {
-  TextTable table = cycle_table({{"Address"}, {"Instruction", Align::kLeftElided},
-                                 {summary_.source_lines.empty() ? "" : "Source", Align::kLeftElided}});
+  TextTable table =
+      cycle_table({{"Address"},
+                   {"Instruction", Align::kLeftElided},
+                   {summary_.source_lines.empty() ? "" : "Source", Align::kLeftElided}});
   for (const TracedInstruction& instruction : shown(summary_.instructions)) {
-    table.add_row(cycle_cells(instruction.cycles,
-                              {address_of(instruction), instruction.text, without_folders(instruction.source)}));
+    table.add_row(cycle_cells(instruction.cycles, {address_of(instruction), instruction.text,
+                                                   without_folders(instruction.source)}));
   }
   return section("Hottest instructions", table, summary_.instructions.size());
 }
@@ -131,7 +139,9 @@ std::string View::source_lines() const {
 // Many operations are told by kind, with the addresses of the first and the last.
 Cells View::describe_operations(const TracedWait& wait) const {
   const bool by_kind = top_ != 0 && wait.waited_for.size() > kOperationsListed;
-  const auto mnemonic = [](const TracedInstruction& i) { return i.text.substr(0, i.text.find(' ')); };
+  const auto mnemonic = [](const TracedInstruction& i) {
+    return i.text.substr(0, i.text.find(' '));
+  };
   std::vector<std::vector<const TracedInstruction*>> groups;
   for (const TracedWait::Operation& operation : wait.waited_for) {
     const TracedInstruction& instruction = summary_.instructions[operation.instruction];
@@ -147,18 +157,25 @@ Cells View::describe_operations(const TracedWait& wait) const {
     const std::string source = first.source.empty() ? "" : "  " + without_folders(first.source);
     lines.push_back(group.size() == 1
                         ? fmt::format("{} {}{}", address_of(first), first.text, source)
-                        : fmt::format("{} to {}: {} x {}", address_of(first), address_of(*group.back()), group.size(), mnemonic(first)));
+                        : fmt::format("{} to {}: {} x {}", address_of(first),
+                                      address_of(*group.back()), group.size(), mnemonic(first)));
   }
   return lines;
 }
 
 std::string View::waits() const {
-  TextTable table({{"Share"}, {"Hits"}, {"Cycles each"}, {"Address"}, {"Wait", Align::kLeft}, {"Waited for", Align::kLeftElided}});
+  TextTable table({{"Share"},
+                   {"Hits"},
+                   {"Cycles each"},
+                   {"Address"},
+                   {"Wait", Align::kLeft},
+                   {"Waited for", Align::kLeftElided}});
   for (const TracedWait& wait : shown(summary_.waits)) {
     const TracedInstruction& instruction = summary_.instructions[wait.instruction];
     const WaveCycles& cycles = instruction.cycles;
     Cells cells{share(cycles.total(), summary_.cycles.total()), format_count(cycles.hits),
-                format_count(cycles.latency / cycles.hits), address_of(instruction), instruction.text};
+                format_count(cycles.latency / cycles.hits), address_of(instruction),
+                instruction.text};
     for (std::string& operation : describe_operations(wait)) {
       cells.push_back(std::move(operation));
       table.add_row(std::exchange(cells, Cells(cells.size() - 1)));
@@ -170,7 +187,8 @@ std::string View::waits() const {
 std::string View::markers() const {
   TextTable table({{"Count"}, {"Cycles"}, {"Self cycles"}, {"Name", Align::kLeftElided}});
   for (const analysis::TracedMarker& marker : shown(summary_.markers)) {
-    table.add_row({format_count(marker.count), format_count(marker.cycles), format_count(marker.self_cycles), marker.name});
+    table.add_row({format_count(marker.count), format_count(marker.cycles),
+                   format_count(marker.self_cycles), marker.name});
   }
   return section("Markers", table, summary_.markers.size());
 }

@@ -144,7 +144,8 @@ void Delivery::on_dispatch(const Dispatch& dispatch) {
 // Markers come last, because correcting one's time takes all the others of its SIMD.
 void Delivery::send_markers(const Markers& markers) {
   std::map<std::pair<const Funcmap*, uint32_t>, MarkerMetadata> metadata;
-  Batch<rocprofiler_thread_trace_decoder_marker_t> batch{ROCPROFILER_THREAD_TRACE_DECODER_RECORD_MARKER};
+  Batch<rocprofiler_thread_trace_decoder_marker_t> batch{
+      ROCPROFILER_THREAD_TRACE_DECODER_RECORD_MARKER};
   for (const Marker& marker : markers.markers) {
     const auto [known, is_new] = metadata.try_emplace({marker.funcmap, marker.id});
     if (is_new) known->second = metadata_of(marker);
@@ -173,7 +174,8 @@ void Delivery::finish(const StreamSummary& summary) {
 
   std::set<Info> infos;
   for (const auto* problems : {&summary.problems, &markers.problems}) {
-    for (const Problem& problem : *problems) infos.insert(info_for(problem.kind, summary.cut_traced_wave));
+    for (const Problem& problem : *problems)
+      infos.insert(info_for(problem.kind, summary.cut_traced_wave));
   }
   for (Info info : infos) receiver_.send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_INFO, &info, 1);
 }

@@ -1,4 +1,5 @@
-// The functions of librocprof-trace-decoder.so: argument checks, handles, and exceptions as statuses.
+// The functions of librocprof-trace-decoder.so: argument checks, handles, and exceptions as
+// statuses.
 #include <memory>
 #include <mutex>
 
@@ -89,7 +90,8 @@ Filter read_filter(const rocprofiler_thread_trace_decoder_record_filter_t& given
     const auto type = static_cast<size_t>(request.type);
     require(request.size >= sizeof request && type < filter.wanted.size());
     filter.wanted.set(type);
-    filter.immediate[type] = (request.flags & ROCPROFILER_THREAD_TRACE_DECODER_RECORD_REQUEST_FLAGS_IMMEDIATE) != 0;
+    filter.immediate[type] =
+        (request.flags & ROCPROFILER_THREAD_TRACE_DECODER_RECORD_REQUEST_FLAGS_IMMEDIATE) != 0;
     at += request.size;
   }
   return filter;
@@ -132,7 +134,8 @@ const char* rocprof_trace_decoder_get_status_string(Status status) {
 
 Status rocprof_trace_decoder_parse_data(rocprof_trace_decoder_se_data_callback_t se_data_callback,
                                         rocprof_trace_decoder_trace_callback_t trace_callback,
-                                        rocprof_trace_decoder_isa_callback_t isa_callback, void* userdata) {
+                                        rocprof_trace_decoder_isa_callback_t isa_callback,
+                                        void* userdata) {
   return guarded(kBadStream, [&] {
     require(se_data_callback != nullptr && trace_callback != nullptr && isa_callback != nullptr);
     Session session;
@@ -157,54 +160,71 @@ Status rocprof_trace_decoder_destroy_handle(Handle handle) {
 }
 
 Status rocprof_trace_decoder_codeobj_load(Handle handle, uint64_t load_id, uint64_t load_addr,
-                                          uint64_t load_size, const void* data, uint64_t data_size) {
-  const auto load = [&](Session& session) { session.load(load_id, load_addr, load_size, bytes_of(data, data_size)); };
+                                          uint64_t load_size, const void* data,
+                                          uint64_t data_size) {
+  const auto load = [&](Session& session) {
+    session.load(load_id, load_addr, load_size, bytes_of(data, data_size));
+  };
   return with_session(handle, load, kFailure);
 }
 
 Status rocprof_trace_decoder_codeobj_unload(Handle handle, uint64_t load_id) {
-  return with_session(handle, [&](Session& session) { require(session.unload(load_id), kFailure); });
+  return with_session(handle,
+                      [&](Session& session) { require(session.unload(load_id), kFailure); });
 }
 
-Status rocprof_trace_decoder_set_isa_callback(Handle handle, rocprof_trace_decoder_isa_callback_t callback, void* userdata) {
-  return with_session(handle, [&](Session& session) { session.instructions = {callback, userdata}; });
+Status rocprof_trace_decoder_set_isa_callback(Handle handle,
+                                              rocprof_trace_decoder_isa_callback_t callback,
+                                              void* userdata) {
+  return with_session(handle,
+                      [&](Session& session) { session.instructions = {callback, userdata}; });
 }
 
-Status rocprof_trace_decoder_set_se_data_callback(Handle handle, rocprof_trace_decoder_se_data_callback_t callback, void* userdata) {
+Status rocprof_trace_decoder_set_se_data_callback(Handle handle,
+                                                  rocprof_trace_decoder_se_data_callback_t callback,
+                                                  void* userdata) {
   return with_session(handle, [&](Session& session) { session.streams = {callback, userdata}; });
 }
 
-Status rocprof_trace_decoder_set_record_filter(Handle handle, const rocprofiler_thread_trace_decoder_record_filter_t* filter) {
+Status rocprof_trace_decoder_set_record_filter(
+    Handle handle, const rocprofiler_thread_trace_decoder_record_filter_t* filter) {
   return with_session(handle, [&](Session& session) {
     session.filter = filter != nullptr ? read_filter(*filter) : Filter();
   });
 }
 
 Status rocprof_trace_decoder_parse(Handle handle, const void* data, uint64_t data_size,
-                                   rocprof_trace_decoder_trace_callback_t trace_callback, void* userdata) {
+                                   rocprof_trace_decoder_trace_callback_t trace_callback,
+                                   void* userdata) {
   return with_session(handle, [&](Session& session) {
     require(trace_callback != nullptr);
     const bool has_callback = session.streams.function != nullptr;
     if (!has_callback && data_size == 0) return;
-    session.parse(has_callback ? "" : bytes_of(data, data_size), {trace_callback, userdata, session.filter});
+    session.parse(has_callback ? "" : bytes_of(data, data_size),
+                  {trace_callback, userdata, session.filter});
   });
 }
 
-Status rocprof_trace_decoder_quick_scan(Handle handle, uint64_t chunk_index, const void* data, uint64_t data_size,
-                                        rocprof_trace_decoder_trace_callback_t trace_callback, void* userdata) {
+Status rocprof_trace_decoder_quick_scan(Handle handle, uint64_t chunk_index, const void* data,
+                                        uint64_t data_size,
+                                        rocprof_trace_decoder_trace_callback_t trace_callback,
+                                        void* userdata) {
   return with_session(handle, [&](Session& session) {
     if (data_size == 0) return;  // how callers ask whether scanning is supported
     require(trace_callback != nullptr);
-    session.scan(chunk_index, bytes_of(data, data_size), {trace_callback, userdata, session.filter});
+    session.scan(chunk_index, bytes_of(data, data_size),
+                 {trace_callback, userdata, session.filter});
   });
 }
 
 Status rocprof_trace_decoder_build_standalone(Handle handle, uint64_t chunk_index, const void* data,
-                                              uint64_t data_size, uint64_t offset_begin, uint64_t offset_end,
-                                              void* data_out, uint64_t* size_out) {
+                                              uint64_t data_size, uint64_t offset_begin,
+                                              uint64_t offset_end, void* data_out,
+                                              uint64_t* size_out) {
   return with_session(handle, [&](Session& session) {
     require(size_out != nullptr && offset_begin <= offset_end && offset_end <= data_size);
-    const std::string stream = session.cut(chunk_index, bytes_of(data, data_size), offset_begin, offset_end);
+    const std::string stream =
+        session.cut(chunk_index, bytes_of(data, data_size), offset_begin, offset_end);
     require(std::exchange(*size_out, stream.size()) >= stream.size(), kNoRoom);
     require(data_out != nullptr);
     stream.copy(static_cast<char*>(data_out), stream.size());

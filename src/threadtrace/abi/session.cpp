@@ -13,8 +13,12 @@ class Scanner : public Listener {
  public:
   explicit Scanner(const Receiver& receiver) : receiver_(receiver) {}
 
-  void on_event(const Event& event) override { send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_EVENT, event); }
-  void on_dispatch(const Dispatch& dispatch) override { send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_DISPATCH, dispatch); }
+  void on_event(const Event& event) override {
+    send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_EVENT, event);
+  }
+  void on_dispatch(const Dispatch& dispatch) override {
+    send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_DISPATCH, dispatch);
+  }
 
  private:
   void send(RecordType type, auto record) {
@@ -31,7 +35,8 @@ void Session::load(uint64_t id, uint64_t address, uint64_t size, std::string_vie
   const std::string name = fmt::format("code object {}", id);
   const binary::amdgpu::CodeObject checked(binary::ElfFile(image, name));
   program_.remove(id);
-  program_.add_code_object(id, [copy = std::string(image), name] { return binary::ElfFile(copy, name); });
+  program_.add_code_object(
+      id, [copy = std::string(image), name] { return binary::ElfFile(copy, name); });
   program_.set_load_range(id, address, size);
 }
 
@@ -46,7 +51,8 @@ std::optional<InstructionText> Session::fetch(Pc pc) {
   uint64_t length = text.size();
   uint64_t size = 0;
   Status status = instructions.function(text.data(), &size, &length, pc, instructions.userdata);
-  if (status == ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_OUT_OF_RESOURCES && length < kLongestText) {
+  if (status == ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_OUT_OF_RESOURCES &&
+      length < kLongestText) {
     text.resize(++length);
     status = instructions.function(text.data(), &size, &length, pc, instructions.userdata);
   }
@@ -57,11 +63,14 @@ std::optional<InstructionText> Session::fetch(Pc pc) {
 
 void Session::parse_one(std::string_view stream, const Receiver& receiver) {
   const uintptr_t generation = read_header(stream).generation;
-  receiver.send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_GFXIP, reinterpret_cast<void*>(generation), 0);
-  Delivery delivery(receiver, [this](Pc kernel) { return program_.funcmap(in_program(kernel).code_object_id); });
+  receiver.send(ROCPROFILER_THREAD_TRACE_DECODER_RECORD_GFXIP, reinterpret_cast<void*>(generation),
+                0);
+  Delivery delivery(
+      receiver, [this](Pc kernel) { return program_.funcmap(in_program(kernel).code_object_id); });
   const bool wants_waves = receiver.filter.wanted[ROCPROFILER_THREAD_TRACE_DECODER_RECORD_WAVE];
-  const DecodeOptions options{wants_waves ? DecodeOptions::Waves::kWhole : DecodeOptions::Waves::kNone,
-                              Convention::kSplitMessages};
+  const DecodeOptions options{
+      wants_waves ? DecodeOptions::Waves::kWhole : DecodeOptions::Waves::kNone,
+      Convention::kSplitMessages};
   delivery.finish(decode_stream(stream, *this, delivery, options));
 }
 
@@ -85,17 +94,20 @@ void Session::parse(std::string_view stream, const Receiver& receiver) {
 ChunkStart Session::start_of(uint64_t chunk_index, std::string_view chunk) const {
   if (chunk_index == 0) return first_chunk(chunk);
   const auto known = chunk_starts_.find(chunk_index);
-  if (known == chunk_starts_.end()) throw Stop{ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_INVALID_ARGUMENT};
+  if (known == chunk_starts_.end())
+    throw Stop{ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_INVALID_ARGUMENT};
   return known->second;
 }
 
 void Session::scan(uint64_t chunk_index, std::string_view chunk, const Receiver& receiver) {
   Scanner scanner(receiver);
-  chunk_starts_.insert_or_assign(chunk_index + 1, scan_chunk(start_of(chunk_index, chunk), chunk, scanner));
+  chunk_starts_.insert_or_assign(chunk_index + 1,
+                                 scan_chunk(start_of(chunk_index, chunk), chunk, scanner));
   chunk_starts_.erase(chunk_index - kChunksRemembered);
 }
 
-std::string Session::cut(uint64_t chunk_index, std::string_view chunk, uint64_t begin, uint64_t end) const {
+std::string Session::cut(uint64_t chunk_index, std::string_view chunk, uint64_t begin,
+                         uint64_t end) const {
   return cut_stream(start_of(chunk_index, chunk), chunk, begin, end);
 }
 

@@ -57,6 +57,19 @@ Queue queue_of_write(uint64_t token) {
   return {static_cast<uint8_t>(field(token, 7, 1) ^ 1), field(token, 5, 2)};
 }
 
+// Nearly half of all tokens only pass time. They come at random, so up to three at the front of
+// `word` are taken without a branch that would be mispredicted.
+struct Pause {
+  unsigned bytes;
+  int64_t rounds;
+};
+
+Pause pause_in(uint64_t word) {
+  const unsigned size = std::countr_zero((word & 0xe00f'e00f'e00f) | uint64_t{1} << 48) / 16 * 16;
+  const uint64_t deltas = bits(word, 0, size) >> 4 & 0x00ff'00ff'00ff;
+  return {size / 8, static_cast<int64_t>(bits(deltas * 0x1'0001'0001, 32, 16))};
+}
+
 class CdnaReader {
  public:
   CdnaReader(const TokenRange& range, ShaderEngine& engine) : range_(range), engine_(engine) {}
@@ -64,21 +77,22 @@ class CdnaReader {
   uint64_t read();
 
  private:
-  uint64_t read_stretch(uint64_t offset, uint64_t limit);
+  [[gnu::flatten]] uint64_t read_stretch(uint64_t offset, uint64_t limit);
   void read_issue(uint64_t token, Moment at);
   void read_instruction(uint64_t token, Moment at);
-  void read_rare(uint64_t token, Moment at);
+  [[gnu::noinline]] void read_rare(uint64_t token, Moment at);
   void read_misc(uint64_t token, Moment at);
   void read_wave_start(uint64_t token, Moment at);
   void read_counters(uint64_t token, Moment at);
   void reset_clock(Moment at);
   bool check(Slot slot, Moment at);
+  [[gnu::noinline]] void reject(Slot slot, Moment at);
 
   const TokenRange& range_;
   ShaderEngine& engine_;
   CdnaIssue issue_;
   int64_t clock_ = 0;
-  std::optional<int64_t> epoch_;              // the chip's time at clock 0
+  std::optional<int64_t> epoch_;  // the chip's time at clock 0
 };
 
 uint64_t CdnaReader::read() {
@@ -98,28 +112,33 @@ uint64_t CdnaReader::read_stretch(uint64_t offset, uint64_t limit) {
   const bool wants_waves = engine_.wants_waves();
   int64_t clock = clock_;
   while (offset < limit) {
-    const uint64_t token = word_at(bytes, offset);
+    uint64_t token = word_at(bytes, offset);
+    if (token == 0 && offset + 2 <= bytes.size()) {
+      offset = skip_zeros(range_, offset, engine_) & ~uint64_t{1};
+      continue;
+    }
+    if (offset + sizeof token < limit) {
+      const Pause pause = pause_in(token);
+      clock += CdnaIssue::kRound * pause.rounds;
+      token = word_at(bytes, offset += pause.bytes);
+    }
     const unsigned type = bits(token, 0, 4);
-    const unsigned length = length_of(token);
-    if (offset + length > bytes.size()) break;
+    if (offset + length_of(token) > bytes.size()) break;
     if (type == kIssue) {
       clock += CdnaIssue::kRound * bits(token, 4, 1);
       if (wants_waves) read_issue(token, {clock, offset});
+      offset += length_of(kIssue);
     } else if (type == kInstruction) {
       clock += CdnaIssue::kRound * bits(token, 4, 1);
       if (wants_waves) read_instruction(token, {clock, offset});
-    } else if (bits(token, 0, 16) >> 13 == 0 && type == kMisc && token != 0) {
-      clock += CdnaIssue::kRound * bits(token, 4, 8);
-    } else if (token == 0) {
-      offset = skip_zeros(range_, offset, engine_) & ~uint64_t{1};
-      continue;
+      offset += length_of(kInstruction);
     } else {
       const unsigned delta_bits = type == kMisc ? 8 : type == kTime ? 0 : 1;
       clock_ = clock + CdnaIssue::kRound * bits(token, 4, delta_bits);
       read_rare(token, {clock_, offset});
       clock = clock_;
+      offset += length_of(token);
     }
-    offset += length;
   }
   clock_ = clock;
   return offset;
@@ -158,13 +177,15 @@ void CdnaReader::read_instruction(uint64_t token, Moment at) {
 }
 
 bool CdnaReader::check(Slot slot, Moment at) {
-  if (slot.index < kSlotsPerSimd) [[likely]] {
-    return true;
-  }
+  if (slot.index >= kSlotsPerSimd) reject(slot, at);
+  return slot.index < kSlotsPerSimd;
+}
+
+void CdnaReader::reject(Slot slot, Moment at) {
   engine_.problems().add(Problem::Kind::kCorrupt, at.offset,
-                         "a token names wave slot {}, and a SIMD has {}", slot.index, kSlotsPerSimd);
+                         "a token names wave slot {}, and a SIMD has {}", slot.index,
+                         kSlotsPerSimd);
   engine_.distrust_waves();
-  return false;
 }
 
 void CdnaReader::read_rare(uint64_t token, Moment at) {
@@ -278,7 +299,9 @@ void CdnaReader::read_counters(uint64_t token, Moment at) {
   const uint8_t cu = field(token, 6, 4);
   const uint8_t bank = field(token, 10, 2);
   const int64_t time = at.time - CdnaIssue::kRound * cu;
-  const auto counter = [&](unsigned i) { return static_cast<uint16_t>(bits(token, 12 + 13 * i, 13)); };
+  const auto counter = [&](unsigned i) {
+    return static_cast<uint16_t>(bits(token, 12 + 13 * i, 13));
+  };
   engine_.listener().on_counters({time, counter(0), counter(1), counter(2), counter(3), cu, bank});
 }
 

@@ -36,7 +36,8 @@ void CdnaIssue::classify_rare(TracedWave& wave, Step& step, Moment at, unsigned 
   }
   // A replay, an export or a halt is no new instruction. A replay prolongs the original's stall.
   wave.steps.erase(wave.steps.begin() + index);
-  for (TracedWave::Landmark& landmark : wave.landmarks) landmark.step -= landmark.step > index ? 1 : 0;
+  for (TracedWave::Landmark& landmark : wave.landmarks)
+    landmark.step -= landmark.step > index ? 1 : 0;
   const uint8_t replayed = kKinds[opcode].replay_of;
   for (size_t i = index; replayed != kNoOpcode && i-- > 0;) {
     Step& original = wave.steps[i];

@@ -49,7 +49,7 @@ class CdnaIssue {
 inline void CdnaIssue::issue(TracedWave& wave, Moment at) {
   const int32_t refused = wave.ready_since < 0 ? 0 : cycles(at.time - wave.ready_since);
   wave.ready_since = -1;
-  wave.steps.push_back({at.time, 0, refused, at.offset});
+  wave.add_step(at.time, 0, refused, at.offset, Category::kNone);
   if (wave.unclassified < kMostUnclassified) ++wave.unclassified;
 }
 
@@ -61,7 +61,7 @@ inline void CdnaIssue::finish_immediate(TracedWave& wave, Moment at) {
     begin = std::min(begin, wave.steps.back().end());
   }
   const int32_t duration = cycles(at.time - begin) + kRound;
-  wave.steps.push_back({begin, duration, duration, at.offset, kUnplaced, Category::kImmediate, kNoOpcode});
+  wave.add_step(begin, duration, duration, at.offset, Category::kImmediate);
 }
 
 inline Step* CdnaIssue::oldest_unclassified(TracedWave& wave) {
@@ -93,7 +93,8 @@ inline void CdnaIssue::classify(TracedWave& wave, Moment at, unsigned opcode) {
     previous_end = step[-1].end();
   }
   const Kind kind = kKinds[opcode];
-  const unsigned lag = ((first_cycle_ + wave.record.slot.simd) % kRound + kind.lag) / kRound * kRound;
+  const unsigned lag =
+      ((first_cycle_ + wave.record.slot.simd) % kRound + kind.lag) / kRound * kRound;
   const int64_t end = std::max(at.time - lag, step->time) + kRound;
   const int64_t issued = step->time;
   if (step->stall > 0) {

@@ -39,10 +39,10 @@ class Reader {
   uint64_t read();
 
  private:
-  uint64_t read_stretch(uint64_t position, uint64_t limit);
+  [[gnu::flatten]] uint64_t read_stretch(uint64_t position, uint64_t limit);
   void read_wave_token(Type type, uint64_t token, Moment at);
   void read_instruction(uint64_t token, Moment at);
-  uint64_t read_rare(const Shape& shape, uint64_t position);
+  [[gnu::noinline]] uint64_t read_rare(const Shape& shape, uint64_t position);
   void read_wave_start(uint64_t token, Moment at, bool is_long);
   void switch_context(const WaveLaunch& launch, Moment at, uint64_t code);
   void read_shader_data(uint64_t token, Moment at, bool is_short);
@@ -72,28 +72,41 @@ uint64_t Reader::read() {
   return position;
 }
 
+// Most tokens only pass time, and which ones cannot be predicted. So a batch is first sifted
+// without branching on that, up to the next rare token, and only then looked at.
 uint64_t Reader::read_stretch(uint64_t position, uint64_t limit) {
+  struct WaveToken {
+    uint32_t bits;
+    Type type;
+    Moment at;
+  };
   const std::string_view bytes = range_.bytes;
-  const bool wants_waves = engine_.wants_waves();
-  int64_t clock = clock_;
+  const uint64_t end = kNibblesPerByte * bytes.size();
+  std::array<WaveToken, 128> batch;
   while (position < limit) {
-    // One load has 60 bits of the token, which is all of the common ones.
-    const uint64_t token = word_at(bytes, position / kNibblesPerByte) >> position % 2 * 4;
-    const Shape shape = layout_.shapes[bits(token, 0, 8)];
-    if (position + shape.nibbles > kNibblesPerByte * bytes.size()) break;
-    clock += (token >> shape.delta_first & shape.delta_mask) + shape.delta_bias;
-    if (shape.type >= Type::kInvalid) {
-      clock_ = clock;
-      position = read_rare(shape, position);
-      clock = clock_;
-      continue;
+    int64_t clock = clock_;
+    size_t count = 0;
+    const Shape* shape = nullptr;
+    bool stopped = false;
+    while (count < batch.size() && position < limit) {
+      const uint64_t token = word_at(bytes, position / kNibblesPerByte) >> position % 2 * 4;
+      shape = &layout_.shapes[bits(token, 0, 8)];
+      clock += (token >> shape->delta_first & shape->delta_mask) + shape->delta_bias;
+      stopped = shape->type >= Type::kInvalid || position + shape->nibbles > end;
+      if (stopped) break;
+      batch[count] = {
+          static_cast<uint32_t>(token), shape->type, {clock, position / kNibblesPerByte}};
+      count += shape->type != Type::kTimeOnly ? 1 : 0;
+      position += shape->nibbles;
     }
-    if (shape.type != Type::kTimeOnly && wants_waves) {
-      read_wave_token(shape.type, token, {clock, position / kNibblesPerByte});
+    clock_ = clock;
+    for (size_t i = 0; i < count && engine_.wants_waves(); ++i) {
+      read_wave_token(batch[i].type, batch[i].bits, batch[i].at);
     }
-    position += shape.nibbles;
+    if (!stopped) continue;
+    if (position + shape->nibbles > end) break;
+    position = read_rare(*shape, position);
   }
-  clock_ = clock;
   return position;
 }
 
@@ -109,7 +122,8 @@ inline TracedWave* Reader::running_wave(uint8_t index, Moment at) {
 
 inline void Reader::read_wave_token(Type type, uint64_t token, Moment at) {
   if (type == Type::kVectorAlu) {
-    if (auto* wave = running_wave(kShortSlot.in(token), at)) issue(*wave, at, Category::kVectorAlu, 1);
+    if (auto* wave = running_wave(kShortSlot.in(token), at))
+      issue(*wave, at, Category::kVectorAlu, 1);
   } else if (type == Type::kInstruction) {
     read_instruction(token, at);
   } else if (type == Type::kImmediate) {
@@ -167,7 +181,8 @@ uint64_t Reader::read_rare(const Shape& shape, uint64_t position) {
   uint64_t next = position + shape.nibbles;
   switch (shape.type) {
     case Type::kPadding:
-      if (token == 0 && position % 2 == 0) return kNibblesPerByte * skip_zeros(range_, at.offset, engine_);
+      if (token == 0 && position % 2 == 0)
+        return kNibblesPerByte * skip_zeros(range_, at.offset, engine_);
       break;
     case Type::kNewPc: {
       const uint64_t words = bits(token_at(position + 4), 0, generation_ < 12 ? 46 : 55);
@@ -240,20 +255,25 @@ void Reader::switch_context(const WaveLaunch& launch, Moment at, uint64_t code) 
 void Reader::read_shader_data(uint64_t token, Moment at, bool is_short) {
   if (generation_ == 11 && bits(token, 14, 1) != 0) return;  // a mask of lanes, not a value
   const unsigned size = is_short ? 8 : 32;
-  const bool privileged = generation_ == 12 && bits(token, layout_.shader_value_first + size, 2) != 0;
+  const bool privileged =
+      generation_ == 12 && bits(token, layout_.shader_value_first + size, 2) != 0;
   const Slot slot = layout_.shader_data.in(token);
   const auto flags = static_cast<uint8_t>((is_short ? 1 : 0) | (privileged ? 2 : 0));
-  engine_.listener().on_shader_data(
-      {at.time, bits(token, layout_.shader_value_first, size), slot.cu, slot.simd, slot.index, flags},
-      at.offset);
+  engine_.listener().on_shader_data({at.time, bits(token, layout_.shader_value_first, size),
+                                     slot.cu, slot.simd, slot.index, flags},
+                                    at.offset);
 }
 
 void Reader::read_misc(uint64_t token, Moment at) {
   constexpr EventType kByBit[] = {
-      ROCPROF_TRACE_DECODER_EVENT_SPM_SAMPLE,       ROCPROF_TRACE_DECODER_EVENT_GC_RINSE,
-      ROCPROF_TRACE_DECODER_EVENT_NONE,             ROCPROF_TRACE_DECODER_EVENT_SAVE_CONTEXT,
-      ROCPROF_TRACE_DECODER_EVENT_TT_STALL_BEGIN,   ROCPROF_TRACE_DECODER_EVENT_TT_STALL_END,
-      ROCPROF_TRACE_DECODER_EVENT_DIDT_STALL_BEGIN, ROCPROF_TRACE_DECODER_EVENT_DIDT_STALL_END,
+      ROCPROF_TRACE_DECODER_EVENT_SPM_SAMPLE,
+      ROCPROF_TRACE_DECODER_EVENT_GC_RINSE,
+      ROCPROF_TRACE_DECODER_EVENT_NONE,
+      ROCPROF_TRACE_DECODER_EVENT_SAVE_CONTEXT,
+      ROCPROF_TRACE_DECODER_EVENT_TT_STALL_BEGIN,
+      ROCPROF_TRACE_DECODER_EVENT_TT_STALL_END,
+      ROCPROF_TRACE_DECODER_EVENT_DIDT_STALL_BEGIN,
+      ROCPROF_TRACE_DECODER_EVENT_DIDT_STALL_END,
   };
   for (uint32_t mask = bits(token, 16, 8); mask != 0; mask &= mask - 1) {
     const int bit = std::countr_zero(mask);

@@ -26,7 +26,7 @@ inline void issue(TracedWave& wave, Moment at, Category category, int32_t execut
   wave.ready_since = -1;
   wave.earliest_stall = wave.busy_until;
   wave.busy_until = at.time;
-  wave.steps.push_back({at.time - stall, stall + execution, stall, at.offset, kUnplaced, category});
+  wave.add_step(at.time - stall, stall + execution, stall, at.offset, category);
 }
 
 // An immediate instruction has waited since the one before it.
@@ -35,8 +35,7 @@ inline void finish_immediate(TracedWave& wave, Moment at) {
   const int32_t stall = wave.steps.empty() ? 0 : cycles(at.time - wave.steps.back().end());
   wave.ready_since = -1;
   wave.busy_until = at.time + 1;
-  wave.steps.push_back(
-      {at.time - stall, stall + 1, stall, at.offset, kUnplaced, Category::kImmediate});
+  wave.add_step(at.time - stall, stall + 1, stall, at.offset, Category::kImmediate);
 }
 
 inline void become_ready(TracedWave& wave, int64_t time) {

@@ -53,7 +53,8 @@ constexpr TokenRow kTokens[] = {
     {"1110001", Type::kRegisterInit, 64, {7, 3}},
     {"0000001", Type::kTimestamp, 64, {}},
     {"0000001", Type::kTimestamp, 48, {}, kGfx11},
-    {"0000", Type::kPadding, 4, {}},
+    {"0000", Type::kTimeOnly, 4, {}},
+    {"00000000", Type::kPadding, 4, {}},  // the same, but perhaps the start of many
     {"1000", Type::kTimeOnly, 8, {4, 4}, {}, 4},
     {"0010001", Type::kTimeOnly, 64, {}},                  // the header again
     {"1110", Type::kTimeOnly, 8, {4, 2}},                  // an ALU starts work

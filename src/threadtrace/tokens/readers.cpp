@@ -6,7 +6,7 @@ namespace waveprof::threadtrace {
 
 uint64_t skip_zeros(const TokenRange& range, uint64_t offset, ShaderEngine& engine) {
   constexpr uint64_t kLongestPadding = 64;
-  const uint64_t limit = std::max(offset + 1, range.end / kNibblesPerByte);
+  const uint64_t limit = std::max(offset + 2, range.end / kNibblesPerByte);
   uint64_t end = offset;
   while (end < limit) {
     const std::string_view stretch = range.bytes.substr(end, std::min(kStretch, limit - end));
