@@ -11,7 +11,10 @@ waveprof_guest_library(rocprof-trace-decoder
   DESTINATION ${WAVEPROF_COMPAT}/lib SOURCES ${entry_points})
 target_link_libraries(rocprof-trace-decoder PRIVATE waveprof_threadtrace)
 # It needs libelf, which an installation bundles. RPATH, unlike RUNPATH, also serves libelf's needs.
-set_target_properties(rocprof-trace-decoder PROPERTIES INSTALL_RPATH $ORIGIN/../../bundled)
+set_target_properties(rocprof-trace-decoder PROPERTIES
+  INSTALL_RPATH $ORIGIN/../../bundled BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS rocprof-trace-decoder RUNTIME_DEPENDENCY_SET bundled
+        LIBRARY DESTINATION ${WAVEPROF_COMPAT}/lib)
 target_link_options(rocprof-trace-decoder PRIVATE LINKER:--disable-new-dtags LINKER:--no-undefined)
 
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/rocprof_trace_decoder/*.h)

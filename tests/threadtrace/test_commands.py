@@ -1,6 +1,5 @@
 """What `decode` prints, and att_tool's names and defaults."""
 
-import csv
 import gzip
 import json
 import shutil
@@ -93,12 +92,13 @@ def test_perfetto_export(shared_data):
     Path(TRACE).write_bytes(slow_loop())
     waveprof("decode", TRACE, "--isa", write_listing(LOOP), "--formats", "pftrace")
     (trace,) = Path().glob("*.pftrace")
-    query = """select slice.name, track.name, count(*), sum(dur) from slice
-               join track on track.id = track_id where category in ('wave', 'IMMED')
+    query = """select slice.name || '|' || track.name || '|' || count(*) || '|' || sum(dur)
+               from slice join track on track.id = track_id where category in ('wave', 'IMMED')
                group by slice.name order by sum(dur)"""
-    result = run(shared_data.parent / "tools/perfetto-sql", trace, query)
-    assert list(csv.reader(result.stdout.strip().splitlines()))[1:] == [
-        ["s_waitcnt lgkmcnt(0)", "SIMD 0 slot 00 instructions", "1", "8"],
-        ["s_waitcnt vmcnt(0) lgkmcnt(0)", "SIMD 0 slot 00 instructions", "3", "1224"],
-        ["1 / 0x100", "SIMD 0 slot 00 waves", "1", "1408"],
+    errors = "select name from stats where severity != 'info' and value > 0"
+    result = run(shared_data.parent / "tools/perfetto-sql", trace, query, errors)
+    assert result.stdout.strip().splitlines() == [
+        "s_waitcnt lgkmcnt(0)|SIMD 0 slot 00 instructions|1|8",
+        "s_waitcnt vmcnt(0) lgkmcnt(0)|SIMD 0 slot 00 instructions|3|1224",
+        "1 / 0x100|SIMD 0 slot 00 waves|1|1408",
     ]
