@@ -1,8 +1,4 @@
-"""Times `waveprof decode` against md5sum over the same streams, and measures its memory.
-
-decode.py FOLDER      FOLDER holds gfx950_fp4_gemm_large and gfx1200_gemm_large
-decode.py FOLDER --gigabyte
-"""
+"""Times `waveprof decode` against md5sum over the same streams, and measures its memory."""
 
 import argparse
 import json
@@ -11,7 +7,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from harness import WAVEPROF, medians, report, run
+from harness import ROOT, WAVEPROF, medians, report, run
 
 CASES = ["gfx950_fp4_gemm_large", "gfx1200_gemm_large"]
 HEADER_SIZE = 8
@@ -71,17 +67,23 @@ def measure_memory(folder: Path, options: list[object]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--gigabyte", action="store_true", help="measure memory, and not speed")
-    arguments = parser.parse_args()
-    for name in CASES[:1] if arguments.gigabyte else CASES:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=ROOT.parent / "shared/data/att",
+        help=f"has the captures {' and '.join(CASES)}",
+    )
+    captures = parser.parse_args().folder
+    for name in CASES:
+        if not (captures / name).is_dir():
+            parser.error(f"{captures / name} is not there")
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, name)
-            options = unpack(arguments.folder / name, folder)
-            if arguments.gigabyte:
+            options = unpack(captures / name, folder)
+            measure_speed(name, folder, options)
+            if name == CASES[0]:
                 measure_memory(folder, options)
-            else:
-                measure_speed(name, folder, options)
 
 
 if __name__ == "__main__":

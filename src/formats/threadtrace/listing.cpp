@@ -22,7 +22,7 @@ constexpr uint32_t kLongestInstruction = 20;
 // Takes rows in any order: a spreadsheet's user may have sorted them by latency.
 class ListingBuilder {
  public:
-  void add(uint64_t code_object_id, CodeLine line) {
+  void add(uint64_t code_object_id, CodeLine&& line) {
     const PcKey key{code_object_id, line.address};
     if (line.text.starts_with(';')) {
       const std::string_view name = trim(std::string_view(line.text).substr(1));
