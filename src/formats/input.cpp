@@ -50,6 +50,19 @@ std::string run_of(const std::string& path) {
                                        file.substr(0, file.rfind('.')));
 }
 
+// `convert` writes several processes to one database, but to CSV as [pass_N/]<prefix>_<pid>. This
+// gives the run of that database, or "".
+std::string whole_run_of(const Input& input) {
+  const std::string run = run_of(input.path);
+  const std::string name = file_name(run);
+  const size_t cut = name.rfind('_');
+  if (input.kind != Kind::kRocprofCsv || cut == name.npos || !parse_unsigned(name.substr(cut + 1)))
+    return "";
+  const std::string folder = parent_folder(run);
+  return join_path(file_name(folder).starts_with("pass_") ? parent_folder(folder) : folder,
+                   name.substr(0, cut));
+}
+
 // Of one run's formats, the one with the highest of these holds the most.
 int completeness(const Input& input) {
   if (input.kind == Kind::kRocprofJson) {
@@ -151,7 +164,10 @@ void Inputs::drop_repeats() {
     if (!seen.emplace(without_compression_suffix(absolute_path(input.readable_path))).second)
       return true;
     if (!has_formats(input)) return false;
-    const Input& best = best_of_run.at(run_of(input.path));
+    const auto whole = best_of_run.find(whole_run_of(input));
+    const bool has_whole = whole != best_of_run.end() && (whole->second.kind == Kind::kRocpd ||
+                                                          whole->second.kind == Kind::kRocprofJson);
+    const Input& best = has_whole ? whole->second : best_of_run.at(run_of(input.path));
     if (input.kind != best.kind && chosen.insert(best.path).second) {
       inform("reading the run of {} in that format only", best.path);
     }

@@ -68,6 +68,8 @@ def test_processes_get_their_own_csv_files():
         {"pid": 11, "duration": 11},
         {"pid": 12, "duration": 12},
     ]
+    waveprof("convert", "in", "-f", "rocpd", "-d", "out")
+    assert totals(summary("out")["kernels"]) == {"k": (2, 23)}
 
 
 def event_count(files):
