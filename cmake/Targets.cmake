@@ -63,6 +63,7 @@ function(waveprof_guest_library name)
   add_library(${name} SHARED ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_DESTINATION}
+    BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH $ORIGIN)
   target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections)
   target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc

@@ -8,6 +8,7 @@ foreach(source ${sources})
   set_target_properties(example-${name} PROPERTIES
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${examples}
+    BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH $ORIGIN/../compat/lib)
   install(TARGETS example-${name} RUNTIME DESTINATION ${examples})
 endforeach()

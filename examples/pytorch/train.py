@@ -16,7 +16,9 @@ FIXES = set(sys.argv[1:])
 
 torch.manual_seed(0)
 layers = [nn.Linear(FEATURES, 256)]
-model = nn.Sequential(*layers, *(part for _ in range(6) for part in (nn.ReLU(), nn.Linear(256, 256))))
+model = nn.Sequential(
+    *layers, *(part for _ in range(6) for part in (nn.ReLU(), nn.Linear(256, 256)))
+)
 model.append(nn.Linear(256, CLASSES)).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
 batches = [(torch.rand(BATCH, FEATURES), torch.randint(CLASSES, (BATCH,))) for _ in range(8)]

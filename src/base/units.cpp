@@ -38,7 +38,7 @@ std::string format_percent(double share) {
 }
 
 std::string format_counted(uint64_t count, std::string_view noun) {
-  const char* plural = noun.ends_with('s') ? "es" : "s";
+  const char* plural = noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : plural);
 }
 

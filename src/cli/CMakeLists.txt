@@ -8,6 +8,7 @@ set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVEPROF_VERSION="${PROJECT_VERSION}")
 set_target_properties(waveprof PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+  BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH $ORIGIN/../${WAVEPROF_LIB}/bundled)
 # RPATH, unlike RUNPATH, also finds the libraries that bundled libraries need.
 target_link_options(waveprof PRIVATE LINKER:--disable-new-dtags LINKER:--as-needed)

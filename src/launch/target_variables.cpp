@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/amd/installation.h"
 #include "launch/recording.h"
 
 namespace waveprof::launch {
@@ -38,7 +39,7 @@ void add_gpu_collectors(Variables& variables) {
     }
   }
   if (const std::string rocm = agent_library("rocm");
-      exists(rocm) && !variables.contains("ROCP_TOOL_LIBRARIES")) {
+      exists(rocm) && !variables.contains("ROCP_TOOL_LIBRARIES") && can_load_rocm_collector()) {
     // Of several entries, the SDK drops a last one that no colon follows.
     extend(variables, "ROCP_TOOL_LIBRARIES",
            environment("ROCP_TOOL_LIBRARIES").empty() ? rocm : rocm + ":");

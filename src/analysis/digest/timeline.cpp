@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace waveprof::analysis {
 namespace {
@@ -126,8 +127,8 @@ Lane TimelineSink::describe(const Key& key) const {
     constexpr std::string_view kTitles[] = {"",      "marks, spans", "ranges",
                                             "calls", "API",          "off CPU"};
     const model::Thread& thread = catalog_[model::ThreadId{key.owner}];
-    return {fmt::format("Thread {} {}, {}", thread.tid, catalog_[thread.name],
-                        process_label(catalog_[thread.process])),
+    return {fmt::format("Thread {}{}{}, {}", thread.tid, model::is_set(thread.name) ? " " : "",
+                        catalog_[thread.name], process_label(catalog_[thread.process])),
             std::string(kTitles[index_of(key.kind)])};
   }
   const model::Device& device = catalog_[model::DeviceId{key.owner}];
@@ -140,7 +141,20 @@ Lane TimelineSink::describe(const Key& key) const {
 
 Timeline TimelineSink::finish() {
   compact();
-  for (auto& [key, slices] : lanes_) {
+  // GPUs come first, and last the threads of which only their waiting is known.
+  std::vector<Key> keys;
+  keys.reserve(lanes_.size());
+  for (const auto& [key, slices] : lanes_) keys.push_back(key);
+  const auto place_of = [this](const Key& key) {
+    if (!key.on_host) return std::tuple(0, key.owner, 0U);
+    const model::Thread& thread = catalog_[model::ThreadId{key.owner}];
+    const bool only_waits = lanes_.lower_bound({true, key.owner})->first.kind == Kind::kOffCpu;
+    return std::tuple(only_waits ? 2 : 1, index_of(thread.process), thread.tid);
+  };
+  std::stable_sort(keys.begin(), keys.end(),
+                   [&](const Key& a, const Key& b) { return place_of(a) < place_of(b); });
+  for (const Key& key : keys) {
+    std::vector<Slice>& slices = lanes_[key];
     for (const Slice& slice : slices)
       timeline_.merged_events += slice.events > 1 ? slice.events : 0;
     timeline_.lanes.emplace_back(describe(key)).slices = std::move(slices);

@@ -1,5 +1,7 @@
 #include "analysis/findings/activity.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "analysis/summary/timings.h"
@@ -32,6 +34,23 @@ WorkKind kind_of(const model::Copy& copy) {
   return is_pageable ? WorkKind::kPageableCopy : WorkKind::kCopy;
 }
 
+// Page faults are most of the cost of keeping millions of rows, and huge pages avoid them.
+template <class Row>
+void append(std::vector<Row>& rows, const Row& row) {
+  constexpr uintptr_t kHugePage = 2 << 20;
+  if (rows.size() == rows.capacity() && rows.size() * sizeof row >= kHugePage) [[unlikely]] {
+    std::vector<Row> larger;
+    larger.reserve(2 * rows.size());
+    const auto start = reinterpret_cast<uintptr_t>(larger.data());
+    const uintptr_t skipped = -start % kHugePage;
+    madvise(reinterpret_cast<void*>(start + skipped), larger.capacity() * sizeof row - skipped,
+            MADV_HUGEPAGE);
+    larger.assign(rows.begin(), rows.end());
+    rows = std::move(larger);
+  }
+  rows.push_back(row);
+}
+
 template <class Row>
 void order_by(std::vector<Row>& rows, model::Time Row::* time) {
   const auto earlier = [time](const Row& a, const Row& b) { return a.*time < b.*time; };
@@ -55,7 +74,7 @@ void demote_short_runs(std::vector<GpuWork>& work) {
 
 bool Activity::wants(Table table) const {
   return table == Table::kSpans || table == Table::kKernels || table == Table::kCopies ||
-         table == Table::kSamples;
+         table == Table::kSamples || table == Table::kCounterValues || table == Table::kPcSamples;
 }
 
 void Activity::on_spans(std::span<const model::Span> spans) {
@@ -64,9 +83,9 @@ void Activity::on_spans(std::span<const model::Span> spans) {
     ThreadActivity& thread = at_id(of_thread, span.thread);
     const HostSpan kept{span.start, span.end, static_cast<uint32_t>(span.correlation), span.name};
     if (is_gpu_api(span.domain)) {
-      thread.gpu_calls.push_back(kept);
+      append(thread.gpu_calls, kept);
     } else if (span.end - span.start >= kShortestNamedSpanNs) {
-      thread.named_spans.push_back(kept);
+      append(thread.named_spans, kept);
     }
     if (span.domain != Domain::kPthread) continue;
     const std::string_view name = catalog[span.name];
@@ -83,9 +102,9 @@ void Activity::on_spans(std::span<const model::Span> spans) {
 void Activity::on_kernels(std::span<const model::Kernel> kernels) {
   for (const model::Kernel& kernel : kernels) {
     if (kernel.end <= kernel.start) continue;
-    at_id(of_device, kernel.device)
-        .push_back({kernel.start, kernel.end, static_cast<uint32_t>(kernel.correlation),
-                    kernel.thread, kernel.name, kind_of(kernel)});
+    append(at_id(of_device, kernel.device),
+           {kernel.start, kernel.end, static_cast<uint32_t>(kernel.correlation), kernel.thread,
+            kernel.name, kind_of(kernel)});
     // Whatever its shape, a tiny kernel costs little more than its launch.
     if (kernel.end - kernel.start >= kTinyKernelNs) add_shape(kernel);
   }
@@ -113,9 +132,8 @@ void Activity::on_copies(std::span<const model::Copy> rows) {
   for (const model::Copy& copy : rows) {
     if (copy.end <= copy.start || !model::is_set(copy.device)) continue;
     const WorkKind kind = kind_of(copy);
-    at_id(of_device, copy.device)
-        .push_back(
-            {copy.start, copy.end, static_cast<uint32_t>(copy.correlation), copy.thread, {}, kind});
+    append(at_id(of_device, copy.device),
+           {copy.start, copy.end, static_cast<uint32_t>(copy.correlation), copy.thread, {}, kind});
     Tally& tally = copies[model::index_of(kind)];
     ++tally.count;
     tally.nanoseconds += copy.end - copy.start;
@@ -132,7 +150,19 @@ void Activity::on_samples(std::span<const model::Sample> samples) {
   }
 }
 
+void Activity::on_counter_values(std::span<const model::CounterValue> values) {
+  for (const model::CounterValue& value : values) at_id(is_disturbed, value.device) = 1;
+}
+
+void Activity::on_pc_samples(std::span<const model::PcSample> samples) {
+  for (const model::PcSample& sample : samples) {
+    at_id(is_disturbed, sample.device) |=
+        catalog[sample.device].vendor == model::Vendor::kNvidia ? 1 : 0;
+  }
+}
+
 void Activity::sort() {
+  is_disturbed.resize(std::max(is_disturbed.size(), of_device.size()));
   of_thread.resize(catalog.table<model::Thread>().size());
   for (std::vector<GpuWork>& work : of_device) {
     order_by(work, &GpuWork::start);

@@ -74,6 +74,8 @@ class Activity : public model::Sink {
 
   const model::Catalog& catalog;
   std::vector<std::vector<GpuWork>> of_device;
+  // Collecting counters or PC samples stops a GPU around each kernel, so its gaps mean nothing.
+  std::vector<uint8_t> is_disturbed;  // by device
   std::vector<ThreadActivity> of_thread;
   std::vector<KernelShape> of_kernel_name;
   Tally copies[kWorkKinds];
@@ -84,6 +86,8 @@ class Activity : public model::Sink {
   void on_kernels(std::span<const model::Kernel> kernels) override;
   void on_copies(std::span<const model::Copy> rows) override;
   void on_samples(std::span<const model::Sample> samples) override;
+  void on_counter_values(std::span<const model::CounterValue> values) override;
+  void on_pc_samples(std::span<const model::PcSample> samples) override;
 
   // Call it once, after reading.
   void sort();

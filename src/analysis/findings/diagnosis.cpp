@@ -37,9 +37,14 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
 
   activity.sort();
   const IdleGaps gaps = explain_idle_gaps(activity);
+  if (std::count(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1) > 0) {
+    catalog.add_note(
+        "idle time is not judged where counters or PC samples were collected, as that "
+        "stops the GPU around each kernel");
+  }
   Diagnosis diagnosis{summary->finish(), gaps.devices};
   find_idle_problems(activity, gaps, diagnosis.findings);
-  find_launch_shape_problems(activity, gaps, diagnosis.findings);
+  find_launch_shape_problems(activity, diagnosis.summary, diagnosis.findings);
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   rank_by_cost(diagnosis.findings);
   return diagnosis;

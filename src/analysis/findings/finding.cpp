@@ -14,6 +14,7 @@ void rank_by_cost(std::vector<Finding>& findings) {
 std::string brief_name(std::string_view name) {
   constexpr size_t kLongest = 60;
   if (name.starts_with("void ")) name.remove_prefix(5);
+  if (name.ends_with(".kd")) name.remove_suffix(3);
   std::string brief = replace_all(name, "(anonymous namespace)::", "");
   if (const size_t arguments = brief.find('('); arguments > 0) brief = brief.substr(0, arguments);
   if (const size_t parameters = brief.find('<');

@@ -163,7 +163,7 @@ IdleGaps explain_idle_gaps(const Activity& activity) {
   IdleGaps result;
   GapExplainer explainer(activity, result);
   for (uint32_t id = 0; id < activity.of_device.size(); ++id) {
-    if (!activity.of_device[id].empty())
+    if (!activity.of_device[id].empty() && activity.is_disturbed[id] == 0)
       explainer.explain_device(model::DeviceId{id}, activity.of_device[id]);
   }
   return result;

@@ -13,6 +13,7 @@ namespace {
 using model::index_of;
 
 constexpr uint64_t kLeastCostNs = 100'000;
+constexpr uint64_t kFewestLaunchGaps = 10;
 constexpr uint64_t kFewestTinyCopies = 50;
 
 class IdleRules {
@@ -133,6 +134,7 @@ class IdleRules {
   }
 
   void launches() {
+    if (gaps_.gaps[index_of(IdleCause::kLaunch)] < kFewestLaunchGaps) return;
     const uint64_t in_graphs = before(IdleCause::kLaunch, WorkKind::kGraphKernel);
     raise(in_graphs, {"graph-gaps", "The gaps inside graphs add up",
                       idle(in_graphs) + " between kernels that graphs launch.",

@@ -5,12 +5,12 @@
 
 namespace waveprof::analysis {
 
-void find_launch_shape_problems(const Activity& activity, const IdleGaps& gaps,
+void find_launch_shape_problems(const Activity& activity, const Summary& summary,
                                 std::vector<Finding>& findings) {
   double busy_ns = 0;
-  for (const DeviceIdle& device : gaps.devices) busy_ns += device.window_ns - device.idle_ns;
+  for (const GpuUse& gpu : summary.gpus) busy_ns += gpu.busy_ns;
   const auto raise = [&](double total_ns, Finding finding) {
-    finding.cost_ns = total_ns / gaps.devices.size();
+    finding.cost_ns = total_ns / summary.gpus.size();
     if (total_ns >= kNoteworthyShare * busy_ns) findings.push_back(std::move(finding));
   };
   for (uint32_t id = 0; id < activity.of_kernel_name.size(); ++id) {

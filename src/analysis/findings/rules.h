@@ -9,7 +9,7 @@ namespace waveprof::analysis {
 
 void find_idle_problems(const Activity& activity, const IdleGaps& gaps,
                         std::vector<Finding>& findings);
-void find_launch_shape_problems(const Activity& activity, const IdleGaps& gaps,
+void find_launch_shape_problems(const Activity& activity, const Summary& summary,
                                 std::vector<Finding>& findings);
 void find_host_problems(const Activity& activity, const Summary& summary,
                         std::vector<Finding>& findings);

@@ -1,0 +1,70 @@
+#!/usr/bin/python3
+"""The report's time and size, and how often diff is wrong. usage: report.py [NAME...]"""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import PROGRAMS, WAVEPROF, medians, report, run
+from selenium import webdriver
+
+
+def page(folder: Path) -> None:
+    capture, html = folder / "capture", folder / "report.html"
+    run(PROGRAMS / "simulate-capture", capture, 1, 5_000_000)
+    seconds = medians(
+        {
+            "summary": lambda: run(WAVEPROF, "summary", capture).seconds,
+            "report": lambda: run(WAVEPROF, "report", capture, "-o", html).seconds,
+        }
+    )
+    report("report of 10 million events", seconds["report"], "summary", seconds["summary"], "s", 3)
+    report("Its size", html.stat().st_size / 1e6, "budget", 20, "MB", 1)
+    report("Opening it", seconds_to_open(html), "budget", 2, "s", 1)
+
+
+def seconds_to_open(html: Path) -> float:
+    """From the start of navigation until the timeline has been drawn."""
+    options = webdriver.ChromeOptions()
+    flags = ["--headless", "--disable-gpu", "--disable-background-networking"]
+    for flag in flags + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    service = webdriver.chrome.service.Service("chromedriver")
+    after_a_frame = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
+    with webdriver.Chrome(service=service, options=options) as browser:
+        browser.get(html.as_uri())
+        return browser.execute_async_script(after_a_frame) / 1000
+
+
+def gate(folder: Path) -> None:
+    """Real runs of one range; the slow ones do 10% more work in it."""
+
+    def recorded(name: str, count: int) -> Path:
+        program = [PROGRAMS / "busy-range", count]
+        run(WAVEPROF, "record", "-q", "-d", folder / name, "--", *program)
+        return folder / name
+
+    pairs = [(recorded(f"same{i}", 100), recorded(f"slow{i}", 110)) for i in range(40)]
+    same, slow = ([pair[side] for pair in pairs] for side in (0, 1))
+    chance = random.Random(0)
+
+    def trips(base: list[Path], new: list[Path]) -> bool:
+        command = [WAVEPROF, "diff", "--base", *base, "--new", *new, "--fail-above", "5"]
+        return subprocess.run(list(map(str, command)), capture_output=True).returncode == 3
+
+    draws = [chance.sample(same, 10) for _ in range(100)]
+    false_alarms = sum(trips(draw[:5], draw[5:]) for draw in draws)
+    caught = sum(trips(draw[:5], chance.sample(slow, 5)) for draw in draws)
+    print(f"Of 100 comparisons, five a side: {false_alarms} false alarms; {caught} caught 10%")
+
+
+BENCHMARKS = [page, gate]
+
+if __name__ == "__main__":
+    for benchmark in BENCHMARKS:
+        if len(sys.argv) == 1 or benchmark.__name__ in sys.argv:
+            with tempfile.TemporaryDirectory() as scratch:
+                benchmark(Path(scratch))

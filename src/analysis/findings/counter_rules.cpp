@@ -1,0 +1,188 @@
+#include "analysis/findings/counter_rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/findings/kernel_advice.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using metrics::Bound;
+
+constexpr double kLeastConflicts = 0.5;
+constexpr double kPoorCoalescingPercent = 50;
+constexpr double kLowOccupancy = 0.5;
+// A verdict says what limits a kernel but not what could be won, so a named fault ranks above it.
+constexpr double kHeadroomWeight = 0.25;
+
+// A figure that is NaN fails every comparison below, so a missing counter raises nothing.
+class KernelRules {
+ public:
+  KernelRules(const metrics::Overview& overview, const metrics::KernelVerdict& kernel,
+              std::vector<Finding>& findings)
+      : overview_(overview),
+        kernel_(kernel),
+        full_name_(demangle(kernel.name)),
+        name_(brief_name(full_name_)),
+        findings_(findings) {}
+
+  void apply() {
+    bound();
+    if (kernel_.bound == Bound::kTooShort) return;
+    bank_conflicts();
+    coalescing();
+    occupancy();
+    if (kernel_.scratch_bytes > 0) {
+      raise(spill_share(kernel_.scratch_bytes),
+            spill_finding(full_name_, kernel_.scratch_bytes, kernel_.total_ns));
+    }
+  }
+
+ private:
+  void raise(double share_of_kernel, Finding finding) {
+    finding.cost_ns = std::clamp(share_of_kernel, 0.0, 1.0) * kernel_.total_ns;
+    if (share_of_kernel >= kNoteworthyShare || finding.rule.ends_with("-bound"))
+      findings_.push_back(std::move(finding));
+  }
+
+  std::string takes() const {
+    return fmt::format("It takes {} in {}, {} of kernel time.", format_duration(kernel_.total_ns),
+                       format_counted(kernel_.dispatches, "launch"),
+                       format_percent(kernel_.share_of_time));
+  }
+
+  std::string busiest() const {
+    return fmt::format("Its busiest part is {}, at {} of peak.", kernel_.busiest.label,
+                       format_percent(kernel_.busiest.share_of_peak));
+  }
+
+  // The share of peak of the first memory bar whose metric starts so, or NaN.
+  double memory_use(std::string_view metric) const {
+    for (const metrics::Figure& bar : kernel_.memory_bars) {
+      if (bar.metric.starts_with(metric)) return bar.share_of_peak;
+    }
+    return NAN;
+  }
+
+  void bound() {
+    const double headroom = kHeadroomWeight * std::max(1 - kernel_.busiest.share_of_peak, 0.1);
+    const std::string evidence = takes() + " " + busiest();
+    switch (kernel_.bound) {
+      case Bound::kMemory:
+        return raise(headroom,
+                     {"memory-bound",
+                      fmt::format("{} is bound by {}", name_, kernel_.busiest.label), evidence,
+                      "Move fewer bytes: fuse it with its neighbours, use a narrower type, or keep "
+                      "data that is used again in registers and shared memory."});
+      case Bound::kCompute:
+        return raise(
+            headroom,
+            {"compute-bound",
+             fmt::format("{} is bound by arithmetic ({})", name_, kernel_.busiest.label), evidence,
+             kernel_.busiest.metric.starts_with("matrix")
+                 ? "It uses the matrix cores well; only a lower precision or less work makes it "
+                   "much faster."
+                 : "Issue fewer instructions: use the matrix cores, packed or lower precision and "
+                   "fast intrinsics, and move index arithmetic out of the loops."});
+      case Bound::kLatency:
+        return raise(
+            headroom,
+            {"latency-bound", fmt::format("{} is bound by latency", name_), evidence + waiting(),
+             "Put more in flight: give each thread several independent loads, and use fewer "
+             "barriers. PC sampling or a thread trace shows which waits cost most."});
+      case Bound::kTooShort:
+        return raise(
+            kHeadroomWeight,
+            {"short-kernel", fmt::format("{} is over before the GPU fills up", name_),
+             fmt::format("A launch takes {}. {}", format_duration(kernel_.mean_ns), busiest()),
+             "Give each launch more work, or fuse it with its neighbours."});
+      case Bound::kSmallGrid:
+        return raise(1 - kernel_.workgroups / overview_.compute_units,
+                     small_grid_finding(full_name_, std::ceil(kernel_.workgroups),
+                                        overview_.compute_units, kernel_.total_ns));
+      case Bound::kUnknown:
+        return;
+    }
+  }
+
+  std::string waiting() const {
+    if (!(kernel_.waiting_percent > 0 && kernel_.waiting_percent <= 100)) return "";
+    return fmt::format(" Its waves wait for {:.0f}% of their lives.", kernel_.waiting_percent);
+  }
+
+  void bank_conflicts() {
+    const double conflicts = kernel_.conflicts_per_access;
+    const double use = memory_use("lds");
+    if (!(conflicts >= kLeastConflicts && use > 0)) return;
+    raise(use * conflicts / (1 + conflicts),
+          {"bank-conflicts", fmt::format("{} has bank conflicts in shared memory", name_),
+           fmt::format("Conflicts cost {:.1f} cycles for each useful one, and shared memory (LDS) "
+                       "is at {} of peak. {}",
+                       conflicts, format_percent(use), takes()),
+           "Pad each row of the shared array by one element, or swizzle its columns, so that "
+           "neighbouring threads use different banks."});
+  }
+
+  void coalescing() {
+    if (!(kernel_.coalescing_percent < kPoorCoalescingPercent) || kernel_.bound == Bound::kCompute)
+      return;
+    const double use = std::fmax(memory_use("l1"), std::fmax(memory_use("l2"), memory_use("dram")));
+    if (std::isnan(use)) return;
+    // Scattered accesses cost a latency-bound kernel waiting, not bandwidth.
+    const double load =
+        kernel_.bound == Bound::kLatency ? std::fmax(use, kernel_.waiting_percent / 100) : use;
+    raise(load * (1 - kernel_.coalescing_percent / 100),
+          {"poor-coalescing", fmt::format("{} has scattered memory accesses", name_),
+           fmt::format(
+               "They are {:.0f}% coalesced, and its busiest level of memory is at {} of peak. {}",
+               kernel_.coalescing_percent, format_percent(use), takes()),
+           "Let neighbouring threads touch neighbouring addresses, with wide loads: make the "
+           "thread index the fastest one, or store a structure of arrays."});
+  }
+
+  // A kernel that keeps a unit busy has all the waves that it needs.
+  void occupancy() {
+    const metrics::Occupancy& waves = kernel_.occupancy;
+    if (kernel_.bound != Bound::kLatency || waves.limiter.empty() ||
+        !(waves.allowed <= kLowOccupancy * waves.most))
+      return;
+    raise(
+        (1 - waves.allowed / waves.most) * (1 - kernel_.busiest.share_of_peak) / 2,
+        {"low-occupancy",
+         fmt::format("{} has few waves to hide latency with, limited by {}", name_, waves.limiter),
+         fmt::format("A compute unit holds {:.0f} of its waves, of a possible {:.0f}. {} {}",
+                     waves.allowed, waves.most, busiest(), takes()),
+         fmt::format(
+             "Ease the limit ({}): smaller tiles take fewer registers and less shared memory, and "
+             "__launch_bounds__ caps the registers. "
+             "If the tiles are large on purpose, load the next one while computing on this one.",
+             waves.limiter)});
+  }
+
+  const metrics::Overview& overview_;
+  const metrics::KernelVerdict& kernel_;
+  std::string full_name_;
+  std::string name_;
+  std::vector<Finding>& findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> counter_findings(const metrics::Overview& overview) {
+  std::vector<Finding> findings;
+  for (const metrics::KernelVerdict& kernel : overview.kernels) {
+    // Among many small kernels, the longest still deserves a word.
+    const bool is_longest = &kernel == overview.kernels.data();
+    if (kernel.total_ns > 0 && (is_longest || kernel.share_of_time >= kNoteworthyShare))
+      KernelRules(overview, kernel, findings).apply();
+  }
+  rank_by_cost(findings);
+  return findings;
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,153 @@
+#include "analysis/findings/instruction_rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace waveprof::analysis {
+namespace {
+
+constexpr size_t kMostPerDispatch = 3;
+constexpr uint64_t kFewestSamples = 20;
+// A thread trace counts cycles; current GPUs run at about this rate.
+constexpr double kCyclesPerNs = 2;
+
+std::string place_of(uint64_t address, std::string_view source) {
+  if (source.empty()) return fmt::format("{:#x}", address);
+  return fmt::format("{:#x} ({})", address, file_name(source.substr(0, source.find(" -> "))));
+}
+
+std::string_view mnemonic_of(std::string_view text) {
+  return text.substr(0, text.find(' '));
+}
+
+// The first operation of each mnemonic and how many there are, the most frequent first.
+std::vector<std::pair<const TracedInstruction*, size_t>> operations_of(
+    const ThreadTraceSummary& dispatch, const TracedWait& wait) {
+  std::vector<std::pair<const TracedInstruction*, size_t>> kinds;
+  for (const TracedWait::Operation& operation : wait.waited_for) {
+    const TracedInstruction& instruction = dispatch.instructions[operation.instruction];
+    const auto known = std::find_if(kinds.begin(), kinds.end(), [&](const auto& kind) {
+      return mnemonic_of(kind.first->text) == mnemonic_of(instruction.text);
+    });
+    if (known != kinds.end()) {
+      ++known->second;
+    } else {
+      kinds.emplace_back(&instruction, 1);
+    }
+  }
+  std::stable_sort(kinds.begin(), kinds.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return kinds;
+}
+
+std::string advice_for_wait_on(std::string_view operation) {
+  if (operation.starts_with("ds_")) {
+    return "Issue the LDS accesses an iteration ahead of their use, wait for only as many as are "
+           "needed, and check for bank conflicts.";
+  }
+  if (operation.starts_with("s_")) {
+    return "These are scalar loads, usually of the kernel's arguments, which each wave pays once: "
+           "give a wave more work, or preload the arguments.";
+  }
+  if (operation.find("store") != std::string_view::npos) {
+    return "Do not wait for the stores here unless another wave reads them next; wider stores make "
+           "fewer to wait for.";
+  }
+  return "Issue these loads earlier, with independent work between them and their first use "
+         "(prefetch the next tile), or run more waves to hide them.";
+}
+
+Finding describe_wait(const ThreadTraceSummary& dispatch, const TracedWait& wait) {
+  const auto kinds = operations_of(dispatch, wait);
+  std::vector<std::string> pieces;
+  pieces.reserve(kinds.size());
+  for (const auto& [first, count] : kinds) {
+    pieces.push_back(fmt::format("{} {} {}{}", count, mnemonic_of(first->text),
+                                 count > 1 ? "from " : "at ",
+                                 place_of(first->address, first->source)));
+  }
+  return {"costly-wait", fmt::format("wait for {}", mnemonic_of(kinds[0].first->text)),
+          fmt::format(" It waits for {}.", join(pieces, ", ")),
+          advice_for_wait_on(kinds[0].first->text)};
+}
+
+// The finding's title and evidence are only their ends; nothing if the instruction does not wait.
+std::optional<Finding> describe(const ThreadTraceSummary& dispatch, size_t index) {
+  const TracedInstruction& instruction = dispatch.instructions[index];
+  for (const TracedWait& wait : dispatch.waits) {
+    if (wait.instruction == index && !wait.waited_for.empty()) return describe_wait(dispatch, wait);
+  }
+  if (instruction.text.starts_with("s_barrier")) {
+    return Finding{"costly-wait", "wait at a barrier",
+                   " It waits for the slowest wave of the workgroup.",
+                   "Even out the work before the barrier, or alternate between two buffers so that "
+                   "fewer barriers are needed."};
+  }
+  if (instruction.cycles.stall * 2 < instruction.cycles.total() ||
+      instruction.text.starts_with("s_"))
+    return std::nullopt;
+  return Finding{
+      "stalled-instruction", fmt::format("stall on {}", mnemonic_of(instruction.text)),
+      " Most of that passes before it can issue: its pipeline's queue is full.",
+      "Use fewer, wider instructions of this kind, or spread them out between other work."};
+}
+
+}  // namespace
+
+void find_costly_waits(const ThreadTraceSummary& dispatch, std::vector<Finding>& findings) {
+  const std::string kernel = dispatch.kernels.empty()
+                                 ? fmt::format("dispatch {}", dispatch.dispatch)
+                                 : brief_name(dispatch.kernels[0]);
+  size_t raised = 0;
+  for (size_t index = 0; index < dispatch.instructions.size() && raised < kMostPerDispatch;
+       ++index) {
+    const TracedInstruction& instruction = dispatch.instructions[index];
+    const double cycles = instruction.cycles.latency;
+    const double share = cycles / dispatch.cycles.total();
+    // An unrolled loop spreads its waiting thinly, so the worst wait is raised at a lower share.
+    if (!(share >= (raised == 0 ? kNoteworthyShare / 5 : kNoteworthyShare))) continue;
+    std::optional<Finding> finding = describe(dispatch, index);
+    if (!finding) continue;
+    finding->title = fmt::format("Waves of {} {}", kernel, finding->title);
+    finding->evidence = fmt::format(
+        "`{}` at {} takes {} of the traced waves' cycles, {} each time.{}", instruction.text,
+        place_of(instruction.address, instruction.source), format_percent(share),
+        format_count(cycles / instruction.cycles.hits), finding->evidence);
+    finding->cost_ns = cycles / dispatch.traced_waves / kCyclesPerNs;
+    findings.push_back(std::move(*finding));
+    ++raised;
+  }
+}
+
+void find_stalled_instructions(const metrics::KernelHotspots& kernel, double kernel_ns,
+                               std::vector<Finding>& findings) {
+  if (kernel.samples.total < kFewestSamples) return;
+  const auto worst = std::max_element(
+      kernel.instructions.begin(), kernel.instructions.end(),
+      [](const auto& a, const auto& b) { return a.samples.stalled < b.samples.stalled; });
+  if (worst == kernel.instructions.end() || worst->samples.stall_reasons.empty()) return;
+  const double share = 1.0 * worst->samples.stalled / kernel.samples.total;
+  if (share < kNoteworthyShare) return;
+  const auto& reasons = worst->samples.stall_reasons;
+  const auto reason =
+      std::max_element(reasons.begin(), reasons.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  findings.push_back(
+      {"stalled-instruction",
+       fmt::format("Waves of {} stall at {}", brief_name(kernel.name),
+                   place_of(worst->offset, worst->source)),
+       fmt::format("{} of its {} samples are stalled on `{}`, most often for this reason: {}.",
+                   format_percent(share), format_count(kernel.samples.total), worst->text,
+                   reason->first),
+       "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
+       "pipeline is full, use fewer instructions of this kind.",
+       static_cast<uint64_t>(share * kernel_ns)});
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,77 @@
+#include "analysis/diff/runs.h"
+#include "analysis/findings/investigation.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/command.h"
+#include "report/findings_view.h"
+#include "report/html/page.h"
+
+namespace waveprof::cli {
+namespace {
+
+constexpr size_t kFindingsShown = 5;
+
+class Report : public Command {
+ public:
+  void declare(Options& options) override {
+    options.list("inputs", inputs_,
+                 "Captures, AMD's or PyTorch's traces, workloads, thread traces");
+    options.list("-i,--input", inputs_, "The same").label("INPUT");
+    options.value("-o,--output", output_, "The HTML file to write (default: report.html)")
+        .label("FILE");
+    options.flag("--json", json_, "Print the findings as JSON; writes a page only with -o");
+    options.list("--base", base_, "Earlier runs to compare the first input with").label("INPUT");
+    options.list("--isa", thread_traces_.listings, "Listings for thread traces, as for decode")
+        .label("CSV");
+  }
+
+  int run() override {
+    if (inputs_.empty()) fail_usage("name what to report on: waveprof report CAPTURE");
+    if (output_.empty() && !json_) output_ = "report.html";
+    if (output_.empty() && !base_.empty()) fail_usage("--base is for the page; use diff --json");
+    protect_inputs();
+    const analysis::Investigation found =
+        analysis::investigate(inputs_, thread_traces_, !output_.empty());
+    if (!output_.empty()) write_page(found);
+    if (json_) {
+      JsonWriter json = JsonWriter::to_stdout();
+      json.begin_object();
+      report::write_finding_fields(json, found);
+      json.end_object();
+    } else {
+      const std::string text = report::findings_text(found.findings, kFindingsShown);
+      fmt::print("{}", text.empty() ? "Nothing stands out.\n" : text.substr(1));
+      std::fflush(stdout);
+    }
+    if (!output_.empty()) inform("wrote {}", output_);
+    return 0;
+  }
+
+ private:
+  void protect_inputs() const {
+    for (const auto* paths : {&inputs_, &base_}) {
+      for (const std::string& path : *paths) {
+        if (!output_.empty() && absolute_path(path) == absolute_path(output_))
+          fail_usage("-o {} is one of the inputs", output_);
+      }
+    }
+  }
+
+  void write_page(const analysis::Investigation& found) const {
+    if (base_.empty()) return report::write_html_report(output_, found, nullptr);
+    const analysis::Comparison comparison = analysis::compare_runs(base_, {inputs_[0]}, {});
+    report::write_html_report(output_, found, &comparison);
+  }
+
+  std::vector<std::string> inputs_;
+  std::vector<std::string> base_;
+  formats::ThreadTraceInputs thread_traces_;
+  std::string output_;
+  bool json_ = false;
+};
+
+const Registration<Report> kRegistration({"report",
+                                          "Say what to fix, and write it all as one HTML page"});
+
+}  // namespace
+}  // namespace waveprof::cli

@@ -1,0 +1,115 @@
+#include "report/html/page.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "report/diff_view.h"
+#include "report/findings_view.h"
+#include "report/html/page_data.h"
+#include "report/summary_view.h"
+#include "report/terminal.h"
+
+// Built from web/, and linked in by assets.S.
+extern "C" const char waveprof_page_html[];
+extern "C" const char waveprof_page_style[];
+extern "C" const char waveprof_page_script[];
+
+namespace waveprof::report {
+namespace {
+
+constexpr size_t kMostRows = 1000;
+constexpr size_t kLongestName = 1000;
+
+void write_strings(JsonWriter& json, const std::vector<std::string>& strings) {
+  json.begin_array();
+  for (const std::string& text : strings) json.value(text);
+  json.end_array();
+}
+
+// Returns whether any rows were left out.
+bool shorten(auto& rows) {
+  const bool is_long = rows.size() > kMostRows;
+  if (is_long) rows.resize(kMostRows);
+  for (auto& row : rows) row.name = elide(row.name, kLongestName);
+  return is_long;
+}
+
+void write_summary(JsonWriter& json, analysis::Summary summary) {
+  bool is_cut = shorten(summary.functions);
+  for (auto* rows :
+       {&summary.kernels, &summary.copies, &summary.api, &summary.ranges, &summary.calls})
+    is_cut |= shorten(*rows);
+  json.key("summary").begin_object();
+  write_summary_fields(json, summary);
+  json.end_object();
+  if (is_cut) json.field("most_rows", kMostRows);
+}
+
+void write_data(JsonWriter& json, const analysis::Investigation& investigation,
+                const analysis::Comparison* comparison) {
+  json.begin_object();
+  write_strings(json.key("inputs"), investigation.inputs);
+  write_finding_fields(json, investigation);
+  if (investigation.diagnosis) write_summary(json, investigation.diagnosis->summary);
+  if (!investigation.timeline.lanes.empty()) write_timeline(json.key("timeline"), investigation);
+  if (!investigation.flame_graph.empty()) write_flame_graph(json.key("flame_graph"), investigation);
+  json.key("workloads").begin_array();
+  for (const metrics::Overview& workload : investigation.workloads) write_workload(json, workload);
+  json.end_array();
+  json.key("listings").begin_array();
+  for (const analysis::Listing& listing : investigation.listings) write_listing(json, listing);
+  json.end_array();
+  if (comparison != nullptr) write_comparison(json.key("diff"), *comparison, kMostRows);
+  json.end_object();
+}
+
+void write_idle(JsonWriter& json, const model::Catalog& catalog, const analysis::DeviceIdle& idle) {
+  const model::Device& device = catalog[idle.device];
+  json.begin_object();
+  json.field("gpu", fmt::format("GPU {} of process {}", device.index, catalog[device.process].pid));
+  json.field("window_ns", idle.window_ns);
+  json.field("idle_ns", idle.idle_ns);
+  json.key("causes").begin_object();
+  for (uint8_t cause = 0; cause < analysis::kIdleCauses; ++cause) {
+    json.field(name_of(analysis::IdleCause{cause}), idle.of_cause[cause]);
+  }
+  json.end_object();
+  json.end_object();
+}
+
+}  // namespace
+
+void write_finding_fields(JsonWriter& json, const analysis::Investigation& investigation) {
+  write_findings(json.key("findings"), investigation.findings);
+  json.key("idle").begin_array();
+  if (investigation.diagnosis) {
+    for (const analysis::DeviceIdle& idle : investigation.diagnosis->idle)
+      write_idle(json, investigation.catalog, idle);
+  }
+  json.end_array();
+  write_strings(json.key("notes"), investigation.notes);
+}
+
+void write_html_report(const std::string& path, const analysis::Investigation& investigation,
+                       const analysis::Comparison* comparison) {
+  OutputFile file(path);
+  std::string_view page = waveprof_page_html;
+  const auto copy_through = [&](std::string_view slot) {
+    const size_t at = page.find(slot);
+    file.write(page.substr(0, at));
+    page.remove_prefix(at + slot.size());
+  };
+  copy_through("{style}");
+  file.write(waveprof_page_style);
+  copy_through("{data}");
+  // Only strings can hold a "<", and without one no name can end the script element.
+  JsonWriter json([&](std::string_view text) { file.write(replace_all(text, "<", "\\u003c")); });
+  write_data(json, investigation, comparison);
+  copy_through("{script}");
+  file.write(waveprof_page_script);
+  file.write(page);
+  file.commit();
+}
+
+}  // namespace waveprof::report

@@ -1,0 +1,113 @@
+import json
+import random
+
+import pytest
+from simulated import write_trace
+from support import BUILD, ROOT, summary, waveprof
+
+RECORDED = ROOT / "tests" / "fixtures" / "examples"  # on an NVIDIA H200
+EXAMPLES = BUILD / "lib" / "waveprof" / "examples"
+
+
+def report(*inputs):
+    return json.loads(waveprof("report", *inputs, "--json").stdout)
+
+
+def rules(result):
+    return [finding["rule"] for finding in result["findings"]]
+
+
+@pytest.mark.parametrize(
+    "example, rule, named",
+    [
+        ("tiny_kernels", "tiny-kernels", "4,000 kernels"),
+        ("needless_sync", "synchronization", "cudaDeviceSynchronize"),
+        ("pageable_copies", "pageable-copies", "40 transfers of 1.34 GB"),
+        ("tiny_copies", "tiny-copies", "3,840 copies"),
+        ("allocation_in_loop", "allocation", "cudaFree"),
+        ("host_work", "host-work", "build_table (host_work.cu:9)"),
+        ("small_grid", "small-grid", "8 workgroups on a GPU of 132"),
+        ("spills", "spills", "128 bytes"),
+    ],
+)
+def test_planted_gpu_problem_is_the_top_finding_and_the_twin_is_free_of_it(example, rule, named):
+    result = report(RECORDED / example)
+    assert rules(result)[0] == rule and named in result["findings"][0]["evidence"]
+    assert set(rules(report(RECORDED / f"{example}-fixed"))) <= {"graph-gaps"}
+    ((idle,), (gpu,)) = result["idle"], summary(RECORDED / example)["gpus"]
+    assert sum(idle["causes"].values()) == idle["idle_ns"] == gpu["window_ns"] - gpu["busy_ns"]
+
+
+@pytest.mark.parametrize(
+    "example, rule", [("bank_conflicts", "bank-conflicts"), ("strided_access", "poor-coalescing")]
+)
+def test_problem_that_only_counters_show(example, rule):
+    assert rules(report(RECORDED / example))[0] == rule
+    assert rule not in rules(report(RECORDED / f"{example}-fixed"))
+
+
+def test_pytorch_loop_is_blamed_on_a_python_line():
+    result = report(RECORDED / "pytorch_train")
+    assert rules(result) == ["host-work", "tiny-kernels", "pageable-copies"]
+    assert result["findings"][0]["title"].endswith("normalize (train.py:30)")
+
+
+def test_hot_function_is_named_at_the_end_of_record():
+    printed = waveprof("record", "-d", "slow", EXAMPLES / "image_filter").stderr
+    assert "1. blur_down_by_columns takes most of the CPU time" in printed
+    waveprof("record", "-d", "fixed", EXAMPLES / "image_filter", "fixed")
+    assert not any("blur_down" in finding["title"] for finding in report("fixed")["findings"])
+
+
+def test_lock_contention():
+    record = ["record", "--locks", "contended", "-d"]
+    waveprof(*record, "slow", "--", EXAMPLES / "lock_contention")
+    waveprof(*record, "fixed", "--", EXAMPLES / "lock_contention", "fixed")
+    assert rules(report("slow"))[0] == "lock-contention"
+    assert "lock-contention" not in rules(report("fixed"))
+
+
+def test_gap_is_divided_by_what_the_thread_did():
+    calls = [
+        ("hipLaunchKernel", 1, 0, 5),
+        ("hipDeviceSynchronize", 2, 810, 1020),
+        ("hipMalloc", 3, 5000, 5300),
+        ("hipMemcpy", 4, 5310, 5700),
+        ("hipLaunchKernel", 5, 5700, 5705),
+    ]
+    kernels = [("first", 1, 10, 1010), ("second", 5, 5712, 6000)]
+    result = report(write_trace("trace", kernels, calls, [("load batch", 9, 1100, 4900)]))
+    # The wait is charged to its end, and then for the 200 us that it had lasted.
+    microseconds = dict(synchronization=210, host_work=3780, allocation=300, copy=390, launch=22)
+    assert result["idle"][0]["causes"] == {name: time * 1000 for name, time in microseconds.items()}
+    assert result["findings"][0]["title"] == "The GPU waits while the host is in load batch"
+    assert rules(result) == ["host-work", "blocking-copies", "allocation"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_causes_add_up_to_the_idle_time_of_any_trace(seed):
+    chance = random.Random(seed)
+    names = ["hipLaunchKernel", "hipStreamSynchronize", "hipMemcpy", "hipFree", "hipModuleLoad"]
+
+    def events(names):
+        for correlation in range(1, 300):
+            start = chance.randrange(100_000)
+            yield chance.choice(names), correlation, start, start + chance.choice([1, 30, 900])
+
+    kernels = list(events(["kernel"]))
+    busy = {time for _, _, start, end in kernels for time in range(start, end)}
+    (idle,) = report(write_trace("trace", kernels, list(events(names))))["idle"]
+    assert sum(idle["causes"].values()) == (max(busy) + 1 - min(busy) - len(busy)) * 1000
+
+
+def test_counters_name_what_bounds_a_kernel(shared_data):
+    workload = shared_data / "compute" / "mi200-mixbench" / "workload"
+    assert "compute-bound" in rules(report(workload))
+
+
+def test_thread_trace_names_what_a_wait_waits_for(shared_data):
+    case = shared_data / "att" / "gfx942_load_b32"
+    streams = case.glob("*.att")
+    top = report(*streams, "--isa", case / "expected" / "vendor" / "stats.csv")["findings"][0]
+    assert top["rule"] == "costly-wait"
+    assert "s_waitcnt" in top["evidence"] and "global_load_dword" in top["evidence"]

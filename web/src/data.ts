@@ -1,0 +1,164 @@
+// What src/report/html writes into the page. A part without data is left out.
+
+export interface Finding {
+  rule: string;
+  title: string;
+  evidence: string;
+  advice: string;
+  cost_ns: number;
+}
+
+export interface Timing {
+  name: string;
+  calls: number;
+  total_ns: number;
+  min_ns: number;
+  max_ns: number;
+}
+
+export interface SampledFunction {
+  name: string;
+  self_samples: number;
+  total_samples: number;
+  module: string;
+  hottest_line: string;
+}
+
+export interface Rank {
+  rank: number;
+  host: string;
+  duration_ns: number;
+  gpu_busy_ns: number;
+  mpi_ns: number;
+  collective_ns: number;
+  complete: boolean;
+}
+
+export interface Summary {
+  command: string;
+  duration_ns: number;
+  ranks: Rank[];
+  kernels: Timing[];
+  copies: Timing[];
+  api: Timing[];
+  ranges: Timing[];
+  calls: Timing[];
+  functions: SampledFunction[];
+  samples: number;
+  loss: Record<string, number>;
+  complete: boolean;
+}
+
+export interface Idle {
+  gpu: string;
+  window_ns: number;
+  idle_ns: number;
+  causes: Record<string, number>;
+}
+
+// Columns of slices. Starts are differences from the slice before; `merged` lists the slices that
+// stand for several events, as triples of index, events and busy time.
+export interface Lane {
+  group: string;
+  title: string;
+  starts: number[];
+  durations: number[];
+  names: number[];
+  merged: number[];
+}
+
+export interface Timeline {
+  origin_ns: string;
+  export_command: string;
+  events: number;
+  merged_events: number;
+  omitted_events: number;
+  resolution_ns: number;
+  names: string[];
+  lanes: Lane[];
+}
+
+// Nodes are [parent, name, samples], the root first.
+export interface FlameGraph {
+  names: string[];
+  nodes: [number, number, number][];
+}
+
+export interface Figure {
+  label: string;
+  unit: string;
+  value: number | null;
+  share: number | null;
+}
+
+export interface MemoryBox {
+  title: string;
+  above: Figure[];
+  inside: Figure[];
+  below: Figure[];
+}
+
+export interface Ceiling {
+  label: string;
+  value: number;
+  measured: boolean;
+}
+
+export interface CountedKernel {
+  name: string;
+  dispatches: number;
+  total_ns: number;
+  bound: string;
+  bars: Figure[];
+  gflops: number | null;
+  intensities: (number | null)[];
+  compute_ceiling: number;
+  memory_chart: MemoryBox[][];
+}
+
+export interface Workload {
+  gpu: string;
+  memory_ceilings: Ceiling[];
+  compute_ceilings: Ceiling[];
+  kernels: CountedKernel[];
+}
+
+export interface ListedInstruction {
+  address: string;
+  text: string;
+  source: string;
+  cost: number;
+  remark: string;
+}
+
+export interface Listing {
+  title: string;
+  unit: string;
+  instructions: ListedInstruction[];
+  source_text: Record<string, string>;
+}
+
+export interface Difference {
+  kind: string;
+  name: string;
+  unit: string;
+  base: number;
+  new: number;
+  change_percent: number | null;
+  noise_percent: number | null;
+  verdict: string;
+}
+
+export interface Report {
+  inputs: string[];
+  notes: string[];
+  findings: Finding[];
+  idle: Idle[];
+  summary?: Summary;
+  most_rows?: number; // when tables were cut
+  timeline?: Timeline;
+  flame_graph?: FlameGraph;
+  workloads: Workload[];
+  listings: Listing[];
+  diff?: { base_runs: number; new_runs: number; entries: Difference[] };
+}
