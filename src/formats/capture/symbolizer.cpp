@@ -2,6 +2,7 @@
 
 #include "binary/sass.h"
 #include "binary/symbolizer.h"
+#include "formats/capture/amd_instructions.h"
 
 namespace waveprof::formats {
 namespace {
@@ -15,11 +16,16 @@ class CaptureSymbolizer : public capture::Symbolizer {
 
   void describe(const std::string& code_object_path, model::Instruction& row,
                 model::Catalog& catalog) override {
-    if (code_object_path.ends_with(".cubin")) sass_.describe(code_object_path, row, catalog);
+    if (code_object_path.ends_with(".cubin")) {
+      sass_.describe(code_object_path, row, catalog);
+    } else {
+      amd_.describe(code_object_path, row, catalog);
+    }
   }
 
  private:
   binary::SassListings sass_;
+  AmdInstructions amd_;
   std::unique_ptr<capture::Symbolizer> host_ = binary::make_symbolizer();
 };
 
