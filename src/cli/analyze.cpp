@@ -4,11 +4,13 @@
 #include <cstdio>
 #include <ctime>
 
+#include "analysis/findings/counter_rules.h"
 #include "analysis/metrics/facts.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/analyze/flags.h"
 #include "cli/command.h"
+#include "report/findings_view.h"
 #include "report/metrics/analysis_database.h"
 #include "report/metrics/explanation_view.h"
 #include "report/metrics/listings.h"
@@ -23,6 +25,7 @@ using metrics::Study;
 using Depth = metrics::StudyOptions::Depth;
 
 constexpr size_t kKernelsInDefaultView = 5;
+constexpr size_t kFindingsShown = 3;
 
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
@@ -173,7 +176,7 @@ class Analyze : public Command {
     for (const Study& study : studies_) render_views(study, add);
     if (shows_blocks_) add(report::render_blocks(studies_, flags_.look));
     if (shows_overview_) {
-      text += "More: --all or -b ID for tables, --memory-chart, --roofline, --explain METRIC.\n";
+      text += "\nMore: --all or -b ID for tables, --memory-chart, --roofline, --explain METRIC.\n";
       if (!studies_[0].workload.trace_counters.empty()) text += "-b 98 shows the counters.\n";
       if (!studies_[0].workload.sample_paths.empty()) text += "-b 21 shows the PC samples.\n";
     }
@@ -192,8 +195,10 @@ class Analyze : public Command {
     }
     if (shows_overview_) {
       const size_t usual = flags_.kernels.empty() ? kKernelsInDefaultView : SIZE_MAX;
-      add(report::render_overview(
-          make_overview(study, flags_.most_kernels ? *flags_.most_kernels : usual)));
+      const metrics::Overview overview =
+          make_overview(study, flags_.most_kernels ? *flags_.most_kernels : usual);
+      add(report::render_overview(overview) +
+          report::findings_text(analysis::counter_findings(overview), kFindingsShown));
     }
     if (flags_.memory_chart)
       add(report::render_memory_chart(make_overview(study, 0).all.memory_chart));

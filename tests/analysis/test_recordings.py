@@ -200,7 +200,7 @@ def test_a_workload_without_dispatches(recordings):
 
 def test_default_view_of_a_real_run(recordings):
     text = analyze(recordings / "mi325x-torch-matmul" / "workload", env={"COLUMNS": 100}).stdout
-    assert len(text.splitlines()) <= 70
+    assert len(text.splitlines()) <= 100  # two screens
     assert max(map(len, text.splitlines()[1:])) <= 100
     gemm = text.split("[2] ")[1].split("\n\n")[0]
     assert "Compute-bound: Matrix cores" in gemm

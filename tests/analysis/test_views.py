@@ -40,6 +40,7 @@ STREAM = {"TCC_EA_RDREQ_sum": 2_000_000, "SQ_INSTS_VALU_FMA_F32": 200_000}
         ({"SQ_LDS_IDX_ACTIVE": 800, "SQ_LDS_BANK_CONFLICT": 700}, "bank conflicts cost 7 cycles"),
         ({"Grid_Size": 2560}, "small grid: 10 workgroups for 104 compute units"),
         ({"duration": 2000}, "Too short"),
+        ({"Grid_Size": 2560}, "What to fix"),
         ({}, "Latency-bound"),
         ({}, "7 of 32 waves on a compute unit; no resource limits it"),
         ({"Arch_VGPR": 128, "Accum_VGPR": 128}, "limited to 8 by vector registers"),

@@ -162,13 +162,14 @@ std::string render_overview(const Overview& overview) {
     text += render_kernel(kernel, overview);
     share_shown += kernel.share_of_time;
   }
-  text += "\n" + render_gaps(overview);
+  std::string footer = render_gaps(overview);
   if (const size_t more = overview.kernel_count - overview.kernels.size(); more > 0) {
-    text += fmt::format("{}, with {} of kernel time: --list-stats lists them, and -k picks one.\n",
-                        counted(more, "more kernel", "more kernels"),
-                        format_percent(overview.all.share_of_time - share_shown));
+    footer +=
+        fmt::format("{}, with {} of kernel time: --list-stats lists them, and -k picks one.\n",
+                    counted(more, "more kernel", "more kernels"),
+                    format_percent(overview.all.share_of_time - share_shown));
   }
-  return text;
+  return footer.empty() ? text : text + "\n" + footer;
 }
 
 }  // namespace waveprof::report
