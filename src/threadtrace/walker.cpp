@@ -22,7 +22,7 @@ bool may_be_silent(Role role) {
   return role == Role::kSometimesSilent || role == Role::kHiddenBarrier;
 }
 
-inline void place(Trail& trail, const Step& step, InstructionId id) {
+[[gnu::flatten]] inline void place(Trail& trail, const Step& step, InstructionId id) {
   trail.placed.push_back(step);
   trail.placed.back().instruction = id;
 }
