@@ -107,3 +107,11 @@ def test_code_objects_alone_give_code_json(tmp_path):
     rows = json.loads(Path("code.json").read_text())["code"]
     assert [row[0] for row in rows] == ["; unused", *KERNEL, "; _Z5scalePf", *KERNEL]
     assert [row[2] for row in rows] == list(range(len(rows)))
+
+
+def test_encodings_that_crash_llvm_are_listed_as_data():
+    found_by_fuzzing = [".long 0x409346f9, 0x877797da", ".long 0xe8f1b6ab, 0xff1174bc"]
+    assemble("gfx90a", function("kernel", ["v_nop", *found_by_fuzzing, *["s_endpgm"] * 3]))
+    assert amd("att_tool", CODE_OBJECT).stderr == ""
+    texts = [row[0] for row in json.loads(Path("code.json").read_text())["code"]]
+    assert (texts[1:3], texts[-1]) == (["v_nop", ".long 0x409346f9"], "s_endpgm")

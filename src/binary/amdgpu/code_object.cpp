@@ -78,7 +78,11 @@ const Function* CodeObject::function_at(uint64_t address) const {
 std::optional<Disassembly> CodeObject::instruction_at(uint64_t address) {
   for (const Section* section : code_sections_) {
     if (!holds(*section, address)) continue;
-    const std::string_view code = section->bytes.substr(address - section->address);
+    std::string_view code = section->bytes.substr(address - section->address);
+    // The last instruction may reach a little past a wrong size.
+    if (const Function* function = function_at(address)) {
+      code = code.substr(0, function->end - address + 4 * kWordSize);
+    }
     if (code.size() < kWordSize) break;
     if (!disassembler_) disassembler_ = std::make_unique<Disassembler>(*chip_);
     return disassembler_->read(code, address);

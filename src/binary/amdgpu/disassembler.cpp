@@ -1,9 +1,16 @@
 #include "binary/amdgpu/disassembler.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <cstring>
+#include <mutex>
 #include <vector>
 
 #include "base/text.h"
@@ -14,6 +21,11 @@ namespace {
 constexpr int kNewestLlvm = 30;
 constexpr int kOldestLlvm = 16;  // the first that tells its version
 constexpr size_t kLongestInstruction = 32;
+constexpr uint32_t kWordSize = 4;
+constexpr size_t kLongestRehearsal = 64 << 10;
+
+// A child process must not be made while another thread is inside LLVM.
+std::mutex in_llvm;
 
 struct Llvm : LlvmLibrary {
   void* (*create)(const char* triple, const char* cpu, void*, int, void*, void*) = nullptr;
@@ -80,6 +92,22 @@ const Llvm& llvm() {
   return instance;
 }
 
+Disassembly raw_word(std::string_view code) {
+  uint32_t word = 0;
+  std::memcpy(&word, code.data(), sizeof word);
+  return {fmt::format(".long {:#010x}", word), kWordSize};
+}
+
+// No core file, no handler of the host program's, and no hang.
+void prepare_to_crash_quietly() {
+  prctl(PR_SET_DUMPABLE, 0);
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGALRM}) {
+    std::signal(number, SIG_DFL);
+  }
+  close(STDERR_FILENO);
+  alarm(60);
+}
+
 }  // namespace
 
 LlvmLibrary find_llvm() {
@@ -96,6 +124,7 @@ Disassembler::Disassembler(const Chip& chip) {
                     "set WAVEPROF_LLVM to the path of a libLLVM.so",
                     chip.name, chip.first_llvm, found));
   }
+  const std::lock_guard lock(in_llvm);
   context_ = llvm().create("amdgcn-amd-amdhsa", chip.name, nullptr, 0, nullptr, nullptr);
   if (context_ == nullptr) {
     throw NoDisassembler(fmt::format("{} cannot disassemble {} code", llvm().path, chip.name));
@@ -106,14 +135,49 @@ Disassembler::~Disassembler() {
   llvm().dispose(context_);
 }
 
-Disassembly Disassembler::read(std::string_view code, uint64_t address) const {
+Disassembly Disassembler::ask_llvm(std::string_view code, uint64_t address) const {
   char text[512];
   const size_t size = llvm().read(context_, code.data(), std::min(code.size(), kLongestInstruction),
                                   address, text, sizeof text);
-  if (size > 0) return {std::string(trim(text)), static_cast<uint32_t>(size)};
-  uint32_t word = 0;
-  std::memcpy(&word, code.data(), sizeof word);
-  return {fmt::format(".long {:#010x}", word), sizeof word};
+  if (size == 0) return raw_word(code);
+  return {std::string(trim(text)), static_cast<uint32_t>(size)};
+}
+
+// LLVM crashes on some invalid encodings, which damaged files and data among the code can hold.
+// So a child process reads ahead first, and notes each word that it starts at and survives.
+void Disassembler::rehearse(std::string_view code, uint64_t address) {
+  enum Note : uint8_t { kNotReached, kEntered, kSurvived };
+  const size_t words = std::min(code.size(), kLongestRehearsal) / kWordSize;
+  void* shared = mmap(nullptr, words, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw std::bad_alloc();
+  auto* notes = static_cast<volatile Note*>(shared);
+  const pid_t child = fork();
+  if (child == 0) {
+    prepare_to_crash_quietly();
+    for (size_t word = 0; word < words;) {
+      notes[word] = kEntered;
+      const uint32_t size =
+          ask_llvm(code.substr(word * kWordSize), address + word * kWordSize).size;
+      notes[word] = kSurvived;
+      word += (size + kWordSize - 1) / kWordSize;
+    }
+    _exit(0);
+  }
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  // Where no process can be started, the code is trusted.
+  for (size_t word = 0; word < words; ++word) {
+    if (child < 0 || word == 0 || notes[word] != kNotReached) {
+      is_safe_[address + word * kWordSize] = notes[word] != kEntered;
+    }
+  }
+  munmap(shared, words);
+}
+
+Disassembly Disassembler::read(std::string_view code, uint64_t address) {
+  const std::lock_guard lock(in_llvm);
+  if (!is_safe_.contains(address)) rehearse(code, address);
+  return is_safe_[address] ? ask_llvm(code, address) : raw_word(code);
 }
 
 }  // namespace waveprof::binary::amdgpu

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "binary/amdgpu/chips.h"
@@ -37,11 +38,16 @@ class Disassembler {
   Disassembler& operator=(const Disassembler&) = delete;
   ~Disassembler();
 
-  // The first instruction of `code`, which has at least four bytes.
-  Disassembly read(std::string_view code, uint64_t address) const;
+  // The first instruction of `code`, which has at least four bytes. Reading on to the end of
+  // `code` is quicker than jumping about.
+  Disassembly read(std::string_view code, uint64_t address);
 
  private:
+  Disassembly ask_llvm(std::string_view code, uint64_t address) const;
+  void rehearse(std::string_view code, uint64_t address);
+
   void* context_;
+  std::unordered_map<uint64_t, bool> is_safe_;  // by address
 };
 
 }  // namespace waveprof::binary::amdgpu
