@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from probing import BUILDS, OPTIMISED, calls, counts, coverage, instrument
-from support import by_name, summary, waveprof
+from support import PROGRAMS, by_name, summary, waveprof
 
 
 @pytest.mark.parametrize("program", BUILDS, ids=lambda path: path.name)
@@ -84,3 +84,12 @@ def test_sampled_stacks_pass_through_probes():
 def test_sampling_mode_wraps_main_alone():
     instrument(OPTIMISED, "loops", flags=["-M", "sampling"])
     assert counts() == {"main": 1}
+
+
+def test_a_kernel_shows_the_function_that_launched_it():
+    """With a SIMULATED CUPTI."""
+    program = PROGRAMS / "simulated-cuda-program"
+    if not program.exists():
+        pytest.skip("built without the CUDA headers")
+    instrument(program, "init", "threads", flags=["-R", "^main$"])
+    assert calls()["main"]["gpu_ns"] == 3000

@@ -5,13 +5,12 @@
 
 #include <sys/mman.h>
 
-#include <csignal>
 #include <utility>
 
-#include "agent/fixed_text.h"
-#include "agent/guards.h"
 #include "agent/probes/call_tree.h"
 #include "agent/probes/hooks.h"
+#include "agent/probes/own_work.h"
+#include "agent/probes/throttle.h"
 #include "agent/stream.h"
 
 namespace waveprof::agent::probes {
@@ -48,49 +47,15 @@ struct Lane {
 };
 
 WAVEPROF_THREAD_LOCAL Lane lanes[3];
-WAVEPROF_THREAD_LOCAL bool in_own_work = false;
 constinit binary::patch::RuntimeOptions options;
 constinit uint64_t began_at = 0;
-
-// Without libc, whose functions the program may have replaced by ones that have probes.
-void system_call(long number, const void* first, const void* second, const void* third = nullptr) {
-  register long mask_bytes asm("r10") = sizeof(uint64_t);
-  asm volatile("syscall"
-               : "+a"(number)
-               : "D"(first), "S"(second), "d"(third), "r"(mask_bytes)
-               : "rcx", "r11", "memory");
-}
-
-void set_signal_mask(const uint64_t* mask, uint64_t* previous) {
-  system_call(SYS_rt_sigprocmask, reinterpret_cast<const void*>(SIG_SETMASK), mask, previous);
-}
-
-template <class Work>
-[[gnu::noinline, gnu::cold]] void slowly(Work work) {
-  const OwnWork own;
-  const auto run = [](const void* argument) {
-    const KeptErrno kept;
-    (*static_cast<const Work*>(argument))();
-  };
-  waveprof_call_saving_vectors(run, &work);
-}
-
-// Only the agent blocks the signals that glibc keeps for itself. It may hold its lock then, and be
-// calling a function of the program that stands in for one of libc's.
-bool called_by_agent() {
-  constexpr uint64_t kGlibcSignals = uint64_t{3} << 31;
-  uint64_t blocked = 0;
-  set_signal_mask(nullptr, &blocked);
-  return (blocked & kGlibcSignals) == kGlibcSignals;
-}
 
 void recover_from_jump(Lane& lane);
 
 // A lane is busy under a signal handler, but also after that handler left by longjmp.
 [[gnu::noinline, gnu::cold]] Lane* find_free_lane(uint64_t sp) {
   if (in_own_work) return nullptr;
-  stack_t alternate{};
-  system_call(SYS_sigaltstack, nullptr, &alternate);
+  const stack_t alternate = signal_stack();
   const auto height = [&](uint64_t address) {
     const bool is_main = address - reinterpret_cast<uint64_t>(alternate.ss_sp) >= alternate.ss_size;
     return std::pair(is_main, address);
@@ -164,18 +129,6 @@ void grow(Lane& lane) {
   });
 }
 
-void throttle_if_short(Site& site) {
-  const uint64_t calls = site.calls.exchange(0);
-  const uint64_t total_ticks = site.ticks.exchange(0);
-  if (calls < options.throttle_calls) return;  // another thread was first
-  const uint64_t mean_ns = to_nanoseconds(total_ticks) / calls;
-  if (mean_ns >= options.throttle_ns || !site.enabled.exchange(false)) return;
-  FixedText<512> text;
-  text.add("throttled after ").add(calls).add(" calls of ").add(mean_ns).add(" ns on average: ");
-  note(text.add(site.name).view());
-  count_loss("throttled_functions");
-}
-
 // For everything but plain tracing.
 [[gnu::noinline]] void account(Lane& lane, const OpenCall& call, uint64_t now) {
   if (call.start < began_at) return;  // from before a fork, or an earlier recording
@@ -187,7 +140,7 @@ void throttle_if_short(Site& site) {
   const uint64_t calls = site.calls.load(kRelaxed) + 1;
   site.calls.store(calls, kRelaxed);
   site.ticks.store(site.ticks.load(kRelaxed) + now - call.start, kRelaxed);
-  if (calls >= options.throttle_calls) slowly([&site] { throttle_if_short(site); });
+  if (calls >= options.throttle_calls) slowly([&site] { throttle_if_short(site, options); });
 }
 
 [[gnu::always_inline]] inline void close_top(Lane& lane, uint64_t now) {
@@ -311,17 +264,6 @@ class Lifetime : public Listener {
 };
 
 }  // namespace
-
-OwnWork::OwnWork() {
-  const uint64_t all = ~uint64_t{0};
-  set_signal_mask(&all, &blocked_before_);
-  was_inside_ = std::exchange(in_own_work, true);
-}
-
-OwnWork::~OwnWork() {
-  in_own_work = was_inside_;
-  set_signal_mask(&blocked_before_, nullptr);
-}
 
 void begin_calls(const binary::patch::RuntimeOptions& wanted) {
   static constinit Lifetime lifetime;

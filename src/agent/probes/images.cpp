@@ -14,6 +14,7 @@
 #include "agent/host/moved_code.h"
 #include "agent/probes/calls.h"
 #include "agent/probes/hooks.h"
+#include "agent/probes/own_work.h"
 #include "binary/patch/coverage_layout.h"
 
 namespace waveprof::agent::probes {
@@ -25,6 +26,7 @@ using namespace binary::patch;
 struct Loaded {
   std::atomic<const ImageHeader*> image;
   uint64_t bias;
+  bool is_waiting;  // for a recording to start
 };
 
 constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which kernels before 5.14 refuse
@@ -67,13 +69,16 @@ void find_original(uint64_t& pc, uint64_t& sp) {
   }
 }
 
-void remember(const ImageHeader& image, uint64_t bias) {
+bool remember(const ImageHeader& image, uint64_t bias, bool is_waiting) {
   Loaded* entry = std::find_if(loaded, loaded + loaded_count,
                                [](const Loaded& each) { return each.image == nullptr; });
-  if (entry == std::end(loaded)) return;  // only sampled stacks suffer
+  if (entry == std::end(loaded)) return false;
   entry->bias = bias;
+  entry->is_waiting = is_waiting;
   entry->image = &image;
   if (entry == loaded + loaded_count) ++loaded_count;
+  set_code_translator(find_original);
+  return true;
 }
 
 // Backs the counters with a file in the capture.
@@ -104,15 +109,33 @@ void set_default_variables(const ImageHeader& image) {
   }
 }
 
+void switch_on(const ImageHeader& image) {
+  if (!std::exchange(has_begun, true)) begin_calls(image.options);
+  set_default_variables(image);
+  if (image.counter_bytes > 0 && !share_counters(image)) {
+    warn("the coverage of a module is lost, since its file cannot be written");
+  }
+  hooks_of(image) = {waveprof_hook_enter_function, waveprof_hook_enter_loop,
+                     waveprof_hook_leave_loop, waveprof_hook_close_abandoned};
+  Site* site = sites_of(image).data();
+  for (const SiteRecord& record : image[image.sites]) {
+    site->resume = at(image, record.resume);
+    site->name = at(image, image.names.offset + record.name);
+    site++->enabled.store(true, std::memory_order_release);
+  }
+}
+
 // The images of an earlier attachment stay, since threads may be inside them, but fall silent.
-class Reattaching : public Listener {
+class Attaching : public Listener {
   void started() override {
-    if (!has_begun) return;
-    has_begun = false;
-    for (const Loaded& entry : std::span(loaded, loaded_count)) {
+    const OwnWork own;
+    for (Loaded& entry : std::span(loaded, loaded_count)) {
       const ImageHeader* image = entry.image;
       if (image == nullptr) continue;
       for (Site& site : sites_of(*image)) site.enabled = false;
+      if (!std::exchange(entry.is_waiting, false)) continue;
+      has_begun = false;  // the newest image's options hold
+      switch_on(*image);
     }
   }
 };
@@ -150,31 +173,19 @@ bool bind_image(ImageHeader& image, uint64_t bias) {
   for (const uint32_t field : image[image.module_fields]) {
     add_to_field(at(image, image.code.offset + field), -shift_of(image, bias));
   }
-  if (mprotect(&image, image.bytes, PROT_READ | PROT_EXEC) != 0) return false;
-  activate_image(image, bias);
-  return true;
+  return mprotect(&image, image.bytes, PROT_READ | PROT_EXEC) == 0;
 }
 
 void activate_image(const ImageHeader& image, uint64_t bias) {
-  static constinit Reattaching reattaching;
-  if (loaded_count == 0) {
-    add_listener(reattaching);
-    set_code_translator(find_original);
-  }
-  if (!std::exchange(has_begun, true)) begin_calls(image.options);
-  remember(image, bias);
-  set_default_variables(image);
-  if (image.counter_bytes > 0 && !share_counters(image)) {
-    warn("the coverage of a module is lost, since its file cannot be written");
-  }
-  hooks_of(image) = {waveprof_hook_enter_function, waveprof_hook_enter_loop,
-                     waveprof_hook_leave_loop, waveprof_hook_close_abandoned};
-  Site* site = sites_of(image).data();
-  for (const SiteRecord& record : image[image.sites]) {
-    site->resume = at(image, record.resume);
-    site->name = at(image, image.names.offset + record.name);
-    site++->enabled.store(true, std::memory_order_release);
-  }
+  remember(image, bias, false);  // if not, only sampled stacks suffer
+  switch_on(image);
+}
+
+bool activate_image_later(const ImageHeader& image, uint64_t bias) {
+  static constinit Attaching attaching;
+  static constinit bool is_listening = false;
+  if (!std::exchange(is_listening, true)) add_listener(attaching);
+  return remember(image, bias, true);
 }
 
 void forget_image(uint64_t bias) {

@@ -11,10 +11,12 @@ using binary::patch::ImageHeader;
 
 // Writable memory for an image, within a jump's reach of its module; null if there is none.
 ImageHeader* map_near_module(const ImageHeader& header, uint64_t bias);
-// Makes an image that was copied there executable, and switches it on.
+// Makes an image that was copied there executable. Its probes are still off.
 bool bind_image(ImageHeader& image, uint64_t bias);
 // Switches on an image whose code is ready.
 void activate_image(const ImageHeader& image, uint64_t bias);
+// The same, as soon as the next recording starts.
+bool activate_image_later(const ImageHeader& image, uint64_t bias);
 // The module with this bias is no longer loaded.
 void forget_image(uint64_t bias);
 

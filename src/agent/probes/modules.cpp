@@ -17,8 +17,8 @@
 #include "agent/agent.h"
 #include "agent/fixed_text.h"
 #include "agent/guards.h"
-#include "agent/probes/calls.h"
 #include "agent/probes/images.h"
+#include "agent/probes/own_work.h"
 
 namespace waveprof::agent::probes {
 namespace {
@@ -79,6 +79,7 @@ void install(int socket, const char* path, uint64_t bias) {
       !write_patches((*image)[image->patches], bias, shift_of(*image, bias))) {
     report_failure(path, "this system forbids changing code; rewrite the file with -o instead");
   }
+  activate_image(*image, bias);
 }
 
 void ask_for_image(const char* name, uint64_t bias) {
@@ -182,7 +183,7 @@ extern "C" WAVEPROF_EXPORT void waveprof_probes_adopt(const ImageHeader* image) 
 }
 
 // For a launcher that has attached: it reserves memory, writes the image there and has it bound.
-// It writes the patches itself, while all threads are stopped.
+// It writes the patches itself, while all threads are stopped, and then starts the recording.
 extern "C" WAVEPROF_EXPORT ImageHeader* waveprof_probes_reserve(const ImageHeader* header,
                                                                 uint64_t bias) {
   const KeptErrno kept;
@@ -192,5 +193,7 @@ extern "C" WAVEPROF_EXPORT ImageHeader* waveprof_probes_reserve(const ImageHeade
 extern "C" WAVEPROF_EXPORT int waveprof_probes_bind(ImageHeader* image, uint64_t bias) {
   const OwnWork own;
   const KeptErrno kept;
-  return bind_image(*image, bias) ? 0 : errno;
+  if (active()) return EBUSY;
+  if (!bind_image(*image, bias)) return errno;
+  return activate_image_later(*image, bias) ? 0 : ENOSPC;
 }

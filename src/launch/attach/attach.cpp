@@ -44,6 +44,11 @@ bool has_agent(uint32_t pid) {
                      [](const MappedCode& each) { return each.path.ends_with(kAgent); });
 }
 
+void stop_agent(uint32_t pid) {
+  RemoteCaller caller(pid);
+  caller.call(caller.find_function(kAgent, "waveprof_agent_detach"));
+}
+
 // Ends the recording as Ctrl-C does.
 class EnterKey : public Watcher {
   void start(Observation& /*observation*/, uint32_t /*pid*/) override {}
@@ -107,7 +112,14 @@ class Session {
 
  private:
   void attach_to(uint32_t pid) {
-    start_agent(pid);
+    load_libraries(pid);
+    try {
+      for (const auto& attachment : target_.attachments) attachment->libraries_loaded(pid);
+      start_agent(pid);
+    } catch (const Error&) {
+      for (const auto& attachment : target_.attachments) attachment->detached(pid);
+      throw;
+    }
     try {
       for (const auto& attachment : target_.attachments) attachment->attached(pid);
     } catch (const Error&) {
@@ -116,10 +128,14 @@ class Session {
     }
   }
 
-  void start_agent(uint32_t pid) {
+  void load_libraries(uint32_t pid) const {
     RemoteCaller caller(pid);
     if (!has_agent(pid)) caller.load_library(installed_path(join_path("lib/waveprof", kAgent)));
     for (const std::string& library : plan_.preload) caller.load_library(library);
+  }
+
+  void start_agent(uint32_t pid) const {
+    RemoteCaller caller(pid);
     const int error = caller.call(caller.find_function(kAgent, "waveprof_agent_attach"),
                                   {caller.place(settings_)});
     if (error == EBUSY) fail("process {} is being recorded already", pid);
@@ -131,8 +147,8 @@ class Session {
     try {
       if (!has_agent(pid)) return;  // it has ended, or gone on to another program
       for (const auto& attachment : target_.attachments) attachment->detaching(pid);
-      RemoteCaller caller(pid);
-      caller.call(caller.find_function(kAgent, "waveprof_agent_detach"));
+      stop_agent(pid);
+      for (const auto& attachment : target_.attachments) attachment->detached(pid);
     } catch (const Error& error) {
       if (is_running(pid) && has_agent(pid)) warn("{}; it goes on being recorded", error.what());
     }

@@ -9,13 +9,18 @@
 
 namespace waveprof::launch {
 
-// What a collector does to a process from outside, while the agent is in it.
+// What a collector does to a process from outside, in this order. The last two steps are also
+// taken for each child that the process has forked since.
+//
+// Threads should only be stopped while the agent is idle. A thread that is woken from a system
+// call and sampled in that moment would see the call fail with EINTR.
 class Attachment {
  public:
   virtual ~Attachment() = default;
-  virtual void attached(uint32_t pid) = 0;
-  // Also for each child that the process has forked since.
-  virtual void detaching(uint32_t pid) = 0;
+  virtual void libraries_loaded(uint32_t /*pid*/) {}
+  virtual void attached(uint32_t /*pid*/) {}
+  virtual void detaching(uint32_t /*pid*/) {}
+  virtual void detached(uint32_t /*pid*/) {}
 };
 
 struct AttachTarget {

@@ -46,6 +46,12 @@ uint64_t bit_of(int signal) {
   return uint64_t{1} << (signal - 1);
 }
 
+bool is_about_to_be_sampled(uint32_t tid) {
+  siginfo_t info{};
+  ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info);
+  return info.si_signo == SIGURG && (info.si_code == POLL_IN || info.si_code == SI_TIMER);
+}
+
 bool is_signal_delivery(int status) {
   return status >> 16 == 0;
 }
@@ -67,9 +73,10 @@ std::unique_ptr<StoppedThread> StoppedThread::stop(uint32_t pid, uint32_t tid) {
 bool StoppedThread::wait_until_stopped() {
   ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr);
   for (int status = 0; is_signal_delivery(status = next_stop(tid_));) {
-    took_signal_ = true;
+    const long signal = is_about_to_be_sampled(tid_) ? 0 : WSTOPSIG(status);
+    took_signal_ |= signal != 0;
     ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr);
-    ptrace(PTRACE_CONT, tid_, nullptr, long{WSTOPSIG(status)});
+    ptrace(PTRACE_CONT, tid_, nullptr, signal);
   }
   if (ptrace(PTRACE_GETREGS, tid_, nullptr, &registers) != 0) return false;
   if (static_cast<int64_t>(registers.rax) == -EINTR && fails_when_stopped(registers.orig_rax)) {
@@ -99,11 +106,8 @@ uint64_t StoppedThread::blocked_signals() const {
 // The sampler's signal for our own work must not be left pending: it would fail the thread's system
 // call with EINTR. Any other SIGURG is the program's, and is queued again.
 long StoppedThread::signal_to_pass(int status) const {
-  if (!is_signal_delivery(status)) return 0;
-  siginfo_t info{};
-  ptrace(PTRACE_GETSIGINFO, tid_, nullptr, &info);
-  if (info.si_signo != SIGURG) return info.si_signo;
-  if (info.si_code == POLL_IN || info.si_code == SI_TIMER) return 0;
+  if (!is_signal_delivery(status) || is_about_to_be_sampled(tid_)) return 0;
+  if (WSTOPSIG(status) != SIGURG) return WSTOPSIG(status);
   uint64_t mask = ~bit_of(SIGSEGV);
   ptrace(PTRACE_SETSIGMASK, tid_, sizeof mask, &mask);
   return SIGURG;

@@ -51,6 +51,7 @@ class LiveModule {
     caller.memory().write(image_, plan_.image);
     const int error =
         caller.call(caller.find_function(library, "waveprof_probes_bind"), {image_, bias_});
+    if (error == EBUSY) fail("the process is being recorded already");
     if (error != 0) fail("the process may not add code: {}", std::strerror(error));
     auto patch = patches_.begin();
     for (Run& run : runs_) {
@@ -88,7 +89,7 @@ class LiveModule {
   }
 
   void remove(const ProcessMemory& memory, const Threads& threads) const {
-    if (!replace(memory, &Run::patched, &Run::original)) return;
+    if (image_ == 0 || !replace(memory, &Run::patched, &Run::original)) return;
     for (const auto& thread : threads) {
       if (!has_relay_at(thread->registers.rip)) continue;
       int32_t distance = 0;
@@ -157,7 +158,7 @@ class LivePatcher : public Attachment {
  public:
   explicit LivePatcher(Instrumenter& instrumenter) : instrumenter_(instrumenter) {}
 
-  void attached(uint32_t pid) override {
+  void libraries_loaded(uint32_t pid) override {
     const ProcessMemory memory(pid);
     std::set<std::string> seen;
     for (const MappedCode& code : mapped_code(pid)) {
@@ -176,7 +177,7 @@ class LivePatcher : public Attachment {
     for (const LiveModule& module : modules_) module.apply(memory, threads);
   }
 
-  void detaching(uint32_t pid) override {
+  void detached(uint32_t pid) override {
     const ProcessMemory memory(pid);
     const Threads threads = stop_where_safe(pid, memory);
     for (const LiveModule& module : modules_) module.remove(memory, threads);
