@@ -145,6 +145,8 @@ class Selection:
     def action(self, name: str, file: str) -> int:
         if file.startswith(OWN_PACKAGES):
             return SKIP
+        if name == "execusercustomize":  # the rest of the interpreter's start-up
+            return SKIP_WITH_CALLEES
         if (action := self.action_by_name(name)) is not None:
             return action
         if self.config.restrict_modules:

@@ -13,6 +13,9 @@ if sys.version_info < (3, 10) or sys.implementation.name != "cpython":  # noqa: 
     raise ImportError("waveprof traces CPython 3.10 and later")
 
 native = ctypes.PyDLL(os.path.join(OWN_FOLDER, "libwaveprof-python.so"))
+# Looked up now, or the look-ups would be traced.
+for name in ("python_start", "python_mute", "range_push", "range_pop"):
+    getattr(native, f"waveprof_{name}")
 native.waveprof_python_is_recorded.restype = ctypes.c_bool
 native.waveprof_python_stop.restype = ctypes.c_bool
 native.waveprof_python_monitor.restype = ctypes.py_object

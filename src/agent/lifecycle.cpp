@@ -23,9 +23,12 @@ constinit std::atomic<size_t> listener_count = 0;
 constinit Mutex listeners_mutex;
 constinit std::atomic<bool> environment_read = false;
 constinit std::atomic<bool> recording = false;
+constinit pid_t recorded_pid = 0;
+constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
 void on_fork_in_child() {
   const KeptErrno kept;
+  recorded_pid = getpid();
   listeners_mutex.reset_after_fork();
   restart_thread_tracking_after_fork();
   Stream::forget_all();
@@ -52,6 +55,7 @@ bool start() {
   if (!part::begin()) return false;
   configure_ranges();
   begin_collection();
+  recorded_pid = getpid();
   recording = true;
   for (Listener* listener : listeners()) listener->started();
   return true;
@@ -82,6 +86,10 @@ bool active() {
     start();
   }
   return recording.load(std::memory_order_relaxed);
+}
+
+void set_exit_flusher(void (*flush)()) {
+  exit_flusher = flush;
 }
 
 std::span<Listener* const> listeners() {
@@ -122,6 +130,9 @@ void waveprof_agent_detach() {
 // Shells and Python's worker processes end this way as a matter of course. Everything that they
 // recorded is in the files, so their parts are whole unless a collector still buffers records.
 extern "C" WAVEPROF_EXPORT void _exit(int status) {
+  // A child of vfork has its parent's memory, and must leave that alone.
+  if (void (*flush)() = exit_flusher; flush != nullptr && recording && getpid() == recorded_pid)
+    flush();
   part::close();
   for (;;) syscall(SYS_exit_group, status);
 }

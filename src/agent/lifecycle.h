@@ -10,10 +10,14 @@ namespace waveprof::agent {
 // Empty unless the process is being recorded.
 std::span<Listener* const> listeners();
 
+// `flush` runs in _exit(), where listeners are not told. That may be in a signal handler.
+WAVEPROF_EXPORT void set_exit_flusher(void (*flush)());
+
 // What a thread gets from the one that creates it.
 struct ThreadTraits {
-  uint32_t ordinal;           // 0 for the main thread, then in order of creation
-  bool blocks_sample_signal;  // as the program believes; see host/sample_signal.h
+  uint32_t ordinal;  // 0 for the main thread, then in order of creation
+  // If the program believes that it blocks the sample signal: that one and those blocked with it.
+  uint32_t blocked_with_sample_signal;
 };
 extern WAVEPROF_THREAD_LOCAL ThreadTraits thread_traits;
 

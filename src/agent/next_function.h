@@ -10,10 +10,13 @@ namespace waveprof::agent {
 template <class Function>
 class NextFunction {
  public:
-  constexpr explicit NextFunction(const char* name) : name_(name) {}
+  constexpr explicit NextFunction(const char* name, const char* version = nullptr)
+      : name_(name), version_(version) {}
 
   Function* get() {
-    if (address_.load(std::memory_order_relaxed) == nullptr) address_ = dlsym(RTLD_NEXT, name_);
+    if (address_.load(std::memory_order_relaxed) == nullptr) {
+      address_ = version_ == nullptr ? dlsym(RTLD_NEXT, name_) : dlvsym(RTLD_NEXT, name_, version_);
+    }
     return reinterpret_cast<Function*>(address_.load(std::memory_order_relaxed));
   }
 
@@ -24,6 +27,7 @@ class NextFunction {
 
  private:
   const char* name_;
+  const char* version_;
   std::atomic<void*> address_ = nullptr;
 };
 

@@ -88,7 +88,7 @@ extern "C" WAVEPROF_EXPORT int pthread_create(pthread_t* thread, const pthread_a
   using namespace waveprof::agent;
   auto* start = static_cast<ThreadStart*>(active() ? std::malloc(sizeof(ThreadStart)) : nullptr);
   if (start == nullptr) return create_thread(thread, attributes, function, argument);
-  *start = {function, argument, {++last_ordinal, thread_traits.blocks_sample_signal}};
+  *start = {function, argument, {++last_ordinal, thread_traits.blocked_with_sample_signal}};
   const int error = create_thread(thread, attributes, run_thread, start);
   if (error != 0) std::free(start);
   return error;

@@ -32,13 +32,16 @@ void identify_run(Variables& variables, const CaptureFolder& folder) {
 }
 
 Outcome wait_for(const Target& target, const SignalRelay& relay, Observer& observer) {
+  bool interrupted = false;
   for (;;) {
     observer.wait(relay.descriptor(), kNoLimit);
     while (const int signal = relay.take()) {
+      interrupted |= signal == SIGINT || signal == SIGTERM;
       if (signal != SIGCHLD) {
         if (getpgid(target.pid()) != getpgrp() || !relay.reached_group(signal))
           kill(target.pid(), signal);
-      } else if (const std::optional<Outcome> outcome = target.outcome()) {
+      } else if (std::optional<Outcome> outcome = target.outcome()) {
+        outcome->interrupted = interrupted;
         return *outcome;
       }
     }

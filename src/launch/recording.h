@@ -13,7 +13,8 @@ using Variables = std::map<std::string, std::string>;
 struct Outcome {
   int status = 0;  // the target's exit status, or 128 plus its signal
   int signal = 0;
-  std::string launch;  // the id in the names of this run's parts
+  std::string launch;        // the id in the names of this run's parts
+  bool interrupted = false;  // the launcher got SIGINT or SIGTERM, whatever the target made of it
 };
 
 // Runs the plan's command to its end and finishes the capture in `plan.folder`.

@@ -27,10 +27,11 @@ INLINED double cpu_ms(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-// A macro, so that the work belongs to the function and the line that ask for it.
-#define SPIN(milliseconds)                                                \
-  for (const double until = cpu_ms() + (milliseconds); cpu_ms() < until;) \
-    for (int turn = 0; turn < 100000; ++turn) __asm__ volatile("")
+// A macro, so that the work belongs to the function and the line that ask for it. It reads the
+// clock seldom: on a busy machine each read is a chance to be preempted between two ticks.
+#define SPIN(milliseconds)                                                                       \
+  for (double left = (milliseconds), until = cpu_ms() + left; left > 0; left = until - cpu_ms()) \
+    for (long turn = (long)(left * 400000) + 50000; turn > 0; --turn) __asm__ volatile("")
 
 struct Scenario {
   const char* name;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/epoll.h>
@@ -119,6 +120,20 @@ static void blocks_every_signal(void) {
   CHECK(sigprocmask(SIG_UNBLOCK, &all, NULL) == 0 && calls == 1);
 }
 
+static void restores_the_mask_by_jumping(void) {
+  static sigjmp_buf home;
+  sigset_t mask;
+  sigfillset(&mask);
+  signal(SIGURG, count);
+  if (sigsetjmp(home, 1) == 0) {
+    CHECK(sigprocmask(SIG_SETMASK, &mask, NULL) == 0);
+    siglongjmp(home, 1);
+  }
+  CHECK(raise(SIGURG) == 0 && calls == 1);
+  CHECK(sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && !sigismember(&mask, SIGURG));
+  leaf(100);
+}
+
 static void alternate_stack(void) {
   static char memory[1 << 15];
   const stack_t stack = {.ss_sp = memory, .ss_size = sizeof memory};
@@ -160,7 +175,7 @@ static void coroutine(void) {
 static void tiny_stack(void) {
   char* memory = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(mprotect(memory, 4096, PROT_NONE) == 0);
-  leaf(0);  // binds clock_gettime, which takes much stack
+  leaf(0.1);  // binds clock_gettime, which takes much stack
   ucontext_t home;
   ucontext_t away;
   CHECK(getcontext(&away) == 0);
@@ -173,4 +188,5 @@ static void tiny_stack(void) {
 SCENARIOS(SCENARIO(blocking_calls), SCENARIO(keeps_errno), SCENARIO(handles_every_signal),
           SCENARIO(resets_every_signal), SCENARIO(resets_behind_libc),
           SCENARIO(own_profiling_timer), SCENARIO(blocks_every_signal), SCENARIO(alternate_stack),
-          SCENARIO(small_alternate_stack), SCENARIO(tiny_stack))
+          SCENARIO(small_alternate_stack), SCENARIO(restores_the_mask_by_jumping),
+          SCENARIO(tiny_stack))

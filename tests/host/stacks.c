@@ -105,12 +105,21 @@ SEPARATE void garbage_registers(void) {
   run_code(code, sizeof code);
 }
 
+SEPARATE void* run_plugin(void* is_second) {
+  void* library = dlopen(arguments[is_second ? 3 : 2], RTLD_NOW);
+  CHECK(library != NULL);
+  ((void (*)(double))dlsym(library, "work"))(is_second ? 10 : 30);
+  dlclose(library);
+  return NULL;
+}
+
+// The main thread never sees the second library, and must still notice that it was there.
 SEPARATE void plugins(void) {
-  for (int round = 0; round < 20; ++round) {
-    void* library = dlopen(arguments[2 + round % 2], RTLD_NOW);
-    CHECK(library != NULL);
-    ((void (*)(double))dlsym(library, "work"))(round % 2 == 0 ? 30 : 10);
-    dlclose(library);
+  for (int round = 0; round < 10; ++round) {
+    run_plugin(NULL);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, run_plugin, &thread) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
   }
 }
 

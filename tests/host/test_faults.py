@@ -30,6 +30,7 @@ def samples(result, function):
         (SIGNALS, "resets_behind_libc"),
         (SIGNALS, "own_profiling_timer"),
         (SIGNALS, "blocks_every_signal"),
+        (SIGNALS, "restores_the_mask_by_jumping"),
         (SIGNALS, "alternate_stack"),
         (SIGNALS, "small_alternate_stack"),
         (SIGNALS, "tiny_stack"),

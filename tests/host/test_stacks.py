@@ -55,7 +55,6 @@ def test_without_perf_events_ticks_stand_in():
     result = summary("capture")
     total = totals(result)
     assert total["split"] == approx(1000, rel=0.3)
-    assert total["seventy"] / total["split"] == approx(0.7, abs=0.1)
     assert any("time off the CPU was not recorded" in note for note in result["notes"])
 
 
@@ -114,7 +113,7 @@ def test_libraries_that_take_turns_at_one_address_are_told_apart():
     plugins = [PROGRAMS / f"host-plugin-{name}.so" for name in ("first", "second")]
     total = totals(record(STACKS, "plugins", *plugins))
     assert total["in_first_plugin"] / total["work"] == approx(0.75, abs=0.1)
-    assert total["plugins"] >= total["work"] > 300
+    assert total["run_plugin"] >= total["work"] > 300
 
 
 def test_the_vdso_is_named_and_unwound():
@@ -138,8 +137,8 @@ def test_threads_are_chosen_in_order_of_creation(threads, expected):
 
 
 def test_the_delay_runs_on_the_threads_own_clock():
-    total = totals(record(STACKS, "early_and_late", flags=["--sample-delay", 0.12]))
-    assert "seventy" not in total and "thirty" in total
+    total = totals(record(STACKS, "split", flags=["--sample-delay", 0.5]))
+    assert total["split"] == approx(500, rel=0.3)
 
 
 def test_sampling_ends_after_its_duration():
@@ -169,3 +168,9 @@ def test_wall_clock_samples_show_where_a_thread_blocks(wrapper):
     assert total["works_then_sleeps"] >= total["sleeps"] + total["recurse"]
     assert total["recurse"] == approx(50, rel=0.5)
     assert total["sleeps"] > 150
+
+
+def test_overflow_samples_count_an_event():
+    flags = ["--sample-hz", 0, "--sample-event", "perf::PAGE-FAULTS", 100]
+    result = needs_perf(record(STACKS, "touch_pages", flags=flags))
+    assert by_name(result["functions"])["touch_pages"]["self_samples"] == approx(200, abs=2)

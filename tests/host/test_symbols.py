@@ -1,6 +1,7 @@
 """Addresses become functions, inlined calls and lines."""
 
 import os
+import random
 import re
 import shutil
 from pathlib import Path
@@ -106,3 +107,20 @@ def test_a_finished_capture_needs_no_binaries(program):
     waveprof("record", "-q", "-d", "capture", "--", program)
     os.remove(program)
     assert_fully_resolved(by_name(summary("capture")["functions"]))
+
+
+@pytest.mark.parametrize(
+    "section", [".eh_frame", ".eh_frame_hdr", ".symtab", ".debug_info", ".debug_line"]
+)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_damaged_tables_harm_neither_the_program_nor_the_recording(program, section, seed):
+    row = rf"\{section} +\w+ +\w+ (\w+) (\w+)"
+    offset, size = (
+        int(n, 16) for n in re.search(row, run("readelf", "-SW", program).stdout).groups()
+    )
+    image = bytearray(Path(program).read_bytes())
+    chance = random.Random(seed)
+    for _ in range(size // 12):
+        image[offset + chance.randrange(size)] = chance.randrange(256)
+    Path(program).write_bytes(image)
+    assert sum(row["self_samples"] for row in functions(program).values()) > 100

@@ -39,6 +39,21 @@ bool has_handler(const Action& action) {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
+constexpr uint32_t bit_of(int number) {
+  return 1U << (number - 1);
+}
+
+uint32_t blockable_in(const sigset_t& set) {
+  return set.__val[0] & (bit_of(32) - 1) & ~(bit_of(SIGKILL) | bit_of(SIGSTOP));
+}
+
+// siglongjmp and Go's runtime restore masks behind our back. That shows in the signals that were
+// blocked together with ours.
+bool is_believed_blocked(const sigset_t& real_mask) {
+  const uint32_t together = thread_traits.blocked_with_sample_signal;
+  return together != 0 && (together & ~blockable_in(real_mask) & ~bit_of(kSampleSignal)) == 0;
+}
+
 void on_signal(int number, siginfo_t* info, void* context);
 
 // Our signals never interrupt a system call, so whether calls restart is the target's choice.
@@ -74,7 +89,7 @@ void leave_pending(const siginfo_t& info, ucontext_t& context) {
 }
 
 [[gnu::noinline]] void deliver_to_target(siginfo_t& info, ucontext_t& context) {
-  if (thread_traits.blocks_sample_signal) return leave_pending(info, context);
+  if (is_believed_blocked(context.uc_sigmask)) return leave_pending(info, context);
   const Action action = exchange_target_action(nullptr);
   if (!has_handler(action)) return;
   if ((action.sa_flags & SA_RESETHAND) != 0) {
@@ -82,7 +97,7 @@ void leave_pending(const siginfo_t& info, ucontext_t& context) {
     exchange_target_action(&reset);
   }
   uint64_t mask = context.uc_sigmask.__val[0] | action.sa_mask.__val[0];
-  if ((action.sa_flags & SA_NODEFER) == 0) mask |= uint64_t{1} << (kSampleSignal - 1);
+  if ((action.sa_flags & SA_NODEFER) == 0) mask |= bit_of(kSampleSignal);
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
   action.sa_sigaction(kSampleSignal, &info, &context);
 }
@@ -120,14 +135,21 @@ int change_mask(MaskFunction& next, int how, const sigset_t* set, sigset_t* prev
   if (our_stack.ss_sp == nullptr || how < SIG_BLOCK || how > SIG_SETMASK) {
     return next(how, set, previous);
   }
-  bool& blocked = thread_traits.blocks_sample_signal;
-  const bool was_blocked = blocked;
+  uint32_t& together = thread_traits.blocked_with_sample_signal;
+  sigset_t before{};
+  if (together != 0) next(SIG_BLOCK, nullptr, &before);
+  const bool was_blocked = is_believed_blocked(before);
+  if (!was_blocked) together = 0;
   sigset_t real;
   if (set != nullptr) {
-    real = *set;
-    const bool named = sigismember(set, kSampleSignal) == 1;
     // Before the call, during which a pending signal is delivered.
-    if (named || how == SIG_SETMASK) blocked = named && how != SIG_UNBLOCK;
+    if (how == SIG_UNBLOCK) {
+      together &= ~blockable_in(*set);
+    } else if (how == SIG_SETMASK || !was_blocked) {
+      together = blockable_in(*set);
+    }
+    if ((together & bit_of(kSampleSignal)) == 0) together = 0;
+    real = *set;
     if (how != SIG_UNBLOCK) sigdelset(&real, kSampleSignal);
   }
   const int result = next(how, set != nullptr ? &real : nullptr, previous);
@@ -211,11 +233,11 @@ void prepare_thread_for_signal(void* stack, size_t bytes) {
   if (fits_signal_frame(current)) next_sigaltstack(&current, nullptr);
   protect_if_small(current);
 
-  const uint64_t bit = uint64_t{1} << (kSampleSignal - 1);
-  uint64_t mask = 0;
-  syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof mask);
-  if ((mask & bit) == 0) return;
-  thread_traits.blocks_sample_signal = true;
+  const uint64_t bit = bit_of(kSampleSignal);
+  sigset_t mask{};
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof bit);
+  if ((blockable_in(mask) & bit) == 0) return;
+  thread_traits.blocked_with_sample_signal = blockable_in(mask);
   syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, nullptr, sizeof bit);
 }
 

@@ -19,7 +19,7 @@ namespace {
 constinit char timer_label = 0;
 
 // The kernel's encoding of a thread's CPU clocks, of which libc offers only the precise one.
-enum class CpuClock : uint32_t { kUserAndKernelTicks, kUserTicks };
+enum class CpuClock : uint32_t { kUserAndKernelTicks, kUserTicks, kPrecise };
 clockid_t thread_clock(uint32_t tid, CpuClock kind) {
   constexpr uint32_t kPerThread = 4;
   return static_cast<clockid_t>(~tid << 3 | kPerThread | static_cast<uint32_t>(kind));
@@ -74,6 +74,7 @@ void EventSignal::close() {
 
 bool TickSignal::open(uint32_t tid) {
   tid_ = tid;
+  opened_ns_ = capture::read_clock(thread_clock(tid, CpuClock::kPrecise));
   take_elapsed();
   sigevent event{.sigev_value{.sival_ptr = &timer_label},
                  .sigev_signo = kSampleSignal,
@@ -100,6 +101,10 @@ uint64_t TickSignal::tick_ns() {
   static constinit timespec resolution{};
   if (resolution.tv_nsec == 0) clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
   return resolution.tv_nsec;
+}
+
+uint64_t TickSignal::precise_ns() const {
+  return capture::read_clock(thread_clock(tid_, CpuClock::kPrecise)) - opened_ns_;
 }
 
 TickSignal::Elapsed TickSignal::take_elapsed() {

@@ -41,10 +41,13 @@ class TickSignal {
 
   // In whole ticks, since the last call or open().
   Elapsed take_elapsed();
+  // The CPU time since open().
+  uint64_t precise_ns() const;
 
  private:
   int timer_ = -1;
   uint32_t tid_ = 0;
+  uint64_t opened_ns_ = 0;
   Elapsed total_;
 };
 

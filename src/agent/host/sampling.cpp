@@ -20,9 +20,12 @@ uint32_t own_tid() {
 }
 
 bool on_sample_signal(const siginfo_t& info, const ucontext_t& context) {
-  const bool may_be_ours = info.si_code == POLL_IN || TickSignal::sent(info);
-  if (may_be_ours && own_sampler == nullptr) own_sampler = pool::find(own_tid());
-  return own_sampler != nullptr ? own_sampler->on_signal(info, context) : may_be_ours;
+  // Urgent data on a socket has another code. An event that was just closed may still have sent
+  // one.
+  if (info.si_code != POLL_IN && !TickSignal::sent(info)) return false;
+  if (own_sampler == nullptr) own_sampler = pool::find(own_tid());
+  if (own_sampler != nullptr) own_sampler->on_signal(info, context);
+  return true;
 }
 
 class Sampling final : public Listener {

@@ -33,6 +33,7 @@ SamplingSettings SamplingSettings::load() {
       .overflow_config = number("WAVEPROF_OVERFLOW_CONFIG"),
       .launched = number("WAVEPROF_LAUNCH_NS"),
       .duration_ns = number("WAVEPROF_SAMPLE_DURATION_NS"),
+      .ticks_only = number("WAVEPROF_SAMPLE_TICKS_ONLY") != 0,
       .stacks = {.python_frames = number("WAVEPROF_NO_PYTHON_FRAMES") == 0,
                  .interpreter_frames = number("WAVEPROF_INTERPRETER_FRAMES") != 0,
                  .profiler_frames = number("WAVEPROF_PROFILER_FRAMES") != 0}};

@@ -29,6 +29,7 @@ struct SamplingSettings {
   uint64_t overflow_config = 0;
   model::Time launched = 0;
   uint64_t duration_ns = 0;
+  bool ticks_only = false;  // do without perf events
   binary::StackOptions stacks;
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "agent/host/moved_code.h"
+#include "agent/host/sample_observer.h"
 #include "agent/host/sample_signal.h"
 #include "agent/host/stack_dictionary.h"
 #include "agent/stream.h"
@@ -38,11 +39,16 @@ namespace waveprof::agent {
 namespace {
 
 constinit std::atomic<CodeTranslator> code_translator = nullptr;
+constinit std::atomic<SampleObserver> sample_observer = nullptr;
 
 }  // namespace
 
 void set_code_translator(CodeTranslator translator) {
   code_translator = translator;
+}
+
+void set_sample_observer(SampleObserver observer) {
+  sample_observer = observer;
 }
 
 }  // namespace waveprof::agent
@@ -138,6 +144,7 @@ void ThreadSampler::start(const SamplingSettings& settings, uint32_t tid, uint32
   settings_ = &settings;
   tid_ = tid;
   cpu_ns_ = 0;
+  had_tick_ = false;
   clock_period_ = UINT64_MAX;
   for (auto [credit, kind] : {std::pair(&cpu_, &settings.cpu), std::pair(&wall_, &settings.wall)}) {
     credit->enabled = kind->covers(ordinal);
@@ -151,8 +158,8 @@ void ThreadSampler::start(const SamplingSettings& settings, uint32_t tid, uint32
     count_loss("threads_without_overflow_samples");
   }
   if (clock_period_ == UINT64_MAX) return;
-  clock_denied_ = false;
-  in_first_period_ = wants_clock();
+  clock_denied_ = settings.ticks_only;
+  in_first_period_ = !clock_denied_ && wants_clock();
   if (in_first_period_) open_clock(1 + random_below(clock_period_));
   if (!tick_.open(tid) && !clock_.is_open() && errno != EINVAL) count_loss("threads_not_sampled");
 }
@@ -187,27 +194,35 @@ void ThreadSampler::forget_after_fork() {
   tick_.forget();
 }
 
-bool ThreadSampler::on_signal(const siginfo_t& info, const ucontext_t& context) {
-  if (!clock_.sent(info) && !overflow_.sent(info) && !TickSignal::sent(info)) return false;
+void ThreadSampler::on_signal(const siginfo_t& info, const ucontext_t& context) {
   auto work = [&] { sample(info, context); };
   const auto run = [](void* stored) { (*static_cast<decltype(work)*>(stored))(); };
   waveprof_call_on_stack(&work, run, memory_at(kWorkspaceAt));
-  return true;
 }
 
 uint64_t ThreadSampler::time_of_clock_signal() {
   unwanted_signals_ = wants_clock() ? 0 : unwanted_signals_ + 1;
   if (std::exchange(in_first_period_, false)) open_clock(clock_period_);
   if (unwanted_signals_ > kSignalsBeforeClockRests) clock_.close();
+  cpu_ns_ += clock_period_;
   return clock_period_;
 }
 
+// Ticks say where the time that the clock missed was spent. How much it was is read precisely,
+// because a thread that competes for its CPU can run between ticks for most of its time.
 uint64_t ThreadSampler::time_of_tick() {
   const TickSignal::Elapsed elapsed = tick_.take_elapsed();
   // Several ticks at once mean that the signal was blocked, and the clock's signals merged.
-  const bool clock_has_it = clock_.is_open() && elapsed.user_ns < 3 * TickSignal::tick_ns();
+  const bool clock_has_it =
+      clock_.is_open() && elapsed.kernel_ns == 0 && elapsed.user_ns < 3 * TickSignal::tick_ns();
+  if (clock_has_it) return 0;
+  const uint64_t used = tick_.precise_ns();
+  // The clock also counts time that a hypervisor steals, which must not hide all kernel time.
+  const uint64_t missed = std::max(used - std::min(used, cpu_ns_), elapsed.kernel_ns / 2);
+  cpu_ns_ += missed;
   if (!clock_.is_open() && !clock_denied_ && wants_clock()) open_clock(clock_period_);
-  return elapsed.kernel_ns + (clock_has_it ? 0 : elapsed.user_ns);
+  // A whole first tick makes up for the time after the last one, which is never counted.
+  return std::exchange(had_tick_, true) ? missed : std::max(missed, TickSignal::tick_ns());
 }
 
 bool ThreadSampler::is_due(const SampleKind& kind, bool delay_is_cpu_time) const {
@@ -225,20 +240,26 @@ bool ThreadSampler::wants_clock() const {
 
 void ThreadSampler::sample(const siginfo_t& info, const ucontext_t& context) {
   const KeptErrno kept;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (settings_ == nullptr) return;
   const SamplingSettings& settings = *settings_;
   const bool overflowed = overflow_.sent(info);
   uint64_t time = 0;
   if (!overflowed) time = TickSignal::sent(info) ? time_of_tick() : time_of_clock_signal();
-  cpu_ns_ += time;
-  const uint32_t cpu = is_due(settings.cpu, true) ? cpu_.spend(time, settings.cpu) : 0;
+  const uint64_t delay = settings.cpu.delay_ns;
+  const uint64_t after_delay = delay == 0 ? time : std::min(time, cpu_ns_ - delay);
+  const uint32_t cpu = is_due(settings.cpu, true) ? cpu_.spend(after_delay, settings.cpu) : 0;
   const uint32_t wall = is_due(settings.wall, false) ? wall_.spend(time, settings.wall) : 0;
   const uint32_t overflows = overflowed && is_due(settings.overflow, false) ? 1 : 0;
   if (cpu + wall + overflows == 0 || !collecting()) return;
 
   if (workspace_ == nullptr) workspace_ = new (memory_at(kWorkspaceAt)) Workspace(settings.stacks);
   const auto frames = workspace_->reader.read(registers_of(context), code_translator);
+  if (const SampleObserver observer = sample_observer) {
+    lock.unlock();
+    if (cpu != 0) observer(frames, cpu * settings.cpu.period);
+    return;
+  }
   write_sample(settings.cpu, cpu, frames);
   write_sample(settings.wall, wall, frames);
   write_sample(settings.overflow, overflows, frames);

@@ -28,7 +28,7 @@ class ThreadSampler {
 
   // These only from the thread itself.
   void prepare_signal_stack();
-  bool on_signal(const siginfo_t& info, const ucontext_t& context);
+  void on_signal(const siginfo_t& info, const ucontext_t& context);
 
  private:
   struct Workspace;
@@ -57,7 +57,8 @@ class ThreadSampler {
   bool in_first_period_ = false;
   bool clock_denied_ = false;
   uint32_t unwanted_signals_ = 0;
-  uint64_t cpu_ns_ = 0;
+  bool had_tick_ = false;
+  uint64_t cpu_ns_ = 0;  // accounted for since start()
   Credit cpu_;
   Credit wall_;
   Workspace* workspace_ = nullptr;

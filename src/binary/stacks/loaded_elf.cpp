@@ -51,6 +51,10 @@ std::optional<LoadedElf> LoadedElf::at(ProcessMemory& memory, const Mapping& map
   if (!code) return std::nullopt;
   file.code_ = *code;
   file.bias_ = address - (code->p_vaddr + offset - code->p_offset);
+  // V8, for one, maps a piece of its own code a second time, without the rest of the file.
+  const Elf64_Phdr first = file.segment(PT_LOAD).value_or(*code);
+  const auto loaded = memory.at<Elf64_Ehdr>(file.bias_ + first.p_vaddr - first.p_offset);
+  if (std::memcmp(&loaded, &header, sizeof header) != 0) return std::nullopt;
   return file;
 }
 

@@ -85,22 +85,22 @@ void ModuleTable::recover_from_fork() {
 
 std::optional<Module> ModuleTable::find(uint64_t address, bool is_code, ProcessMemory& memory) {
   if (!lock()) return std::nullopt;
-  const Module* known = std::find_if(modules_, modules_ + count_,
-                                     [&](const Module& module) { return module.holds(address); });
-  const bool is_known = known != modules_ + count_;
-  const std::optional<Module> module = is_known && known->still_loaded(memory)
-                                           ? *known
-                                           : discover(address, is_code || is_known, memory);
+  Module* known = std::find_if(modules_, modules_ + count_,
+                               [&](const Module& module) { return module.holds(address); });
+  std::optional<Module> module;
+  char byte = 0;
+  if (known != modules_ + count_) {
+    module = known->still_loaded(memory) ? *known : discover(address, known, memory);
+  } else if (is_code || (now() >= no_guesses_before_ && memory.read(address, &byte, 1))) {
+    module = discover(address, nullptr, memory);
+  }
   locked_ = false;
   return module;
 }
 
-std::optional<Module> ModuleTable::discover(uint64_t address, bool is_code, ProcessMemory& memory) {
+std::optional<Module> ModuleTable::discover(uint64_t address, Module* expired,
+                                            ProcessMemory& memory) {
   const uint64_t started = now();
-  char byte = 0;
-  if (!is_code && (started < no_guesses_before_ || !memory.read(address, &byte, 1))) {
-    return std::nullopt;
-  }
   const std::optional<Mapping> mapping = map_.find(address);
   if (!mapping || !mapping->executable) {
     no_guesses_before_ = started + (now() - started) * kFruitlessSearchPenalty;
@@ -112,6 +112,11 @@ std::optional<Module> ModuleTable::discover(uint64_t address, bool is_code, Proc
                        : Module{.start = mapping->start,
                                 .end = mapping->end,
                                 .expiry = started + kGeneratedCodeLifetime};
+  if (!file && expired != nullptr && expired->expiry != 0 && expired->start == module.start &&
+      expired->end == module.end) {
+    expired->expiry = module.expiry;
+    return *expired;
+  }
   module.serial = ++last_serial_;
   insert(module);
   if (file) {
@@ -127,7 +132,9 @@ void ModuleTable::insert(const Module& module) {
   const auto overlaps = [&](const Module& old) {
     return old.start < module.end && module.start < old.end;
   };
-  count_ = std::remove_if(modules_, modules_ + count_, overlaps) - modules_;
+  const size_t kept = std::remove_if(modules_, modules_ + count_, overlaps) - modules_;
+  if (kept != count_ || kept == kCapacity) ++replacements_;
+  count_ = kept;
   if (module.start == module.end) return;
   modules_[count_ < kCapacity ? count_++ : module.serial % kCapacity] = module;
 }

@@ -61,6 +61,8 @@ class ModuleTable {
   // `is_code` says that the address is not a guess, and so is worth a search at any cost.
   std::optional<Module> find(uint64_t address, bool is_code, ProcessMemory& memory);
   StackDictionary& dictionary() const { return dictionary_; }
+  // Changes when a module is replaced. Copies are stale then, even if theirs has come back since.
+  uint32_t replacements() const { return replacements_.load(std::memory_order_relaxed); }
   // In a forked child, where the thread that was changing the table no longer exists.
   void recover_from_fork();
 
@@ -68,12 +70,13 @@ class ModuleTable {
   static constexpr size_t kCapacity = 1024;
 
   bool lock();
-  std::optional<Module> discover(uint64_t address, bool is_code, ProcessMemory& memory);
+  std::optional<Module> discover(uint64_t address, Module* expired, ProcessMemory& memory);
   void insert(const Module& module);
 
   MemoryMap map_;
   StackDictionary& dictionary_;
   std::atomic<bool> locked_ = false;
+  std::atomic<uint32_t> replacements_ = 0;
   uint64_t no_guesses_before_ = 0;
   uint32_t last_serial_ = 0;
   size_t count_ = 0;

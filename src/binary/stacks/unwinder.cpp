@@ -24,6 +24,10 @@ void translate(CodeTranslator translator, Registers& registers) {
 NativeStack Unwinder::unwind(Registers registers, CodeTranslator translator) {
   ++walk_;
   memory_.forget();
+  if (const uint32_t count = modules_.replacements(); count != replacements_seen_) {
+    replacements_seen_ = count;
+    near_modules_.fill({});
+  }
   NativeStack stack;
   size_t count = 0;
   Step last = Step::kInterruptedCode;

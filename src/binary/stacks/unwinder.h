@@ -68,6 +68,7 @@ class Unwinder {
   ModuleTable& modules_;
   ProcessMemory& memory_;
   uint64_t walk_ = 0;
+  uint32_t replacements_seen_ = 0;
   std::array<NearModule, 24> near_modules_;
   size_t next_near_module_ = 0;
   std::array<NativeFrame, kMaxFrames> frames_;

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/record/flag_group.h"
 #include "launch/sampling.h"
+#include "launch/series/cpu_events.h"
 
 namespace waveprof::cli {
 namespace {
@@ -19,6 +20,15 @@ class SamplingFlags final : public FlagGroup {
         .value("--wall-hz", sampling_.wall_hz,
                "Also sample by the wall clock, which shows where threads block")
         .label("HZ");
+    const auto set_event = [this](const Options::Words& words) {
+      event_name_ = words[0];
+      parse_word(words[1], event_period_);
+      if (event_period_ == 0) fail_usage("the period of --sample-event must be at least 1");
+    };
+    options
+        .each("--sample-event", 2, 2, set_event,
+              "Also sample at every PERIOD-th occurrence of a CPU event; `avail -H` lists them")
+        .label("EVENT PERIOD");
     options
         .list("--sample-threads", rule_.threads,
               "Sample only these threads: 0 is the main one, then in order of creation")
@@ -45,6 +55,11 @@ class SamplingFlags final : public FlagGroup {
         fail_usage("--no-sampling contradicts --wall-hz and --sample-event");
       plan.sample_hz = 0;
       plan.off_cpu = false;
+    }
+    if (!event_name_.empty()) {
+      for (const launch::CpuEvent& event : launch::usable_cpu_events({event_name_})) {
+        sampling_.overflow_event = {event.name, event.type, event.config, event_period_};
+      }
     }
     sampling_.cpu = sampling_.wall = sampling_.overflow = rule_;
     if (python_ == "all") sampling_.python = Python::kWithInterpreter;

@@ -1,0 +1,1 @@
+waveprof_compat_names(rocprof-sys-causal)
