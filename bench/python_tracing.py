@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""The time that tracing adds to a Python call, beside cProfile. Usage: python_tracing.py [PYTHON]..."""
+"""The time that tracing adds to a Python call, beside cProfile.
+Usage: python_tracing.py [PYTHON]..."""
 
 import sys
 import tempfile

@@ -12,6 +12,8 @@ from .selection import OWN_FOLDER, Selection
 if sys.version_info < (3, 10) or sys.implementation.name != "cpython":  # noqa: UP036
     raise ImportError("waveprof traces CPython 3.10 and later")
 
+# Global, so that libraries which refer to the agent weakly find it.
+ctypes.CDLL(os.path.join(OWN_FOLDER, "libwaveprof-agent.so"), ctypes.RTLD_GLOBAL)
 native = ctypes.PyDLL(os.path.join(OWN_FOLDER, "libwaveprof-python.so"))
 # Looked up now, or the look-ups would be traced.
 for name in ("python_start", "python_mute", "range_push", "range_pop"):

@@ -54,6 +54,17 @@ SEPARATE void recurse(int depth) {
   recurse(depth - 1);
 }
 
+// Every frame has a page of its own, so reading the stack takes longer than the shortest period.
+SEPARATE void descend(int depth) {
+  char page[8192];
+  __asm__ volatile("" : : "r"(page) : "memory");
+  if (depth > 0) return descend(depth - 1);
+  for (long turn = 0; turn < 100000000; ++turn) __asm__ volatile("");
+}
+
+SEPARATE void slow_to_unwind(void) {
+  descend(500);
+}
 SEPARATE void deep(void) {
   recurse(400);
 }
@@ -169,6 +180,7 @@ SEPARATE void works_then_sleeps(void) {
 }
 
 SCENARIOS(SCENARIO(split), SCENARIO(system_time), SCENARIO(touch_pages), SCENARIO(deep),
-          SCENARIO(too_deep), SCENARIO(unusual_frames), SCENARIO(generated_code),
-          SCENARIO(garbage_registers), SCENARIO(plugins), SCENARIO(reads_the_clock),
-          SCENARIO(two_workers), SCENARIO(early_and_late), SCENARIO(works_then_sleeps))
+          SCENARIO(slow_to_unwind), SCENARIO(too_deep), SCENARIO(unusual_frames),
+          SCENARIO(generated_code), SCENARIO(garbage_registers), SCENARIO(plugins),
+          SCENARIO(reads_the_clock), SCENARIO(two_workers), SCENARIO(early_and_late),
+          SCENARIO(works_then_sleeps))

@@ -88,6 +88,10 @@ def test_deep_stacks_are_whole():
     assert total["deep"] >= total["leaf"] > 50
 
 
+def test_a_stack_that_takes_longer_than_a_period_to_read_does_not_stop_the_thread():
+    assert totals(record(STACKS, "slow_to_unwind", flags=["--sample-hz", 10000]))["descend"] > 0
+
+
 def test_a_stack_past_the_limit_says_so():
     total = totals(record(STACKS, "too_deep"))
     assert total["[incomplete stack]"] >= total["leaf"] > 50

@@ -73,6 +73,8 @@ constexpr size_t kWorkStackAt = kSignalStackAt + (256 << 10);
 constexpr size_t kWorkspaceAt = kWorkStackAt + (48 << 10);
 constexpr size_t kSamplerAt = kWorkspaceAt + (80 << 10);
 
+constexpr uint64_t kQuickReadNs = 20'000;
+constexpr uint64_t kLongestRestNs = 5'000'000;
 constexpr uint32_t kSignalsBeforeClockRests = 100;
 
 WAVEPROF_THREAD_LOCAL Stream samples;
@@ -109,9 +111,8 @@ void note_once(std::atomic<bool>& noted, std::string_view text) {
 
 }  // namespace
 
-uint32_t ThreadSampler::Credit::spend(uint64_t amount, const SampleKind& kind) {
+uint32_t ThreadSampler::Credit::spend(const SampleKind& kind) {
   if (!enabled) return 0;
-  balance += amount;
   const uint64_t periods = balance / kind.period;
   balance %= kind.period;
   return periods;
@@ -145,6 +146,7 @@ void ThreadSampler::start(const SamplingSettings& settings, uint32_t tid, uint32
   tid_ = tid;
   cpu_ns_ = 0;
   had_tick_ = false;
+  overflows_ = 0;
   clock_period_ = UINT64_MAX;
   for (auto [credit, kind] : {std::pair(&cpu_, &settings.cpu), std::pair(&wall_, &settings.wall)}) {
     credit->enabled = kind->covers(ordinal);
@@ -246,15 +248,19 @@ void ThreadSampler::sample(const siginfo_t& info, const ucontext_t& context) {
   const bool overflowed = overflow_.sent(info);
   uint64_t time = 0;
   if (!overflowed) time = TickSignal::sent(info) ? time_of_tick() : time_of_clock_signal();
+  if (!collecting()) return;
   const uint64_t delay = settings.cpu.delay_ns;
-  const uint64_t after_delay = delay == 0 ? time : std::min(time, cpu_ns_ - delay);
-  const uint32_t cpu = is_due(settings.cpu, true) ? cpu_.spend(after_delay, settings.cpu) : 0;
-  const uint32_t wall = is_due(settings.wall, false) ? wall_.spend(time, settings.wall) : 0;
-  const uint32_t overflows = overflowed && is_due(settings.overflow, false) ? 1 : 0;
-  if (cpu + wall + overflows == 0 || !collecting()) return;
+  if (is_due(settings.cpu, true)) cpu_.add(delay == 0 ? time : std::min(time, cpu_ns_ - delay));
+  if (is_due(settings.wall, false)) wall_.add(time);
+  if (overflowed && is_due(settings.overflow, false)) ++overflows_;
 
-  if (workspace_ == nullptr) workspace_ = new (memory_at(kWorkspaceAt)) Workspace(settings.stacks);
-  const auto frames = workspace_->reader.read(registers_of(context), code_translator);
+  const model::Time started = nanoseconds();
+  if (started < rest_until_) return;
+  const uint32_t cpu = cpu_.spend(settings.cpu);
+  const uint32_t wall = wall_.spend(settings.wall);
+  const uint32_t overflows = std::exchange(overflows_, 0);
+  if (cpu + wall + overflows == 0) return;
+  const std::span<const uint64_t> frames = read_stack(context, started);
   if (const SampleObserver observer = sample_observer) {
     lock.unlock();
     if (cpu != 0) observer(frames, cpu * settings.cpu.period);
@@ -263,6 +269,18 @@ void ThreadSampler::sample(const siginfo_t& info, const ucontext_t& context) {
   write_sample(settings.cpu, cpu, frames);
   write_sample(settings.wall, wall, frames);
   write_sample(settings.overflow, overflows, frames);
+}
+
+// If a stack took a whole period to read, the next signal would find the thread at the same
+// instruction, for ever. So the thread is left alone for as long as it was held up.
+std::span<const uint64_t> ThreadSampler::read_stack(const ucontext_t& context,
+                                                    model::Time started) {
+  if (workspace_ == nullptr)
+    workspace_ = new (memory_at(kWorkspaceAt)) Workspace(settings_->stacks);
+  const auto frames = workspace_->reader.read(registers_of(context), code_translator);
+  const model::Time now = nanoseconds();
+  rest_until_ = now - started < kQuickReadNs ? 0 : now + std::min(now - started, kLongestRestNs);
+  return frames;
 }
 
 }  // namespace waveprof::agent::host

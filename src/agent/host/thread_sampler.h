@@ -8,6 +8,7 @@
 #include <ucontext.h>
 
 #include <cstddef>
+#include <span>
 
 #include "agent/guards.h"
 #include "agent/host/sample_sources.h"
@@ -33,7 +34,8 @@ class ThreadSampler {
  private:
   struct Workspace;
   struct Credit {
-    uint32_t spend(uint64_t amount, const SampleKind& kind);
+    void add(uint64_t nanoseconds) { balance += nanoseconds; }
+    uint32_t spend(const SampleKind& kind);
     bool enabled = false;
     uint64_t balance = 0;
   };
@@ -46,6 +48,7 @@ class ThreadSampler {
   bool is_due(const SampleKind& kind, bool delay_is_cpu_time) const;
   bool wants_clock() const;
   void sample(const siginfo_t& info, const ucontext_t& context);
+  std::span<const uint64_t> read_stack(const ucontext_t& context, model::Time started);
 
   Mutex mutex_;
   const SamplingSettings* settings_ = nullptr;  // null when stopped
@@ -61,6 +64,8 @@ class ThreadSampler {
   uint64_t cpu_ns_ = 0;  // accounted for since start()
   Credit cpu_;
   Credit wall_;
+  uint32_t overflows_ = 0;  // not yet recorded
+  model::Time rest_until_ = 0;
   Workspace* workspace_ = nullptr;
 };
 

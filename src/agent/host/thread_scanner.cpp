@@ -47,7 +47,9 @@ void scan(uint32_t& next_ordinal) {
 }
 
 void* keep_scanning(void* number) {
-  for (uint32_t next_ordinal = 1;; usleep(kScanInterval)) {
+  for (uint32_t next_ordinal = 1;;) {
+    // Also first: a signal would break the call that the attaching thread is being put back into.
+    usleep(kScanInterval);
     const std::lock_guard lock(scan_mutex);
     if (scanner_number != reinterpret_cast<uintptr_t>(number)) return nullptr;
     if (!sample_signal_is_ours()) {

@@ -9,6 +9,7 @@ namespace {
 
 // Lists can change, or be garbage, while they are followed.
 constexpr int kMaxLinks = 8192;
+constexpr int kMaxNamelessFrames = 8;
 constexpr uint8_t kOwnedByNativeStack = 3;
 constexpr uint64_t kReferenceTags = 3;
 
@@ -105,12 +106,16 @@ std::span<const PythonFrame> PythonStack::read(const PythonRuntime& runtime, uin
 
   size_t count = 0;
   size_t anchored = 0;
+  int nameless = 0;
   walk(thread, [&](uint64_t frame, uint64_t anchor) {
+    ++nameless;
     if (const KnownCode* code = frame == 0 ? nullptr : describe(frame)) {
+      nameless = 0;
       frames_[count++] = {UINT64_MAX, code->function, code->line};
     }
     while (anchor != 0 && anchored < count) frames_[anchored++].anchor = anchor;
-    return count < kMaxFrames;
+    // A thread that is just entering the interpreter has a stale link, which can form a cycle.
+    return count < kMaxFrames && nameless < kMaxNamelessFrames;
   });
   return {frames_.data(), count};
 }
