@@ -307,6 +307,11 @@ PROBED void killed(void) {
   raise(SIGKILL);
 }
 
+PROBED void quits(void) {
+  for (int i = 0; i < 1000; ++i) sink = leaf(i);
+  _exit(0);
+}
+
 #define CASE(name) {#name, name}
 
 int main(int argc, char** argv) {
@@ -317,7 +322,7 @@ int main(int argc, char** argv) {
                CASE(cancellation), CASE(threads),    CASE(signals),   CASE(escapes),
                CASE(coroutines),   CASE(forks),      CASE(assembly),  CASE(return_address),
                CASE(exceptions),   CASE(loops),      CASE(burn),      CASE(naps),
-               CASE(killed)};
+               CASE(killed),       CASE(quits)};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
     if (argc == 2 && strcmp(argv[1], cases[i].name) == 0) {
       cases[i].run();

@@ -60,6 +60,11 @@ def test_profile_only_does_not_grow_with_the_calls():
     assert sum(file.stat().st_size for file in Path("capture").iterdir()) < 10_000
 
 
+def test_profile_only_keeps_its_totals_through_an_abrupt_exit():
+    instrument(OPTIMISED, "quits", flags=["--profile-only"])
+    assert (counts()["leaf"], counts()["main"]) == (1000, 1)
+
+
 def test_throttling_turns_off_short_hot_functions_and_lists_them():
     flags = ["--throttle-calls", "2", "--throttle-ns", "19000000", "-R", "^(nap|choose)$"]
     instrument(OPTIMISED, "naps", flags=flags)

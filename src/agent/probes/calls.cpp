@@ -7,6 +7,7 @@
 
 #include <utility>
 
+#include "agent/lifecycle.h"
 #include "agent/probes/call_tree.h"
 #include "agent/probes/hooks.h"
 #include "agent/probes/own_work.h"
@@ -232,6 +233,13 @@ void close_everything() {
   for (Lane& lane : lanes) close_several(lane, ~uint64_t{0}, ticks());
 }
 
+void finish_calls() {
+  // When detaching, or in a signal handler, this may run in the middle of a probe.
+  if (lanes[0].busy_at == 0) close_everything();
+  const OwnWork own;
+  CallTree::finish_all();
+}
+
 class Lifetime : public Listener {
   void thread_ending() override {
     const OwnWork own;
@@ -255,12 +263,7 @@ class Lifetime : public Listener {
     if (options.profile_only != 0) declare_buffered_records();
   }
 
-  void stopping() override {
-    // When detaching, this may run in the middle of a probe.
-    if (lanes[0].busy_at == 0) close_everything();
-    const OwnWork own;
-    CallTree::finish_all();
-  }
+  void stopping() override { finish_calls(); }
 };
 
 }  // namespace
@@ -270,6 +273,7 @@ void begin_calls(const binary::patch::RuntimeOptions& wanted) {
   if (began_at == 0) {
     waveprof_prepare_hooks();
     add_listener(lifetime);
+    set_exit_flusher(finish_calls);
   }
   options = wanted;
   start_tick_rate();
