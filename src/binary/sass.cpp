@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -90,6 +91,9 @@ void SassListings::describe(const std::string& cubin_path, model::Instruction& r
       std::vector<std::string> command{find_nvdisasm(), "-c", "-g", absolute_path(cubin_path)};
       if (cubin.large)
         command.insert(command.end(), {"-fun", std::to_string(function.symbol_index)});
+      if (cubin.large && !std::exchange(announced_, true)) {
+        inform("disassembling the sampled kernels, which can take seconds for each");
+      }
       parse(output_of(command), cubin);
     }
     const Line& line = cubin.sections[function.section][function.offset + row.offset];

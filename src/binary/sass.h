@@ -38,6 +38,7 @@ class SassListings {
   static void parse(std::string_view output, Cubin& cubin);
 
   std::map<std::string, Cubin> cubins_;
+  bool announced_ = false;
 };
 
 }  // namespace waveprof::binary
