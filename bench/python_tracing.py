@@ -28,7 +28,8 @@ def compare(python: str, folder: Path) -> None:
             "alone": lambda: float(run(python, script).stdout),
             "waveprof": lambda: float(run(*record, "--trace-python", "--", python, script).stdout),
             "cProfile": lambda: float(run(*peer, script).stdout),
-        }
+        },
+        rounds=11,
     )
     added = {name: (value - seconds["alone"]) / CALLS * 1e9 for name, value in seconds.items()}
     version = run(python, "--version").stdout.strip()

@@ -31,7 +31,8 @@ def overhead(record: list[object], folder: str) -> None:
     inside = {name: statistics.median(values) for name, values in in_program.items()}
     for what, times in (("the whole command", whole), ("the program's own work", inside)):
         added = {name: 100 * (value / times["alone"] - 1) for name, value in times.items()}
-        report(f"added to {what}", added["waveprof"], "perf record", added["perf"], "%", 0.5)
+        peer = max(added["perf"], 0.01)  # noise must not turn the ratio negative, and so "met"
+        report(f"added to {what}", added["waveprof"], "perf record", peer, "%", 0.5)
     print(f"added by a 1 kHz interrupt that does nothing: {added['floor']:.3g} %")
 
 
