@@ -116,6 +116,11 @@ bool grow_head(size_t needed) {
   return true;
 }
 
+// A child of vfork shares our memory, but not our part.
+bool is_own_and_open() {
+  return state == State::kOpen && static_cast<uint32_t>(getpid()) == identity.pid;
+}
+
 void become_pending() {
   identity.pid = getpid();
   identity.parent_pid = getppid();
@@ -157,8 +162,14 @@ bool begin() {
   return true;
 }
 
+void mark_exec(bool is_called) {
+  if (!is_own_and_open()) return;
+  std::atomic_ref flags(mapped_header->flags);
+  is_called ? flags |= PartHeader::kCalledExec : flags &= ~PartHeader::kCalledExec;
+}
+
 void close() {
-  if (state != State::kOpen || static_cast<uint32_t>(getpid()) != identity.pid) return;
+  if (!is_own_and_open()) return;
   mapped_header->closed = capture::read_clock_pair(switches.use_counter);
   __atomic_fetch_or(&mapped_header->flags, PartHeader::kClosed, __ATOMIC_RELEASE);
 }

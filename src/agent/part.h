@@ -14,6 +14,8 @@ namespace waveprof::agent::part {
 // Reads the settings and makes the files. False if that failed, which has been reported.
 bool begin();
 void close();
+// Around a call to exec, which returns only if it fails.
+void mark_exec(bool is_called);
 // Nothing is written until the next begin().
 void abandon();
 void restart_after_fork();

@@ -37,6 +37,7 @@ struct PartHeader {
   static constexpr uint32_t kClosed = 1;
   static constexpr uint32_t kBuffersRecords = 2;  // a collector holds records not yet written
   static constexpr uint32_t kRing = 4;            // old chunks are discarded on purpose
+  static constexpr uint32_t kCalledExec = 8;
 
   uint64_t magic;
   uint32_t version;

@@ -1,5 +1,6 @@
 import json
 import random
+from pathlib import Path
 
 import pytest
 from simulated import write_trace
@@ -57,6 +58,15 @@ def test_hot_function_is_named_at_the_end_of_record():
     assert "1. blur_down_by_columns takes most of the CPU time" in printed
     waveprof("record", "-d", "fixed", EXAMPLES / "image_filter", "fixed")
     assert not any("blur_down" in finding["title"] for finding in report("fixed")["findings"])
+
+
+def test_python_functions_of_one_name_stay_apart():
+    for module in ["left", "right"]:
+        Path(f"{module}.py").write_text("def forward():\n    for _ in range(5_000_000): pass\n")
+    script = "import left, right; left.forward(); right.forward()"
+    waveprof("record", "-d", "capture", "--", "/usr/bin/python3", "-c", script)
+    rows = [row for row in summary("capture")["functions"] if row["name"] == "forward"]
+    assert sorted(Path(row["module"]).name for row in rows) == ["left.py", "right.py"]
 
 
 def test_lock_contention():

@@ -91,6 +91,12 @@ def test_static_program_runs_and_is_explained():
     assert summary("capture")["loss"] == {"unrecorded_processes": 1}
 
 
+def test_wrapper_that_becomes_a_static_program_is_no_crash():
+    result = waveprof("record", "-d", "capture", "env", PROGRAMS / "static-program", status=7)
+    assert "ran a program that is not recorded" in result.stderr
+    assert summary("capture")["complete"]
+
+
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file away")
 def test_setuid_program_is_explained():
     shutil.copy("/bin/true", "privileged")

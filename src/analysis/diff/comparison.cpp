@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/diff/noise.h"
+#include "base/files.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -103,10 +104,11 @@ RunMeasures measures_of(const Summary& summary) {
   for (const SampledFunction& function : summary.functions) {
     if (function.self_samples == 0 || summary.sampled_ns == 0) continue;
     const double period = 1.0 * summary.sampled_ns / summary.samples;
-    measures[{EntryKind::kFunction, function.name}] = {
-        .value = function.self_samples * period,
-        .share = 1.0 * function.self_samples / summary.samples,
-        .counting_error = std::sqrt(function.self_samples) * period};
+    const std::string file = function.is_python ? " (" + file_name(function.module) + ")" : "";
+    Measure& measure = measures[{EntryKind::kFunction, function.name + file}];
+    measure.value += function.self_samples * period;
+    measure.share = measure.value / summary.sampled_ns;
+    measure.counting_error = std::sqrt(measure.value * period);
   }
   return measures;
 }

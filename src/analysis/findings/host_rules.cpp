@@ -54,6 +54,17 @@ size_t busy_threads(const Activity& activity) {
       1, std::count_if(activity.of_thread.begin(), activity.of_thread.end(), is_busy));
 }
 
+std::string advice_on(const SampledFunction& function) {
+  if (function.is_python) {
+    return "Take its loop out of the interpreter: use whole-array operations (NumPy, PyTorch), or "
+           "compile it (Numba, Cython).";
+  }
+  return fmt::format(
+      "Start {}: walk memory in the order in which it lies, move what does not change out of the "
+      "loop, and check that it is vectorized.",
+      function.lines.empty() ? "there (build with -g to see its lines)" : "at that line");
+}
+
 void find_hot_function(const Activity& activity, const Summary& summary,
                        std::vector<Finding>& findings) {
   // A host that feeds a GPU spins in the driver, and matters only where the GPU waits for it.
@@ -65,7 +76,7 @@ void find_hot_function(const Activity& activity, const Summary& summary,
   if (share < kHotShare) return;
   std::string evidence =
       fmt::format("{} of {} samples are in its own code, in {}.", format_percent(share),
-                  format_count(summary.samples), function.module);
+                  format_count(summary.samples), file_name(function.module));
   if (!function.lines.empty()) {
     evidence += fmt::format(" {} of those are at {}.",
                             format_percent(1.0 * function.lines[0].samples / function.self_samples),
@@ -74,12 +85,7 @@ void find_hot_function(const Activity& activity, const Summary& summary,
   findings.push_back(
       {"cpu-hotspot", fmt::format("{} takes most of the CPU time", brief_name(function.name)),
        evidence,
-       fmt::format(
-           "Start {}: walk memory in the order in which it lies, move what does not change out of "
-           "the loop, "
-           "and check that it is vectorized. The cost shown is what making it twice as fast would "
-           "save.",
-           function.lines.empty() ? "there (build with -g to see its lines)" : "at that line"),
+       advice_on(function) + " The cost shown is what making it twice as fast would save.",
        static_cast<uint64_t>(share * summary.sampled_ns / busy_threads(activity) / 2)});
 }
 

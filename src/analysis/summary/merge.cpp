@@ -1,6 +1,7 @@
 // Joins summaries, and puts their rows in an order that does not depend on the pieces.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <tuple>
 
 #include "analysis/summary/summary.h"
@@ -14,13 +15,14 @@ void append(std::vector<Row>& rows, const std::vector<Row>& more) {
 }
 
 // Leaves one row for each key, in the order of the keys.
-template <class Row, class Key>
-void join_rows(std::vector<Row>& rows, Key Row::* key, void (*add)(Row&, const Row&)) {
-  std::sort(rows.begin(), rows.end(),
-            [key](const Row& a, const Row& b) { return a.*key < b.*key; });
+template <class Row>
+void join_rows(std::vector<Row>& rows, auto key, void (*add)(Row&, const Row&)) {
+  std::sort(rows.begin(), rows.end(), [key](const Row& a, const Row& b) {
+    return std::invoke(key, a) < std::invoke(key, b);
+  });
   std::vector<Row> joined;
   for (Row& row : rows) {
-    if (!joined.empty() && joined.back().*key == row.*key) {
+    if (!joined.empty() && std::invoke(key, joined.back()) == std::invoke(key, row)) {
       add(joined.back(), row);
     } else {
       joined.push_back(std::move(row));
@@ -75,7 +77,11 @@ void settle(std::vector<Timing>& timings) {
 }
 
 void settle(std::vector<SampledFunction>& functions) {
-  join_rows(functions, &SampledFunction::name, add_function);
+  const auto key = [](const SampledFunction& function) {
+    return std::pair<std::string_view, std::string_view>(
+        function.name, function.is_python ? function.module : std::string_view());
+  };
+  join_rows(functions, key, add_function);
   for (SampledFunction& function : functions) {
     join_rows<SampledLine>(
         function.lines, &SampledLine::name,
@@ -87,8 +93,8 @@ void settle(std::vector<SampledFunction>& functions) {
   }
   std::sort(functions.begin(), functions.end(),
             [](const SampledFunction& a, const SampledFunction& b) {
-              return std::tie(b.self_samples, b.total_samples, a.name) <
-                     std::tie(a.self_samples, a.total_samples, b.name);
+              return std::tie(b.self_samples, b.total_samples, a.name, a.module) <
+                     std::tie(a.self_samples, a.total_samples, b.name, b.module);
             });
 }
 

@@ -33,7 +33,8 @@ struct SampledLine {
 
 struct SampledFunction {
   std::string name;
-  std::string module;
+  std::string module;  // or a Python function's file
+  bool is_python = false;
   std::vector<SampledLine> lines;  // of its own samples, hottest first
   uint64_t self_samples = 0;
   uint64_t total_samples = 0;

@@ -83,7 +83,16 @@ class RawReader {
       process_.rank = header_.rank;
       process_.flags |= model::Process::kRanked;
     }
-    const bool ended_in_order = (header_.flags & PartHeader::kClosed) != 0 || has_successor(stem_);
+    const bool called_exec = (header_.flags & PartHeader::kCalledExec) != 0;
+    const bool is_closed = (header_.flags & PartHeader::kClosed) != 0;
+    const bool is_succeeded = !is_closed && has_successor(stem_);
+    if (called_exec && !is_closed && !is_succeeded) {
+      catalog_.add_note(
+          fmt::format("`{}` ran a program that is not recorded: a static or setuid one, or one "
+                      "with another environment",
+                      catalog_[process_.command].substr(0, 80)));
+    }
+    const bool ended_in_order = is_closed || is_succeeded || called_exec;
     if (!ended_in_order || (header_.flags & PartHeader::kBuffersRecords) != 0) {
       process_.flags |= model::Process::kUnclosed;
     }
