@@ -86,6 +86,12 @@ def test_threads_and_inlines_choose_the_samples():
     assert {"thirty", "burn"} <= totals("sampling_cpu_clock").keys()
 
 
+def test_the_cpu_time_samplers_delay_is_on_each_threads_clock():
+    scenario("-P --sample-cputime 1000 0.06", "three_threads")
+    sampled = totals("sampling_cpu_clock")
+    assert [sampled["seventy"], sampled["thirty"]] == approx([0.04, 0.04], abs=0.02)
+
+
 def test_wall_time_sampling_sees_blocked_threads_and_interrupts_nothing():
     scenario("-P -S cputime realtime -f 1000", "sleepy")
     assert totals("sampling_wall_clock")["nap"] > 0.15
