@@ -4,6 +4,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/thread_trace_flags.h"
 #include "formats/threadtrace/decoded_trace.h"
 #include "report/threadtrace/thread_trace_view.h"
 #include "threadtrace/other_library.h"
@@ -18,7 +19,6 @@ class Decode : public Command {
 
  private:
   bool is_att_tool() const { return !amd_name.empty(); }
-  void add_load_address(const std::string& word);
   void choose_outputs();
   formats::StreamDecoder choose_decoder() const;
   void write_code_alone(threadtrace::Program& program) const;
@@ -40,16 +40,7 @@ void Decode::declare(Options& options) {
       .list("paths", inputs_.paths, "Streams (.att), code objects, a code.json, or folders of them")
       .label("PATH");
   options.list("-i,--input", inputs_.paths, "The same").hidden();
-  options
-      .each(
-          "--isa", 1, 1, [this](const auto& words) { inputs_.listings.push_back(words[0]); },
-          "Take instructions from a stats CSV or an isa.csv, and not from code objects")
-      .label("CSV");
-  options
-      .each(
-          "--load-address", 1, 1, [this](const auto& words) { add_load_address(words[0]); },
-          "Where a code object was loaded, for traces that do not say")
-      .label("ID=ADDRESS");
+  declare_traced_code(options, inputs_);
   options.value("--lib", library_, "Decode with this librocprof-trace-decoder.so").label("SO");
 
   options.group("Files");
@@ -76,14 +67,6 @@ void Decode::declare(Options& options) {
   options.flag("--hidden-latency", hidden_latency_,
                "Estimate the cycles that overlap other work on the SIMD");
   options.flag("--json", json_, "Print the report as JSON, with all rows");
-}
-
-void Decode::add_load_address(const std::string& word) {
-  const std::vector<std::string_view> parts = split(word, "=");
-  if (parts.size() != 2 || !parse_unsigned(parts[0]) || !parse_unsigned(parts[1])) {
-    fail_usage("'{}' is not ID=ADDRESS, such as 1=0x7f0000200000", word);
-  }
-  inputs_.load_addresses[*parse_unsigned(parts[0])] = *parse_unsigned(parts[1]);
 }
 
 void Decode::choose_outputs() {

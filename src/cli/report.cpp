@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/command.h"
+#include "cli/thread_trace_flags.h"
 #include "report/findings_view.h"
 #include "report/html/page.h"
 
@@ -21,8 +22,7 @@ class Report : public Command {
         .label("FILE");
     options.flag("--json", json_, "Print the findings as JSON; writes a page only with -o");
     options.list("--base", base_, "Earlier runs to compare the first input with").label("INPUT");
-    options.list("--isa", thread_traces_.listings, "Listings for thread traces, as for decode")
-        .label("CSV");
+    declare_traced_code(options, thread_traces_);
   }
 
   int run() override {
@@ -40,8 +40,11 @@ class Report : public Command {
       json.end_object();
     } else {
       const std::string text = report::findings_text(found.findings, kFindingsShown);
-      fmt::print("{}", text.empty() ? "Nothing stands out.\n" : text.substr(1));
+      const char* nothing =
+          found.notes.empty() ? "Nothing stands out.\n" : "No findings; mind the notes.\n";
+      fmt::print("{}", text.empty() ? nothing : text.substr(1));
       std::fflush(stdout);
+      for (const std::string& note : found.notes) inform("note: {}", note);
     }
     if (!output_.empty()) inform("wrote {}", output_);
     return 0;

@@ -17,6 +17,7 @@ using analysis::Timing;
 using Align = TextTable::Align;
 
 constexpr size_t kScreenRows = 20;
+constexpr size_t kMostNotes = 8;
 
 // A column that only some tables have.
 struct Extra {
@@ -174,7 +175,10 @@ std::string caveats(const Summary& summary) {
   if (!losses.empty())
     text += wrap("Lost or inferred: " + join(losses, ", ") + ".", 0, terminal_width());
   if (losses.empty() && summary.complete) text += "Nothing was lost.\n";
-  for (const std::string& note : summary.notes) text += wrap("Note: " + note, 0, terminal_width());
+  for (const std::string& note : first_of(summary.notes, kMostNotes))
+    text += wrap("Note: " + note, 0, terminal_width());
+  if (summary.notes.size() > kMostNotes)
+    text += fmt::format("--json has {} more notes.\n", summary.notes.size() - kMostNotes);
   return text;
 }
 

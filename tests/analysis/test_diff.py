@@ -3,7 +3,7 @@ import random
 
 import pytest
 from simulated import write_durations
-from support import ROOT, waveprof
+from support import PROGRAMS, ROOT, waveprof
 
 RECORDED = ROOT / "tests" / "fixtures" / "examples"
 
@@ -76,6 +76,13 @@ def test_real_fix_is_faster_and_undoing_it_trips_the_gate():
     slow, fixed = RECORDED / "small_grid", RECORDED / "small_grid-fixed"
     assert verdicts(slow, fixed, "--fail-above", 50)["scale(float*)"] == "faster"
     assert verdicts(fixed, slow, "--fail-above", 50, status=3)["scale(float*)"] == "slower"
+
+
+def test_new_function_trips_the_gate_through_the_cpu_time():
+    waveprof("record", "-d", "base", PROGRAMS / "busy-range", 10)
+    script = f"{PROGRAMS}/busy-range 10; i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done"
+    waveprof("record", "-d", "new", "sh", "-c", script)
+    assert verdicts("base", "new", "--fail-above", 100, status=3)["CPU time"] == "slower"
 
 
 def test_names_stay_text_in_markdown():

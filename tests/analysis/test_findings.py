@@ -121,3 +121,12 @@ def test_thread_trace_names_what_a_wait_waits_for(shared_data):
     top = report(*streams, "--isa", case / "expected" / "vendor" / "stats.csv")["findings"][0]
     assert top["rule"] == "costly-wait"
     assert "s_waitcnt" in top["evidence"] and "global_load_dword" in top["evidence"]
+
+
+def test_what_could_not_be_analyzed_is_no_all_clear(shared_data):
+    for path, cause in [
+        ("att/gfx942_load_b32", "code object"),
+        ("compute/mi200-partial-sq-ta/workload", "for lack of counters"),
+    ]:
+        result = waveprof("report", shared_data / path)
+        assert "mind the notes" in result.stdout and cause in result.stderr

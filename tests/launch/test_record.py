@@ -26,6 +26,10 @@ def test_children_are_recorded():
     assert range_counts() == {"done": 7}
 
 
+def test_process_that_was_cut_off_is_named():
+    assert "`yes` was ended by a signal" in waveprof("record", "sh", "-c", "yes | head -1").stderr
+
+
 def test_environment_is_not_stored():
     with recording("endless", flags=["--no-sampling"]):
         wait_until(lambda: progress() > 0)

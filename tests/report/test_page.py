@@ -1,5 +1,6 @@
 """The HTML report, in headless Chromium."""
 
+import csv
 import json
 import os
 import re
@@ -155,3 +156,16 @@ def test_source_line_and_its_instructions_mark_each_other(page):
     page.find("[aria-label=Source] tr[tabindex='0']").send_keys(Keys.UP, Keys.DOWN)
     source, *instructions = page.texts(".listing tr.marked")
     assert "regions.cu:10" in source and any("FFMA" in row for row in instructions)
+
+
+@pytest.mark.parametrize("file, is_shown", [("kernel.hip", True), ("secrets.txt", False)])
+def test_lines_are_taken_from_source_files_only(page, shared_data, file, is_shown):
+    case = shared_data / "att" / "gfx942_load_b32"
+    Path(file).write_text("".join(f"text of line {number}\n" for number in range(1, 20)))
+    with (case / "expected" / "vendor" / "stats.csv").open() as original:
+        header, *rows = csv.reader(original)
+    with open("isa.csv", "w") as listing:
+        csv.writer(listing).writerows([header, *([*row[:-1], f"{file}:9"] for row in rows)])
+    page.open(*case.glob("*.att"), "--isa", "isa.csv")
+    shown = re.findall(r"text of line (\d+)", "\n".join(page.texts("[aria-label=Source] td")))
+    assert shown == (["7", "8", "9", "10", "11"] if is_shown else [])

@@ -39,5 +39,5 @@ function idleBar(idle: Idle): HTMLElement {
 export function findingsView(findings: Finding[], idle: Idle[]): Node[] {
   const mostIdle = [...idle].sort((a, b) => b.idle_ns - a.idle_ns).slice(0, 8);
   const list = findings.length > 0 && element("ol", { class: "findings" }, ...findings.map(card));
-  return [list || hint("Nothing stands out."), ...mostIdle.map(idleBar)];
+  return [list || hint("No findings."), ...mostIdle.map(idleBar)];
 }

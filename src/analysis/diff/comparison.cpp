@@ -96,6 +96,15 @@ RunMeasures measures_of(const Summary& summary) {
     measures[{EntryKind::kTotal, "duration"}] = {
         .value = duration, .share = 1, .can_regress = false};
   if (gpu_ns > 0) measures[{EntryKind::kTotal, "GPU time"}] = {.value = gpu_ns, .share = 1};
+  // A host that feeds a GPU spins while it waits, so there its CPU time says little.
+  if (summary.sampled_ns > 0) {
+    const double cpu_ns = summary.sampled_ns;
+    measures[{EntryKind::kTotal, "CPU time"}] = {
+        .value = cpu_ns,
+        .share = 1,
+        .counting_error = cpu_ns / std::sqrt(summary.samples),
+        .can_regress = gpu_ns == 0};
+  }
   add(EntryKind::kKernel, summary.kernels, gpu_ns, true);
   add(EntryKind::kCopy, summary.copies, gpu_ns, true);
   add(EntryKind::kRange, summary.ranges, duration, true);

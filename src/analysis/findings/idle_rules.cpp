@@ -222,9 +222,9 @@ class IdleRules {
           "thread.";
     } else if (work.span.empty()) {
       const bool has_calls = gaps_.untraced_ns < work.total_ns / 2;
-      finding.evidence += fmt::format(
-          " The trace has no {} to say what the host did, and the time may include start-up.",
-          has_calls ? "samples or ranges" : "API calls or samples");
+      finding.evidence +=
+          fmt::format(" The trace has no {}, so what the host did is unknown; it may be start-up.",
+                      has_calls ? "samples or ranges" : "launch calls or samples for this work");
       finding.advice =
           "Record with `waveprof record`, which keeps API calls and stack samples, to get the "
           "function's name.";

@@ -26,6 +26,13 @@ std::string_view mnemonic_of(std::string_view text) {
   return text.substr(0, text.find(' '));
 }
 
+std::string plain_stall_reason(std::string_view reason) {
+  constexpr std::string_view kAmdPrefixEnd = "_REASON_";
+  const size_t prefix = reason.find(kAmdPrefixEnd);
+  if (prefix != std::string_view::npos) reason.remove_prefix(prefix + kAmdPrefixEnd.size());
+  return replace_all(to_lower(reason), "_", " ");
+}
+
 // The first operation of each mnemonic and how many there are, the most frequent first.
 std::vector<std::pair<const TracedInstruction*, size_t>> operations_of(
     const ThreadTraceSummary& dispatch, const TracedWait& wait) {
@@ -138,13 +145,16 @@ void find_stalled_instructions(const metrics::KernelHotspots& kernel, double ker
   const auto reason =
       std::max_element(reasons.begin(), reasons.end(),
                        [](const auto& a, const auto& b) { return a.second < b.second; });
+  // AMD's CSV files have no addresses.
+  std::string place = worst->source.empty() ? "" : " at " + file_name(worst->source);
+  if (worst->offset != 0) place = " at " + place_of(worst->offset, worst->source);
   findings.push_back(
       {"stalled-instruction",
-       fmt::format("Waves of {} stall at {}", brief_name(kernel.name),
-                   place_of(worst->offset, worst->source)),
+       fmt::format("Waves of {} stall on {}{}", brief_name(kernel.name), mnemonic_of(worst->text),
+                   place),
        fmt::format("{} of its {} samples are stalled on `{}`, most often for this reason: {}.",
                    format_percent(share), format_count(kernel.samples.total), worst->text,
-                   reason->first),
+                   plain_stall_reason(reason->first)),
        "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
        "pipeline is full, use fewer instructions of this kind.",
        static_cast<uint64_t>(share * kernel_ns)});

@@ -69,8 +69,15 @@ class Investigator {
     if (study.rows.empty() && study.workload.sample_paths.empty())
       fail("{} has no dispatches", path);
     if (study.has_metrics() && !study.rows.empty()) {
-      append(result_.findings,
-             counter_findings(result_.workloads.emplace_back(make_overview(study, kMostKernels))));
+      const metrics::Overview& overview =
+          result_.workloads.emplace_back(make_overview(study, kMostKernels));
+      append(result_.findings, counter_findings(overview));
+      if (!overview.kernels.empty() && overview.kernels[0].bound == metrics::Bound::kUnknown) {
+        result_.notes.push_back(
+            fmt::format("what limits {} is not known, for lack of counters; `waveprof analyze -p "
+                        "{}` names them",
+                        brief_name(demangle(overview.kernels[0].name)), path));
+      }
     }
     for (const metrics::KernelHotspots& kernel : find_hotspots(study)) {
       const auto timed =

@@ -83,6 +83,7 @@ class RawReader {
       process_.rank = header_.rank;
       process_.flags |= model::Process::kRanked;
     }
+    const std::string_view command = catalog_[process_.command].substr(0, 80);
     const bool called_exec = (header_.flags & PartHeader::kCalledExec) != 0;
     const bool is_closed = (header_.flags & PartHeader::kClosed) != 0;
     const bool is_succeeded = !is_closed && has_successor(stem_);
@@ -90,11 +91,15 @@ class RawReader {
       catalog_.add_note(
           fmt::format("`{}` ran a program that is not recorded: a static or setuid one, or one "
                       "with another environment",
-                      catalog_[process_.command].substr(0, 80)));
+                      command));
     }
     const bool ended_in_order = is_closed || is_succeeded || called_exec;
     if (!ended_in_order || (header_.flags & PartHeader::kBuffersRecords) != 0) {
       process_.flags |= model::Process::kUnclosed;
+      const char* cause =
+          ended_in_order ? "ended by _exit or exec, before its last GPU records were written"
+                         : "was ended by a signal (in a pipeline, often SIGPIPE), or still runs";
+      catalog_.add_note(fmt::format("`{}` {}", command, cause));
     }
     context_.process = catalog_.add(process_);
   }
