@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
+
 #include "binary/dwarf_cursor.h"
 
 namespace waveprof::binary {
@@ -126,6 +128,28 @@ std::optional<FrameEntry> CallFrames::entry_at(uint64_t record) const {
   entry.instructions = fde.rest();
   if (fde.failed() || entry.start == 0) return std::nullopt;
   return entry;
+}
+
+size_t CallFrames::missing_index_rows() const {
+  size_t count = 0;
+  if (!index_.empty()) return count;
+  for (uint64_t record = first_record_; record != 0; record = record_after(record)) ++count;
+  return count;
+}
+
+void CallFrames::build_index(StoredRow* rows, size_t count) {
+  if (!index_.empty()) return;
+  index_address_ = first_record_;
+  size_t used = 0;
+  for (uint64_t record = first_record_; record != 0 && used < count;
+       record = record_after(record)) {
+    if (const auto entry = entry_at(record)) {
+      rows[used++] = {static_cast<int32_t>(entry->start - index_address_),
+                      static_cast<int32_t>(record - index_address_)};
+    }
+  }
+  std::sort(rows, rows + used, [](StoredRow a, StoredRow b) { return a.start < b.start; });
+  index_ = {reinterpret_cast<const char*>(rows), used * sizeof *rows};
 }
 
 std::optional<FrameEntry> CallFrames::find(uint64_t address) const {

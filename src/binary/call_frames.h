@@ -86,6 +86,15 @@ class CallFrames {
   // With link-time addresses. `file` must outlive the result, which is empty if it has no frames.
   static CallFrames of(const ElfFile& file);
 
+  // Some linkers leave the index out, and find() then reads every entry. To mend that, pass room
+  // for as many rows as are missing; it must last as long as this object.
+  struct StoredRow {
+    int32_t start;
+    int32_t entry;
+  };
+  size_t missing_index_rows() const;
+  void build_index(StoredRow* rows, size_t count);
+
   std::optional<FrameEntry> find(uint64_t address) const;
 
   // Calls `visit(const FrameEntry&)` for each entry, in no particular order.

@@ -56,6 +56,8 @@ ModuleSymbols::ModuleSymbols(const std::string& path, std::string_view build_id_
     file_ = path == kVdso ? own_vdso() : ElfFile(path);
     if (hex_build_id(*file_) != build_id_in_hex) fail("{} has changed since it was recorded", path);
     frames_ = CallFrames::of(*file_);
+    frame_index_.resize(frames_.missing_index_rows());
+    frames_.build_index(frame_index_.data(), frame_index_.size());
     if (!file_->find_section(".debug_info")) debug_file_ = find_debug_file(*file_);
   } catch (const Error& error) {
     file_.reset();

@@ -36,6 +36,7 @@ class ModuleSymbols {
   std::optional<FunctionIndex> functions_;
   std::unique_ptr<DebugInfo> debug_info_;
   CallFrames frames_;
+  std::vector<CallFrames::StoredRow> frame_index_;
 };
 
 }  // namespace waveprof::binary

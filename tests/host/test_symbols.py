@@ -124,3 +124,18 @@ def test_damaged_tables_harm_neither_the_program_nor_the_recording(program, sect
         image[offset + chance.randrange(size)] = chance.randrange(256)
     Path(program).write_bytes(image)
     assert sum(row["self_samples"] for row in functions(program).values()) > 100
+
+
+def test_call_frames_without_their_index(program):
+    row = r"\.eh_frame_hdr +\w+ +\w+ (\w+)"
+    offset = int(re.search(row, run("readelf", "-SW", program).stdout)[1], 16)
+    image = bytearray(Path(program).read_bytes())
+    image[offset + 2 : offset + 4] = b"\xff\xff"  # no count and no table, as in libnvrtc
+    Path(program).write_bytes(image)
+    found = functions(program)
+    assert found["__libc_start_main"]["total_samples"] >= found[OUTER]["total_samples"] > 100
+
+
+def test_a_program_whose_headers_were_moved(program):
+    waveprof("instrument", "-o", "rewritten", "--", program)
+    assert_fully_resolved(functions("./rewritten"))

@@ -35,13 +35,13 @@ std::optional<Elf64_Phdr> LoadedElf::find_segment(Test test) const {
 }
 
 std::optional<LoadedElf> LoadedElf::at(ProcessMemory& memory, const Mapping& mapping,
-                                       uint64_t address) {
+                                       uint64_t address, uint64_t program_headers) {
   const auto header = memory.at<Elf64_Ehdr>(mapping.file_start);
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_X86_64) {
     return std::nullopt;
   }
   LoadedElf file(memory);
-  file.headers_ = mapping.file_start + header.e_phoff;
+  file.headers_ = program_headers;
   file.header_count_ = header.e_phnum;
   const uint64_t offset = address - mapping.start + mapping.offset;
   const std::optional<Elf64_Phdr> code = file.find_segment([&](const Elf64_Phdr& segment) {

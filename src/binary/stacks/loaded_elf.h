@@ -20,7 +20,7 @@ class LoadedElf {
 
   // The file whose code `mapping` holds at `address`, if there is one.
   static std::optional<LoadedElf> at(ProcessMemory& memory, const Mapping& mapping,
-                                     uint64_t address);
+                                     uint64_t address, uint64_t program_headers);
 
   uint64_t bias() const { return bias_; }
   Bytes code() const { return {bias_ + code_.p_vaddr, code_.p_memsz}; }

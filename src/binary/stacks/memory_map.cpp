@@ -52,14 +52,15 @@ char* MemoryMap::next_line(int descriptor) {
   }
 }
 
-std::optional<Mapping> MemoryMap::find(uint64_t address) {
+template <class Test>
+std::optional<Mapping> MemoryMap::find_first(Test test) {
   const int descriptor = syscall(SYS_openat, AT_FDCWD, path_.data(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return std::nullopt;
   consumed_ = filled_ = 0;
   Mapping mapping;
   uint64_t started_inode = 0;
   uint64_t started_at = 0;
-  while (char* text = mapping.end <= address ? next_line(descriptor) : nullptr) {
+  while (char* text = test(mapping) ? nullptr : next_line(descriptor)) {
     std::string_view line = text;
     mapping.start = take_number(line, '-', 16);
     mapping.end = take_number(line, ' ', 16);
@@ -67,6 +68,7 @@ std::optional<Mapping> MemoryMap::find(uint64_t address) {
     mapping.offset = take_number(line, ' ', 16);
     take_field(line, ' ');
     const uint64_t inode = take_number(line, ' ', 10);
+    mapping.inode = inode;
     mapping.path = line.begin();
 
     constexpr std::string_view kDeleted = " (deleted)";
@@ -79,8 +81,19 @@ std::optional<Mapping> MemoryMap::find(uint64_t address) {
     mapping.file_start = is_file && inode == started_inode ? started_at : 0;
   }
   syscall(SYS_close, descriptor);
-  if (address < mapping.start || address >= mapping.end) return std::nullopt;
-  return mapping;
+  return test(mapping) ? std::optional(mapping) : std::nullopt;
+}
+
+std::optional<Mapping> MemoryMap::find(uint64_t address) {
+  const auto found = find_first([&](const Mapping& mapping) { return address < mapping.end; });
+  return found && found->start <= address ? found : std::nullopt;
+}
+
+std::optional<uint64_t> MemoryMap::address_of_offset(uint64_t inode, uint64_t offset) {
+  const auto found = find_first([&](const Mapping& mapping) {
+    return mapping.inode == inode && offset - mapping.offset < mapping.end - mapping.start;
+  });
+  return found ? std::optional(found->start + offset - found->offset) : std::nullopt;
 }
 
 }  // namespace waveprof::binary

@@ -1,6 +1,7 @@
 #include "binary/stacks/modules.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <ctime>
@@ -46,6 +47,15 @@ PythonRuntime python_in(const LoadedElf& file, ProcessMemory& memory) {
   return {runtime, file.exported_symbol("Py_NewRef") != 0 ? 10U : 9U};
 }
 
+// The memory is never given back, as other threads may hold copies of the module.
+void add_missing_index(CallFrames& frames) {
+  const size_t rows = frames.missing_index_rows();
+  if (rows == 0) return;
+  void* room = mmap(nullptr, rows * sizeof(CallFrames::StoredRow), PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room != MAP_FAILED) frames.build_index(static_cast<CallFrames::StoredRow*>(room), rows);
+}
+
 Module describe(const LoadedElf& file, const Mapping& mapping, ProcessMemory& memory) {
   Module module{.start = file.code().address,
                 .end = file.code().address + file.code().size,
@@ -59,6 +69,7 @@ Module describe(const LoadedElf& file, const Mapping& mapping, ProcessMemory& me
     const uint64_t address = module.bias + holder->p_vaddr;
     module.frames = {memory.segment(mapping.path, holder->p_offset, address, holder->p_filesz),
                      address, module.bias + index->p_vaddr};
+    add_missing_index(module.frames);
   }
   if (const uint64_t build_id = file.build_id().address) module.fingerprint_address = build_id;
   module.fingerprint = memory.at<Module::Fingerprint>(module.fingerprint_address);
@@ -101,13 +112,20 @@ std::optional<Module> ModuleTable::find(uint64_t address, bool is_code, ProcessM
 std::optional<Module> ModuleTable::discover(uint64_t address, Module* expired,
                                             ProcessMemory& memory) {
   const uint64_t started = now();
-  const std::optional<Mapping> mapping = map_.find(address);
+  std::optional<Mapping> mapping = map_.find(address);
+  const uint64_t offset = mapping ? memory.at<Elf64_Ehdr>(mapping->file_start).e_phoff : 0;
+  uint64_t headers = mapping ? mapping->file_start + offset : 0;
+  // Tools that edit a finished file move its program headers to a new segment.
+  if (offset >= kPageBytes && mapping->executable) {
+    headers = map_.address_of_offset(mapping->inode, offset).value_or(headers);
+    mapping = map_.find(address);
+  }
   if (!mapping || !mapping->executable) {
     no_guesses_before_ = started + (now() - started) * kFruitlessSearchPenalty;
     insert({.start = address, .end = address});
     return std::nullopt;
   }
-  const std::optional<LoadedElf> file = LoadedElf::at(memory, *mapping, address);
+  const std::optional<LoadedElf> file = LoadedElf::at(memory, *mapping, address, headers);
   Module module = file ? describe(*file, *mapping, memory)
                        : Module{.start = mapping->start,
                                 .end = mapping->end,
