@@ -105,9 +105,9 @@ class KernelFlags : public FlagGroup {
       launch::request_counters(pass, {passes_[index]}, "");
       inform("pass {} of {}: {}", pass.pass, passes_.size(), join(passes_[index], " "));
       outcome = launch::record(pass);
-      if (outcome.status == 0 || pass.pass == passes_.size()) continue;
-      warn("the program failed with status {}, so the passes after {} are not run", outcome.status,
-           pass.pass);
+      if ((outcome.status == 0 && !outcome.interrupted) || pass.pass == passes_.size()) continue;
+      const std::string cause = outcome.status == 0 ? "was interrupted" : fmt::format("failed with status {}", outcome.status);
+      warn("the program {}, so the passes after {} are not run", cause, pass.pass);
       break;
     }
     return true;

@@ -74,6 +74,7 @@ void store_results(const ProfileRequest& request, const Pass& pass, const PassLa
 }
 
 std::string describe_end(const Outcome& outcome) {
+  if (outcome.status == 0) return "was interrupted";
   if (outcome.signal == 0) return fmt::format("exited with status {}", outcome.status);
   return fmt::format("was ended by signal {} ({})", outcome.signal, strsignal(outcome.signal));
 }
@@ -186,13 +187,14 @@ int Profiler::run() {
     if (!request_.quiet) inform("pass {} of {}", index + 1, count);
     remove_tree(join_path(request_.folder, "out/" + pass.name));
     const Outcome outcome = run_pass(request_, launches_[index]);
-    if (outcome.status != 0) {
+    // A program that catches Ctrl-C may exit with 0, short of its kernels.
+    if (outcome.status != 0 || outcome.interrupted) {
       const std::string message = fmt::format(
           "pass {} of {} failed: the program {}. Finished passes are kept, and the same command "
           "resumes",
           index + 1, count, describe_end(outcome));
       print_diagnostic("error: ", message);
-      return outcome.status;
+      return outcome.status != 0 ? outcome.status : 1;
     }
     store_results(request_, pass, launches_[index], numbers);
     if (pass.sampling) store_samples(launches_[index]);
