@@ -10,7 +10,8 @@ foreach(source ${sources})
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${examples}
     BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH $ORIGIN/../compat/lib)
-  install(TARGETS example-${name} RUNTIME DESTINATION ${examples})
+  # As a plain file, so that an install with --strip keeps the symbols that the demo shows.
+  install(PROGRAMS $<TARGET_FILE:example-${name}> DESTINATION ${examples})
 endforeach()
 
 configure_file(waveprof-demo ${PROJECT_BINARY_DIR}/bin/waveprof-demo COPYONLY)

@@ -28,7 +28,7 @@ void identify_run(Variables& variables, const CaptureFolder& folder) {
   variables["WAVEPROF_LAUNCH_HOST"] = host_name();
   variables["WAVEPROF_LAUNCH_TICKS"] = std::to_string(now.ticks);
   variables["WAVEPROF_LAUNCH_NS"] = std::to_string(now.nanoseconds);
-  variables["WAVEPROF_USE_COUNTER"] = use_counter ? "1" : "0";
+  variables["WAVEPROF_USE_COUNTER"] = std::to_string(int{use_counter});
 }
 
 Outcome wait_for(const Target& target, const SignalRelay& relay, Observer& observer) {

@@ -47,6 +47,11 @@ def test_problem_that_only_counters_show(example, rule):
     assert rule not in rules(report(RECORDED / f"{example}-fixed"))
 
 
+def test_straggler_of_four_ranks():
+    assert report(RECORDED / "straggler-job")["findings"][0]["title"].endswith("wait for rank 3")
+    assert "rank-imbalance" not in rules(report(RECORDED / "straggler-job-fixed"))
+
+
 def test_pytorch_loop_is_blamed_on_a_python_line():
     result = report(RECORDED / "pytorch_train")
     assert rules(result) == ["host-work", "tiny-kernels", "pageable-copies"]

@@ -38,6 +38,33 @@ def test_imbalance_of_a_simulated_job():
     assert "the straggler is rank 1" in waveprof("summary", "job").stdout
 
 
+def test_time_in_collective_kernels_counts_as_waiting():
+    for rank, wait in enumerate([900, 100]):
+        trace = {
+            "distributedInfo": {"rank": rank},
+            "traceEvents": [
+                {
+                    "ph": "X",
+                    "cat": "kernel",
+                    "name": name,
+                    "pid": 0,
+                    "tid": 7,
+                    "ts": start,
+                    "dur": length,
+                    "args": {"device": 0, "stream": 7},
+                }
+                for name, start, length in [
+                    ("gemm", 1, 1000 - wait),
+                    ("ncclDevKernel_AllReduce", 1001 - wait, wait),
+                ]
+            ],
+        }
+        Path(f"rank{rank}.json").write_text(json.dumps(trace))
+    result = summary("rank0.json", "rank1.json")
+    assert [rank["collective_ns"] for rank in result["ranks"]] == [900_000, 100_000]
+    assert (result["imbalance"]["straggler"], result["imbalance"]["cost_ns"]) == (1, 400_000)
+
+
 def test_summary_over_mpi_equals_that_of_one_process(mpi):
     run(PROGRAMS / "simulate-capture", "job", 7, 500)
     for rank, status in [(7, 0), (8, 137)]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from profiling.dry_run import dry_run
-from rocm.simulated import ADDITION, ROCM, SUBTRACT, feed, running_program, simulate, write
+from rocm.simulated import ADDITION, PROGRAM, ROCM, SUBTRACT, feed, running_program, simulate, write
 from support import waveprof
 
 TWO_PASSES = ["-b", "17.1.2", "18.1", "10.1", "7.2", "--no-roof"]
@@ -301,3 +301,9 @@ def test_a_process_without_attach_support_is_refused():
     with running_program({}) as program:
         result = profile("--attach-pid", program.pid, selection=["-b", "7.1"], does=None, status=1)
     assert "ROCP_TOOL_ATTACH=1" in result.stderr
+
+
+def test_a_pass_that_catches_ctrl_c_is_not_finished():
+    catches = f'trap "" INT; kill -INT $PPID; "{PROGRAM}" launch addition'
+    result = simulate("profile", "-d", "w", *TWO_PASSES, "--", "sh", "-c", catches, status=1)
+    assert "failed: the program was interrupted" in result.stderr

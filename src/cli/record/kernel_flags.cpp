@@ -106,7 +106,9 @@ class KernelFlags : public FlagGroup {
       inform("pass {} of {}: {}", pass.pass, passes_.size(), join(passes_[index], " "));
       outcome = launch::record(pass);
       if ((outcome.status == 0 && !outcome.interrupted) || pass.pass == passes_.size()) continue;
-      const std::string cause = outcome.status == 0 ? "was interrupted" : fmt::format("failed with status {}", outcome.status);
+      const std::string cause = outcome.status == 0
+                                    ? "was interrupted"
+                                    : fmt::format("failed with status {}", outcome.status);
       warn("the program {}, so the passes after {} are not run", cause, pass.pass);
       break;
     }

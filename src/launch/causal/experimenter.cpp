@@ -186,7 +186,7 @@ std::shared_ptr<const model::CausalRun> add_experiments(Plan& plan, const Causal
   }
   plan.off_cpu = false;
   plan.environment["WAVEPROF_CAUSAL_BOARD"] = experimenter->board_path();
-  plan.environment["WAVEPROF_NO_PYTHON_FRAMES"] = "1";
+  plan.environment["WAVEPROF_NO_PYTHON_FRAMES"] = std::string("1");
   plan.preload.push_back(installed_path("lib/waveprof/libwaveprof-causal.so"));
   plan.watchers.push_back(experimenter);
   return experimenter->result;

@@ -91,7 +91,7 @@ void request_sampling(Plan& plan, const Sampling& sampling) {
   plan.environment[agent::kPcSamplingSetting] = sampling.method;
   plan.environment[agent::kPcSamplingUnitSetting] = sampling.unit;
   plan.environment[agent::kPcSamplingIntervalSetting] = std::to_string(*sampling.interval);
-  plan.environment["ROCPROFILER_PC_SAMPLING_BETA_ENABLED"] = "1";
+  plan.environment["ROCPROFILER_PC_SAMPLING_BETA_ENABLED"] = std::string("1");
 }
 
 }  // namespace waveprof::launch
