@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/option_list.h"
 #include "report/terminal.h"
 
 namespace waveprof::cli {
@@ -207,6 +208,24 @@ bool Options::parse(Words arguments) {
   const size_t skipped = rest.empty() && !after_dashes.empty() ? 1 : 0;
   command_->insert(command_->end(), after_dashes.begin() + skipped, after_dashes.end());
   return true;
+}
+
+std::vector<ListedOption> list_options(const CommandInfo& info) {
+  CLI::App app;
+  Options options(app);
+  const std::unique_ptr<Command> command = info.create();
+  command->declare(options);
+  std::vector<ListedOption> listed;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    ListedOption& entry = listed.emplace_back();
+    for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
+    entry.label = entry.names.empty() ? to_upper(option->get_name()) : option->get_type_name();
+    entry.group = option->get_group();
+    entry.help = option->get_description();
+  }
+  return listed;
 }
 
 int run_command(const CommandInfo& info, const std::string& amd_name,

@@ -1,7 +1,8 @@
 import json
+from pathlib import Path
 
 import pytest
-from support import waveprof
+from support import run, waveprof
 
 
 def test_every_listed_command_has_help():
@@ -26,6 +27,20 @@ def test_every_listed_command_has_help():
 )
 def test_usage_errors_name_the_cause(arguments, message):
     assert message in waveprof(*arguments, status=2).stderr
+
+
+def test_man_pages_and_completion_come_from_the_parsers():
+    waveprof("manual", "-d", "share")
+    assert "\\-\\-fail\\-above" in Path("share/man/man1/waveprof-diff.1").read_text()
+
+    def completions(*words):
+        script = "source share/bash-completion/completions/waveprof; COMP_WORDS=(\"$@\"); "
+        script += 'COMP_CWORD=$(($# - 1)); _waveprof; echo "${COMPREPLY[@]}"'
+        return run("bash", "-c", script, "bash", "waveprof", *words).stdout.split()
+
+    assert completions("re") == ["record", "report"]
+    assert completions("diff", "--fail") == ["--fail-above"]
+    assert completions("record", "--", "ls", "--over") == []
 
 
 def test_doctor_records_a_program():

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace waveprof::cli {
+
+struct ListedOption {
+  std::vector<std::string> names;  // with their dashes; a positional argument has none
+  std::string label;
+  std::string group;
+  std::string help;
+};
+
+// What the command's help shows, in its order.
+std::vector<ListedOption> list_options(const CommandInfo& info);
+
+}  // namespace waveprof::cli
