@@ -34,7 +34,7 @@ def test_man_pages_and_completion_come_from_the_parsers():
     assert "\\-\\-fail\\-above" in Path("share/man/man1/waveprof-diff.1").read_text()
 
     def completions(*words):
-        script = "source share/bash-completion/completions/waveprof; COMP_WORDS=(\"$@\"); "
+        script = 'source share/bash-completion/completions/waveprof; COMP_WORDS=("$@"); '
         script += 'COMP_CWORD=$(($# - 1)); _waveprof; echo "${COMPREPLY[@]}"'
         return run("bash", "-c", script, "bash", "waveprof", *words).stdout.split()
 
