@@ -1,7 +1,14 @@
 """Fixtures for every test. Plain helpers are in support.py."""
 
+import signal
+
 import pytest
 from support import ROOT
+
+# A shell's background job ignores these, and the programs that tests start would inherit that.
+for inherited in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(inherited) == signal.SIG_IGN:
+        signal.signal(inherited, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -177,10 +177,15 @@ void count_interrupts() {
   std::printf("%d\n", interrupts);
 }
 
+// Not getrusage(), whose peak carries over from the parent.
 void print_peak_memory() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("%ld\n", usage.ru_maxrss);
+  std::FILE* status = std::fopen("/proc/self/status", "r");
+  if (status == nullptr) std::abort();
+  for (char line[256]; std::fgets(line, sizeof line, status) != nullptr;) {
+    if (std::strncmp(line, "VmHWM:", 6) == 0)
+      std::printf("%ld\n", std::strtol(line + 6, nullptr, 10));
+  }
+  std::fclose(status);
 }
 
 const std::pair<const char*, void (*)()> kScenarios[] = {

@@ -77,7 +77,7 @@ def test_errno_descriptors_and_threads_are_as_without_us():
 def test_memory_does_not_grow_with_the_run():
     alone = int(run(SCENARIOS, "memory", 1).stdout)
     recorded = int(record("memory", 2_000_000).stdout)
-    assert recorded - alone < 24_000, "in kB; the records alone take 32,000"
+    assert 0 < recorded - alone < 16_000, "in kB; the records alone take 32,000"
 
 
 def test_ring_buffer_keeps_the_newest_records():
