@@ -29,19 +29,25 @@ macro(waveprof_include_parts)
   endforeach()
 endmacro()
 
+# Parsing these is a third of the time that a typical file takes to compile.
+function(waveprof_precompile_headers target)
+  foreach(header algorithm cmath functional map memory optional set span stdexcept string
+                 string_view unordered_map vector fmt/core.h)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
 # The static library `waveprof_<folder>`, from all sources under the current folder.
 function(waveprof_folder_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  if(NOT sources)
-    add_library(waveprof_${folder} INTERFACE)
-    waveprof_expose_folder(waveprof_${folder} INTERFACE ${folder})
-    target_link_libraries(waveprof_${folder} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(waveprof_${folder} STATIC ${sources})
   waveprof_expose_folder(waveprof_${folder} PUBLIC ${folder})
   target_link_libraries(waveprof_${folder} PUBLIC ${ARGN})
   target_compile_options(waveprof_${folder} PRIVATE -fvisibility=hidden -ffunction-sections)
+  list(LENGTH sources count)
+  if(count GREATER 10)
+    waveprof_precompile_headers(waveprof_${folder})
+  endif()
 endfunction()
 
 # Links `target` privately to the named pkg-config modules.

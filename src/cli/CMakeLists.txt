@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(waveprof ${sources})
 waveprof_expose_folder(waveprof PRIVATE cli)
 target_link_libraries(waveprof PRIVATE waveprof_report ${CMAKE_DL_LIBS})
+waveprof_precompile_headers(waveprof)
 # Nothing in this folder is hot, and -O1 builds in two thirds of the time.
 target_compile_options(waveprof PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(main.cpp PROPERTIES
