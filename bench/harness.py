@@ -38,7 +38,9 @@ def run(*command: object, env: Mapping[str, str] | None = None) -> Run:
         if child.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{err.read().decode(errors='replace')}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Run(seconds, cpu_seconds, usage.ru_maxrss / 1000, out.read().decode(errors="replace"))
+        return Run(
+            seconds, cpu_seconds, usage.ru_maxrss / 1000, out.read().decode(errors="replace")
+        )
 
 
 def medians(contenders: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:

@@ -17,7 +17,7 @@ std::string absolute_path(std::string_view path);  // with links resolved as far
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 uint64_t file_size(const std::string& path);
-std::vector<std::string> list_folder(const std::string& folder);  // paths, sorted
+std::vector<std::string> list_folder(const std::string& folder);       // paths, sorted
 std::vector<std::string> list_files_under(const std::string& folder);  // recursive, sorted
 
 void make_folders(const std::string& path);
@@ -25,7 +25,7 @@ void remove_tree(const std::string& path);
 // Works across file systems; `to` appears whole or not at all.
 void move_file(const std::string& from, const std::string& to);
 
-std::string read_file(const std::string& path);  // also for /proc and pipes
+std::string read_file(const std::string& path);                      // also for /proc and pipes
 void write_file(const std::string& path, std::string_view content);  // whole or not at all
 
 // The file that a shell would run for `name`, or "".

@@ -41,7 +41,9 @@ JsonWriter::JsonWriter(Output output, Layout layout) : state_(std::make_unique<S
 JsonWriter::~JsonWriter() = default;
 
 JsonWriter JsonWriter::to_stdout() {
-  const auto print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
+  const auto print = [](std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+  };
   return JsonWriter(print, Layout::kIndented);
 }
 
@@ -88,7 +90,8 @@ void JsonWriter::null() {
 }
 
 void JsonWriter::raw(std::string_view text) {
-  state_->write([&](auto& json) { json.RawValue(text.begin(), text.size(), rapidjson::kNullType); });
+  state_->write(
+      [&](auto& json) { json.RawValue(text.begin(), text.size(), rapidjson::kNullType); });
 }
 
 void JsonWriter::signed_value(int64_t number) {

@@ -22,7 +22,8 @@ class Command {
 struct CommandInfo {
   std::string name;  // after "waveprof"; "" for a command that has only AMD spellings
   std::string summary;
-  std::vector<std::string> amd_names;  // a program ("rocprofv3"), or one with a verb ("rocpd query")
+  std::vector<std::string>
+      amd_names;  // a program ("rocprofv3"), or one with a verb ("rocpd query")
   std::unique_ptr<Command> (*create)() = nullptr;
 };
 

@@ -29,7 +29,8 @@ std::vector<Verb> amd_verbs(const std::string& program) {
   for (const CommandInfo& command : commands()) {
     for (const std::string& name : command.amd_names) {
       if (name == program) verbs.push_back({"", &command});
-      if (name.starts_with(program + " ")) verbs.push_back({name.substr(program.size() + 1), &command});
+      if (name.starts_with(program + " "))
+        verbs.push_back({name.substr(program.size() + 1), &command});
     }
   }
   return verbs;
@@ -44,9 +45,11 @@ std::vector<Verb> own_verbs() {
 }
 
 void print_verbs(std::FILE* stream, const std::string& program, std::vector<Verb> verbs) {
-  std::sort(verbs.begin(), verbs.end(), [](const Verb& a, const Verb& b) { return a.word < b.word; });
+  std::sort(verbs.begin(), verbs.end(),
+            [](const Verb& a, const Verb& b) { return a.word < b.word; });
   fmt::print(stream, "Usage: {} COMMAND [OPTIONS]\n\nCommands:\n", program);
-  for (const Verb& verb : verbs) fmt::print(stream, "  {:<12}{}\n", verb.word, verb.command->summary);
+  for (const Verb& verb : verbs)
+    fmt::print(stream, "  {:<12}{}\n", verb.word, verb.command->summary);
   fmt::print(stream, "\n'{} COMMAND --help' lists a command's options.\n", program);
 }
 
