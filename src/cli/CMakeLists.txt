@@ -15,6 +15,7 @@ set_target_properties(waveprof PROPERTIES
 target_link_options(waveprof PRIVATE LINKER:--disable-new-dtags LINKER:--as-needed)
 waveprof_include_parts()
 
-add_custom_command(TARGET waveprof POST_BUILD COMMAND waveprof manual -d ${PROJECT_BINARY_DIR}/share)
+add_custom_command(TARGET waveprof POST_BUILD
+                   COMMAND waveprof manual -d ${PROJECT_BINARY_DIR}/share)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man ${PROJECT_BINARY_DIR}/share/bash-completion
         DESTINATION share)

@@ -29,9 +29,11 @@ INLINED double cpu_ms(void) {
 
 // A macro, so that the work belongs to the function and the line that ask for it. It reads the
 // clock seldom: on a busy machine each read is a chance to be preempted between two ticks.
+// NOLINTBEGIN(bugprone-float-loop-counter): it is the time that remains, not a count
 #define SPIN(milliseconds)                                                                       \
   for (double left = (milliseconds), until = cpu_ms() + left; left > 0; left = until - cpu_ms()) \
     for (long turn = (long)(left * 400000) + 50000; turn > 0; --turn) __asm__ volatile("")
+// NOLINTEND(bugprone-float-loop-counter)
 
 struct Scenario {
   const char* name;

@@ -8,7 +8,8 @@ file(GLOB web_sources CONFIGURE_DEPENDS ${web}/src/*)
 add_custom_command(
   OUTPUT ${out}/installed
   COMMAND ${CMAKE_COMMAND} -E copy ${web}/package.json ${web}/package-lock.json .
-  COMMAND ${NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
+  COMMAND ${NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund
+          --loglevel=error
   COMMAND ${CMAKE_COMMAND} -E touch installed
   DEPENDS ${web}/package-lock.json
   WORKING_DIRECTORY ${out}
