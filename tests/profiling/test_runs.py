@@ -110,6 +110,13 @@ def test_a_real_recording_fed_through_the_collector_analyzes_as_it_did(shared_da
     assert {key: ours.get(key) for key in compared} == {key: theirs[key] for key in compared}
 
 
+@pytest.mark.parametrize("flags", [[], ["--no-native-tool"]])
+def test_threads_that_launch_at_once_get_the_same_counters(flags):
+    selection = ["-b", "7.1"]
+    profile(*flags, selection=selection, does="threads 4")
+    assert list(results().values()) == [expected_counters(selection)] * 2000
+
+
 def test_sysinfo_comes_from_the_kernel_driver():
     profile()
     (row,) = csv.DictReader(Path("w/sysinfo.csv").open())
@@ -252,6 +259,23 @@ def test_the_output_of_amds_tools_is_imported(flags, env):
     assert not Path("w/out").exists()
 
 
+def test_definitions_for_rocm_6_go_on_from_the_block_map_of_its_own():
+    """ROCm 6 parses the two texts as one, so each of ours must be a key that starts a line."""
+    write("rocm6/.info/version", "6.4.0-47\n")
+    tool = ROCM / "lib/rocprofiler-sdk/librocprofiler-sdk-tool.so"
+    selection = ["-b", "12.2", "18.1", "--no-roof"]
+    env = {"ROCM_PATH": Path("rocm6").resolve()}
+    profile("--rocprofiler-sdk-tool-path", tool, selection=selection, env=env)
+    defined = set()
+    for path in Path("w/perfmon").glob("counter_def_*.yaml"):
+        for line in path.read_text().splitlines():
+            name, _, definition = line.partition(": ")
+            assert definition.startswith("{") and "architectures: {gfx942: {expression: " in line
+            defined.add(name.strip('"'))
+    derived = {name for name in expected_counters(selection) if name.endswith(("]", "_ACCUM"))}
+    assert defined == derived and len(derived) > CHANNELS
+
+
 def test_beside_amds_tool_ours_counts_and_leaves_sampling_to_it():
     tool = ROCM / "lib/rocprofiler-sdk/librocprofiler-sdk-tool.so"
     result = profile(
@@ -294,9 +318,7 @@ def test_attaching_to_a_running_process(older, tmp_path):
         profile(*flags, "--attach-pid", program.pid, selection=selection, does=None)
         assert program.poll() is None and not Path("attached").exists()
     expected = expected_counters(selection)
-    assert results()
-    if any(counters != expected for counters in results().values()):
-        pytest.xfail("known fault: after an attach, counters are sometimes wrong")
+    assert results() and all(counters == expected for counters in results().values())
 
 
 def test_a_process_without_attach_support_is_refused():

@@ -20,6 +20,7 @@ struct Column {
 };
 
 struct Tool {
+  std::mutex choosing;  // the SDK asks on every thread that launches
   Handle context = 0;
   Handle buffer = 0;
   Handle configuration = 0;
@@ -51,6 +52,7 @@ Column column_named(const std::string& name) {
 }
 
 void choose_counters(CountedDispatch, Handle* configuration, uint64_t*, void*) {
+  const std::lock_guard lock(tool.choosing);
   if (tool.configuration == 0) {
     std::vector<Handle> counters;
     std::string names = setting("ROCPROF_COUNTERS") + std::strlen("pmc:");
