@@ -38,23 +38,27 @@ static void steps(void) {
 
 static void once(void) {
   selected(100);
-  other(20);
+  other(100);  // long enough for a busy launcher to resolve it before the process ends
 }
 
-// The child gets no credit for its wait in read(), so it owes the whole delay at its next unlock.
+// The child gets no credit for its wait in read(), so it owes the whole delay. It pays at its next
+// sample or unlock, and prints how long after being woken it got past that.
 static void bystander(void) {
-  int ends[2];
-  char byte = 0;
-  CHECK(pipe(ends) == 0);
+  int ready[2];
+  int wake[2];
+  double woken = 0;
+  CHECK(pipe(ready) == 0 && pipe(wake) == 0);
   selected(50);
   if (fork() != 0) {
-    selected(200);
-    CHECK(write(ends[1], &byte, 1) == 1 && wait(NULL) > 0);
+    CHECK(read(ready[0], &woken, sizeof woken) == sizeof woken);
+    selected(400);
+    woken = wall_ms();
+    CHECK(write(wake[1], &woken, sizeof woken) == sizeof woken && wait(NULL) > 0);
     return;
   }
   pthread_mutex_lock(&mutex);
-  CHECK(read(ends[0], &byte, 1) == 1);
-  const double woken = wall_ms();
+  CHECK(write(ready[1], &woken, sizeof woken) == sizeof woken);
+  CHECK(read(wake[0], &woken, sizeof woken) == sizeof woken);
   pthread_mutex_unlock(&mutex);
   printf("%f\n", wall_ms() - woken);
 }
