@@ -20,7 +20,8 @@ set_source_files_properties(simulator/runtime.cpp PROPERTIES COMPILE_OPTIONS -O1
 simulated_library(simulated_amd_tool rocprofiler-sdk/rocprofiler-sdk-tool simulator/amd_tool.cpp)
 target_link_libraries(simulated_amd_tool PRIVATE simulated_sdk)
 simulated_library(simulated_attach rocprofiler-sdk-rocattach simulator/attach_library.cpp)
-simulated_library(simulated_older_attach rocprofiler-sdk/rocprofv3-attach simulator/attach_library.cpp)
+simulated_library(simulated_older_attach rocprofiler-sdk/rocprofv3-attach
+  simulator/attach_library.cpp)
 target_compile_definitions(simulated_older_attach PRIVATE OLDER)
 
 simulated_library(simulated_smi amd_smi simulator/smi.cpp)

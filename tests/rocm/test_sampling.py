@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -98,6 +99,9 @@ def test_dropped_and_invalid_samples_are_counted_once():
         (["--att", "--att-activity", 8, "--pmc", "SQ_WAVES"], "cannot go with --pmc"),
         (["--att", "--att-perfcounters", "SQ_WAVES"], "go together"),
         (["--att", "--att-consecutive-kernels", 2, "--selected-regions"], "cannot go with"),
+        (["--att", "--att-consecutive-kernels", 2, "--att-serialize-all"], "cannot go with"),
+        (["--att", "--att-no-detail"], "later than 1.0.0"),
+        (["--att", "--att-perfcounter-target-only"], "later than 1.0.0"),
     ],
 )
 def test_mistakes_are_named(flags, message):
@@ -132,6 +136,19 @@ def test_each_form_of_the_shader_data_callback(form):
     record(*flags, does="3x launch addition 2x launch subtract", env={"SIMULATED_TRACE_ABI": form})
     assert traced() == [(0, 2), (0, 5), (2, 2), (2, 5)]
     assert {path.read_text() for path in Path("capture").glob("*.att")} == {"a simulated trace"}
+
+
+def test_every_setting_of_a_trace_reaches_the_sdk():
+    flags = """
+        --att --att-target-cu 3 --att-shader-engine-mask 0x2 --att-buffer-size 2097152
+        --att-simd-select 5 --att-perfcounter-ctrl 8 --att-perfcounters SQ_WAVES
+        --att-serialize-all --att-perfcounter-target-only --att-no-detail
+    """
+    result = record(*flags.split(), does="launch addition", env={"SIMULATED_SDK_VERSION": 10100})
+    pairs = re.findall(r"trace parameter (\d)=(\d+)", result.stdout)
+    given = {int(setting): int(value) for setting, value in pairs}
+    assert given.pop(5) > 0  # the counter's id
+    assert given == {0: 3, 1: 2, 2: 2 << 20, 3: 5, 4: 8, 6: 1, 7: 0xFFFFFFF7, 8: 1}
 
 
 def test_consecutive_kernels_share_a_trace():

@@ -4,8 +4,8 @@ import csv
 from pathlib import Path
 
 import pytest
-from rocm.simulated import ADDITION, SUBTRACT, exported, record, running_program, simulate
-from support import by_name, summary
+from rocm.simulated import ADDITION, SUBTRACT, exported, record, running_program, simulate, write
+from support import by_name, summary, waveprof
 
 
 def calls(table, folder="capture"):
@@ -133,3 +133,22 @@ def test_attaching_twice_records_kernels_and_leaves_the_process_running():
             )
             assert calls("kernels", folder)[ADDITION] > 0
             assert program.poll() is None and not Path("attached").exists()
+
+
+def test_a_later_attach_that_asks_for_more_is_told_that_it_cannot_have_it():
+    def attach(folder, *flags):
+        duration = ["--attach-duration-msec", 50]
+        simulate("record", "-q", "-d", folder, "--pid", program.pid, *duration, *flags)
+        return waveprof("summary", folder).stdout
+
+    with running_program({"ROCP_TOOL_ATTACH": 1}) as program:
+        assert "first attach" not in attach("first") + attach("same")
+        assert "first attach" in attach("more", "--pmc", "SQ_WAVES")
+
+
+def test_a_gpu_machine_without_the_sdk_runs_the_program_and_says_what_to_install():
+    """ROCm's runtime aborts a program that names a tool library and cannot load the SDK."""
+    env = {"ROCM_PATH": write("bare/.info/version", "7.0.0\n").parents[1].resolve()}
+    result = simulate("record", "-q", "-d", "capture", "--", "env", env=env)
+    assert "install rocprofiler-sdk" in result.stderr
+    assert "WAVEPROF_" in result.stdout and "ROCP_TOOL_LIBRARIES" not in result.stdout

@@ -140,8 +140,8 @@ void choose_counters(sdk::CountedDispatch dispatch, sdk::Handle* configuration,
 model::CounterId define_counter(const Gpu& gpu, model::DeviceId device, sdk::Handle counter) {
   sdk::CounterInfo info{};
   api.query_counter_info(counter, sdk::CounterInfoVersion::kBasic, &info);
-  const auto text = [](const char* value) { return agent::intern(value != nullptr ? value : ""); };
-  const auto asked = gpu.stand_ins.find(info.name != nullptr ? info.name : "");
+  const auto text = [](const char* value) { return agent::intern(or_empty(value)); };
+  const auto asked = gpu.stand_ins.find(or_empty(info.name));
   return agent::define(
       model::Counter{.device = device,
                      .name = text(asked != gpu.stand_ins.end() ? asked->second.c_str() : info.name),
@@ -203,7 +203,7 @@ void on_values(sdk::CountedDispatch dispatch, sdk::CounterRecord* records, size_
 
 sdk::Handle find_counter(sdk::Handle agent, std::string_view name) {
   for (const sdk::CounterInfo& info : api.counters(agent)) {
-    if (info.name != nullptr && name == info.name) return info.id;
+    if (name == or_empty(info.name)) return info.id;
   }
   return 0;
 }

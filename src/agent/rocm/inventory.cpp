@@ -51,10 +51,6 @@ std::optional<Entry> look_up(const std::unordered_map<uint64_t, Entry>& entries,
   return found == entries.end() ? std::nullopt : std::optional(found->second);
 }
 
-const char* or_empty(const char* text) {
-  return text != nullptr ? text : "";
-}
-
 // What AMD's file formats say of an agent beyond the model's columns, under their keys.
 void define_attributes(model::DeviceId device, const sdk::Agent& agent) {
   const auto set = [device](const char* name, std::string_view value) {

@@ -63,10 +63,7 @@ model::PcSample common_fields(const Sample& sample, model::PcSample::Method meth
 
 model::StringId name_of(IdCache<model::StringId>& cache, const char* (*query)(uint32_t),
                         uint32_t value) {
-  return cache.get(value, [&] {
-    const char* name = query(value);
-    return agent::intern(name != nullptr ? name : "");
-  });
+  return cache.get(value, [&] { return agent::intern(or_empty(query(value))); });
 }
 
 model::PcSample stochastic_row(const sdk::StochasticSample& sample) {
@@ -108,7 +105,7 @@ void* flush_periodically(void* /*argument*/) {
 }
 
 sdk::SamplingUnit unit_named(const char* name) {
-  const std::string_view unit = name != nullptr ? name : "";
+  const std::string_view unit = or_empty(name);
   if (unit == "time") return sdk::SamplingUnit::kTime;
   return unit == "instructions" ? sdk::SamplingUnit::kInstructions : sdk::SamplingUnit::kCycles;
 }

@@ -66,6 +66,11 @@ using ShaderDataCallback = void (*)(Handle agent, int64_t shader_engine, void* b
     Status(Handle, Handle, TraceParameter*, size_t, ShaderDataCallback, uint64_t))
 // clang-format on
 
+// Any of the SDK's texts may be null.
+inline const char* or_empty(const char* text) {
+  return text != nullptr ? text : "";
+}
+
 template <class Signature>
 using Pointer = Signature*;
 

@@ -8,7 +8,9 @@
 #include <mutex>
 #include <vector>
 
+#include "agent/gpu/kernel_settings.h"
 #include "agent/rocm/inventory.h"
+#include "agent/rocm/rocm_settings.h"
 #include "agent/torch/operators.h"
 
 namespace waveprof::rocm {
@@ -30,6 +32,17 @@ struct Buffer {
   uint64_t dropped = 0;
 };
 
+// The settings that decide which services the tool asks the SDK for.
+std::string services_asked_for() {
+  std::string values;
+  for (const char* name : {"WAVEPROF_KERNELS", "WAVEPROF_COPIES", "WAVEPROF_ALLOCATIONS",
+                           "WAVEPROF_RUNTIME_API", "WAVEPROF_DRIVER_API", agent::kCountersSetting,
+                           agent::kPcSamplingSetting, agent::kThreadTraceSetting}) {
+    values.append(or_empty(agent::setting(name))).push_back('\n');
+  }
+  return values;
+}
+
 // Starts and stops the contexts as recording begins, pauses and ends.
 class Switchboard final : public agent::Listener {
  public:
@@ -37,6 +50,11 @@ class Switchboard final : public agent::Listener {
   std::vector<Buffer*> buffers;
 
   void started() override {
+    if (services_asked_for() != services_) {
+      agent::warn(
+          "the GPU work that is recorded is of the kinds that the first attach asked for: "
+          "rocprofiler-sdk takes a configuration only once");
+    }
     define_devices();
     change(true, agent::collecting());
   }
@@ -82,6 +100,7 @@ class Switchboard final : public agent::Listener {
     for (const Buffer* buffer : buffers) api.flush_buffer(buffer->handle);
   }
 
+  const std::string services_ = services_asked_for();
   std::mutex mutex_;
   std::atomic<bool> usable_ = true;
 };

@@ -14,6 +14,8 @@
 
 namespace waveprof::rocm {
 
+using sdk::or_empty;
+
 extern sdk::Functions api;
 
 // Warns that it "cannot <action>", with the SDK's reason, unless `status` is success.

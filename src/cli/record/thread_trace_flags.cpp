@@ -8,6 +8,7 @@
 #include "cli/record/flag_group.h"
 #include "formats/input.h"
 #include "formats/threadtrace/decoded_trace.h"
+#include "launch/amd/amd_vendor.h"
 #include "launch/amd/topology.h"
 
 namespace waveprof::cli {
@@ -94,8 +95,15 @@ class ThreadTraceFlags : public FlagGroup {
 
   void prepare(launch::Plan& plan) override {
     if (!enabled_) return;
-    if (launch::read_amd_gpus().empty())
+    if (launch::read_amd_gpus().empty()) {
       warn("no AMD GPU was found, so there will be no thread trace");
+    } else if ((no_detail_ || target_only_) && launch::usable_sdk_version() == "1.0.0") {
+      fail("{} needs a rocprofiler-sdk later than 1.0.0, which is installed",
+           no_detail_ ? "--att-no-detail" : "--att-perfcounter-target-only");
+    }
+    if (consecutive_ > 0 && serialize_all_) {
+      fail_usage("--att-consecutive-kernels cannot go with --att-serialize-all");
+    }
     if (consecutive_ > 0 && (plan.selected_regions || plan.count_region_references)) {
       fail_usage("--att-consecutive-kernels cannot go with --selected-regions");
     }

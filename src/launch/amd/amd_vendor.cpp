@@ -99,11 +99,10 @@ class AmdVendor final : public GpuVendor {
     if (!sdk_) sdk_.emplace();
     const auto [known, is_new] = counters_.try_emplace(gpu.architecture);
     if (!is_new) return known->second;
-    const auto text = [](const char* value) { return value != nullptr ? value : ""; };
     for (const sdk::CounterInfo& info : sdk_->api.counters(sdk_->agent_of(gpu))) {
       if (info.is_constant) continue;
-      known->second.push_back(
-          {text(info.name), text(info.description), text(info.block), text(info.expression)});
+      known->second.push_back({sdk::or_empty(info.name), sdk::or_empty(info.description),
+                               sdk::or_empty(info.block), sdk::or_empty(info.expression)});
     }
     return known->second;
   }

@@ -4,23 +4,15 @@
 
 #include "base/error.h"
 #include "launch/amd/installation.h"
+#include "launch/amd/smi_constants.h"
 #include "launch/gpu/vendor_library.h"
 
 namespace waveprof::launch {
 namespace {
 
-// From amdsmi.h.
-constexpr uint64_t kInitializeGpus = 1 << 1;
-constexpr int kEdgeSensor = 0;
-constexpr int kHotspotSensor = 1;
-constexpr int kCurrentTemperature = 0;
-constexpr int kShaderClock = 0;
-constexpr int kMemoryClock = 4;
-constexpr int kVideoMemory = 0;
-
 // AMD SMI's structs change size from release to release, but begin alike: with 32-bit readings,
 // which are all ones in 16 or 32 bits where the GPU has none.
-struct alignas(8) Readings : std::array<uint32_t, 256> {
+struct alignas(8) Readings : std::array<uint32_t, smi::kLargestStruct / sizeof(uint32_t)> {
   bool has(size_t index) const { return at(index) != 0xffff && at(index) != 0xffffffff; }
 };
 
@@ -29,7 +21,7 @@ class AmdSmiSensors final : public GpuSensors {
   explicit AmdSmiSensors(VendorLibrary library) : library_(std::move(library)) {}
 
   std::vector<Gpu> open() override {
-    if (!succeeds("amdsmi_init", kInitializeGpus)) return {};
+    if (!succeeds("amdsmi_init", smi::kInitializeGpus)) return {};
     std::vector<Gpu> gpus;
     for (void* socket : handles("amdsmi_get_socket_handles")) {
       for (void* processor : handles("amdsmi_get_processor_handles", socket)) {
@@ -48,7 +40,7 @@ class AmdSmiSensors final : public GpuSensors {
     if (metric == "clock") read_clocks(processor, put);
     uint64_t bytes = 0;
     if (metric == "mem_usage" &&
-        succeeds("amdsmi_get_gpu_memory_usage", processor, kVideoMemory, &bytes)) {
+        succeeds("amdsmi_get_gpu_memory_usage", processor, smi::kVideoMemory, &bytes)) {
       put("gpu_memory_used", "bytes", bytes);
     }
   }
@@ -97,19 +89,20 @@ class AmdSmiSensors final : public GpuSensors {
 
   // MI300 has no edge sensor.
   void read_temperature(void* processor, const Put& put) const {
-    for (const int sensor : {kHotspotSensor, kEdgeSensor}) {
+    for (const int sensor : {smi::kHotspotSensor, smi::kEdgeSensor}) {
       int64_t degrees = 0;
-      if (succeeds("amdsmi_get_temp_metric", processor, sensor, kCurrentTemperature, &degrees)) {
+      if (succeeds("amdsmi_get_temp_metric", processor, sensor, smi::kCurrentTemperature,
+                   &degrees)) {
         return put("gpu_temperature", "C", degrees);
       }
     }
   }
 
   void read_clocks(void* processor, const Put& put) const {
-    for (const int type : {kShaderClock, kMemoryClock}) {
+    for (const int type : {smi::kShaderClock, smi::kMemoryClock}) {
       Readings clock{};
       if (!succeeds("amdsmi_get_clock_info", processor, type, &clock) || !clock.has(0)) continue;
-      put(type == kShaderClock ? "gpu_clock" : "gpu_memory_clock", "MHz", clock[0]);
+      put(type == smi::kShaderClock ? "gpu_clock" : "gpu_memory_clock", "MHz", clock[0]);
     }
   }
 

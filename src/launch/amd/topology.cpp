@@ -57,11 +57,6 @@ void add_memory_facts(Gpu& gpu, const std::string& node, uint64_t dies) {
   gpu.facts["max_mclk"] = gpu.facts["cur_mclk"] = std::to_string(bank["mem_clk_max"]);
 }
 
-uint64_t number_of(const Gpu& gpu, const std::string& fact, uint64_t otherwise) {
-  const auto found = gpu.facts.find(fact);
-  return found == gpu.facts.end() ? otherwise : parse_unsigned(found->second).value_or(otherwise);
-}
-
 // What the driver does not say comes from the table of chips.
 void add_table_facts(Gpu& gpu, const metrics::Architecture& architecture,
                      const metrics::ChipModel* model) {
@@ -74,15 +69,14 @@ void add_table_facts(Gpu& gpu, const metrics::Architecture& architecture,
     gpu.facts["gpu_series"] =
         gpu.model.starts_with("MI35") ? "MI350" : gpu.model.substr(0, 3) + "00";
   }
-  if (const uint64_t banks = number_of(gpu, "l2_banks", 0)) {
-    gpu.facts["total_l2_chan"] = std::to_string(banks * number_of(gpu, "num_xcd", 1));
+  if (const uint64_t banks = gpu.number("l2_banks")) {
+    gpu.facts["total_l2_chan"] = std::to_string(banks * gpu.number("num_xcd", 1));
   }
   // Under NPS4, say, a GPU that is part of the package reaches a quarter of the memory channels.
   const std::string& partition = gpu.facts["memory_partition"];
   const uint64_t parts =
       partition.starts_with("NPS") ? parse_unsigned(partition.substr(3)).value_or(1) : 1;
-  if (const uint64_t channels = number_of(gpu, "num_memory_channels", 0);
-      channels > 0 && parts > 1) {
+  if (const uint64_t channels = gpu.number("num_memory_channels"); channels > 0 && parts > 1) {
     gpu.facts["num_memory_channels"] = std::to_string(channels / parts);
   }
 }

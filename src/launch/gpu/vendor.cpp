@@ -1,9 +1,15 @@
 #include "launch/gpu/vendor.h"
 
+#include "base/text.h"
 #include "launch/amd/amd_vendor.h"
 #include "launch/nvidia/nvidia_vendor.h"
 
 namespace waveprof::launch {
+
+uint64_t Gpu::number(const std::string& fact, uint64_t otherwise) const {
+  const auto found = facts.find(fact);
+  return found == facts.end() ? otherwise : parse_unsigned(found->second).value_or(otherwise);
+}
 
 std::vector<FoundGpu> find_gpus() {
   std::vector<FoundGpu> found;

@@ -20,6 +20,8 @@ struct Gpu {
   std::string uuid;
   // Columns of sysinfo.csv, such as cu_per_gpu. gpu_model and gpu_arch come from the fields above.
   std::map<std::string, std::string> facts;
+
+  uint64_t number(const std::string& fact, uint64_t otherwise = 0) const;
 };
 
 struct CounterInfo {

@@ -23,16 +23,11 @@ struct Definition {
   std::string expression;
 };
 
-uint64_t count_of(const Gpu& gpu, const std::string& fact) {
-  const auto found = gpu.facts.find(fact);
-  return found == gpu.facts.end() ? 1 : parse_unsigned(found->second).value_or(1);
-}
-
 std::vector<Definition> channels_of(const std::string& name, const Gpu& gpu) {
   const std::string counter = name.substr(0, name.find('['));
-  const uint64_t banks = count_of(gpu, "l2_banks");
+  const uint64_t banks = gpu.number("l2_banks", 1);
   std::vector<Definition> channels;
-  for (uint64_t channel = 0; channel < count_of(gpu, "total_l2_chan"); ++channel) {
+  for (uint64_t channel = 0; channel < gpu.number("total_l2_chan", 1); ++channel) {
     channels.push_back({fmt::format("{}[{}]", counter, channel),
                         fmt::format("select({},[DIMENSION_XCC=[{}],DIMENSION_INSTANCE=[{}]])",
                                     counter, channel / banks, channel % banks)});
@@ -54,18 +49,20 @@ std::vector<Definition> definitions_of(const CounterSet& set, const Gpu& gpu) {
   return all;
 }
 
+// ROCm 6 appends this text to that of its own definitions, so the outer map must be a block.
 void emit_for_rocm_6(YAML::Emitter& yaml, const std::vector<Definition>& all, const Gpu& gpu) {
   yaml << BeginMap;
   for (const auto& [name, expression] : all) {
-    yaml << name << BeginMap << "description" << name << "architectures" << BeginMap;
-    yaml << gpu.architecture << BeginMap << "expression" << expression << EndMap << EndMap
-         << EndMap;
+    yaml << name << YAML::Flow << BeginMap << "description" << name;
+    yaml << "architectures" << BeginMap;
+    yaml << gpu.architecture << BeginMap << "expression" << expression << EndMap;
+    yaml << EndMap << EndMap;
   }
   yaml << EndMap;
 }
 
 void emit_for_rocm_7(YAML::Emitter& yaml, const std::vector<Definition>& all, const Gpu& gpu) {
-  yaml << BeginMap << "rocprofiler-sdk" << BeginMap << "counters-schema-version" << 1;
+  yaml << YAML::Flow << BeginMap << "rocprofiler-sdk" << BeginMap << "counters-schema-version" << 1;
   yaml << "counters" << BeginSeq;
   for (const auto& [name, expression] : all) {
     yaml << BeginMap << "name" << name << "description" << name;
@@ -134,10 +131,9 @@ bool needs_definitions(const CounterSet& set) {
 std::string counter_definitions(const CounterSet& set, const Gpu& gpu) {
   if (!needs_definitions(set)) return "";
   YAML::Emitter yaml;
-  // One line, and short: it may have to fit one variable of the environment.
-  yaml << YAML::Flow;
-  (rocm_major_version() == 6 ? emit_for_rocm_6 : emit_for_rocm_7)(yaml, definitions_of(set, gpu),
-                                                                  gpu);
+  // Both use the short flow style where they can: the text may have to fit one variable.
+  const auto emit = rocm_major_version() == 6 ? emit_for_rocm_6 : emit_for_rocm_7;
+  emit(yaml, definitions_of(set, gpu), gpu);
   return yaml.c_str();
 }
 

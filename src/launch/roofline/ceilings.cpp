@@ -42,11 +42,6 @@ struct Ceiling {
   double margin = 0;  // of the samples' mean, at 95% confidence
 };
 
-uint64_t number_fact(const Gpu& gpu, const std::string& name) {
-  const auto found = gpu.facts.find(name);
-  return found == gpu.facts.end() ? 0 : parse_unsigned(found->second).value_or(0);
-}
-
 Ceiling summarize(const std::vector<double>& rates) {
   const double mean = std::accumulate(rates.begin(), rates.end(), 0.0) / rates.size();
   double squares = 0;
@@ -61,8 +56,7 @@ class Benchmarks {
     device_.load(fmt::format("#define THREADS {}\n#define TILE_BYTES {}\n{}", kThreads, kTileBytes,
                              kBenchmarkSource));
     buffer_bytes_ = std::min(kLargestBuffer, device_.free_bytes() / 2) / kTileBytes * kTileBytes;
-    const uint64_t cache_bytes = std::max(number_fact(gpu, "gpu_l2"), number_fact(gpu, "gpu_l3"))
-                                 << 10;
+    const uint64_t cache_bytes = std::max(gpu.number("gpu_l2"), gpu.number("gpu_l3")) << 10;
     if (buffer_bytes_ < 4 * cache_bytes) {
       fail("GPU {} has too little free memory to measure its bandwidth", gpu.index);
     }
@@ -74,8 +68,7 @@ class Benchmarks {
     const ComputeDevice::Kernel kernel = device_.find_kernel(column);
     int tiles = static_cast<int>(working_set(column) / kTileBytes);
     if (kernel == nullptr || tiles == 0) return {};
-    const unsigned groups =
-        number_fact(gpu_, "cu_per_gpu") * device_.resident_groups(kernel, kThreads);
+    const unsigned groups = gpu_.number("cu_per_gpu") * device_.resident_groups(kernel, kThreads);
     // With a common factor, a workgroup would return to the same few tiles.
     while (std::gcd(tiles, groups) > 1) --tiles;
 
@@ -96,8 +89,8 @@ class Benchmarks {
   // Well inside the level that is measured, and well beyond the one before it.
   size_t working_set(const std::string& column) const {
     if (column == "HBMBw") return buffer_bytes_;
-    if (column == "MALLBw") return (number_fact(gpu_, "gpu_l3") << 10) / 2;
-    if (column == "L2Bw") return (number_fact(gpu_, "gpu_l2") << 10) / 3;
+    if (column == "MALLBw") return (gpu_.number("gpu_l3") << 10) / 2;
+    if (column == "L2Bw") return (gpu_.number("gpu_l2") << 10) / 3;
     return kTileBytes;
   }
 

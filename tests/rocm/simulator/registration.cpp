@@ -27,10 +27,6 @@ struct Tool {
 auto& tools = *new std::vector<Tool>;
 pid_t owner = 0;
 
-uint32_t version() {
-  return std::strtoul(setting("SIMULATED_SDK_VERSION", "10000"), nullptr, 10);
-}
-
 void configure(void* library, std::set<void*>& seen) {
   void* entry = dlsym(library, "rocprofiler_configure");
   if (entry == nullptr || !seen.insert(entry).second) return;
@@ -106,6 +102,10 @@ Context* context_to_configure(Handle handle, Status& status) {
 const char* setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : otherwise;
+}
+
+uint32_t version() {
+  return std::strtoul(setting("SIMULATED_SDK_VERSION", "10000"), nullptr, 10);
 }
 
 uint64_t now() {

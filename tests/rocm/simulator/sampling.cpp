@@ -56,13 +56,17 @@ Status configure_trace(Handle handle, const TraceParameter* parameters, size_t c
   Context* context = context_to_configure(handle, status);
   if (context == nullptr) return status;
   context->shader_engines = 1;
+  const TraceSetting last =
+      version() > 10000 ? TraceSetting::kNoDetail : TraceSetting::kSerializeAll;
   for (size_t index = 0; index < count; ++index) {
     const auto [type, value, simd_mask] = parameters[index];
     const bool is_small = type == TraceSetting::kTargetUnit || type == TraceSetting::kSimdSelect;
-    if (type > TraceSetting::kSerializeAll || (is_small && value > 15) ||
+    if (type > last || (is_small && value > 15) ||
+        (type == TraceSetting::kSerializeAll && choose == nullptr) ||
         (type == TraceSetting::kBufferSize && value < 1 << 20)) {
       return reject(Status::kInvalidArgument, "a thread trace parameter");
     }
+    std::printf("trace parameter %u=%lu\n", static_cast<uint32_t>(type), value);
     if (type == TraceSetting::kShaderEngineMask) context->shader_engines = value;
   }
   context->choose_trace = choose;

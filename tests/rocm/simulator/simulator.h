@@ -97,6 +97,7 @@ std::deque<Context>& contexts();
 Context* context_to_configure(Handle handle, Status& status);
 Status reject(Status status, const std::string& what);
 const char* setting(const char* name, const char* otherwise = "");
+uint32_t version();
 uint64_t now();
 
 void load_tools(const char* libraries);
