@@ -1,4 +1,4 @@
-"""Our declarations of rocprofiler-sdk and AMD SMI against their own headers, where those are installed."""
+"""Our declarations of rocprofiler-sdk and AMD SMI against their own headers, where installed."""
 
 import os
 import re

@@ -141,7 +141,7 @@ void ProfileFlags::declare_listings(Options& options) {
 
 void ProfileFlags::declare_retired(Options& options) {
   options.each("-V,--verbose", 0, 0, ignore, "No meaning here; --dry-run shows the details");
-  for (const char* name : {"--join-type", "--format-rocprof-output", "--sort", "--mem-level",
+  for (const char* name : {"--join-type", "--format-rocprof-output", "--sort", "-m,--mem-level",
                            "-R,--roofline-data-type"}) {
     options.each(name, 1, Options::kUnlimited, ignore, "No meaning here").hidden();
   }
@@ -154,6 +154,7 @@ void ProfileFlags::declare_retired(Options& options) {
       {"--kokkos-trace", "`waveprof record` traces Kokkos regions"},
       {"--triton-trace",
        "Triton's kernels have their functions' names already; --torch-trace adds the operators"},
+      {"--rocprofiler-sdk-library-path", "set ROCM_PATH, or give --rocprofiler-sdk-tool-path"},
       {"--spatial-multiplexing", "use --iteration-multiplexing"},
   };
   for (const auto& [name, reason] : refusals) options.refused(name, reason).hidden();
