@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/leftovers.h"
 #include "base/text.h"
 
 namespace waveprof {
@@ -38,6 +39,10 @@ class InputDescriptor {
  private:
   int number_;
 };
+
+bool names_a_descriptor(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
+}
 
 template <class Iterator>
 std::vector<std::string> list(const std::string& folder, bool files_only) {
@@ -189,13 +194,14 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (is_folder(path_)) fail("cannot write {}: it is a folder", path_);
   // Devices and pipes, such as /dev/stdout, must be written, not replaced.
   std::error_code missing;
-  if (fs::is_other(fs::status(path_, missing)) || path_ == "/dev/stdout") {
+  if (fs::is_other(fs::status(path_, missing)) || names_a_descriptor(path_)) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     make_folders(parent_folder(path_));
     uint64_t unique = 0;
     getentropy(&unique, sizeof unique);
     staging_path_ = join_path(parent_folder(path_), fmt::format(".waveprof-{:x}.tmp", unique));
+    remove_if_interrupted(staging_path_);
     descriptor_ = open(staging_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   }
   if (descriptor_ < 0) fail_errno("write", path_);
@@ -203,7 +209,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!staging_path_.empty()) unlink(staging_path_.c_str());
+  if (staging_path_.empty()) return;
+  unlink(staging_path_.c_str());
+  keep_if_interrupted(staging_path_);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -225,18 +233,20 @@ void OutputFile::commit() {
   if (close(std::exchange(descriptor_, -1)) != 0) fail_errno("write", path_);
   if (staging_path_.empty()) return;
   if (rename(staging_path_.c_str(), path_.c_str()) != 0) fail_errno("write", path_);
-  staging_path_.clear();
+  keep_if_interrupted(std::exchange(staging_path_, {}));
 }
 
 TemporaryFolder::TemporaryFolder() {
   const std::string base = environment("TMPDIR");
   path_ = join_path(base.empty() ? "/tmp" : base, "waveprof-XXXXXX");
   if (mkdtemp(path_.data()) == nullptr) fail_errno("create the folder", path_);
+  remove_if_interrupted(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  keep_if_interrupted(path_);
 }
 
 }  // namespace waveprof

@@ -102,4 +102,12 @@ void JsonWriter::unsigned_value(uint64_t number) {
   state_->write([&](auto& json) { json.Uint64(number); });
 }
 
+std::string json_text(const std::function<void(JsonWriter&)>& write, JsonWriter::Layout layout) {
+  std::string text;
+  JsonWriter json([&](std::string_view piece) { text += piece; }, layout);
+  write(json);
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
 }  // namespace waveprof

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace waveprof {
@@ -36,6 +37,23 @@ class JsonWriter {
 
   void field(std::string_view name, const auto& content) { key(name).value(content); }
 
+  // Each writes an array with an element for each item.
+  void array(const auto& items, const auto& write_item) {
+    begin_array();
+    for (const auto& item : items) write_item(item);
+    end_array();
+  }
+  void values(const auto& items) {
+    array(items, [this](const auto& item) { this->value(item); });
+  }
+  void objects(const auto& items, const auto& write_fields) {
+    array(items, [&](const auto& item) {
+      begin_object();
+      write_fields(item);
+      end_object();
+    });
+  }
+
  private:
   void signed_value(int64_t number);
   void unsigned_value(uint64_t number);
@@ -43,5 +61,9 @@ class JsonWriter {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// What `write` produces, without the newline at its end.
+std::string json_text(const std::function<void(JsonWriter&)>& write,
+                      JsonWriter::Layout layout = JsonWriter::Layout::kCompact);
 
 }  // namespace waveprof

@@ -16,9 +16,7 @@ void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_los
     json.key("loss").begin_object();
     for (const Loss& loss : trace.catalog.losses()) json.field(loss.name, loss.count);
     json.end_object();
-    json.key("notes").begin_array();
-    for (const std::string& note : trace.catalog.notes()) json.value(note);
-    json.end_array();
+    json.key("notes").values(trace.catalog.notes());
   }
   json.end_object();
 }

@@ -249,11 +249,4 @@ void JsonDocument::fail_here(std::string_view problem) const {
        found.empty() ? "the end" : printable(found.substr(0, found.find_first_of("\r\n"))));
 }
 
-std::string json_text(const std::function<void(JsonWriter&)>& write) {
-  std::string text;
-  JsonWriter json([&](std::string_view piece) { text += piece; });
-  write(json);
-  return std::string(trim(text));
-}
-
 }  // namespace waveprof::formats

@@ -70,7 +70,4 @@ class JsonDocument {
   std::unique_ptr<State> state_;
 };
 
-// The text that `write` produces with a JsonWriter.
-std::string json_text(const std::function<void(JsonWriter&)>& write);
-
 }  // namespace waveprof::formats

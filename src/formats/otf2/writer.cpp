@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/leftovers.h"
 #include "base/text.h"
 #include "formats/counter_tracks.h"
 #include "formats/io/progress.h"
@@ -252,6 +253,7 @@ void write_otf2(std::span<const ProcessTrace> traces, const std::string& stem,
   make_folders(parent_folder(stem));
   std::string staging = join_path(parent_folder(stem), ".waveprof-XXXXXX");
   if (mkdtemp(staging.data()) == nullptr) fail_errno("write", stem + ".otf2");
+  remove_if_interrupted(staging);
   try {
     Archive archive(staging, file_name(stem), stem + ".otf2");
     const std::vector<Time> shifts = clock_shifts(traces);

@@ -144,16 +144,10 @@ int64_t JsonNumbering::index_of_instruction(InstructionId instruction) const {
 }
 
 void JsonNumbering::write_kinds(JsonWriter& json) const {
-  json.begin_array();
-  for (const Kind& kind : kinds_) {
-    json.begin_object();
+  json.objects(kinds_, [&](const Kind& kind) {
     json.field("kind", kind.name);
-    json.key("operations").begin_array();
-    for (const std::string_view operation : kind.operations) json.value(operation);
-    json.end_array();
-    json.end_object();
-  }
-  json.end_array();
+    json.key("operations").values(kind.operations);
+  });
 }
 
 void JsonNumbering::write_strings(JsonWriter& json) const {
@@ -171,12 +165,12 @@ void JsonNumbering::write_strings(JsonWriter& json) const {
   json.end_array();
   json.end_object();
   json.key("counters").raw(R"({"dimension_ids":[]})");
-  json.key("pc_sample_instructions").begin_array();
-  for (const InstructionId id : instructions_) json.value(catalog_[catalog_[id].text]);
-  json.end_array();
-  json.key("pc_sample_comments").begin_array();
-  for (const InstructionId id : instructions_) json.value(catalog_[catalog_[id].source]);
-  json.end_array();
+  json.key("pc_sample_instructions").array(instructions_, [&](InstructionId id) {
+    json.value(catalog_[catalog_[id].text]);
+  });
+  json.key("pc_sample_comments").array(instructions_, [&](InstructionId id) {
+    json.value(catalog_[catalog_[id].source]);
+  });
   json.key("att_filenames").raw("[]");
   json.key("code_object_snapshot_filenames").raw("[]");
   json.end_object();

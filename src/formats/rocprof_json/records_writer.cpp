@@ -102,14 +102,10 @@ void JsonRecordsWriter::write_counters(const Kernel& kernel) {
   json.field("end_timestamp", kernel.end);
   write_dispatch_info(kernel);
   json.end_object();
-  json.key("records").begin_array();
-  for (const CounterValue& value : values) {
-    json.begin_object();
+  json.key("records").objects(values, [&](const CounterValue& value) {
     write_handle(json, "counter_id", index_of(value.counter));
     json.field("value", value.value);
-    json.end_object();
-  }
-  json.end_array();
+  });
   write_handle(json, "stream_id", catalog[kernel.stream].number);
   json.end_object();
 }

@@ -21,9 +21,7 @@ void write_metadata(JsonWriter& json, const ProcessTrace& trace, bool is_first) 
   json.field("pid", process.pid);
   json.field("init_time", process.start);
   json.field("fini_time", process.end);
-  json.key("command").begin_array();
-  for (const std::string_view word : split(trace.catalog[process.command], " ")) json.value(word);
-  json.end_array();
+  json.key("command").values(split(trace.catalog[process.command], " "));
   const std::string_view config = trace.attribute("rocprofv3_config");
   json.key("config").raw(config.empty() ? "{}" : config);
   write_provenance(json.key("waveprof"), trace, is_first);
@@ -32,10 +30,8 @@ void write_metadata(JsonWriter& json, const ProcessTrace& trace, bool is_first) 
 
 void write_counters(JsonWriter& json, const ProcessTrace& trace, const Agents& agents) {
   const Catalog& catalog = trace.catalog;
-  json.begin_array();
-  for (const CounterId id : trace.counters) {
+  json.objects(trace.counters, [&](CounterId id) {
     const Counter& counter = catalog[id];
-    json.begin_object();
     write_handle(json, "agent_id", agents.of(counter.device).handle);
     write_handle(json, "id", index_of(id));
     json.field("is_constant", 0);
@@ -46,9 +42,7 @@ void write_counters(JsonWriter& json, const ProcessTrace& trace, const Agents& a
     json.field("expression", catalog[counter.expression]);
     json.key("dimensions").raw("[]");
     json.key("instances").raw("[]");
-    json.end_object();
-  }
-  json.end_array();
+  });
 }
 
 // Readers take an entry's position for its number, so gaps are filled with empty entries.
@@ -85,16 +79,12 @@ void write_summary(JsonWriter& json, const ProcessTrace& trace) {
     json.field("domain", names_of(static_cast<Group>(i)).domain);
     json.key("stats").begin_object();
     write_durations(json, table.all);
-    json.key("operations").begin_array();
-    for (const NamedDurations& row : table.rows) {
-      json.begin_object();
+    json.key("operations").objects(table.rows, [&](const NamedDurations& row) {
       json.field("key", row.name);
       json.key("value").begin_object();
       write_durations(json, row);
       json.end_object();
-      json.end_object();
-    }
-    json.end_array();
+    });
     json.end_object();
     json.end_object();
   }
@@ -107,9 +97,8 @@ void write_process(JsonWriter& json, const ProcessTrace& trace, bool is_first) {
   const JsonNumbering numbering(trace);
   json.begin_object();
   write_metadata(json.key("metadata"), trace, is_first);
-  json.key("agents").begin_array();
-  for (const Agents::Agent& agent : agents.all()) agents.write_json(json, agent);
-  json.end_array();
+  json.key("agents").array(agents.all(),
+                           [&](const auto& agent) { agents.write_json(json, agent); });
   write_counters(json.key("counters"), trace, agents);
   numbering.write_strings(json.key("strings"));
   write_numbered(

@@ -28,7 +28,7 @@ void write_funcmaps(JsonWriter& json, const CodeTable& table, threadtrace::Progr
   const auto write_table = [&](std::string_view name, auto has_rows, auto write_rows) {
     const auto applies = [&](const auto& entry) { return has_rows(*entry.second); };
     if (std::none_of(funcmaps.begin(), funcmaps.end(), applies)) return;
-    write_json_array(json.key(name), funcmaps, [&](const auto& entry) {
+    json.key(name).array(funcmaps, [&](const auto& entry) {
       if (applies(entry)) write_rows(entry.first, *entry.second);
     });
   };
@@ -169,7 +169,7 @@ void write_code_json(const CodeTable& table, threadtrace::Program& program,
     if (table.rows().empty()) {
       json.null();
     } else {
-      write_json_array(json, table.rows(), [&](const Row& row) {
+      json.array(table.rows(), [&](const Row& row) {
         const auto& [hits, latency, stall, idle] = row.cost;
         write_json_row(json, row.text(), 0, number++, row.source(), row.pc.code_object_id,
                        row.pc.address, hits, latency, stall, idle);

@@ -24,11 +24,4 @@ void write_json_row(JsonWriter& json, const auto&... values) {
   json.end_array();
 }
 
-// Writes an array with one call of `write(item)` for each item.
-void write_json_array(JsonWriter& json, const auto& items, const auto& write) {
-  json.begin_array();
-  for (const auto& item : items) write(item);
-  json.end_array();
-}
-
 }  // namespace waveprof::formats

@@ -48,9 +48,10 @@ void write_file_list(JsonWriter& json, const Streams& streams,
   json.begin_object();
   for (const ViewerStream& stream : streams) {
     if ((stream.*files).empty()) continue;
-    write_json_array(
-        json.key(std::to_string(stream.shader_engine)), stream.*files,
-        [&](const ViewerFile& file) { write_json_row(json, file.name, file.begin, file.end); });
+    json.key(std::to_string(stream.shader_engine))
+        .array(stream.*files, [&](const ViewerFile& file) {
+          write_json_row(json, file.name, file.begin, file.end);
+        });
   }
   json.end_object();
 }
@@ -78,8 +79,7 @@ void write_filenames(JsonWriter& json, const Streams& streams, int generation,
   json.field("gfxip", generation);
   json.field("gfxv", generation == 9 ? "vega" : "navi");
   json.field("global_begin_time", 0);
-  write_json_array(json.key("counter_names"), counter_names,
-                   [&](const std::string& name) { json.value(name); });
+  json.key("counter_names").values(counter_names);
   json.key("wave_filenames").begin_object();
   for (const ViewerStream& stream : streams) {
     if (!stream.wave_files.empty()) write_wave_files(json, stream);
@@ -150,11 +150,10 @@ void write_occupancy(JsonWriter& json, const Streams& streams, Program& program)
   write_json_row(json.key("occupancy_fields"), "time", "cu", "simd", "wave_id", "start",
                  "kernel_id", "me_id", "pipe_id", "is_ext", "workgroup_id", "cluster_id");
   for (const ViewerStream& stream : streams) {
-    write_json_array(
-        json.key(std::to_string(stream.shader_engine)), stream.occupancy, [&](const Occupancy& o) {
-          write_json_row(json, o.time, o.cu, o.simd, o.wave_id, +o.start, kernels.id(o.pc),
-                         +o.me_id, +o.pipe_id, +o.is_ext, +o.workgroup_id, +o.cluster_id);
-        });
+    json.key(std::to_string(stream.shader_engine)).array(stream.occupancy, [&](const Occupancy& o) {
+      write_json_row(json, o.time, o.cu, o.simd, o.wave_id, +o.start, kernels.id(o.pc), +o.me_id,
+                     +o.pipe_id, +o.is_ext, +o.workgroup_id, +o.cluster_id);
+    });
   }
   json.key("events").begin_object();
   for (const ViewerStream& stream : streams) write_events(json, stream, kernels);
@@ -183,9 +182,8 @@ void write_state_counts(const Streams& streams, size_t state, const std::string&
   const std::string name = fmt::format("wstates{}.json", state);
   write_json_object(join_path(folder, name), [&](JsonWriter& json) {
     json.field("name", name);
-    write_json_array(json.key("time"), counts, [&](const auto& count) { json.value(count.first); });
-    write_json_array(json.key("state"), counts,
-                     [&](const auto& count) { json.value(count.second); });
+    json.key("time").array(counts, [&](const auto& count) { json.value(count.first); });
+    json.key("state").array(counts, [&](const auto& count) { json.value(count.second); });
   });
 }
 
@@ -203,10 +201,10 @@ void write_realtime(const Streams& streams, const DecodedDispatch& dispatch,
     json.end_object();
     for (const ViewerStream& stream : streams) {
       if (!has_pairs(stream)) continue;
-      write_json_array(json.key(fmt::format("SE{}", stream.shader_engine)), stream.clock_pairs,
-                       [&](const ClockPair& pair) {
-                         write_json_row(json, pair.shader_clock, pair.realtime_clock);
-                       });
+      json.key(fmt::format("SE{}", stream.shader_engine))
+          .array(stream.clock_pairs, [&](const ClockPair& pair) {
+            write_json_row(json, pair.shader_clock, pair.realtime_clock);
+          });
     }
   });
 }

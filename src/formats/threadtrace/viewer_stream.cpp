@@ -15,12 +15,11 @@ constexpr size_t kRecordsPerFile = 65536;
 void write_waits(JsonWriter& json, const Wave& wave, const InstructionTable& table,
                  const std::vector<size_t>& rows) {
   WaitTracker tracker;
-  write_json_array(json, wave.steps, [&](const Step& step) {
+  json.array(wave.steps, [&](const Step& step) {
     const auto write_wait = [&](std::span<const InstructionId> operations) {
       json.begin_array();
       json.value(rows[step.instruction]);
-      write_json_array(json, operations,
-                       [&](InstructionId id) { write_json_row(json, rows[id], 0); });
+      json.array(operations, [&](InstructionId id) { write_json_row(json, rows[id], 0); });
       json.end_array();
     };
     tracker.execute(step.instruction, table[step.instruction].behaviour.memory, write_wait);
@@ -82,11 +81,11 @@ void ViewerStream::on_wave(const Wave& wave, const InstructionTable& table) {
     json.field("id", id);
     json.field("begin", wave.begin);
     json.field("end", wave.end);
-    write_json_array(json.key("instructions"), wave.steps, [&](const Step& step) {
+    json.key("instructions").array(wave.steps, [&](const Step& step) {
       write_json_row(json, step.time, static_cast<int>(step.category), step.stall, step.duration,
                      rows_[step.instruction]);
     });
-    write_json_array(json.key("timeline"), timeline, [&](const StateSpan& span) {
+    json.key("timeline").array(timeline, [&](const StateSpan& span) {
       write_json_row(json, span.type, span.duration);
     });
     write_waits(json.key("waitcnt"), wave, table, rows_);
@@ -124,7 +123,7 @@ void ViewerStream::write_counters() {
   if (counters_.empty()) return;
   const std::string name = fmt::format("se{}_perfcounter.json", shader_engine);
   write_json_object(join_path(folder_, name), [&](JsonWriter& json) {
-    write_json_array(json.key("data"), counters_, [&](const CounterSample& s) {
+    json.key("data").array(counters_, [&](const CounterSample& s) {
       write_json_row(json, s.time, s.events0, s.events1, s.events2, s.events3, s.CU, s.bank);
     });
   });
@@ -144,7 +143,7 @@ void ViewerStream::write_shader_data() {
       json.field("end_time", file.end);
       write_json_row(json.key("records_schema"), "time", "value", "cu", "simd", "wave_id", "flags");
       json.field("records_count", records.size());
-      write_json_array(json.key("records"), records, [&](const ShaderData& data) {
+      json.key("records").array(records, [&](const ShaderData& data) {
         write_json_row(json, data.time, data.value, data.cu, data.simd, data.wave_id, data.flags);
       });
     });
@@ -163,7 +162,7 @@ void ViewerStream::write_neighbours() {
       json.field("wgp", records.front().wgp);
       write_json_row(json.key("instructions_schema"), "time", "duration", "category");
       json.field("instructions_count", records.size());
-      write_json_array(json.key("instructions"), records, [&](const NeighbourIssue& issue) {
+      json.key("instructions").array(records, [&](const NeighbourIssue& issue) {
         write_json_row(json, issue.time, issue.cycles, issue.category);
       });
     });

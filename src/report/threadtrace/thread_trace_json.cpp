@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "formats/threadtrace/json_file.h"
+#include "base/json_writer.h"
 #include "report/threadtrace/thread_trace_view.h"
 
 namespace waveprof::report {
@@ -8,19 +8,6 @@ namespace {
 
 using analysis::ThreadTraceSummary;
 using analysis::TracedInstruction;
-using formats::write_json_array;
-
-void write_objects(JsonWriter& json, const auto& items, const auto& write_fields) {
-  write_json_array(json, items, [&](const auto& item) {
-    json.begin_object();
-    write_fields(item);
-    json.end_object();
-  });
-}
-
-void write_texts(JsonWriter& json, const std::vector<std::string>& texts) {
-  write_json_array(json, texts, [&](const std::string& text) { json.value(text); });
-}
 
 void write_summary(JsonWriter& json, const ThreadTraceSummary& summary) {
   const auto write_cycles = [&](const analysis::WaveCycles& cycles) {
@@ -41,7 +28,7 @@ void write_summary(JsonWriter& json, const ThreadTraceSummary& summary) {
   };
   json.field("name", summary.name);
   json.field("dispatch", summary.dispatch);
-  write_texts(json.key("kernels"), summary.kernels);
+  json.key("kernels").values(summary.kernels);
   json.field("gfxip", summary.generation);
   json.field("shader_engines", summary.shader_engines);
   json.field("waves", summary.waves);
@@ -49,23 +36,23 @@ void write_summary(JsonWriter& json, const ThreadTraceSummary& summary) {
   json.field("unplaced", summary.unplaced);
   if (!summary.why_empty.empty()) json.field("why_empty", summary.why_empty);
   write_cycles(summary.cycles);
-  write_objects(json.key("instructions"), summary.instructions, [&](const auto& instruction) {
+  json.key("instructions").objects(summary.instructions, [&](const auto& instruction) {
     write_place(instruction);
     write_cycles(instruction.cycles);
   });
-  write_objects(json.key("source_lines"), summary.source_lines, [&](const auto& line) {
+  json.key("source_lines").objects(summary.source_lines, [&](const auto& line) {
     json.field("source", line.source);
     write_cycles(line.cycles);
   });
-  write_objects(json.key("waits"), summary.waits, [&](const auto& wait) {
+  json.key("waits").objects(summary.waits, [&](const auto& wait) {
     write_place(summary.instructions[wait.instruction]);
     write_cycles(summary.instructions[wait.instruction].cycles);
-    write_objects(json.key("waited_for"), wait.waited_for, [&](const auto& operation) {
+    json.key("waited_for").objects(wait.waited_for, [&](const auto& operation) {
       write_place(summary.instructions[operation.instruction]);
       json.field("count", operation.count);
     });
   });
-  write_objects(json.key("markers"), summary.markers, [&](const auto& marker) {
+  json.key("markers").objects(summary.markers, [&](const auto& marker) {
     json.field("name", marker.name);
     json.field("count", marker.count);
     json.field("cycles", marker.cycles);
@@ -77,9 +64,10 @@ void write_summary(JsonWriter& json, const ThreadTraceSummary& summary) {
 
 void write_thread_traces(JsonWriter& json, const analysis::ThreadTraceAnalysis& traces) {
   json.begin_object();
-  write_objects(json.key("dispatches"), traces.dispatches,
-                [&](const ThreadTraceSummary& summary) { write_summary(json, summary); });
-  write_texts(json.key("warnings"), traces.warnings);
+  json.key("dispatches").objects(traces.dispatches, [&](const ThreadTraceSummary& summary) {
+    write_summary(json, summary);
+  });
+  json.key("warnings").values(traces.warnings);
   json.end_object();
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "report/terminal.h"
 #include "report/threadtrace/thread_trace_view.h"
 
@@ -20,10 +21,6 @@ using Align = TextTable::Align;
 using Cells = std::vector<std::string>;
 
 constexpr size_t kOperationsListed = 4;
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
 
 std::string share(uint64_t part, uint64_t whole) {
   return format_percent(whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole));
@@ -94,16 +91,17 @@ std::string View::heading() const {
   std::string title = fmt::format("Dispatch {}", summary_.dispatch);
   if (!summary_.kernels.empty()) title += ": " + printable(join(summary_.kernels, ", "));
   std::string text = fmt::format("gfx{}, {}, {}", summary_.generation,
-                                 counted(summary_.shader_engines, "shader engine"),
-                                 counted(summary_.waves, "wave"));
+                                 format_counted(summary_.shader_engines, "shader engine"),
+                                 format_counted(summary_.waves, "wave"));
   const WaveCycles& cycles = summary_.cycles;
   if (summary_.traced_waves == 0) {
     text += ". " + summary_.why_empty;
   } else {
-    text += fmt::format(". The {} traced ran {} in {}: {} stalled or waiting, {} idle.",
-                        format_count(summary_.traced_waves), counted(cycles.hits, "instruction"),
-                        counted(cycles.total(), "wave cycle"), share(cycles.stall, cycles.total()),
-                        share(cycles.idle, cycles.total()));
+    text +=
+        fmt::format(". The {} traced ran {} in {}: {} stalled or waiting, {} idle.",
+                    format_count(summary_.traced_waves), format_counted(cycles.hits, "instruction"),
+                    format_counted(cycles.total(), "wave cycle"),
+                    share(cycles.stall, cycles.total()), share(cycles.idle, cycles.total()));
   }
   if (summary_.has_hidden_cycles && cycles.hits > 0) {
     text += fmt::format(" Other work on the SIMD hides {}.",
