@@ -1,7 +1,9 @@
 # Installation, the .deb and the relocatable tarball.
 
-install(FILES LICENSE DESTINATION share/doc/waveprof)
-install(DIRECTORY docs/ DESTINATION share/doc/waveprof)
+# As in the repository, so that the manual's links and the tutorial's paths hold.
+install(FILES LICENSE README.md DESTINATION share/doc/waveprof)
+install(DIRECTORY docs DESTINATION share/doc/waveprof)
+install(FILES examples/pytorch/train.py DESTINATION share/doc/waveprof/examples/pytorch)
 
 # Everything but glibc is bundled, so one tree runs on any newer distribution.
 install(TARGETS waveprof RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin)
@@ -16,8 +18,11 @@ configure_package_config_file(cmake/waveprofConfig.cmake.in ${config}.cmake
 write_basic_package_version_file(${config}Version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${config}.cmake ${config}Version.cmake DESTINATION ${config_folder})
 
-execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc)
-string(REGEX MATCH "[0-9.]+" libc_version "${libc}")
+# The compiler's glibc, which in a release build is older than the machine's.
+file(WRITE ${PROJECT_BINARY_DIR}/libc_version.c "#include <features.h>\n__GLIBC__ __GLIBC_MINOR__")
+execute_process(COMMAND ${CMAKE_C_COMPILER} -E -P ${PROJECT_BINARY_DIR}/libc_version.c
+                OUTPUT_VARIABLE libc COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "^\n*([0-9]+) ([0-9]+)\n*$" "\\1.\\2" libc_version "${libc}")
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The waveprof authors")
