@@ -20,33 +20,89 @@ std::string page_start(const std::string& name, const std::string& summary) {
                      summary);
 }
 
+bool is_positional(const ListedOption& option) {
+  return option.names.empty();
+}
+
+std::string option_entry(const ListedOption& option) {
+  return ".TP\n.B\n" + roff_line(trim(join(option.names, ", ") + " " + option.label)) +
+         roff_line(option.help);
+}
+
 std::string command_page(const CommandInfo& command, const std::vector<ListedOption>& options) {
-  std::string page = page_start("waveprof-" + command.name, command.summary);
+  std::string synopsis = "[OPTION...]";
+  std::string arguments;
+  std::string flags;
   std::string group;
   for (const ListedOption& option : options) {
-    if (option.group != group) page += fmt::format(".SH \"{}\"\n", to_upper(option.group));
+    if (is_positional(option)) {
+      synopsis += " " + option.label;
+      arguments += option_entry(option);
+      continue;
+    }
+    if (option.group != group && option.group != "Options")
+      flags += fmt::format(".SS \"{}\"\n", option.group);
     group = option.group;
-    page += ".TP\n.B\n" + roff_line(trim(join(option.names, ", ") + " " + option.label)) +
-            roff_line(option.help);
+    flags += option_entry(option);
+  }
+  std::string page = page_start("waveprof-" + command.name, command.summary);
+  page += fmt::format(".SH SYNOPSIS\n.B waveprof {}\n{}", command.name, roff_line(synopsis));
+  if (!arguments.empty()) page += ".SH ARGUMENTS\n" + arguments;
+  page += ".SH OPTIONS\n" + flags;
+  if (!command.amd_names.empty()) {
+    page += ".SH \"AMD'S NAMES\"\nWith lib/waveprof/compat/bin on the path, it also answers to\n" +
+            roff_line(join(command.amd_names, ", ") + ",") + "with AMD's defaults.\n";
   }
   return page + ".SH \"SEE ALSO\"\n.BR waveprof (1)\n";
 }
 
-std::string completion_case(const CommandInfo& command, const std::vector<ListedOption>& options) {
+constexpr char kIndex[] = R"(.SH SYNOPSIS
+.B waveprof
+COMMAND [OPTION...]
+.SH COMMANDS
+{}.SH EXAMPLES
+.nf
+waveprof record \-\- python train.py
+waveprof report waveprof\-python
+waveprof profile \-d run \-\- ./app && waveprof analyze run
+.fi
+.SH "EXIT STATUS"
+0 on success, 1 on failure, 2 for a mistake in the command line, and 3 when the gate of
+.B diff
+trips. A command that runs a program returns that program's status.
+.SH "SEE ALSO"
+The manual, from share/doc/waveprof/README.md.
+)";
+
+// The words of a label such as {csv,json}, or "".
+std::string choices_of(const ListedOption& option) {
+  if (!option.label.starts_with('{')) return "";
+  return replace_all(option.label.substr(1, option.label.find('}') - 1), ",", " ");
+}
+
+// Cases on "COMMAND PREVIOUS-WORD WORD": a flag's name, or else one of its choices.
+std::string completion_cases(const std::string& command, const std::vector<ListedOption>& options) {
   std::vector<std::string> names;
+  std::string choice_cases;
   for (const ListedOption& option : options) {
-    if (!option.help.starts_with("Refused"))
-      names.insert(names.end(), option.names.begin(), option.names.end());
+    if (option.help.starts_with("Refused")) continue;
+    const std::string choices = choices_of(option);
+    for (const std::string& name : option.names) {
+      names.push_back(name);
+      if (!choices.empty())
+        choice_cases += fmt::format("      '{} {} '*) words='{}' ;;\n", command, name, choices);
+    }
   }
-  return fmt::format("      {}) words='{}' ;;\n", command.name, join(names, " "));
+  return fmt::format("      '{} '*' -'*) words='{}' ;;\n{}", command, join(names, " "),
+                     choice_cases);
 }
 
 constexpr char kCompletion[] = R"(_waveprof() {{
   local typed=${{COMP_WORDS[COMP_CWORD]}} words=
   if ((COMP_CWORD == 1)); then
     words='{}'
-  elif [[ $typed == -* && " ${{COMP_WORDS[*]:1:COMP_CWORD-1}} " != *" -- "* ]]; then
-    case ${{COMP_WORDS[1]}} in
+  elif [[ " ${{COMP_WORDS[*]:1:COMP_CWORD-1}} " != *" -- "* ]]; then
+    case "${{COMP_WORDS[1]}} ${{COMP_WORDS[COMP_CWORD-1]}} $typed" in
 {}    esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$typed")
@@ -67,7 +123,7 @@ class Manual : public Command {
     std::erase_if(listed, [](const CommandInfo& command) { return command.name.empty(); });
     std::sort(listed.begin(), listed.end(),
               [](const auto& a, const auto& b) { return a.name < b.name; });
-    std::string index = page_start("waveprof", "a GPU and CPU profiler") + ".SH COMMANDS\n";
+    std::string index;
     std::vector<std::string> names;
     std::string cases;
     for (const CommandInfo& command : listed) {
@@ -77,10 +133,10 @@ class Manual : public Command {
       index +=
           fmt::format(".TP\n.BR waveprof\\-{} (1)\n{}", command.name, roff_line(command.summary));
       names.push_back(command.name);
-      cases += completion_case(command, options);
+      cases += completion_cases(command.name, options);
     }
     write_file(folder_ + "/man/man1/waveprof.1",
-               index + ".SH \"SEE ALSO\"\nThe manual, in share/doc/waveprof.\n");
+               page_start("waveprof", "a GPU and CPU profiler") + fmt::format(kIndex, index));
     write_file(folder_ + "/bash-completion/completions/waveprof",
                fmt::format(kCompletion, join(names, " "), cases));
     return 0;
