@@ -5,21 +5,21 @@ endif()
 waveprof_test_program(nvtx-ranges programs/nvtx_ranges.cpp)
 target_include_directories(nvtx-ranges SYSTEM PRIVATE ${WAVEPROF_NVTX_INCLUDE})
 
-# Simulated stand-ins for NVIDIA's and PyTorch's libraries, as test-programs/<folder>/<file>.
-function(simulated_library target folder file)
+# Simulated stand-ins for NVIDIA's libraries, as test-programs/<folder>/<file>.
+function(simulated_nvidia_library target folder file)
   add_library(${target} SHARED ${ARGN})
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs/${folder})
   target_include_directories(${target} SYSTEM PRIVATE
     ${WAVEPROF_CUDA_INCLUDE} ${WAVEPROF_CUPTI_INCLUDE})
 endfunction()
-simulated_library(simulated-cupti simulated-cuda libcupti.so.12 simulated/cupti.cpp)
-simulated_library(simulated-torch simulated-cuda libtorch_cpu.so simulated/torch.cpp)
-simulated_library(simulated-driver simulated-driver libcuda.so.1 simulated/driver.cpp)
+simulated_nvidia_library(simulated-cupti simulated-cuda libcupti.so.12 simulated/cupti.cpp)
+simulated_nvidia_library(simulated-driver simulated-driver libcuda.so.1 simulated/driver.cpp)
 
 find_library(WAVEPROF_REAL_CUPTI cupti HINTS ${WAVEPROF_CUPTI_INCLUDE}/.. PATH_SUFFIXES lib64 lib)
 if(WAVEPROF_REAL_CUPTI)
-  simulated_library(simulated-gpu simulated-driver libgpu-for-cupti.so simulated/gpu_for_cupti.cpp)
+  simulated_nvidia_library(simulated-gpu simulated-driver libgpu-for-cupti.so
+    simulated/gpu_for_cupti.cpp)
   get_filename_component(folder ${WAVEPROF_REAL_CUPTI} DIRECTORY)
   target_link_libraries(simulated-gpu PRIVATE
     -Wl,--no-as-needed ${WAVEPROF_REAL_CUPTI} ${folder}/libnvperf_host.so)

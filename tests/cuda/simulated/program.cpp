@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "simulated.h"
+#include "simulated_torch.h"
 
 namespace {
 

@@ -1,8 +1,6 @@
-// SIMULATED: what the test program does in place of calling CUDA and PyTorch. The stand-ins follow
-// the vendors' headers, and what their real libraries were seen to do on an H200.
+// SIMULATED: what the test program does in place of calling CUDA. The stand-ins follow
+// NVIDIA's headers, and what its real libraries were seen to do on an H200.
 #pragma once
-
-#include <functional>
 
 namespace simulated {
 
@@ -13,7 +11,5 @@ void launch(const char* runtime_name, const char* kernel, bool finishes = true);
 // While stalled, no buffer comes back.
 void stall_flushes(bool stalled);
 void wait_for_flush();
-
-void run_operator(const char* name, const std::function<void()>& body);
 
 }  // namespace simulated

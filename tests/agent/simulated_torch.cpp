@@ -1,9 +1,8 @@
-// SIMULATED libtorch_cpu.so: the two functions through which observers see operators.
+#include "simulated_torch.h"
+
 #include <array>
 #include <cstdint>
 #include <memory>
-
-#include "simulated.h"
 
 namespace at {
 

@@ -1,0 +1,10 @@
+// SIMULATED libtorch_cpu.so: the two functions through which observers see operators.
+#pragma once
+
+#include <functional>
+
+namespace simulated {
+
+void run_operator(const char* name, const std::function<void()>& body);
+
+}  // namespace simulated
