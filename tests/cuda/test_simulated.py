@@ -122,3 +122,12 @@ def test_every_form_of_nvtx_range():
         "handed over": 1,
         "solver:sweep": 2,
     }
+
+
+def test_nvtx_ranges_that_end_with_a_payload_as_nccls_do():
+    program = [PROGRAMS / "nvtx-ranges", "payloads"]
+    if waveprof("record", "-d", "capture", "--", *program, status=None).returncode == 77:
+        pytest.skip("this NVTX has no payloads")
+    found = summary("capture")
+    assert calls(found["ranges"]) == {"NCCL:init": 1, "NCCL:[payload]": 2}
+    assert found["loss"] == {}

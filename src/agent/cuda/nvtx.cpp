@@ -21,8 +21,9 @@ std::string utf8(const wchar_t* wide) {
     const auto code = std::bit_cast<uint32_t>(*wide);
     const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
     text += static_cast<char>(trailing == 0 ? code : 0xff80 >> trailing | code >> 6 * trailing);
-    for (int i = trailing - 1; i >= 0; --i)
+    for (int i = trailing - 1; i >= 0; --i) {
       text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
+    }
   }
   return text;
 }
@@ -77,6 +78,10 @@ nvtxRangeId_t start_range(Form... name) {
 template <class... Form>
 int push_range(Form... name) {
   return waveprof_range_push(Name(name...).c_str());
+}
+
+int pop_domain_range(nvtxDomainHandle_t) {
+  return waveprof_range_pop();
 }
 
 void stop_domain_range(nvtxDomainHandle_t, nvtxRangeId_t id) {
@@ -159,8 +164,7 @@ void fill_domains(FunctionTable table) {
   table.set(NVTX_CBID_CORE2_DomainRangeStartEx, &start_range<nvtxDomainHandle_t, Event>);
   table.set(NVTX_CBID_CORE2_DomainRangeEnd, &stop_domain_range);
   table.set(NVTX_CBID_CORE2_DomainRangePushEx, &push_range<nvtxDomainHandle_t, Event>);
-  table.set(
-      NVTX_CBID_CORE2_DomainRangePop, +[](nvtxDomainHandle_t) { return waveprof_range_pop(); });
+  table.set(NVTX_CBID_CORE2_DomainRangePop, &pop_domain_range);
   table.set(NVTX_CBID_CORE2_DomainRegisterStringA, &register_string<Ascii>);
   table.set(NVTX_CBID_CORE2_DomainRegisterStringW, &register_string<Wide>);
   table.set(NVTX_CBID_CORE2_DomainCreateA, &create_domain<Ascii>);
@@ -178,6 +182,43 @@ void fill_names(FunctionTable driver, FunctionTable runtime) {
   runtime.set(NVTX_CBID_CUDART_NameCudaStreamW, &name_stream<Wide>);
 }
 
+// What an extension of NVTX hands to its tool, as in nvtxExtTypes.h, which CUDA 12 may lack.
+struct Extension {
+  static constexpr uint16_t kPayloads = 2;
+
+  struct Segment {
+    size_t id;
+    size_t slot_count;
+    void** slots;
+  };
+
+  uint16_t nvtx_version;
+  uint16_t bytes;
+  uint16_t module;
+  uint16_t compatibility;
+  size_t segment_count;
+  Segment* segments;
+};
+
+// A payload's own name is not read.
+template <auto kRecord>
+auto with_payload(nvtxDomainHandle_t domain) {
+  const nvtxEventAttributes_t event{.messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                    .message = {.ascii = "[payload]"}};
+  return kRecord(Name(domain, &event).c_str());
+}
+
+// NCCL opens ranges with the core's functions, and closes them with these.
+void fill_payloads(const Extension::Segment& segment) {
+  enum : size_t { kMark = 2, kPush, kPop, kStart, kEnd };
+  if (segment.slot_count <= kEnd) return;
+  segment.slots[kMark] = reinterpret_cast<void*>(&with_payload<waveprof_mark>);
+  segment.slots[kPush] = reinterpret_cast<void*>(&with_payload<waveprof_range_push>);
+  segment.slots[kPop] = reinterpret_cast<void*>(&pop_domain_range);
+  segment.slots[kStart] = reinterpret_cast<void*>(&with_payload<waveprof_range_start>);
+  segment.slots[kEnd] = reinterpret_cast<void*>(&stop_domain_range);
+}
+
 }  // namespace
 }  // namespace waveprof::cuda
 
@@ -189,5 +230,15 @@ extern "C" WAVEPROF_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t
   fill_ranges({*callbacks, NVTX_CB_MODULE_CORE});
   fill_domains({*callbacks, NVTX_CB_MODULE_CORE2});
   fill_names({*callbacks, NVTX_CB_MODULE_CUDA}, {*callbacks, NVTX_CB_MODULE_CUDART});
+  return 1;
+}
+
+extern "C" WAVEPROF_EXPORT int InitializeInjectionNvtxExtension(const void* description) {
+  using namespace waveprof::cuda;
+  const auto& extension = *static_cast<const Extension*>(description);
+  if (!waveprof::agent::active()) return 0;
+  if (extension.module == Extension::kPayloads && extension.segment_count > 0) {
+    fill_payloads(extension.segments[0]);
+  }
   return 1;
 }
