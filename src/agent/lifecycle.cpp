@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cstdlib>
 #include <mutex>
 
 #include "agent/buffers.h"
@@ -9,6 +10,9 @@
 #include "agent/part.h"
 #include "agent/settings.h"
 #include "agent/stream.h"
+
+// A launcher reads this from outside, so that a second attach disturbs no sampled thread.
+WAVEPROF_EXPORT constinit std::atomic<bool> waveprof_agent_is_recording = false;
 
 namespace waveprof::agent {
 
@@ -22,7 +26,7 @@ constinit Listener* all_listeners[kMaxListeners] = {};
 constinit std::atomic<size_t> listener_count = 0;
 constinit Mutex listeners_mutex;
 constinit std::atomic<bool> environment_read = false;
-constinit std::atomic<bool> recording = false;
+constinit std::atomic<bool>& recording = waveprof_agent_is_recording;
 constinit pid_t recorded_pid = 0;
 constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
@@ -38,6 +42,13 @@ void on_fork_in_child() {
   for (Listener* listener : listeners()) listener->forked();
 }
 
+void close_part_at_once() {
+  void (*flush)() = exit_flusher;
+  // A child of vfork has its parent's memory, and must leave that alone.
+  if (flush != nullptr && recording && getpid() == recorded_pid) flush();
+  part::close();
+}
+
 bool start() {
   if (setting("WAVEPROF_FOLDER") == nullptr || setting("WAVEPROF_LAUNCH") == nullptr) return false;
   const KeptErrno kept;
@@ -49,6 +60,7 @@ bool start() {
     add_listener(host::sampling());
     add_listener(host::collection_reporter());
     pthread_atfork(nullptr, nullptr, on_fork_in_child);
+    std::at_quick_exit(close_part_at_once);
   }
   switches.use_counter = number_setting("WAVEPROF_USE_COUNTER", 0) != 0;
   buffers::reset();
@@ -70,7 +82,8 @@ void close_part() {
 }
 
 [[gnu::constructor(101)]] void on_load() {
-  active();
+  const KeptErrno kept;
+  if (active()) pass_preload_to_ranks();
 }
 
 // Recording goes on after this, since later destructors may still open and close ranges.
@@ -130,10 +143,7 @@ void waveprof_agent_detach() {
 // Shells and Python's worker processes end this way as a matter of course. Everything that they
 // recorded is in the files, so their parts are whole unless a collector still buffers records.
 extern "C" WAVEPROF_EXPORT void _exit(int status) {
-  // A child of vfork has its parent's memory, and must leave that alone.
-  if (void (*flush)() = exit_flusher; flush != nullptr && recording && getpid() == recorded_pid)
-    flush();
-  part::close();
+  close_part_at_once();
   for (;;) syscall(SYS_exit_group, status);
 }
 

@@ -31,5 +31,6 @@ void end_collection();
 void restart_collection_after_fork();
 
 void configure_ranges();
+void pass_preload_to_ranks();
 
 }  // namespace waveprof::agent

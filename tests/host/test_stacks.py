@@ -1,12 +1,9 @@
 """Samples land where the time goes, with whole stacks. A sample stands for one millisecond."""
 
-import os
-import shutil
-from pathlib import Path
-
 import pytest
 from pytest import approx
 from support import PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
+from unprivileged import NOBODY, home_of_nobody
 
 STACKS = PROGRAMS / "host-stacks"
 
@@ -59,22 +56,10 @@ def test_without_perf_events_ticks_stand_in():
 
 
 def test_an_unprivileged_user_is_sampled():
-    if os.getuid() != 0:
-        pytest.skip("every other test has shown it")
-    home = Path(run("mktemp", "-d").stdout.strip())
-    try:
-        library = "lib/waveprof/libwaveprof-agent.so"
-        (home / "lib/waveprof").mkdir(parents=True)
-        (home / "bin").mkdir()
-        shutil.copy(WAVEPROF.parents[1] / library, home / library)
-        shutil.copy(WAVEPROF, home / "bin")
-        shutil.copy(STACKS, home)
-        home.chmod(0o777)
+    with home_of_nobody(STACKS) as home:
         command = ["record", "-d", "capture", "--wall-hz", 100, "--", "./host-stacks", "deep"]
-        run("bin/waveprof", *command, cwd=home, user=65534, group=65534)
+        run("bin/waveprof", *command, cwd=home, **NOBODY)
         assert totals(summary(home / "capture"))["leaf"] > 50
-    finally:
-        shutil.rmtree(home)
 
 
 def test_time_in_a_system_call_goes_to_its_caller():
@@ -156,7 +141,8 @@ def test_time_off_the_cpu_is_measured():
 
 
 def test_time_off_the_cpu_follows_children():
-    assert needs_perf(record("sh", "-c", "sleep 0.2; true"))["blocked_ns"] > 0.39e9
+    result = needs_perf(record("sh", "-c", "sleep 0.2 & sleep 0.2 & sleep 0.2 & wait"))
+    assert result["blocked_ns"] > 0.59e9
 
 
 def test_time_off_the_cpu_obeys_pauses():

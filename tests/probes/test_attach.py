@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from probing import counts
-from support import PROGRAMS, WAVEPROF, by_name, summary, wait_until, waveprof
+from support import PROGRAMS, WAVEPROF, by_name, run, summary, wait_until, waveprof
+from unprivileged import NOBODY, home_of_nobody
 
 SERVER = PROGRAMS / "probes-server"
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
@@ -23,8 +24,8 @@ pytestmark = pytest.mark.skipif(not may_attach(), reason="ptrace is switched off
 
 
 @contextlib.contextmanager
-def serving(*arguments):
-    process = subprocess.Popen([SERVER, *arguments], start_new_session=True, **PIPES)
+def serving(*arguments, program=SERVER, **options):
+    process = subprocess.Popen([program, *arguments], start_new_session=True, **PIPES, **options)
     try:
         assert process.stdout.readline() == "ready\n"
         yield process
@@ -55,9 +56,9 @@ def code_of(pid):
 
 
 @contextlib.contextmanager
-def attached(*arguments):
-    command = [str(word) for word in [WAVEPROF, *arguments]]
-    profiler = subprocess.Popen(command, stderr=subprocess.PIPE, **PIPES)
+def attached(*arguments, program=WAVEPROF, **options):
+    command = [str(word) for word in [program, *arguments]]
+    profiler = subprocess.Popen(command, stderr=subprocess.PIPE, **PIPES, **options)
     try:
         assert any("attached to process" in line for line in profiler.stderr)
         yield profiler
@@ -119,6 +120,38 @@ def test_the_process_may_end_first(server):
         server.wait()
         profiler.wait(120)
     assert counts()["handle"] == 5
+
+
+@pytest.mark.parametrize("moment", ["loading the agent", "recording"])
+def test_killing_waveprof_leaves_the_process_as_it_was(server, moment):
+    original = code_of(server.pid)
+    command = [WAVEPROF, "instrument", "-p", str(server.pid), "-d", "capture"]
+    profiler = subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, **PIPES)
+    if moment == "recording":
+        assert any("attached to process" in line for line in profiler.stderr)
+    while "libwaveprof" not in Path(f"/proc/{server.pid}/maps").read_text():
+        assert profiler.poll() is None
+    os.killpg(profiler.pid, signal.SIGKILL)
+    profiler.communicate(timeout=120)
+    assert ask(server, 10) == 120
+    assert code_of(server.pid) == original
+    assert summary("capture")["complete"]
+
+
+def test_an_unprivileged_user_attaches_to_their_own_process_only(server):
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if scope.exists() and int(scope.read_text()) > 1:
+        pytest.skip("only root may attach here")
+    with home_of_nobody(SERVER) as home:
+        user = {"cwd": home, **NOBODY}
+        with serving(program=f"./{SERVER.name}", **user) as own:
+            flags = ["--no-cache", "-p", own.pid, "-d", "capture"]
+            with attached("instrument", *flags, program="bin/waveprof", **user):
+                ask(own, 7)
+            assert ask(own, 10) == 120
+        assert counts(home / "capture")["handle"] == 7
+        refused = run("bin/waveprof", "record", "-p", server.pid, "-d", "other", status=1, **user)
+        assert f"cannot attach to process {server.pid}" in refused.stderr
 
 
 def test_refusals(server):

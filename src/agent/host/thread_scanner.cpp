@@ -21,8 +21,9 @@ constinit Mutex scan_mutex;
 constinit const SamplingSettings* scan_settings = nullptr;
 constinit uintptr_t scanner_number = 0;  // a scanner ends when this is no longer its own
 
-// Nothing can be done for such a thread, and a sigwait() on it would return our signal.
-bool blocks_sample_signal(uint32_t tid) {
+// A sigwait() on a thread that blocks our signal would return it. And a thread that the launcher
+// has borrowed is put back into its system call, which a signal at that moment would break.
+bool can_be_sampled(uint32_t tid) {
   char text[4096] = {};
   std::snprintf(text, sizeof text, "/proc/self/task/%u/status", tid);
   const int file = open(text, O_RDONLY | O_CLOEXEC);
@@ -30,8 +31,8 @@ bool blocks_sample_signal(uint32_t tid) {
   close(file);
   constexpr std::string_view kField = "SigBlk:";
   const char* field = was_read ? std::strstr(text, kField.begin()) : nullptr;
-  return field == nullptr ||
-         (std::strtoull(field + kField.size(), nullptr, 16) >> (kSampleSignal - 1) & 1) != 0;
+  return field != nullptr && std::strstr(text, "\nTracerPid:\t0\n") != nullptr &&
+         (std::strtoull(field + kField.size(), nullptr, 16) >> (kSampleSignal - 1) & 1) == 0;
 }
 
 void scan(uint32_t& next_ordinal) {
@@ -40,7 +41,7 @@ void scan(uint32_t& next_ordinal) {
   if (tasks == nullptr) return;
   while (const dirent* entry = readdir(tasks)) {
     const uint32_t tid = std::strtoul(entry->d_name, nullptr, 10);
-    if (tid == 0 || pool::is_sampling(tid) || blocks_sample_signal(tid)) continue;
+    if (tid == 0 || pool::is_sampling(tid) || !can_be_sampled(tid)) continue;
     pool::start(*scan_settings, tid, tid == static_cast<uint32_t>(getpid()) ? 0 : next_ordinal++);
   }
   closedir(tasks);
@@ -48,7 +49,6 @@ void scan(uint32_t& next_ordinal) {
 
 void* keep_scanning(void* number) {
   for (uint32_t next_ordinal = 1;;) {
-    // Also first: a signal would break the call that the attaching thread is being put back into.
     usleep(kScanInterval);
     const std::lock_guard lock(scan_mutex);
     if (scanner_number != reinterpret_cast<uintptr_t>(number)) return nullptr;

@@ -1,11 +1,9 @@
 #include "launch/attach/attach.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
-#include <csignal>
 #include <set>
 
 #include "base/error.h"
@@ -13,7 +11,9 @@
 #include "base/text.h"
 #include "capture/part_name.h"
 #include "capture/raw_layout.h"
+#include "launch/attach/front_process.h"
 #include "launch/attach/remote_caller.h"
+#include "launch/signal_relay.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::string_view kAgent = "libwaveprof-agent.so";
 
-void add_descendants(uint32_t pid, std::vector<uint32_t>& family) {
+void add_descendants(uint32_t pid, uint32_t left_out, std::vector<uint32_t>& family) {
   for (const uint32_t tid : threads_of(pid)) {
     std::string children;
     try {
@@ -31,9 +31,9 @@ void add_descendants(uint32_t pid, std::vector<uint32_t>& family) {
     }
     for (const std::string_view word : split(children, " \n")) {
       const auto child = static_cast<uint32_t>(parse_unsigned(word).value_or(0));
-      if (child == static_cast<uint32_t>(getpid())) continue;
+      if (child == left_out) continue;
       family.push_back(child);
-      add_descendants(child, family);
+      add_descendants(child, left_out, family);
     }
   }
 }
@@ -44,42 +44,29 @@ bool has_agent(uint32_t pid) {
                      [](const MappedCode& each) { return each.path.ends_with(kAgent); });
 }
 
+bool is_being_recorded(uint32_t pid) {
+  const uint64_t flag = find_export(pid, kAgent, "waveprof_agent_is_recording");
+  return flag != 0 && ProcessMemory(pid).read(flag, 1) == "\1";
+}
+
 void stop_agent(uint32_t pid) {
   RemoteCaller caller(pid);
   caller.call(caller.find_function(kAgent, "waveprof_agent_detach"));
 }
 
-// Ends the recording as Ctrl-C does.
-class EnterKey : public Watcher {
-  void start(Observation& /*observation*/, uint32_t /*pid*/) override {}
-  std::vector<int> descriptors() const override { return {input_}; }
-
-  uint64_t poll(Observation& /*observation*/) override {
-    pollfd ready{input_, POLLIN, 0};
-    if (::poll(&ready, 1, 0) == 1) {
-      char key = 0;
-      // Reading the terminal from the background would stop us.
-      const bool is_ours = isatty(input_) == 0 || tcgetpgrp(input_) == getpgrp();
-      if (!is_ours || read(input_, &key, 1) != 1) input_ = -1;
-      if (key == '\n') kill(getpid(), SIGINT);
-    }
-    return input_ < 0 ? ~uint64_t{0} : 1'000'000'000;
-  }
-
-  int input_ = STDIN_FILENO;
-};
-
 class Session {
  public:
-  Session(const Plan& plan, const AttachTarget& target) : plan_(plan), target_(target) {}
+  Session(const Plan& plan, const AttachTarget& target, uint32_t own_pid)
+      : plan_(plan), target_(target), own_pid_(own_pid) {}
 
   void attach(const Variables& variables) {
     folder_ = variables.at("WAVEPROF_FOLDER");
     launch = variables.at("WAVEPROF_LAUNCH");
-    for (const auto& [name, value] : variables)
+    for (const auto& [name, value] : variables) {
       settings_ += fmt::format("{}={}", name, value) + '\0';
+    }
     std::vector<uint32_t> children;
-    if (target_.with_children) add_descendants(target_.pid, children);
+    if (target_.with_children) add_descendants(target_.pid, own_pid_, children);
     attach_to(target_.pid);
     for (const uint32_t child : children) {
       try {
@@ -112,6 +99,8 @@ class Session {
 
  private:
   void attach_to(uint32_t pid) {
+    // Borrowing a thread that is being sampled could fail its system call with EINTR.
+    if (is_being_recorded(pid)) fail("process {} is being recorded already", pid);
     load_libraries(pid);
     try {
       for (const auto& attachment : target_.attachments) attachment->libraries_loaded(pid);
@@ -139,8 +128,9 @@ class Session {
     const int error = caller.call(caller.find_function(kAgent, "waveprof_agent_attach"),
                                   {caller.place(settings_)});
     if (error == EBUSY) fail("process {} is being recorded already", pid);
-    if (error != 0)
+    if (error != 0) {
       fail("process {} cannot write to {}; choose a folder that it may use", pid, folder_);
+    }
   }
 
   void detach_from(uint32_t pid) {
@@ -156,23 +146,26 @@ class Session {
 
   const Plan& plan_;
   const AttachTarget& target_;
+  uint32_t own_pid_;
   std::string folder_;
   std::string settings_;
 };
 
 }  // namespace
 
-Outcome record_process(Plan plan, const AttachTarget& target) {
+Outcome record_process(const Plan& plan, const AttachTarget& target) {
   if (const std::string obstacle = why_not_recordable(program_of(target.pid)); !obstacle.empty()) {
     fail("cannot attach to process {}: {}", target.pid, obstacle);
   }
-  if (target.seconds == 0) plan.watchers.push_back(std::make_shared<EnterKey>());
-  Session session(plan, target);
+  Session session(plan, target, continue_behind_front_process(target.seconds == 0));
   record_attached(
       plan, target.pid, target.seconds,
       [&](const Variables& variables) { session.attach(variables); }, [&] { session.detach(); });
   // The process may have ended and left children.
-  if (!is_running(target.pid)) session.detach();
+  if (!is_running(target.pid)) {
+    const SignalRelay held_back;
+    session.detach();
+  }
   return {.launch = session.launch};
 }
 

@@ -31,7 +31,8 @@ struct AttachTarget {
 };
 
 // Loads the agent and the plan's `preload` libraries into the process. They stay there, idle.
-Outcome record_process(Plan plan, const AttachTarget& target);
+// It returns in a child of the calling process; see front_process.h.
+Outcome record_process(const Plan& plan, const AttachTarget& target);
 
 // The path of the program that a process runs.
 std::string program_of(uint32_t pid);

@@ -57,6 +57,20 @@ std::vector<MappedCode> mapped_code(uint32_t pid) {
   return all;
 }
 
+uint64_t find_export(uint32_t pid, std::string_view library, std::string_view name) {
+  for (const MappedCode& code : mapped_code(pid)) {
+    if (!file_name(code.path).starts_with(library)) continue;
+    const binary::ElfFile file(code.readable);
+    if (file.header().machine != EM_X86_64) fail("process {} is not an x86-64 program", pid);
+    for (const binary::Symbol& symbol : file.symbols(binary::ElfFile::Table::kDynamic)) {
+      if (symbol.name == name && symbol.type != STT_GNU_IFUNC && symbol.section != SHN_UNDEF) {
+        return code.bias(file) + symbol.address;
+      }
+    }
+  }
+  return 0;
+}
+
 std::vector<uint32_t> threads_of(uint32_t pid) {
   std::vector<uint32_t> threads;
   try {

@@ -1,14 +1,12 @@
 #include "launch/attach/remote_caller.h"
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/pattern.h"
 
 namespace waveprof::launch {
@@ -70,17 +68,7 @@ RemoteCaller::~RemoteCaller() {
 }
 
 uint64_t RemoteCaller::find_function(std::string_view library, std::string_view name) const {
-  for (const MappedCode& code : mapped_code(pid_)) {
-    if (!file_name(code.path).starts_with(library)) continue;
-    const binary::ElfFile file(code.readable);
-    if (file.header().machine != EM_X86_64) fail("process {} is not an x86-64 program", pid_);
-    for (const binary::Symbol& symbol : file.symbols(binary::ElfFile::Table::kDynamic)) {
-      if (symbol.name == name && symbol.type == STT_FUNC && symbol.section != SHN_UNDEF) {
-        return code.bias(file) + symbol.address;
-      }
-    }
-  }
-  return 0;
+  return find_export(pid_, library, name);
 }
 
 uint64_t RemoteCaller::find_in_libc(std::string_view name) const {

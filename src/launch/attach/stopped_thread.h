@@ -18,7 +18,6 @@ class StoppedThread {
   // It goes on with these.
   user_regs_struct registers{};
 
-  uint32_t tid() const { return tid_; }
   // It was waiting in a system call, which it will make again.
   bool is_waiting() const;
   // A signal came first, so it stands at the start of a handler.
