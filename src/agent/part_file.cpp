@@ -52,6 +52,11 @@ bool PartFile::reserve(uint64_t offset, size_t bytes) const {
   return true;
 }
 
+void PartFile::preallocate(uint64_t offset, size_t bytes) const {
+  if (!within_size_limit(offset + bytes)) return;
+  syscall(SYS_fallocate, descriptor_, FALLOC_FL_KEEP_SIZE, offset, bytes);
+}
+
 void* PartFile::map(uint64_t offset, size_t bytes) const {
   void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, offset);
   if (address == MAP_FAILED) return nullptr;

@@ -22,6 +22,8 @@ class PartFile {
   bool write(uint64_t offset, std::span<const iovec> pieces) const;
   // Gets the disk space first, since a store to a mapped hole on a full disk raises SIGBUS.
   bool reserve(uint64_t offset, size_t bytes) const;
+  // Gets disk space past the end if it can, and leaves the size as it is.
+  void preallocate(uint64_t offset, size_t bytes) const;
   void* map(uint64_t offset, size_t bytes) const;
   void cut_at(uint64_t offset) const;
   void discard_before(uint64_t offset) const;

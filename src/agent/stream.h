@@ -7,6 +7,7 @@
 // has its own.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 
@@ -32,8 +33,18 @@ class Stream {
 
   uint32_t depth() const { return depth_; }
 
-  // Whether enter() and leave_to() would be one store, with no call.
-  bool has_room(uint64_t now) const { return cursor_ < limit_ && now < chunk_->deadline; }
+  // Whether enter() or leave_to() would be one store, with no call.
+  bool fits(uint32_t operand, uint64_t now) const {
+    return cursor_ < limit_ && now < chunk_->deadline && operand <= capture::kMaxOperand;
+  }
+  void enter_fitting(model::StringId name, uint64_t now) {
+    store(capture::Tag::kEnter, model::index_of(name), now);
+    ++depth_;
+  }
+  void leave_fitting(uint32_t depth, uint64_t now) {
+    store(capture::Tag::kLeave, depth, now);
+    depth_ = depth;
+  }
 
   // Room for a record's payload, or null if the record is dropped (and counted).
   WAVEPROF_EXPORT void* reserve(size_t payload_bytes);
@@ -46,13 +57,17 @@ class Stream {
   static void forget_all();
 
  private:
+  [[gnu::always_inline]] void store(capture::Tag tag, uint32_t operand, uint64_t now) {
+    uint64_t* word = cursor_;
+    *word = capture::timed_word(tag, operand, now - chunk_->opened.ticks);
+    // In the other order, a handler that leaves by longjmp would end the chunk with a gap.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    cursor_ = word + 1;
+  }
+
   void put(capture::Tag tag, uint32_t operand, uint64_t now) {
-    if (has_room(now) && operand <= capture::kMaxOperand) [[likely]] {
-      *cursor_ = capture::timed_word(tag, operand, now - chunk_->opened.ticks);
-      // In the other order, a handler that leaves by longjmp would leave a gap, which ends the
-      // chunk.
-      std::atomic_signal_fence(std::memory_order_seq_cst);
-      ++cursor_;
+    if (fits(operand, now)) [[likely]] {
+      store(tag, operand, now);
     } else {
       put_wide(tag, operand, now);
     }
@@ -74,6 +89,13 @@ class Stream {
   Stream* next_of_thread_ = nullptr;
 };
 
+// At the start and the end of a span, a profile's components are read too.
+inline void measure_at(uint64_t now) {
+  if (switches.measure != nullptr) [[unlikely]] {
+    switches.measure(now);
+  }
+}
+
 // Push and pop on a stream, obeying pause and resume: a span that opened while collecting is
 // always closed, and one that opened while paused is never seen.
 class Nesting {
@@ -82,13 +104,12 @@ class Nesting {
 
   // Both return the level of the span, from 0; pop() gives -1 when none is open.
   int push(model::StringId name) {
-    const bool record = collecting() && level_ < kMaxLevels;
-    if (record) {
+    if (collecting() && level_ < kMaxLevels) [[likely]] {
       const uint64_t now = ticks();
       stream_.enter(name, now);
-      if (switches.measure != nullptr) [[unlikely]]
-        switches.measure(now);
-      recorded_[level_ / 64] |= uint64_t{1} << level_ % 64;
+      measure_at(now);
+    } else if (level_ < kMaxLevels) {
+      unrecorded_[level_] = true;
     } else if (collecting()) {
       count_loss("spans_nested_too_deep");
     }
@@ -97,14 +118,13 @@ class Nesting {
 
   int pop() {
     if (level_ == 0) return -1;
-    --level_;
-    const uint64_t bit = uint64_t{1} << level_ % 64;
-    if (level_ < kMaxLevels && (recorded_[level_ / 64] & bit) != 0) {
-      recorded_[level_ / 64] &= ~bit;
+    const bool all_are_recorded = level_-- == stream_.depth();
+    if (all_are_recorded || (level_ < kMaxLevels && !unrecorded_[level_])) [[likely]] {
       const uint64_t now = ticks();
       stream_.leave_to(stream_.depth() - 1, now);
-      if (switches.measure != nullptr) [[unlikely]]
-        switches.measure(now);
+      measure_at(now);
+    } else if (level_ < kMaxLevels) {
+      unrecorded_[level_] = false;
     }
     return level_;
   }
@@ -114,7 +134,7 @@ class Nesting {
 
   Stream stream_;
   uint32_t level_ = 0;
-  uint64_t recorded_[kMaxLevels / 64] = {};
+  std::bitset<kMaxLevels> unrecorded_;
 };
 
 }  // namespace waveprof::agent

@@ -50,6 +50,7 @@ struct Lane {
 WAVEPROF_THREAD_LOCAL Lane lanes[3];
 constinit binary::patch::RuntimeOptions options;
 constinit uint64_t began_at = 0;
+constinit bool only_traces = false;  // by the time-stamp counter, with no totals and no throttling
 
 void recover_from_jump(Lane& lane);
 
@@ -74,7 +75,8 @@ void recover_from_jump(Lane& lane);
 class Turn {
  public:
   explicit Turn(uint64_t sp)
-      : lane(lanes[0].busy_at == 0 && !in_own_work ? &lanes[0] : find_free_lane(sp)) {
+      : Turn(lanes[0].busy_at == 0 && !in_own_work ? &lanes[0] : find_free_lane(sp), sp) {}
+  Turn(Lane* free, uint64_t sp) : lane(free) {
     if (lane != nullptr) lane->busy_at = sp;
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
@@ -120,13 +122,12 @@ void grow(Lane& lane) {
 
 [[gnu::always_inline]] inline void write_word(Lane& lane, uint32_t operand, uint64_t now,
                                               const auto& write) {
-  if (switches.measure == nullptr && lane.stream.has_room(now) && operand <= capture::kMaxOperand)
-      [[likely]] {
+  if (switches.measure == nullptr && lane.stream.fits(operand, now)) [[likely]] {
     return write();
   }
   slowly([write, now] {
     write();
-    if (switches.measure != nullptr) switches.measure(now);
+    measure_at(now);
   });
 }
 
@@ -185,10 +186,15 @@ void grow(Lane& lane) {
              [&lane, name, now] { lane.stream.enter(name, now); });
 }
 
-// An open-addressed table, filled without a lock. Nearby calls get nearby stubs.
+// Nearby calls get nearby stubs.
+uint64_t first_stub_to_try(uint64_t return_address) {
+  return return_address / 8 % WAVEPROF_STUB_COUNT;
+}
+
+// An open-addressed table, filled without a lock.
 [[gnu::always_inline]] inline const char* stub_for(uint64_t return_address) {
   constexpr uint64_t kMaxTries = 256;
-  uint64_t index = return_address / 8;
+  uint64_t index = first_stub_to_try(return_address);
   for (uint64_t tries = 0; tries < kMaxTries; index += ++tries) {
     index %= WAVEPROF_STUB_COUNT;
     uint64_t known = waveprof_return_addresses[index].load(kRelaxed);
@@ -225,6 +231,37 @@ void recover_from_jump(Lane& lane) {
     }
     lane.busy_at = 0;
   });
+}
+
+[[gnu::always_inline]] inline bool is_plain(const Lane& lane) {
+  return only_traces && switches.measure == nullptr && lane.busy_at == 0 && !in_own_work;
+}
+
+[[gnu::noinline]] const char* enter_function(Site* site, const uint64_t* slot) {
+  if (!collecting()) return nullptr;
+  const Turn turn(reinterpret_cast<uint64_t>(slot));
+  if (turn.lane == nullptr) return nullptr;
+  Lane& lane = *turn.lane;
+  if (!is_ready(lane, *site) && !get_ready(lane, *site)) return nullptr;
+  const uint64_t position = lane.position_of(reinterpret_cast<uint64_t>(slot));
+  // A tail call returns through its caller's stub.
+  const bool is_tail_call = is_stub(*slot);
+  const char* stub = is_tail_call ? nullptr : stub_for(*slot);
+  const uint64_t now = ticks();
+  if (has_calls_up_to(lane, position)) [[unlikely]] {
+    is_tail_call ? prepare_tail_call(lane, position, now) : close_several(lane, position, now);
+  }
+  open_call(lane, *site, position, now);
+  return stub;
+}
+
+[[gnu::noinline]] void leave_function(uint64_t slot) {
+  const Turn turn(slot);
+  if (turn.lane == nullptr) return;
+  Lane& lane = *turn.lane;
+  const uint64_t now = ticks();
+  const uint64_t position = lane.position_of(slot);
+  while (has_calls_up_to(lane, position)) close_top(lane, now);
 }
 
 // pthread_exit, cancellation and exit() leave calls that never return.
@@ -276,6 +313,7 @@ void begin_calls(const binary::patch::RuntimeOptions& wanted) {
     set_exit_flusher(finish_calls);
   }
   options = wanted;
+  only_traces = switches.use_counter && options.profile_only == 0 && options.throttle_calls == 0;
   start_tick_rate();
   began_at = ticks();
   if (options.profile_only != 0) declare_buffered_records();
@@ -283,34 +321,51 @@ void begin_calls(const binary::patch::RuntimeOptions& wanted) {
 
 }  // namespace waveprof::agent::probes
 
+using namespace waveprof;
 using namespace waveprof::agent;
 using namespace waveprof::agent::probes;
 
+// Nearly every call is one word in the stream each way. These two do that without calling anything,
+// and leave all else to the general functions.
 const char* waveprof_enter_function(Site* site, const uint64_t* slot) {
-  if (!collecting()) return nullptr;
-  const Turn turn(reinterpret_cast<uint64_t>(slot));
-  if (turn.lane == nullptr) return nullptr;
-  Lane& lane = *turn.lane;
-  if (!is_ready(lane, *site) && !get_ready(lane, *site)) return nullptr;
-  const uint64_t position = lane.position_of(reinterpret_cast<uint64_t>(slot));
-  // A tail call returns through its caller's stub.
-  const bool is_tail_call = is_stub(*slot);
-  const char* stub = is_tail_call ? nullptr : stub_for(*slot);
-  const uint64_t now = ticks();
-  if (has_calls_up_to(lane, position)) [[unlikely]] {
-    is_tail_call ? prepare_tail_call(lane, position, now) : close_several(lane, position, now);
+  Lane& lane = lanes[0];
+  if (collecting() && is_plain(lane)) [[likely]] {
+    const Turn turn(&lane, reinterpret_cast<uint64_t>(slot));
+    const uint64_t position = lane.position_of(reinterpret_cast<uint64_t>(slot));
+    const uint64_t stub = first_stub_to_try(*slot);
+    const uint32_t name = site->name_id.load(kRelaxed);
+    if (waveprof_return_addresses[stub].load(kRelaxed) == *slot && *slot != 0 && name != 0 &&
+        lane.depth < lane.capacity && !has_calls_up_to(lane, position)) [[likely]] {
+      const uint64_t now = capture::read_ticks(true);
+      lane.calls[lane.depth] = {position, site, now, lane.stream.depth(), 0};
+      if (lane.stream.fits(name, now)) [[likely]] {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        ++lane.depth;
+        lane.stream.enter_fitting(model::StringId{name}, now);
+        return waveprof_return_stubs + stub * WAVEPROF_STUB_BYTES;
+      }
+    }
   }
-  open_call(lane, *site, position, now);
-  return stub;
+  return enter_function(site, slot);
 }
 
 void waveprof_leave_function(uint64_t slot) {
-  const Turn turn(slot);
-  if (turn.lane == nullptr) return;
-  Lane& lane = *turn.lane;
-  const uint64_t now = ticks();
-  const uint64_t position = lane.position_of(slot);
-  while (has_calls_up_to(lane, position)) close_top(lane, now);
+  Lane& lane = lanes[0];
+  if (is_plain(lane)) [[likely]] {
+    const Turn turn(&lane, slot);
+    const uint64_t position = lane.position_of(slot);
+    const bool closes_one = has_calls_up_to(lane, position) && lane.top().node == 0 &&
+                            (lane.depth == 1 || lane.calls[lane.depth - 2].position > position);
+    if (closes_one) [[likely]] {
+      const uint32_t depth = lane.top().stream_depth;
+      const uint64_t now = capture::read_ticks(true);
+      if (lane.stream.fits(depth, now)) [[likely]] {
+        --lane.depth;
+        return lane.stream.leave_fitting(depth, now);
+      }
+    }
+  }
+  leave_function(slot);
 }
 
 // A loop's position lies between its function's and those of the calls that it makes.

@@ -11,6 +11,7 @@
 #include "agent/agent.h"
 #include "agent/fixed_text.h"
 #include "agent/guards.h"
+#include "agent/stream.h"
 
 namespace waveprof::agent {
 
@@ -75,11 +76,10 @@ class Wrapped {
   std::atomic<model::StringId> name_ = model::StringId{};
 };
 
-// The time of a span's start or end, at which profiles' components are read too.
+// The time of a span's start or end.
 inline uint64_t boundary() {
   const uint64_t now = ticks();
-  if (switches.measure != nullptr) [[unlikely]]
-    switches.measure(now);
+  measure_at(now);
   return now;
 }
 
