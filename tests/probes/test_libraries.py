@@ -27,6 +27,11 @@ def test_a_function_pattern_reaches_into_libraries():
     assert counts() == {"plugin_work": 22}
 
 
+def test_exe_only_keeps_patterns_out_of_libraries():
+    instrument(HOST, flags=["--exe-only", "-R", "^(main|plugin_work)$"])
+    assert counts() == {"main": 1}
+
+
 def test_a_source_file_is_a_module():
     instrument(HOST, flags=["-MR", r"linked\.c$"])
     assert counts() == {"linked_work": 20}

@@ -60,6 +60,7 @@ bool Selection::names_modules() const {
 }
 
 bool Selection::reaches_libraries() const {
+  if (program_only) return false;
   return every_library || is_restricted(*this) || !module_include.empty() ||
          !function_include.empty();
 }

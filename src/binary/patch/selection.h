@@ -41,6 +41,7 @@ struct Selection {
   uint64_t min_address_range_loop = 0;
   bool dynamic_callsites = false;
   bool allow_overlapping = true;
+  bool program_only = false;
   bool every_library = false;   // otherwise only a pattern brings in a library's functions
   bool skip_internals = false;  // helpers of the runtimes, and one-instruction functions
 

@@ -92,6 +92,7 @@ void InstrumentFlags::declare_debug(Options& options) {
     options.each("--print-" + list, 1, 1, add, fmt::format("Print the {} list", list))
         .choices({"functions", "functions+", "modules", "pair", "pair+"});
   }
+  without_meaning(options, "--dump-info", 0, 0, "under AMD's name the reports are always written");
   options.toggle("--print-instructions", probes.list_instructions,
                  "Put each function's instructions in the JSON and XML reports");
 }
@@ -157,6 +158,8 @@ void InstrumentFlags::declare_selection(Options& options) {
                "Leave these modules alone");
   add_patterns(options, "-MR,--module-restrict", selection.module_restrict,
                "Take only these modules");
+  options.toggle("--exe-only", selection.program_only, "Leave every library alone");
+  options.refused("--max-library-functions", "leave a large library out with -ME");
   add_patterns(options, "--internal-function-include", selection.internal_function_include,
                "Do not count these functions as internal");
   add_patterns(options, "--internal-module-include", selection.internal_module_include,
