@@ -1,5 +1,9 @@
 // Notes that the process is about to become another program. Usually that program's own part shows
 // this; but one that is static, say, has none, and would pass for a crash.
+#include <alloca.h>
+
+#include <cstdarg>
+
 #include "agent/agent.h"
 #include "agent/next_function.h"
 #include "agent/part.h"
@@ -25,6 +29,19 @@ int call(auto& exec, const char* program, Words arguments, Words environment) {
   return result;
 }
 
+// Gives `exec` the arguments of a call like execl's. `rest` is then past their null pointer.
+int with_listed(const char* first, va_list& rest, const auto& exec) {
+  va_list counted;
+  va_copy(counted, rest);
+  size_t count = 1;
+  for (const char* word = first; word != nullptr; word = va_arg(counted, const char*)) ++count;
+  va_end(counted);
+  auto** words = static_cast<char**>(alloca(count * sizeof(char*)));
+  words[0] = const_cast<char*>(first);
+  for (size_t index = 1; index < count; ++index) words[index] = va_arg(rest, char*);
+  return exec(words);
+}
+
 }  // namespace
 }  // namespace waveprof::agent
 
@@ -42,3 +59,39 @@ extern "C" WAVEPROF_EXPORT int execv(const char* path, Words arguments) noexcept
 extern "C" WAVEPROF_EXPORT int execvp(const char* file, Words arguments) noexcept {
   return call(next_execvpe, file, arguments, environ);
 }
+
+extern "C" WAVEPROF_EXPORT int execvpe(const char* file, Words arguments,
+                                       Words environment) noexcept {
+  return call(next_execvpe, file, arguments, environment);
+}
+
+// NOLINTBEGIN(cert-dcl50-cpp,modernize-avoid-variadic-functions): they are libc's
+extern "C" WAVEPROF_EXPORT int execl(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = with_listed(
+      first, rest, [path](Words arguments) { return call(next_execve, path, arguments, environ); });
+  va_end(rest);
+  return result;
+}
+
+extern "C" WAVEPROF_EXPORT int execlp(const char* file, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = with_listed(first, rest, [file](Words arguments) {
+    return call(next_execvpe, file, arguments, environ);
+  });
+  va_end(rest);
+  return result;
+}
+
+extern "C" WAVEPROF_EXPORT int execle(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = with_listed(first, rest, [path, &rest](Words arguments) {
+    return call(next_execve, path, arguments, va_arg(rest, Words));
+  });
+  va_end(rest);
+  return result;
+}
+// NOLINTEND(cert-dcl50-cpp,modernize-avoid-variadic-functions)

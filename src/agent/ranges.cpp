@@ -76,8 +76,9 @@ uint64_t waveprof_range_start(const char* name) {
 }
 
 void waveprof_range_stop(uint64_t id) {
-  if ((id & kUnrecordedBit) == 0 && wanted())
+  if ((id & kUnrecordedBit) == 0 && wanted()) {
     write_detached(capture::RecordType::kRangeStop, id, {});
+  }
 }
 
 void waveprof_mark(const char* name) {

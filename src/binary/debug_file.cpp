@@ -63,8 +63,9 @@ std::optional<ElfFile> find_debug_file(const ElfFile& module) {
   const std::string_view name = link->bytes.substr(0, link->bytes.find('\0'));
   const std::string home = parent_folder(module.name());
   std::vector<std::string> folders = {home, join_path(home, ".debug")};
-  for (const std::string& root : debug_folders())
+  for (const std::string& root : debug_folders()) {
     folders.insert(folders.end(), {root + home, root});
+  }
   for (const std::string& folder : folders) {
     const std::string path = join_path(folder, name);
     std::optional<ElfFile> file = path == module.name() ? std::nullopt : open_if_elf(path);

@@ -89,8 +89,9 @@ void SassListings::describe(const std::string& cubin_path, model::Instruction& r
     const Function& function = found->second;
     if (cubin.sections.try_emplace(function.section).second) {
       std::vector<std::string> command{find_nvdisasm(), "-c", "-g", absolute_path(cubin_path)};
-      if (cubin.large)
+      if (cubin.large) {
         command.insert(command.end(), {"-fun", std::to_string(function.symbol_index)});
+      }
       if (cubin.large && !std::exchange(announced_, true)) {
         inform("disassembling the sampled kernels, which can take seconds for each");
       }

@@ -182,8 +182,9 @@ void print_peak_memory() {
   std::FILE* status = std::fopen("/proc/self/status", "r");
   if (status == nullptr) std::abort();
   for (char line[256]; std::fgets(line, sizeof line, status) != nullptr;) {
-    if (std::strncmp(line, "VmHWM:", 6) == 0)
+    if (std::strncmp(line, "VmHWM:", 6) == 0) {
       std::printf("%ld\n", std::strtol(line + 6, nullptr, 10));
+    }
   }
   std::fclose(status);
 }
@@ -198,6 +199,10 @@ const std::pair<const char*, void (*)()> kScenarios[] = {
     {"segv", [] { die_by([] { raise(SIGSEGV); }); }},
     {"_exit", [] { die_by([] { _exit(3); }); }},
     {"exec", [] { die_by([] { execl("/proc/self/exe", "scenarios", "many", "5", nullptr); }); }},
+    {"quick_exit", [] { die_by([] { std::quick_exit(3); }); }},
+    {"execl", [] { execl("./other", "other", "word", nullptr); }},
+    {"execlp", [] { execlp("./other", "other", "word", nullptr); }},
+    {"execle", [] { execle("./other", "other", "word", nullptr, environ); }},
     {"endless", endless},
     {"forks", forks},
     {"threads", threads},

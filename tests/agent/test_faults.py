@@ -4,17 +4,18 @@ import os
 import random
 import resource
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
 from recording import SCENARIOS, progress, range_counts, record, recording
-from support import BUILD, WAVEPROF, run, summary, wait_until
+from support import BUILD, PROGRAMS, WAVEPROF, run, summary, wait_until, waveprof
 
 
 @pytest.mark.parametrize(
     "ending, status, complete",
-    [("kill", 137, False), ("segv", 139, False), ("_exit", 3, True)],
+    [("kill", 137, False), ("segv", 139, False), ("_exit", 3, True), ("quick_exit", 3, True)],
 )
 def test_sudden_end_keeps_every_record(ending, status, complete):
     result = record(ending, 30_001, status=status)
@@ -30,6 +31,24 @@ def test_exec_keeps_both_programs_as_one_process():
     result = summary("capture")
     assert (result["complete"], result["processes"]) == (True, 1)
     assert result["command"] == "scenarios many 5"
+
+
+@pytest.mark.parametrize("call", ["execl", "execlp", "execle"])
+def test_exec_of_a_program_without_the_agent_is_no_crash(call):
+    Path("other").symlink_to("/bin/echo")
+    assert record(call).stdout == "word\n"
+    Path("other").unlink()
+    Path("other").symlink_to(PROGRAMS / "static-program")
+    record(call, flags=["--overwrite"], status=7)
+    assert summary("capture")["complete"]
+
+
+@pytest.mark.parametrize(("name", "is_added"), [("mpirun.openmpi", True), ("other", False)])
+def test_only_an_mpi_launcher_hands_on_the_libraries_for_ranks(name, is_added):
+    shutil.copy("/usr/bin/printenv", name)
+    command = ["env", "WAVEPROF_RANK_PRELOAD=libm.so.6", f"./{name}", "LD_PRELOAD"]
+    preload = waveprof("record", "-q", "--", *command).stdout
+    assert preload.endswith(":libm.so.6\n") == is_added
 
 
 def test_killing_launcher_and_target_at_random_moments_loses_nothing():

@@ -157,10 +157,18 @@ int change_mask(MaskFunction& next, int how, const sigset_t* set, sigset_t* prev
   return result;
 }
 
+// Kernels before 5.14 do not tell, and their largest frame is that of AVX-512.
+size_t signal_frame_bytes() {
+  constexpr unsigned long kMinimumSignalStack = 51;  // AT_MINSIGSTKSZ, which glibc 2.28 lacks
+  const KeptErrno kept;
+  const size_t bytes = getauxval(kMinimumSignalStack);
+  return bytes != 0 ? bytes : 3632;
+}
+
 bool fits_signal_frame(const stack_t& stack) {
   constexpr size_t kHandlerBytes = 1024;
   return (stack.ss_flags & SS_DISABLE) == 0 &&
-         stack.ss_size >= getauxval(AT_MINSIGSTKSZ) + kHandlerBytes;
+         stack.ss_size >= signal_frame_bytes() + kHandlerBytes;
 }
 
 void protect_if_small(const stack_t& stack) {

@@ -20,8 +20,7 @@ uint32_t own_tid() {
 }
 
 bool on_sample_signal(const siginfo_t& info, const ucontext_t& context) {
-  // Urgent data on a socket has another code. An event that was just closed may still have sent
-  // one.
+  // Urgent data on a socket has another code. An event that was just closed may still signal.
   if (info.si_code != POLL_IN && !TickSignal::sent(info)) return false;
   if (own_sampler == nullptr) own_sampler = pool::find(own_tid());
   if (own_sampler != nullptr) own_sampler->on_signal(info, context);

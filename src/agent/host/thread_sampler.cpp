@@ -275,8 +275,9 @@ void ThreadSampler::sample(const siginfo_t& info, const ucontext_t& context) {
 // instruction, for ever. So the thread is left alone for as long as it was held up.
 std::span<const uint64_t> ThreadSampler::read_stack(const ucontext_t& context,
                                                     model::Time started) {
-  if (workspace_ == nullptr)
+  if (workspace_ == nullptr) {
     workspace_ = new (memory_at(kWorkspaceAt)) Workspace(settings_->stacks);
+  }
   const auto frames = workspace_->reader.read(registers_of(context), code_translator);
   const model::Time now = nanoseconds();
   rest_until_ = now - started < kQuickReadNs ? 0 : now + std::min(now - started, kLongestRestNs);

@@ -78,8 +78,9 @@ int on_profiled(PyObject* /*self*/, PyObject* frame, PyProfileEvent event, PyObj
   } else if (const void* key = PyCFunction_GetFunction(function); calls.is_innermost(key)) {
     calls.leave(key);
   }
-  if (!tracing.load(std::memory_order_relaxed) && calls.empty())
+  if (!tracing.load(std::memory_order_relaxed) && calls.empty()) {
     PyEval_SetProfile(nullptr, nullptr);
+  }
   return 0;
 }
 

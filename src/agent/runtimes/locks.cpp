@@ -1,5 +1,5 @@
-// Waits for pthread locks. A lock is tried first, and only if that fails is
-// the wait timed, so a lock that nobody contends for costs a few nanoseconds and leaves no record.
+// Waits for pthread locks. A lock is tried first, and only if that fails is the wait timed, so a
+// lock that nobody contends for costs a few nanoseconds and leaves no record.
 #include <pthread.h>
 
 #include "agent/runtimes/timed_wait.h"

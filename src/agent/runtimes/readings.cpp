@@ -132,8 +132,9 @@ void measure(uint64_t now) {
   const Reentry reentry(state.busy);
   if (reentry.nested()) return;
   const KeptErrno kept;
-  if (wanted(kThreadCpuTime))
+  if (wanted(kThreadCpuTime)) {
     put(kThreadCpuTime, now, capture::read_clock(CLOCK_THREAD_CPUTIME_ID));
+  }
   if (wanted(kCpuTime)) put(kCpuTime, now, capture::read_clock(CLOCK_PROCESS_CPUTIME_ID));
   for (size_t i = 0; i < counter_count; ++i) read_counter(counters[i], state.counters[i], now);
   if (wanted(kUserTime, kSystemTime, kMinorFaults, kMajorFaults, kVoluntarySwitches,

@@ -57,7 +57,7 @@ std::string json_string(const char* text) {
     char escaped[8];
     std::snprintf(escaped, sizeof escaped, "\\u%04x", *text);
     const bool is_plain = static_cast<unsigned char>(*text) >= ' ' && *text != '"' && *text != '\\';
-    is_plain ? json += * text : json += escaped;
+    json += is_plain ? std::string_view(text, 1) : escaped;
   }
   return json + '"';
 }
@@ -157,35 +157,42 @@ int progress(const char* name) {
   return 0;
 }
 
-constexpr Callbacks kAgentCallbacks{[] { return waveprof_set_collecting(true), 0; },
-                                    [] { return waveprof_set_collecting(false), 0; },
-                                    [] {
-                                      if (stopped_range != 0)
-                                        waveprof_range_stop(std::exchange(stopped_range, 0));
-                                      return 0;
-                                    },
-                                    [] {
-                                      if (stopped_range == 0)
-                                        stopped_range =
-                                            waveprof_range_start(model::kThreadTraceStopped);
-                                      return 0;
-                                    },
-                                    push_region,
-                                    pop_region,
-                                    progress,
-                                    [](const char* name, Annotation* annotations, size_t count) {
-                                      push_region(name);
-                                      annotate(name, annotations, count);
-                                      return 0;
-                                    },
-                                    [](const char* name, Annotation* annotations, size_t count) {
-                                      annotate(name, annotations, count);
-                                      return pop_region(name);
-                                    },
-                                    [](const char* name, Annotation* annotations, size_t count) {
-                                      annotate(name, annotations, count);
-                                      return progress(name);
-                                    }};
+template <bool kOn>
+int set_tracing() {
+  waveprof_set_collecting(kOn);
+  return 0;
+}
+
+int start_thread_trace() {
+  if (stopped_range != 0) waveprof_range_stop(std::exchange(stopped_range, 0));
+  return 0;
+}
+
+int stop_thread_trace() {
+  if (stopped_range == 0) stopped_range = waveprof_range_start(model::kThreadTraceStopped);
+  return 0;
+}
+
+int push_annotated_region(const char* name, Annotation* annotations, size_t count) {
+  push_region(name);
+  annotate(name, annotations, count);
+  return 0;
+}
+
+int pop_annotated_region(const char* name, Annotation* annotations, size_t count) {
+  annotate(name, annotations, count);
+  return pop_region(name);
+}
+
+int annotated_progress(const char* name, Annotation* annotations, size_t count) {
+  annotate(name, annotations, count);
+  return progress(name);
+}
+
+constexpr Callbacks kAgentCallbacks{set_tracing<true>, set_tracing<false>,    start_thread_trace,
+                                    stop_thread_trace, push_region,           pop_region,
+                                    progress,          push_annotated_region, pop_annotated_region,
+                                    annotated_progress};
 
 Callbacks& callbacks() {
   static Callbacks current = has_agent() ? kAgentCallbacks : Callbacks{};

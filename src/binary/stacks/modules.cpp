@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "binary/stacks/loaded_elf.h"
+#include "capture/clock.h"
 
 namespace waveprof::binary {
 namespace {
@@ -15,12 +15,6 @@ constexpr uint64_t kGeneratedCodeLifetime = 250'000'000;
 constexpr uint64_t kLockPatience = 100'000'000;
 // Searches for addresses that turn out to be garbage get a hundredth of the time at most.
 constexpr uint64_t kFruitlessSearchPenalty = 100;
-
-uint64_t now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
-}
 
 class HexText {
  public:
@@ -79,13 +73,14 @@ Module describe(const LoadedElf& file, const Mapping& mapping, ProcessMemory& me
 }  // namespace
 
 bool Module::still_loaded(ProcessMemory& memory) const {
-  if (fingerprint_address == 0) return now() < expiry;
+  if (fingerprint_address == 0) return capture::nanoseconds() < expiry;
   return memory.at<Fingerprint>(fingerprint_address) == fingerprint;
 }
 
 bool ModuleTable::lock() {
-  for (const uint64_t deadline = now() + kLockPatience; locked_.exchange(true); sched_yield()) {
-    if (now() > deadline) return false;
+  for (const uint64_t deadline = capture::nanoseconds() + kLockPatience; locked_.exchange(true);
+       sched_yield()) {
+    if (capture::nanoseconds() > deadline) return false;
   }
   return true;
 }
@@ -102,7 +97,8 @@ std::optional<Module> ModuleTable::find(uint64_t address, bool is_code, ProcessM
   char byte = 0;
   if (known != modules_ + count_) {
     module = known->still_loaded(memory) ? *known : discover(address, known, memory);
-  } else if (is_code || (now() >= no_guesses_before_ && memory.read(address, &byte, 1))) {
+  } else if (is_code ||
+             (capture::nanoseconds() >= no_guesses_before_ && memory.read(address, &byte, 1))) {
     module = discover(address, nullptr, memory);
   }
   locked_ = false;
@@ -111,7 +107,7 @@ std::optional<Module> ModuleTable::find(uint64_t address, bool is_code, ProcessM
 
 std::optional<Module> ModuleTable::discover(uint64_t address, Module* expired,
                                             ProcessMemory& memory) {
-  const uint64_t started = now();
+  const uint64_t started = capture::nanoseconds();
   std::optional<Mapping> mapping = map_.find(address);
   const uint64_t offset = mapping ? memory.at<Elf64_Ehdr>(mapping->file_start).e_phoff : 0;
   uint64_t headers = mapping ? mapping->file_start + offset : 0;
@@ -121,7 +117,7 @@ std::optional<Module> ModuleTable::discover(uint64_t address, Module* expired,
     mapping = map_.find(address);
   }
   if (!mapping || !mapping->executable) {
-    no_guesses_before_ = started + (now() - started) * kFruitlessSearchPenalty;
+    no_guesses_before_ = started + (capture::nanoseconds() - started) * kFruitlessSearchPenalty;
     insert({.start = address, .end = address});
     return std::nullopt;
   }

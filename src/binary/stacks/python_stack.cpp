@@ -82,9 +82,9 @@ const PythonStack::KnownCode* PythonStack::describe(uint64_t frame) {
   // The interpreter's own helper code uses one string for both.
   if (name.empty() || name_object == file_object) return nullptr;
 
-  const uint64_t identity = std::hash<std::string_view>()(name) ^ code ^ file_object << 16 ^
-                            uint64_t { memory_.at<uint32_t>(code + layout_->code.first_line) }
-                                << 48;
+  const uint64_t first_line = memory_.at<uint32_t>(code + layout_->code.first_line);
+  const uint64_t identity =
+      std::hash<std::string_view>()(name) ^ code ^ file_object << 16 ^ first_line << 48;
   const uint64_t offset = instruction_offset(frame, code);
   KnownCode& known = known_code_[(identity ^ identity >> 8) % known_code_.size()];
   if (known.identity != identity) {
