@@ -9,7 +9,7 @@ foreach(source ${sources})
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${examples}
     BUILD_WITH_INSTALL_RPATH ON
-    INSTALL_RPATH $ORIGIN/../compat/lib)
+    INSTALL_RPATH "$ORIGIN/../compat/lib;$ORIGIN/../bundled")
   # As a plain file, so that an install with --strip keeps the symbols that the demo shows.
   install(PROGRAMS $<TARGET_FILE:example-${name}> DESTINATION ${examples})
 endforeach()
