@@ -1,5 +1,7 @@
 """The layouts of workload folders, and joining their passes. The counters are simulated."""
 
+import gzip
+import io
 import random
 
 import pytest
@@ -53,6 +55,34 @@ def test_every_layout_gives_the_same(seed):
     for folder in ("long", "wide_passes", gzipped):
         assert cells(folder) == expected
         assert "do not match" not in analyze(folder).stderr
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\n\n"])
+def test_long_rows_over_many_blocks(ending):
+    generator = random.Random(1)
+    run = [
+        dispatch(
+            generator.choice(['a,"b"\nc', "d" * 300]),
+            **{f"TCC_{kind}_sum": generator.randrange(1000) for kind in ("HIT", "MISS", "REQ")},
+        )
+        for _ in range(2000)
+    ]
+    path = per_pass([run], "long") / "results_pmc_perf_0.csv"
+    path.write_bytes(path.read_bytes().replace(b"\r\n", ending))
+    assert cells("long", "-b", "17") == cells(wide(run), "-b", "17")
+
+
+def test_gzip_members_whose_headers_straddle_the_reads():
+    run = [dispatch(TCC_HIT_sum=number) for number in range(400)]
+    plain = per_pass([run]) / "results_pmc_perf_0.csv"
+    packed = io.BytesIO()
+    for line in plain.read_bytes().splitlines(keepends=True):
+        with gzip.GzipFile("n" * 5000, "wb", fileobj=packed) as member:
+            member.write(line)
+    plain.write_bytes(packed.getvalue())
+    assert metric("workload", "l2.hits")["Avg"] == 199.5
+    plain.write_bytes(packed.getvalue()[:-8] + bytes(8))
+    assert "wrong checksum" in analyze("workload", status=1).stderr
 
 
 def test_durations_keep_every_nanosecond():

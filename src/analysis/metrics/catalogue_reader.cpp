@@ -139,9 +139,7 @@ std::vector<YamlEntry> parse_built_in(const Architecture& architecture) {
 }
 
 YamlEntry parse_user_file(const std::string& path) {
-  const std::string text = formats::read_input_head(path, kLargestUserFile + 1);
-  if (text.size() > kLargestUserFile) fail("{}: a metrics file may have at most 1 MiB", path);
-  YamlEntry file = parse_yaml(text, path);
+  YamlEntry file = parse_yaml(formats::read_input(path, kLargestUserFile), path);
   if (file["Panel Config"]) {
     fail("{} is a panel of rocprof-compute's; docs/metrics.md gives the form to write it in", path);
   }

@@ -2,8 +2,8 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <bit>
 #include <condition_variable>
+#include <cstring>
 #include <mutex>
 
 #include "base/error.h"
@@ -18,6 +18,7 @@ namespace {
 constexpr size_t kBlockBytes = 256 << 10;  // stays in the cache from reading to parsing
 constexpr size_t kLongestRowBytes = 32 << 20;
 constexpr size_t kMostThreads = 8;
+constexpr size_t kUsualInflation = 10;
 constexpr int kMostLinesAboveHeader = 30;
 constexpr std::string_view kSeparators = ",;\t|";
 
@@ -48,23 +49,52 @@ char commonest_separator(std::string_view line) {
   });
 }
 
+struct Marks {
+  uint64_t line_ends = 0;
+  uint64_t quotes = 0;
+};
+
+// Sums of one byte each let a whole vector of bytes be compared at once.
+Marks count_marks(std::string_view text, char line_end) {
+  constexpr size_t kLanes = 16;
+  constexpr size_t kStretch = 255 * kLanes;
+  using Lanes [[gnu::vector_size(kLanes)]] = uint8_t;
+  Marks marks;
+  for (; text.size() >= kStretch; text.remove_prefix(kStretch)) {
+    Lanes line_ends = {};
+    Lanes quotes = {};
+#pragma GCC unroll 5
+    for (size_t at = 0; at < kStretch; at += kLanes) {
+      Lanes bytes;
+      std::memcpy(&bytes, text.data() + at, kLanes);
+      line_ends -= bytes == static_cast<uint8_t>(line_end);
+      quotes -= bytes == '"';
+    }
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      marks.line_ends += line_ends[lane];
+      marks.quotes += quotes[lane];
+    }
+  }
+  marks.line_ends += std::count(text.begin(), text.end(), line_end);
+  marks.quotes += std::count(text.begin(), text.end(), '"');
+  return marks;
+}
+
 struct WholeRows {
   size_t bytes = 0;
   uint64_t lines = 0;
 };
 
-// `text` is followed by a chunk of zeros.
+// Other threads wait for this, so it only counts, and then looks for the last row from the end.
 WholeRows find_whole_rows(std::string_view text, char line_end) {
-  WholeRows rows;
-  uint64_t carry = 0;
-  for (size_t chunk = 0; chunk < text.size(); chunk += kChunkBytes) {
-    const uint64_t quoted = quoted_bytes(text.data() + chunk, carry);
-    const uint64_t line_ends = bytes_equal_to(text.data() + chunk, line_end);
-    const uint64_t row_ends = line_ends & ~quoted;
-    if (row_ends != 0) rows.bytes = chunk + std::bit_width(row_ends);
-    for (uint64_t left = line_ends; left != 0; left &= left - 1) ++rows.lines;
+  const Marks marks = count_marks(text, line_end);
+  WholeRows rows{text.size(), marks.line_ends};
+  for (bool quoted = marks.quotes % 2 != 0; rows.bytes > 0; --rows.bytes) {
+    const char last = text[rows.bytes - 1];
+    if (last == line_end && !quoted) break;
+    if (last == line_end) --rows.lines;
+    if (last == '"') quoted = !quoted;
   }
-  rows.lines -= std::count(text.begin() + rows.bytes, text.end(), line_end);
   return rows;
 }
 
@@ -223,7 +253,8 @@ void CsvFile::parse_in_parallel(const std::function<Delivery(CsvRows&)>& parse) 
       }
     }
   };
-  const size_t blocks = 1 + input_.stored_size() / kBlockBytes;
+  const size_t blocks =
+      1 + input_.stored_size() * (input_.compressed() ? kUsualInflation : 1) / kBlockBytes;
   parallel_for(std::min({blocks, usable_cpus(), kMostThreads}), work);
   turns.rethrow();
 }

@@ -68,6 +68,10 @@ class CsvFile {
 class CsvRows {
  public:
   bool next();
+  // The same, but quicker where rows often begin with the same `leading_cells` as the one before.
+  bool next(size_t leading_cells);
+  // Whether they did so in that call.
+  bool repeats() const { return repeats_; }
 
   // Valid as long as the block. Quotes, and the blanks outside them, are gone.
   std::string_view text(int column) const;
@@ -89,7 +93,8 @@ class CsvRows {
   friend class CsvFile;
   CsvRows(const CsvFile& file, std::string_view block, uint64_t first_line);
 
-  size_t split_row();
+  size_t split_row(size_t known_cells);
+  bool skip_repeated_cells(size_t count);
   void scan_chunk();
   bool is_data(size_t cell_count) const;
   uint64_t unusual_integer(int column) const;
@@ -99,6 +104,7 @@ class CsvRows {
   const char* bytes_;  // ends with a line end, and is padded so that whole chunks can be loaded
   uint32_t size_;
   uint64_t first_line_;
+  bool repeats_ = false;
   uint32_t position_ = 0;
   uint32_t next_chunk_ = 0;
   uint64_t cell_ends_ = 0;  // a bit for each byte of the current chunk

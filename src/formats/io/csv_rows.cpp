@@ -71,8 +71,8 @@ void CsvRows::scan_chunk() {
   next_chunk_ += kChunkBytes;
 }
 
-size_t CsvRows::split_row() {
-  size_t count = 0;
+size_t CsvRows::split_row(size_t known_cells) {
+  size_t count = known_cells;
   starts_[0] = position_;
   for (;; scan_chunk()) {
     if (count + 1 + kChunkBytes > starts_.size()) starts_.resize(2 * starts_.size());
@@ -107,9 +107,27 @@ bool CsvRows::is_data(size_t cell_count) const {
 
 bool CsvRows::next() {
   while (position_ < size_) {
-    if (is_data(split_row())) return true;
+    if (is_data(split_row(0))) return true;
   }
   return false;
+}
+
+bool CsvRows::skip_repeated_cells(size_t count) {
+  const uint32_t length = starts_[count] - starts_[0];
+  if (length == 0 || position_ + length >= size_) return false;
+  if (std::memcmp(bytes_ + position_, bytes_ + starts_[0], length) != 0) return false;
+  const uint32_t distance = position_ - starts_[0];
+  for (uint32_t& start : std::span(starts_).first(count + 1)) start += distance;
+  next_chunk_ = position_ + length;
+  inside_quotes_ = 0;
+  scan_chunk();
+  return true;
+}
+
+bool CsvRows::next(size_t leading_cells) {
+  repeats_ = leading_cells < file_.columns_.size() && skip_repeated_cells(leading_cells) &&
+             is_data(split_row(leading_cells));
+  return repeats_ || next();
 }
 
 std::string_view CsvRows::text(int column) const {
@@ -160,14 +178,11 @@ uint64_t CsvRows::unusual_integer(int column) const {
 
 double CsvRows::real(int column) const {
   const std::string_view cell = raw(column);
+  // Counters are whole numbers, which tools write in three ways.
+  const size_t zeros = cell.ends_with(".0") ? 2 : cell.ends_with(".000000") ? 7 : 0;
   uint64_t whole = 0;
-  if (read_plain_integer(cell, whole)) return static_cast<double>(whole);
-  if (cell.ends_with(".0") && read_plain_integer(cell.substr(0, cell.size() - 2), whole)) {
+  if (read_plain_integer({cell.data(), cell.size() - zeros}, whole))
     return static_cast<double>(whole);
-  }
-  if (cell.ends_with(".000000") && read_plain_integer(cell.substr(0, cell.size() - 7), whole)) {
-    return static_cast<double>(whole);
-  }
   if (file_.separator_ != ',') return unusual_real(column);
   double value = 0;
   const auto [stop, error] = std::from_chars(cell.begin(), cell.end(), value);

@@ -1,7 +1,7 @@
 #include "formats/io/input_file.h"
 
+#include <isa-l/igzip_lib.h>
 #include <sys/stat.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -9,16 +9,41 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/units.h"
 
 namespace waveprof::formats {
 namespace {
 
 constexpr size_t kPieceBytes = 64 << 10;
-constexpr int kGzipWindowBits = MAX_WBITS + 16;
 constexpr int kLargestZstdWindowLog = 31;  // what `zstd --long=31` writes
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+// ISA-L inflates several times as fast as zlib. The header is read apart from the data, since
+// isal_inflate() loses its place in one that is split between two pieces.
+struct GzipMember {
+  inflate_state state;
+  isal_gzip_header header;
+  bool is_past_header;
+
+  void begin() {
+    isal_inflate_init(&state);
+    state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    header = {};
+    is_past_header = false;
+  }
+
+  // Negative on an error.
+  int inflate() {
+    if (!is_past_header) {
+      const int status = isal_read_gzip_header(&state, &header);
+      if (status != ISAL_DECOMP_OK) return status;
+      is_past_header = true;
+    }
+    return isal_inflate(&state);
+  }
 };
 
 }  // namespace
@@ -34,7 +59,7 @@ class InputFile::Stream {
     refill();
     if (pending_.starts_with("\x1f\x8b")) {
       compression = Compression::kGzip;
-      if (inflateInit2(&gzip_, kGzipWindowBits) != Z_OK) throw std::bad_alloc();
+      gzip_ = std::make_unique_for_overwrite<GzipMember>();
     } else if (pending_.starts_with("\x28\xb5\x2f\xfd") || pending_.starts_with("P*M\x18")) {
       compression = Compression::kZstd;
       zstd_ = ZSTD_createDCtx();
@@ -42,10 +67,7 @@ class InputFile::Stream {
     }
   }
 
-  ~Stream() {
-    if (compression == Compression::kGzip) inflateEnd(&gzip_);
-    ZSTD_freeDCtx(zstd_);
-  }
+  ~Stream() { ZSTD_freeDCtx(zstd_); }
 
   // Gives 0 only at the end.
   size_t read_some(char* buffer, size_t size) {
@@ -86,18 +108,19 @@ class InputFile::Stream {
 
   size_t gunzip(char* buffer, size_t size) {
     const size_t room = std::min<size_t>(size, 1U << 30);
-    gzip_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(pending_.begin()));
-    gzip_.avail_in = pending_.size();
-    gzip_.next_out = reinterpret_cast<Bytef*>(buffer);
-    gzip_.avail_out = room;
-    const int status = inflate(&gzip_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      fail("{}: damaged gzip data ({})", path_, gzip_.msg != nullptr ? gzip_.msg : zError(status));
+    if (!inside_frame_) gzip_->begin();
+    inflate_state& state = gzip_->state;
+    state.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(pending_.begin()));
+    state.avail_in = pending_.size();
+    state.next_out = reinterpret_cast<uint8_t*>(buffer);
+    state.avail_out = room;
+    if (const int status = gzip_->inflate(); status < 0) {
+      fail("{}: damaged gzip data{}", path_,
+           status == ISAL_INCORRECT_CHECKSUM ? " (wrong checksum)" : "");
     }
-    pending_.remove_prefix(pending_.size() - gzip_.avail_in);
-    inside_frame_ = status != Z_STREAM_END;
-    if (!inside_frame_) inflateReset(&gzip_);  // another member may follow
-    return room - gzip_.avail_out;
+    pending_.remove_prefix(pending_.size() - state.avail_in);
+    inside_frame_ = state.block_state != ISAL_BLOCK_FINISH;  // another member may follow
+    return room - state.avail_out;
   }
 
   size_t unzstd(char* buffer, size_t size) {
@@ -117,7 +140,7 @@ class InputFile::Stream {
   char piece_[kPieceBytes];
   std::string_view pending_;
   bool inside_frame_ = false;
-  z_stream gzip_{};
+  std::unique_ptr<GzipMember> gzip_;
   ZSTD_DCtx* zstd_ = nullptr;
 };
 
@@ -156,11 +179,15 @@ double InputFile::share_read() const {
   return stored_size() == 0 ? 0 : static_cast<double>(stream_->stored_bytes_read) / stored_size();
 }
 
-std::string read_input(const std::string& path) {
+std::string read_input(const std::string& path, uint64_t most_bytes) {
   InputFile file(path);
+  const auto check = [&](uint64_t bytes) {
+    if (bytes > most_bytes) fail("{}: expected at most {}", path, format_bytes(most_bytes));
+  };
+  check(file.stored_size());
   std::string text;
   text.reserve(file.stored_size() + kPieceBytes);
-  while (file.append_to(text, kPieceBytes) == kPieceBytes) continue;
+  while (file.append_to(text, kPieceBytes) > 0) check(text.size());
   text.erase(0, byte_order_mark_size(text, path));
   return text;
 }

@@ -29,9 +29,9 @@ class InputFile {
   std::unique_ptr<Stream> stream_;
 };
 
-// The whole content, decompressed, without a UTF-8 byte order mark.
-std::string read_input(const std::string& path);
-// The first `size` bytes of the same.
+// The whole content, decompressed, without a UTF-8 byte order mark. A longer one is an Error.
+std::string read_input(const std::string& path, uint64_t most_bytes = 256 << 20);
+// The first `size` bytes of the content.
 std::string read_input_head(const std::string& path, size_t size);
 
 // `path` without a trailing .gz or .zst.

@@ -40,7 +40,8 @@ struct Dispatch {
 };
 
 // About half of a profile's counters are 0 throughout. Growing a vector with this allocator does
-// not touch its pages, so zeros that nobody writes take no memory. Such a vector must not shrink.
+// not touch its pages, so zeros that nobody writes take no memory. Once it has shrunk, it must be
+// given the value to grow with.
 template <class T>
 struct UntouchedZeros {
   using value_type = T;

@@ -13,7 +13,9 @@ namespace waveprof::formats {
 namespace {
 
 constexpr std::string_view kKnownColumns[] = {"Kernel_Name", "KernelName"};
-constexpr size_t kUsualBlockValues = 64 << 10;
+constexpr size_t kUsualBlockValues = 64 << 10;  // of a wide file
+constexpr size_t kUsualBlockRows = 4 << 10;     // of a long one
+constexpr size_t kRowsAhead = 64;
 
 using Launch = std::array<double, kLaunchColumns.size()>;
 
@@ -197,15 +199,20 @@ class LongReader {
     const HeadColumns heads(file);
     const int name = file.require("Counter_Name");
     const int value = file.require("Counter_Value");
+    // Nearly all of a row says again what the row before said of the dispatch.
+    const size_t head_cells = 1 + std::max({heads.id, heads.start, heads.end, heads.kernel});
     builder_.use_columns(heads);
     file.parse_in_parallel([&](CsvRows& rows) -> CsvFile::Delivery {
       auto block = std::make_shared<Block>();
+      block->values.reserve(kUsualBlockRows);
       std::array<std::string_view, 4> before;
-      while (rows.next()) {
-        const std::array now = {rows.raw(heads.id), rows.raw(heads.start), rows.raw(heads.end),
-                                rows.raw(heads.kernel)};
-        if (block->runs.empty() || now != before) block->runs.push_back({heads.read(rows)});
-        before = now;
+      while (rows.next(head_cells)) {
+        if (!rows.repeats()) {
+          const std::array now = {rows.raw(heads.id), rows.raw(heads.start), rows.raw(heads.end),
+                                  rows.raw(heads.kernel)};
+          if (block->runs.empty() || now != before) block->runs.push_back({heads.read(rows)});
+          before = now;
+        }
         ++block->runs.back().length;
         block->values.emplace_back(rows.text(name), rows.real(value));
       }
@@ -237,7 +244,8 @@ class LongReader {
       counters_.push_back({kept.empty() ? nullptr : &pass_.dispatches.columns[kept],
                            std::hash<std::string_view>()(name), 0});
     }
-    counters_[previous_].successor = index;
+    // Threads take turns here, so a needless write would move the memory between their caches.
+    if (counters_[previous_].successor != index) counters_[previous_].successor = index;
     previous_ = index;
     return counters_[index];
   }
@@ -262,7 +270,7 @@ class LongReader {
         const Counter& known = counter(value->first);
         pass_.counter_sets[row] += known.hash;
         if (known.column == nullptr) continue;
-        while (known.column->size() <= row) known.column->push_back(kNoValue);
+        if (known.column->size() <= row) known.column->resize(row + kRowsAhead, kNoValue);
         (*known.column)[row] = value->second;
       }
     }

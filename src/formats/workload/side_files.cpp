@@ -9,6 +9,8 @@
 namespace waveprof::formats {
 namespace {
 
+constexpr size_t kLargestConfigBytes = 1 << 20;
+
 constexpr std::pair<std::string_view, std::string_view> kFormerNames[] = {
     {"gpu_soc", "gpu_arch"},
     {"name", "gpu_model"},
@@ -80,7 +82,7 @@ SystemInfo read_system_info(const std::string& path) {
 }
 
 ProfileOptions read_profile_options(const std::string& path) try {
-  const YAML::Node file = YAML::Load(read_input(path));
+  const YAML::Node file = YAML::Load(read_input(path, kLargestConfigBytes));
   ProfileOptions options;
   if (!file.IsMap()) return options;
   if (const YAML::Node blocks = file["filter_blocks"]) {
