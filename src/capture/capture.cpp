@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 #include "base/files.h"
 #include "base/job.h"
@@ -14,12 +15,22 @@
 namespace waveprof::capture {
 namespace {
 
-std::string stem_of(const std::string& path) {
-  return path.substr(0, path.rfind('.'));
-}
-
 bool is_part(const std::string& path) {
   return path.ends_with(kPackedSuffix) || path.ends_with(kHeadSuffix);
+}
+
+// Freeing a file's pages takes a fifth as long as finishing the part. That falls to whoever lets
+// go of the file last, which here is a thread that nobody waits for.
+void remove_log(const std::string& path) {
+  constexpr uint64_t kWorthAThread = 4 << 20;
+  if (!exists(path) || file_size(path) < kWorthAThread) return remove_tree(path);
+  MappedFile log(path);
+  remove_tree(path);
+  try {
+    std::thread([last_holder = std::move(log)] {}).detach();
+  } catch (const std::system_error&) {
+    return;  // this thread has let go of it instead
+  }
 }
 
 // Tells a part that is unreadable from a failure of the sink, which must not pass for damage.
@@ -70,7 +81,9 @@ void finish_part(const std::string& head_path, const std::string& folder, Symbol
   read_raw_part(stem, symbolizer, catalog, writer);
   writer.finish();
   file.commit();
-  for (const char* suffix : {kHeadSuffix, kLiveSuffix, kLogSuffix}) remove_tree(stem + suffix);
+  remove_tree(stem + kHeadSuffix);
+  remove_tree(stem + kLiveSuffix);
+  remove_log(stem + kLogSuffix);
 }
 
 Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer)
@@ -91,6 +104,13 @@ Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer
         parts_.push_back(part);
     }
   }
+}
+
+void Capture::keep_rank(int rank) {
+  std::erase_if(parts_, [rank](const std::string& part) {
+    const std::optional<PartName> name = parse_part_name(stem_of(part));
+    return rank >= 0 && (!name || name->rank != rank);
+  });
 }
 
 void Capture::keep_share(size_t index, size_t count) {

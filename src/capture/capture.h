@@ -28,6 +28,8 @@ class Capture : public model::Source {
   // To read only some of them.
   std::vector<std::string>& parts() { return parts_; }
 
+  // The ranks of a job share a folder, and the others may still be running. -1 keeps all parts.
+  void keep_rank(int rank);
   // Keeps the parts of every `count`th launcher, from the one at `index`.
   void keep_share(size_t index, size_t count);
 

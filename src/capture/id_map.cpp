@@ -7,9 +7,8 @@ IdMap::IdMap(model::Catalog& catalog) : catalog_(catalog) {
 }
 
 void IdMap::set(model::Table table, uint32_t local, uint32_t global) {
-  constexpr size_t kLargestGap = 1 << 20;
   std::vector<uint32_t>& ids = tables_[model::index_of(table)];
-  if (local == 0 || local > ids.size() + kLargestGap) return;
+  if (local == 0 || local > ++highest_plausible_) return;
   if (local >= ids.size()) ids.resize(local + size_t{1});
   ids[local] = global;
 }
@@ -17,10 +16,12 @@ void IdMap::set(model::Table table, uint32_t local, uint32_t global) {
 void IdMap::translate(const model::TableSchema& schema, std::byte* rows, size_t count) {
   for (const model::Column& column : schema.columns) {
     if (column.type != model::Column::Type::kId) continue;
+    const std::span<const uint32_t> ids = tables_[model::index_of(column.target)];
+    const size_t row_bytes = schema.row_bytes;
     std::byte* field = rows + column.offset;
-    for (size_t i = 0; i < count; ++i, field += schema.row_bytes) {
+    for (size_t i = 0; i < count; ++i, field += row_bytes) {
       auto& id = *reinterpret_cast<uint32_t*>(field);
-      id = find(column.target, id);
+      id = id < ids.size() ? ids[id] : undefined();
     }
   }
 }

@@ -33,6 +33,8 @@ class IdMap {
 
   model::Catalog& catalog_;
   std::vector<uint32_t> tables_[model::kCatalogTableCount];
+  // Grows by one with each row, so that the tables stay in proportion to what was read.
+  uint64_t highest_plausible_ = 1 << 22;
 };
 
 }  // namespace waveprof::capture

@@ -19,6 +19,10 @@ std::string_view take_last_word(std::string_view& name) {
 
 }  // namespace
 
+std::string stem_of(const std::string& path) {
+  return path.substr(0, path.rfind('.'));
+}
+
 std::optional<PartName> parse_part_name(std::string_view path) {
   const std::string whole = file_name(path);
   std::string_view name = whole;
@@ -28,10 +32,11 @@ std::optional<PartName> parse_part_name(std::string_view path) {
   const auto pid = process == "launcher" ? 0 : parse_unsigned(process);
   if (!program || !pid) return std::nullopt;
   std::string_view without_rank = name;
-  const std::string_view rank = take_last_word(without_rank);
-  if (rank.starts_with("rank") && parse_unsigned(rank.substr(4))) name = without_rank;
+  const std::string_view word = take_last_word(without_rank);
+  const auto rank = word.starts_with("rank") ? parse_unsigned(word.substr(4)) : std::nullopt;
+  if (rank) name = without_rank;
   return PartName{std::string(name), static_cast<uint32_t>(*pid), std::string(launch),
-                  static_cast<uint32_t>(*program)};
+                  static_cast<uint32_t>(*program), rank ? static_cast<int>(*rank) : -1};
 }
 
 bool has_successor(const std::string& stem) {
@@ -47,7 +52,7 @@ bool has_successor(const std::string& stem) {
   const PartHeader header = read_part_header(stem);
   for (const std::string& path : list_folder(parent_folder(stem))) {
     if (!path.ends_with(kHeadSuffix)) continue;
-    const std::string other_stem = path.substr(0, path.rfind('.'));
+    const std::string other_stem = stem_of(path);
     const std::optional<PartName> other = parse_part_name(other_stem);
     if (!other || other->pid != name->pid || other->launch != name->launch ||
         other->host != name->host)

@@ -14,7 +14,11 @@ struct PartName {
   uint32_t pid;  // 0 in the launcher's own part, which has the word "launcher" there
   std::string launch;
   uint32_t program;
+  int rank;  // -1 outside a job
 };
+
+// The path of one of a part's files, without its suffix.
+std::string stem_of(const std::string& path);
 
 // `path` may have a folder, but no suffix.
 std::optional<PartName> parse_part_name(std::string_view path);

@@ -22,10 +22,7 @@ namespace waveprof::launch {
 namespace {
 
 using capture::kLaunchSuffix;
-
-std::string stem_of(const std::string& path) {
-  return path.substr(0, path.rfind('.'));
-}
+using capture::stem_of;
 
 bool belongs_to(const std::string& path, const std::string& launch) {
   return !launch.empty() && file_name(path).find("-" + launch + "-") != std::string::npos;

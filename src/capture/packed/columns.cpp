@@ -13,6 +13,8 @@ namespace {
 using model::Column;
 
 constexpr size_t kColumnHeaderBytes = 9;  // the first value, and how many byte planes follow
+constexpr size_t kMaxColumns = 256;
+constexpr size_t kPieceRows = 256;  // few enough to stay in the cache from decoding to their use
 
 uint64_t zigzag(uint64_t difference) {
   return difference << 1 ^ static_cast<uint64_t>(static_cast<int64_t>(difference) >> 63);
@@ -58,14 +60,29 @@ uint64_t take_differences(const Column column, const std::byte* rows, size_t row
   return used_bits;
 }
 
-void add_differences(const Column column, uint64_t value, std::span<const uint64_t> differences,
-                     std::byte* rows, size_t row_bytes) {
-  for (const uint64_t difference : differences) {
-    if (column.type == Column::Type::kEndTime) value = start_before(column, rows);
-    value += unzigzag(difference);
-    column.store(rows, value);
-    rows += row_bytes;
+// A column of a block that is being decoded.
+struct StoredColumn {
+  Column column;
+  uint64_t value;  // in the row before
+  std::string_view planes;
+};
+
+void decode_piece(StoredColumn& stored, size_t block_rows, size_t first_row, size_t count,
+                  std::byte* rows, size_t row_bytes) {
+  uint64_t differences[kPieceRows] = {};
+  for (size_t plane = 0; plane * block_rows < stored.planes.size(); ++plane) {
+    const char* bytes = &stored.planes[plane * block_rows + first_row];
+    for (size_t i = 0; i < count; ++i)
+      differences[i] |= uint64_t{static_cast<unsigned char>(bytes[i])} << plane * 8;
   }
+  const Column column = stored.column;
+  uint64_t value = stored.value;
+  for (size_t i = 0; i < count; ++i, rows += row_bytes) {
+    if (column.type == Column::Type::kEndTime) value = start_before(column, rows);
+    value += unzigzag(differences[i]);
+    column.store(rows, value);
+  }
+  stored.value = value;
 }
 
 }  // namespace
@@ -86,8 +103,8 @@ void encode_columns(const model::TableSchema& schema, const std::byte* rows, siz
     bytes.resize(bytes.size() + planes * count);
     char* next = bytes.data() + bytes.size() - planes * count;
     for (size_t plane = 0; plane < planes; ++plane) {
-      for (const uint64_t difference : differences)
-        *next++ = static_cast<char>(difference >> plane * 8);
+      next = std::transform(differences.begin(), differences.end(), next,
+                            [plane](uint64_t difference) { return difference >> plane * 8; });
     }
   }
 }
@@ -108,7 +125,7 @@ std::string describe_schemas() {
 
 std::optional<StoredTable> StoredTable::parse(std::string_view line) {
   const std::vector<std::string_view> words = split(line, " ");
-  if (words.size() < 2) return std::nullopt;
+  if (words.size() < 2 || words.size() > 2 + kMaxColumns) return std::nullopt;
   StoredTable table;
   table.schema_ =
       model::find_schema(static_cast<model::Table>(parse_unsigned(words[0]).value_or(0)));
@@ -123,26 +140,37 @@ std::optional<StoredTable> StoredTable::parse(std::string_view line) {
   return table;
 }
 
-bool StoredTable::decode(std::string_view bytes, size_t count, std::vector<std::byte>& rows) const {
-  rows.resize(count * schema_->row_bytes);
-  std::memset(rows.data(), 0, rows.size());
-  std::vector<uint64_t> differences(count);
+bool StoredTable::decode(std::string_view bytes, size_t count, const OnRows& on_rows) const {
+  const size_t row_bytes = schema_->row_bytes;
+  std::vector<std::byte> constants(row_bytes);
+  std::vector<StoredColumn> varying;
   for (const Column* column : columns_) {
     if (bytes.size() < kColumnHeaderBytes) return false;
     uint64_t first = 0;
-    std::memcpy(&first, bytes.begin(), sizeof first);
-    const size_t planes = static_cast<unsigned char>(bytes[sizeof first]);
-    const auto* next = reinterpret_cast<const unsigned char*>(bytes.begin() + kColumnHeaderBytes);
-    if (planes > 8 || bytes.size() < kColumnHeaderBytes + planes * count) return false;
-    bytes.remove_prefix(kColumnHeaderBytes + planes * count);
-    if (column == nullptr || (first == 0 && planes == 0 && !column->is_time())) continue;
-    std::memset(differences.data(), 0, count * sizeof(uint64_t));
-    for (size_t plane = 0; plane < planes; ++plane) {
-      for (uint64_t& difference : differences) difference |= uint64_t{*next++} << plane * 8;
+    bytes.copy(reinterpret_cast<char*>(&first), sizeof first);
+    const size_t plane_count = static_cast<unsigned char>(bytes[sizeof first]);
+    const std::string_view planes = bytes.substr(kColumnHeaderBytes, plane_count * count);
+    if (plane_count > 8 || planes.size() < plane_count * count) return false;
+    bytes.remove_prefix(kColumnHeaderBytes + planes.size());
+    if (column == nullptr) continue;
+    if (planes.empty() && column->type != Column::Type::kEndTime) {
+      column->store(constants.data(), first);
+    } else {
+      varying.push_back({*column, first, planes});
     }
-    add_differences(*column, first, differences, rows.data(), schema_->row_bytes);
   }
-  return bytes.empty();
+  if (!bytes.empty()) return false;
+
+  std::vector<std::byte> rows(std::min(count, kPieceRows) * row_bytes);
+  for (size_t first_row = 0; first_row < count; first_row += kPieceRows) {
+    const size_t taken = std::min(count - first_row, kPieceRows);
+    for (size_t i = 0; i < taken; ++i)
+      std::memcpy(&rows[i * row_bytes], constants.data(), row_bytes);
+    for (StoredColumn& column : varying)
+      decode_piece(column, count, first_row, taken, rows.data(), row_bytes);
+    on_rows(rows.data(), taken);
+  }
+  return true;
 }
 
 }  // namespace waveprof::capture

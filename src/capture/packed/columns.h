@@ -2,6 +2,7 @@
 // with the bytes of equal significance side by side. A column that never changes takes 9 bytes.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,12 +21,14 @@ std::string describe_schemas();
 // How a part stored one table, which may be with more or fewer columns than this version has.
 class StoredTable {
  public:
+  using OnRows = std::function<void(std::byte* rows, size_t count)>;
+
   // From a line of describe_schemas(); nothing for a table that this version does not know.
   static std::optional<StoredTable> parse(std::string_view line);
 
   const model::TableSchema& schema() const { return *schema_; }
-  // False if `bytes` are not `count` rows.
-  bool decode(std::string_view bytes, size_t count, std::vector<std::byte>& rows) const;
+  // Hands the rows over in pieces. If `bytes` are not `count` rows it gives none, and false.
+  bool decode(std::string_view bytes, size_t count, const OnRows& on_rows) const;
 
  private:
   const model::TableSchema* schema_ = nullptr;

@@ -135,26 +135,24 @@ class PackedReader {
 
   bool read_rows(const BlockHeader& header, const StoredTable& table) {
     if (header.rows == 0 || header.rows > kBlockRows) return false;
-    if (!table.decode(content_, header.rows, rows_)) return false;
     const model::TableSchema& schema = table.schema();
-    if (shift_ != 0) shift_times(schema);
-    if (!schema.in_catalog()) {
-      ids_.translate(schema, rows_.data(), header.rows);
-      sink_.on_rows(schema.table, rows_.data(), header.rows);
-      return true;
-    }
-    // One at a time, since a row may name the one before it.
-    for (uint32_t i = 0; i < header.rows; ++i) {
-      std::byte* row = &rows_[size_t{i} * schema.row_bytes];
-      ids_.translate(schema, row, 1);
-      ids_.set(schema.table, header.first_id + i, catalog_.add_row(schema.table, row));
-    }
-    return true;
+    uint32_t next_id = header.first_id;
+    return table.decode(content_, header.rows, [&](std::byte* rows, size_t count) {
+      if (shift_ != 0) shift_times(schema, rows, count);
+      if (!schema.in_catalog()) {
+        ids_.translate(schema, rows, count);
+        return sink_.on_rows(schema.table, rows, count);
+      }
+      // One at a time, since a row may name the one before it.
+      for (; count > 0; --count, rows += schema.row_bytes) {
+        ids_.translate(schema, rows, 1);
+        ids_.set(schema.table, next_id++, catalog_.add_row(schema.table, rows));
+      }
+    });
   }
 
-  void shift_times(const model::TableSchema& schema) {
-    for (size_t at = 0; at < rows_.size(); at += schema.row_bytes) {
-      std::byte* row = &rows_[at];
+  void shift_times(const model::TableSchema& schema, std::byte* row, size_t count) const {
+    for (; count > 0; --count, row += schema.row_bytes) {
       for (const model::Column& column : schema.columns) {
         if (column.is_time() && column.load(row) != 0) column.store(row, column.load(row) + shift_);
       }
@@ -174,7 +172,6 @@ class PackedReader {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor_{ZSTD_createDCtx(),
                                                                      ZSTD_freeDCtx};
   std::string content_;
-  std::vector<std::byte> rows_;
   bool ended_ = false;
   bool damaged_ = false;
 };

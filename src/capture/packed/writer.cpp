@@ -15,6 +15,7 @@ using model::index_of;
 using model::Table;
 
 constexpr size_t kStringBlockBytes = 4 << 20;
+constexpr size_t kFewestRowsOfABlock = 2048;
 
 template <class T>
 std::string_view bytes_of(const T& value) {
@@ -42,6 +43,11 @@ PackedWriter::PackedWriter(const model::Catalog& catalog, Output output)
 void PackedWriter::on_rows(Table table, const std::byte* rows, size_t count) {
   const size_t row_bytes = model::find_schema(table)->row_bytes;
   std::vector<std::byte>& waiting = waiting_[table];
+  // A large batch is still in the cache, where encoding takes half the time.
+  if (waiting.empty() && count >= kFewestRowsOfABlock && count <= kBlockRows) {
+    write_new_catalog_rows();
+    return write_rows(table, rows, count, 0);
+  }
   while (count > 0) {
     const size_t taken = std::min(count, kBlockRows - waiting.size() / row_bytes);
     waiting.insert(waiting.end(), rows, rows + taken * row_bytes);

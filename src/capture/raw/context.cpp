@@ -16,7 +16,16 @@ std::vector<ClockPair> clock_pairs(const RawPart& part) {
 
 RawContext::RawContext(const RawPart& part, model::Catalog& catalog, model::Sink& sink,
                        int64_t shift)
-    : shift(shift), catalog(catalog), events(sink), ids(catalog), timebase_(clock_pairs(part)) {}
+    : shift(shift), catalog(catalog), events(sink), ids(catalog), timebase_(clock_pairs(part)) {
+  local_fields_.resize(index_of(model::schemas().back().table) + 1);
+  for (const model::TableSchema& schema : model::schemas()) {
+    LocalFields& fields = local_fields_[index_of(schema.table)];
+    for (const Column& column : schema.columns) {
+      if (column.is_time()) fields.times.push_back(column.offset);
+      if (column.type == Column::Type::kId) fields.ids.emplace_back(column.offset, column.target);
+    }
+  }
+}
 
 model::ThreadId RawContext::add_thread(uint32_t tid) {
   last_tid_ = tid;
@@ -27,16 +36,19 @@ model::ThreadId RawContext::add_thread(uint32_t tid) {
 void RawContext::load_row(const Record& record, const model::TableSchema& schema, std::byte* row,
                           model::ThreadId default_thread) {
   record.copy_to(row, schema.row_bytes);
-  for (const Column& column : schema.columns) {
-    if (column.is_time()) column.store(row, time_in(record, column.load(row)));
-    if (column.type != Column::Type::kId) continue;
-    const uint64_t local = column.load(row);
-    if (column.target == model::Table::kProcesses) {
-      column.store(row, index_of(process));
-    } else if (column.target == model::Table::kThreads) {
-      column.store(row, index_of(local != 0 ? thread(local) : default_thread));
-    } else {
-      column.store(row, ids.find(column.target, local));
+  const LocalFields& fields = local_fields_[index_of(schema.table)];
+  for (const uint32_t offset : fields.times) {
+    auto& time = *reinterpret_cast<model::Time*>(row + offset);
+    time = time_in(record, time);
+  }
+  for (const auto& [offset, table] : fields.ids) {
+    auto& id = *reinterpret_cast<uint32_t*>(row + offset);
+    if (table == model::Table::kProcesses) {
+      id = index_of(process);
+    } else if (table == model::Table::kThreads) {
+      id = index_of(id != 0 ? thread(id) : default_thread);
+    } else if (id != 0) {
+      id = ids.find(table, id);
     }
   }
 }

@@ -44,8 +44,15 @@ class RawContext {
                 model::ThreadId default_thread);
 
  private:
+  // Where a table's rows hold what only this part understands.
+  struct LocalFields {
+    std::vector<uint32_t> times;
+    std::vector<std::pair<uint32_t, model::Table>> ids;
+  };
+
   model::ThreadId add_thread(uint32_t tid);
 
+  std::vector<LocalFields> local_fields_;  // by table
   Timebase timebase_;
   model::Time latest_ = 0;
   int64_t last_tid_ = -1;

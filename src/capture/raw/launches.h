@@ -20,6 +20,7 @@ struct Launch {
 
 class Launches {
  public:
+  void reserve(size_t count) { launches_.reserve(count); }
   void add(const Launch& launch) { launches_.push_back(launch); }
 
   void order_by_thread();

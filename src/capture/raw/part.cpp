@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t kHeaderWords = sizeof(ChunkHeader) / 8;
 constexpr size_t kResidentChunks = 256;
+// A log up to this size stays mapped, so that each pass over it does not fault it in again.
+constexpr size_t kLargestResidentLog = 128 << 20;
 
 Words words_of(std::string_view bytes) {
   return {reinterpret_cast<const uint64_t*>(bytes.begin()), bytes.size() / 8};
@@ -102,7 +104,7 @@ void RawPart::index_log(const std::vector<Chunk>& live) {
     if (header.magic == kChunkMagic && seal_at < log.size() && log[seal_at] == seal_of(header)) {
       chunks_.push_back({header, log.subspan(at + kHeaderWords, header.words), false});
       at = seal_at + 1;
-      if (chunks_.size() % kResidentChunks == 0) log_->release_before(at * 8);
+      if (chunks_.size() % kResidentChunks == 0) release_log_before(log.data() + at);
       continue;
     }
     // A chunk that a thread was still appending is in the live file too, a write that failed was
@@ -120,9 +122,14 @@ void RawPart::for_each_chunk(const std::function<void(const Chunk&)>& visit) con
   size_t visited = 0;
   for (const Chunk& chunk : chunks_) {
     visit(chunk);
-    if (++visited % kResidentChunks != 0 || chunk.live) continue;
-    log_->release_before(reinterpret_cast<const char*>(chunk.words.data()) - log_->bytes().begin());
+    if (++visited % kResidentChunks == 0 && !chunk.live) release_log_before(chunk.words.data());
   }
+}
+
+void RawPart::release_log_before(const uint64_t* word) const {
+  const std::string_view log = log_->bytes();
+  if (log.size() > kLargestResidentLog)
+    log_->release_before(reinterpret_cast<const char*>(word) - log.begin());
 }
 
 void RawPart::report_damage(std::string_view suffix, size_t offset) {

@@ -28,8 +28,12 @@ struct Record {
 
   // Fields that the writer did not have yet are zero; those that we do not have are left out.
   void copy_to(void* row, size_t row_bytes) const {
-    const size_t copied = bytes().copy(static_cast<char*>(row), row_bytes);
-    std::memset(static_cast<char*>(row) + copied, 0, row_bytes - copied);
+    if (header.payload_bytes >= row_bytes) [[likely]] {
+      std::memcpy(row, payload.data(), row_bytes);
+      return;
+    }
+    std::memset(row, 0, row_bytes);
+    std::memcpy(row, payload.data(), header.payload_bytes);
   }
 
   template <class Payload>
@@ -42,6 +46,7 @@ struct Record {
 
 // Returns how many words were whole records; it stops at a zero word.
 size_t walk_words(Words words, const auto& on_timed_word, const auto& on_record) {
+  constexpr size_t kWordsAhead = 256;
   size_t at = 0;
   while (at < words.size()) {
     const auto header = std::bit_cast<RecordHeader>(words[at]);
@@ -51,6 +56,8 @@ size_t walk_words(Words words, const auto& on_timed_word, const auto& on_record)
       continue;
     }
     if (tag == Tag::kEnd || header.payload_words() >= words.size() - at) break;
+    // Where a record is follows from the one before, so the CPU cannot look ahead by itself.
+    __builtin_prefetch(&words[std::min(at + kWordsAhead, words.size() - 1)]);
     on_record(Record{header, words.subspan(at + 1, header.payload_words())});
     at += 1 + header.payload_words();
   }
@@ -79,12 +86,13 @@ class RawPart {
   Words definitions() const { return definitions_; }
   // Each stream's chunks are in their order.
   const std::vector<Chunk>& chunks() const { return chunks_; }
-  // Keeps only a window of the log in memory.
+  // Of a large log, this keeps only a window in memory.
   void for_each_chunk(const std::function<void(const Chunk&)>& visit) const;
 
  private:
   std::vector<Chunk> copy_live_chunks();
   void index_log(const std::vector<Chunk>& live);
+  void release_log_before(const uint64_t* word) const;
   void report_damage(std::string_view suffix, size_t offset);
 
   std::string stem_;

@@ -50,6 +50,7 @@ class RawReader {
     walk_records(part_.definitions(), [&](const Record& record) { read_definition(record); });
     count_losses();
 
+    reserve_launches();
     part_.for_each_chunk([&](const Chunk& chunk) { survey(chunk); });
     context_.launches.order_by_thread();
     part_.for_each_chunk([&](const Chunk& chunk) { read_spans(chunk); });
@@ -159,6 +160,13 @@ class RawReader {
     const bool is_ring = (header_.flags & PartHeader::kRing) != 0;
     catalog_.count_loss(is_ring ? "chunks_discarded_by_ring" : "missing_chunks", missing);
     if (missing > 0 && !is_ring) catalog_.mark_incomplete();
+  }
+
+  // Room that stays unused costs nothing, whereas growing faults every page in twice.
+  void reserve_launches() {
+    constexpr size_t kMostReserved = 1 << 20;
+    const size_t most_calls = part_.chunks().size() * kBufferBytes / sizeof(model::Span);
+    context_.launches.reserve(std::min(most_calls, kMostReserved));
   }
 
   void survey(const Chunk& chunk) {

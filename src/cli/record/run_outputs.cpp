@@ -110,11 +110,7 @@ void write_files(const RunOutputs& outputs, const Processes& processes, const st
 
 void RunOutputs::write(const launch::Plan& plan) const {
   capture::Capture capture(plan.folder, formats::make_capture_symbolizer());
-  // Other ranks share the folder, and may still be running.
-  const int rank = job_place().rank;
-  std::erase_if(capture.parts(), [&](const std::string& part) {
-    return rank >= 0 && file_name(part).find(fmt::format("-rank{}-", rank)) == std::string::npos;
-  });
+  capture.keep_rank(job_place().rank);
   model::Trace trace;
   formats::SelectedSource source(capture, names);
   LossWarnings(source).read(trace.catalog, trace);

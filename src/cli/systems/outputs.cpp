@@ -33,12 +33,7 @@ class SeriesOnly : public model::Sink {
 
 void read_own_parts(const std::string& folder, model::Catalog& catalog, model::Sink& sink) {
   capture::Capture capture(folder, formats::make_capture_symbolizer());
-  if (const int rank = job_place().rank; rank >= 0) {
-    const std::string mark = fmt::format("-rank{}-", rank);
-    std::erase_if(capture.parts(), [&mark](const std::string& part) {
-      return file_name(part).find(mark) == std::string::npos;
-    });
-  }
+  capture.keep_rank(job_place().rank);
   capture.read(catalog, sink);
 }
 
