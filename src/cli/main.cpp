@@ -53,7 +53,13 @@ void print_verbs(std::FILE* stream, const std::string& program, std::vector<Verb
   fmt::print(stream, "\n'{} COMMAND --help' lists a command's options.\n", program);
 }
 
-int dispatch(std::string program, const Words& arguments) {
+const Verb* find_verb(const std::vector<Verb>& verbs, const std::string& word) {
+  const auto verb = std::find_if(verbs.begin(), verbs.end(),
+                                 [&](const Verb& each) { return each.word == word; });
+  return verb == verbs.end() ? nullptr : &*verb;
+}
+
+int dispatch(std::string program, Words arguments) {
   std::vector<Verb> verbs = amd_verbs(program);
   const bool is_amd = !verbs.empty();
   if (!is_amd) {
@@ -61,24 +67,27 @@ int dispatch(std::string program, const Words& arguments) {
     verbs = own_verbs();
   }
   const std::string first = arguments.empty() ? "" : arguments[0];
-  if (first == "--version") {
+  if (first == "--version" || (first == "-v" && find_verb(verbs, "") == nullptr)) {
     fmt::print("waveprof {}\n", WAVEPROF_VERSION);
     return 0;
   }
-  Words known;
-  for (const Verb& verb : verbs) {
-    known.push_back(verb.word);
-    if (verb.word.empty() || verb.word != first) continue;
-    const std::string amd_name = is_amd ? fmt::format("{} {}", program, first) : "";
-    return run_command(*verb.command, amd_name, {arguments.begin() + 1, arguments.end()});
+  if (first == "help" && arguments.size() == 2 && find_verb(verbs, arguments[1]) != nullptr)
+    return dispatch(program, {arguments[1], "--help"});
+  // AMD's tools take general flags before the verb too.
+  const auto word = std::find_if(arguments.begin(), arguments.end(), [&](const std::string& each) {
+    return !is_amd || !each.starts_with('-');
+  });
+  if (const Verb* verb = word != arguments.end() && !word->empty() ? find_verb(verbs, *word) : nullptr) {
+    arguments.erase(word);
+    return run_command(*verb->command, is_amd ? program + " " + verb->word : "", arguments);
   }
-  for (const Verb& verb : verbs) {
-    if (verb.word.empty()) return run_command(*verb.command, program, arguments);
-  }
+  if (const Verb* verb = find_verb(verbs, "")) return run_command(*verb->command, program, arguments);
   if (first.empty() || first == "--help" || first == "-h" || first == "help") {
     print_verbs(first.empty() ? stderr : stdout, program, verbs);
     return first.empty() ? 2 : 0;
   }
+  Words known;
+  for (const Verb& verb : verbs) known.push_back(verb.word);
   const std::string guess = nearest(first, known);
   if (!guess.empty()) fail_usage("unknown command '{}'; did you mean '{}'?", first, guess);
   fail_usage("unknown command '{}'; see '{} --help'", first, program);

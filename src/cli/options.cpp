@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/option_list.h"
@@ -54,6 +55,34 @@ class HelpFormatter : public CLI::Formatter {
   const std::string guess = word.size() > 3 ? nearest(word.substr(0, word.find('=')), known) : "";
   if (!guess.empty()) fail_usage("unknown option {}; did you mean {}?", word, guess);
   fail_usage("unknown option {}; see '{} --help'", word, app.get_name());
+}
+
+// Whether a word that `option` could do without is the program's name instead. That can be told
+// where the option's label lists its values.
+bool is_program(const CLI::Option& option, const std::string& word) {
+  const std::string label = option.get_type_name();
+  const std::vector<std::string_view> choices = split(label, "{,}");
+  const bool is_no_value =
+      label == "[BOOL]" ? !parse_boolean(word)
+                        : label.starts_with('{') && !std::count(choices.begin(), choices.end(), word);
+  return is_no_value && !find_program(word).empty();
+}
+
+// For a command line without "--": puts one before a program that an option would swallow.
+void mark_program(const CLI::App& app, Options::Words& words) {
+  const CLI::Option* option = nullptr;
+  int taken = 0;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (word->starts_with('-')) {
+      option = app.get_option_no_throw(*word);
+      taken = 0;
+      continue;
+    }
+    if (option == nullptr || taken >= option->get_expected_max()) return;
+    if (taken++ < option->get_expected_min() || !is_program(*option, *word)) continue;
+    words.insert(word, "--");
+    return;
+  }
 }
 
 }  // namespace
@@ -179,6 +208,8 @@ void Options::target_command(Words& command) {
 
 bool Options::parse(Words arguments) {
   arguments_ = arguments;
+  if (command_ != nullptr && std::count(arguments.begin(), arguments.end(), "--") == 0)
+    mark_program(app_, arguments);
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const Words after_dashes(dashes, arguments.end());
   if (command_ != nullptr) arguments.erase(dashes, arguments.end());
@@ -225,6 +256,8 @@ std::vector<ListedOption> list_options(const CommandInfo& info) {
     entry.group = option->get_group();
     entry.help = option->get_description();
   }
+  if (app.get_prefix_command())
+    listed.push_back({{}, "-- COMMAND [ARGUMENT...]", "Options", "The program to run"});
   return listed;
 }
 

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import run, waveprof
+from support import amd, run, waveprof
 
 
 def test_every_listed_command_has_help():
@@ -11,6 +11,13 @@ def test_every_listed_command_has_help():
     assert {"record", "summary", "doctor"} <= set(names)
     for name in names:
         assert f"waveprof {name}" in waveprof(name, "--help").stdout
+    assert waveprof("help", "record").stdout == waveprof("record", "--help").stdout
+
+
+def test_amds_general_flags_may_come_before_the_verb():
+    assert "rocprof-compute profile" in amd("rocprof-compute", "-V", "profile", "-h").stdout
+    assert "no database mode" in amd("rocprof-compute", "database", "--import", status=2).stderr
+    assert amd("rocpd", "-v").stdout == waveprof("--version").stdout
 
 
 @pytest.mark.parametrize(

@@ -69,14 +69,18 @@ class Avail : public Command {
  private:
   void declare_info(Options& options) {
     options.group("[INFO OPTIONS]");
-    options.flag("-S,--settings", show_settings_, "List the settings (the default)");
-    options.flag("-C,--components", show_components_, "List what a profile can measure");
-    options.flag("-H,--hw-counters", show_counters_, "List the CPU's and the GPUs' counters");
+    options.flag("-S,--settings,--print-settings", show_settings_, "List the settings (the default)");
+    options.flag("-C,--components,--print-components", show_components_, "List what a profile can measure");
+    options.flag("-H,--hw-counters,--print-hw-counters", show_counters_, "List the CPU's and the GPUs' counters");
     options.flag("-a,--all", all_, "All three, with every column");
     options.flag("--advanced", advanced_, "Include the advanced settings");
     options.flag("--list-categories", list_categories_, "List the categories");
     options.flag("--list-keys", list_keys_, "List the keys that paths may hold");
     options.flag("--expand-keys", expand_keys_, "Show keys with their values filled in");
+    options
+        .refused("--list-domains,--list-operations",
+                 "the description of ROCPROFSYS_ROCM_DOMAINS (-d) names the domains")
+        .hidden();
   }
 
   void declare_filters(Options& options) {
@@ -263,7 +267,7 @@ class Avail : public Command {
   bool verbose_ = false;
 };
 
-const Registration<Avail> registration({"avail",
+const Registration<Avail> kRegistration({"avail",
                                         "List settings, profile components and counters",
                                         {"rocprof-sys-avail"}});
 

@@ -17,7 +17,7 @@ void check_disassembler(Checkup& checkup) {
   checkup.checks.push_back(std::move(check));
 }
 
-const CheckRegistration registration(60, check_disassembler);
+const CheckRegistration kRegistration(60, check_disassembler);
 
 }  // namespace
 }  // namespace waveprof::cli

@@ -22,6 +22,14 @@ constexpr std::pair<const char*, const char*> kBackends[] = {
     {"rw-locks", "TRACE_THREAD_RW_LOCKS"},
 };
 
+constexpr std::pair<const char*, const char*> kRefused[] = {
+    {"--preset,--list-presets,--explain,--export-config,--gpu,--rocm,--cpu,--parallel",
+     "there are no presets; give flags, or a file from 'rocprof-sys-avail -G' to -c"},
+    {"--output-format", "use --trace, --use-rocpd and --profile-format"},
+    {"--selected-regions,--rank-filter-output",
+     "'waveprof record' has --selected-regions and --profile-mpi-ranks"},
+};
+
 bool has(const Words& words, std::string_view word) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
@@ -69,6 +77,9 @@ void RunFlags::declare(Options& options, bool is_sample) {
              "The command is a launcher such as mpirun: record from its first word that matches")
       .label("REGEX");
   options.toggle("--fork", fork_, "No effect. The command always runs as a child");
+  for (const auto& [names, reason] : kRefused) {
+    for (const std::string_view name : split(names, ",")) options.refused(name, reason).hidden();
+  }
   flags.add_generated();
   if (is_sample) settings_.set("USE_SAMPLING", "on");
 }
