@@ -1,11 +1,10 @@
 #include "cli/record/job_file.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 #include <functional>
 #include <map>
 
+#include "analysis/metrics/yaml_entry.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/io/input_file.h"
@@ -14,6 +13,9 @@ namespace waveprof::cli {
 namespace {
 
 using Words = std::vector<std::string>;
+using metrics::YamlEntry;
+
+constexpr size_t kMaxFileBytes = 1 << 20;
 
 struct Job {
   std::map<std::string, Words> settings;  // by flag
@@ -38,29 +40,27 @@ std::vector<Job> read_text_jobs(const std::string& path, std::string_view text) 
   return jobs;
 }
 
-Words words_of(const YAML::Node& value) {
-  if (value.IsNull()) return {};
-  if (value.IsScalar()) return value.Scalar().empty() ? Words{} : Words{value.Scalar()};
-  if (!value.IsSequence()) throw YAML::Exception(value.Mark(), "expected a value or a list");
+Words words_of(const YamlEntry& value) {
+  if (value.kind == YamlEntry::Kind::kMap) value.reject("expected a value or a list");
+  if (!value.value.empty()) return {value.value};
   Words words;
-  for (const YAML::Node& element : value) {
+  for (const YamlEntry& element : value.children) {
     for (std::string& word : words_of(element)) words.push_back(std::move(word));
   }
   return words;
 }
 
-Job read_job(const YAML::Node& node) {
-  if (!node.IsMap()) throw YAML::Exception(node.Mark(), "expected a job's settings");
+Job read_job(const YamlEntry& settings) {
+  if (settings.kind != YamlEntry::Kind::kMap) settings.reject("expected a job's settings");
   Job job;
-  for (const auto& entry : node) {
-    const std::string flag = "--" + replace_all(to_lower(trim(entry.first.Scalar())), "_", "-");
-    if (flag == "--input")
-      throw YAML::Exception(entry.first.Mark(), "a job cannot name an input file");
+  for (const YamlEntry& entry : settings.children) {
+    const std::string flag = "--" + replace_all(to_lower(trim(entry.key)), "_", "-");
+    if (flag == "--input") entry.reject("a job cannot name an input file");
     if (flag == "--pmc") {
-      job.counters = words_of(entry.second);
+      job.counters = words_of(entry);
     } else if (flag == "--pmc-groups") {
-      for (const YAML::Node& group : entry.second) job.counter_groups.push_back(words_of(group));
-    } else if (Words values = words_of(entry.second); !values.empty()) {
+      for (const YamlEntry& group : entry.list()) job.counter_groups.push_back(words_of(group));
+    } else if (Words values = words_of(entry); !values.empty()) {
       job.settings[flag] = std::move(values);
     }
   }
@@ -70,19 +70,20 @@ Job read_job(const YAML::Node& node) {
 std::vector<Job> read_listed_jobs(const std::string& path, const std::string& text) {
   std::vector<Job> jobs;
   try {
-    const YAML::Node root = YAML::Load(text);
-    if (!root.IsMap() || !root["jobs"] || !root["jobs"].IsSequence() || root["jobs"].size() == 0) {
-      fail_usage("{}: expected a list named 'jobs'", path);
+    const YamlEntry root = metrics::parse_yaml(text, path);
+    if (root.kind == YamlEntry::Kind::kMap) {
+      for (const YamlEntry& job : root["jobs"].list()) jobs.push_back(read_job(job));
     }
-    for (const YAML::Node& node : root["jobs"]) jobs.push_back(read_job(node));
-  } catch (const YAML::Exception& error) {
-    fail_usage("{}:{}: {}", path, error.mark.line + 1, error.msg);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
   }
+  if (jobs.empty()) fail_usage("{}: expected a list named 'jobs'", path);
   return jobs;
 }
 
 std::vector<Job> read_jobs(const std::string& path, std::string& pass_folder) {
-  const std::string text = formats::read_input(path);
+  const std::string text = formats::read_input_head(path, kMaxFileBytes + 1);
+  if (text.size() > kMaxFileBytes) fail("{} is over 1 MiB, too large for an input file", path);
   const std::string name = to_lower(formats::without_compression_suffix(path));
   const bool is_list = name.ends_with(".yaml") || name.ends_with(".yml") ||
                        name.ends_with(".json") ||

@@ -22,9 +22,13 @@ struct Document {
   const std::string& path;
   const std::string& text;
   const ConfigConsumer& consume;
+  size_t line = 1;
+  size_t counted = 0;
 
-  size_t line_at(size_t offset) const {
-    return 1 + std::count(text.begin(), text.begin() + std::min(offset, text.size()), '\n');
+  // Offsets must come in order.
+  size_t line_at(size_t offset) {
+    for (; counted < std::min(offset, text.size()); ++counted) line += text[counted] == '\n' ? 1 : 0;
+    return line;
   }
 };
 
@@ -111,7 +115,7 @@ const JsonNode* wrapped_member(const JsonNode& object) {
   return nullptr;
 }
 
-void read_json(const Document& file) {
+void read_json(Document file) {
   constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
                               rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
   std::string buffer = file.text;
@@ -137,7 +141,7 @@ void read_json(const Document& file) {
   }
 }
 
-void read_xml(const Document& file) {
+void read_xml(Document file) {
   pugi::xml_document root;
   const pugi::xml_parse_result parsed = root.load_buffer(file.text.data(), file.text.size());
   if (!parsed) fail("{}:{}: {}", file.path, file.line_at(parsed.offset), parsed.description());

@@ -14,6 +14,8 @@
 namespace waveprof::launch {
 namespace {
 
+constexpr size_t kMaxFiles = 100;
+
 const Setting& current_name(const Setting& setting) {
   return *find_setting(setting.replaced_by.empty() ? setting.name : setting.replaced_by);
 }
@@ -110,6 +112,7 @@ void Settings::load_files(std::string_view paths, const std::string& from_file, 
       fail_usage("{} includes itself", path);
     }
     if (!from_file.empty() && !exists(path)) fail_usage("there is no file {}", path);
+    if (++files_read_ > kMaxFiles) fail_usage("over {} config files are included", kMaxFiles);
     open_files_.push_back(identity);
     const auto value_of = [this](std::string_view setting) { return text(setting); };
     read_config_file(path, value_of, [&](const ConfigEntry& entry) {

@@ -54,6 +54,7 @@ class Settings {
   std::map<std::string, Value, std::less<>> values_;
   std::map<std::string, std::string> exports_;
   std::vector<std::string> open_files_;
+  size_t files_read_ = 0;
 };
 
 }  // namespace waveprof::launch

@@ -164,6 +164,7 @@ IndexSet::IndexSet(std::string_view text) {
   const std::string lower = to_lower(trim(text));
   all_ = lower.empty() || lower == "all" || lower == "on";
   if (all_ || lower == "none" || lower == "off") return;
+  std::vector<std::pair<uint32_t, uint32_t>> ranges;
   for (const std::string_view word : split(lower, kListSeparators)) {
     const size_t dash = word.find('-');
     const auto first = parse_unsigned(word.substr(0, dash));
@@ -172,9 +173,12 @@ IndexSet::IndexSet(std::string_view text) {
     if (!first || !last || *first > *last || *last > kMaxIndex) {
       fail_usage("expected all, none, or numbers and ranges such as 0-4, found '{}'", word);
     }
-    for (uint64_t index = *first; index <= *last; ++index) members_.push_back(index);
-    std::sort(members_.begin(), members_.end());
-    members_.erase(std::unique(members_.begin(), members_.end()), members_.end());
+    ranges.emplace_back(*first, *last);
+  }
+  std::sort(ranges.begin(), ranges.end());
+  uint32_t next = 0;
+  for (const auto& [first, last] : ranges) {
+    for (next = std::max(next, first); next <= last; ++next) members_.push_back(next);
   }
 }
 
