@@ -31,4 +31,21 @@ class SignalRelay {
   pid_t witness_ = -1;
 };
 
+// Threads that start meanwhile, such as a vendor library's, inherit a mask of all signals.
+// Otherwise they would take those that the relay waits for.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
 }  // namespace waveprof::launch

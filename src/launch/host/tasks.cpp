@@ -1,31 +1,13 @@
 #include "launch/host/tasks.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <unistd.h>
 
-#include <array>
-
+#include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 
 namespace waveprof::launch {
 namespace {
-
-// Unlike read_file(), this takes a missing file for an empty one.
-std::string task_file(Task task, std::string_view name) {
-  const std::string path = fmt::format("/proc/{}/task/{}/{}", task.pid, task.tid, name);
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return "";
-  std::string content;
-  std::array<char, 4096> piece;
-  for (ssize_t count = 0; (count = read(file, piece.data(), piece.size())) > 0;) {
-    content.append(piece.data(), count);
-    if (content.ends_with('\n')) break;
-  }
-  close(file);
-  return content;
-}
 
 std::vector<uint64_t> numbers_in(Task task, std::string_view name) {
   const std::string content = task_file(task, name);
@@ -37,6 +19,18 @@ std::vector<uint64_t> numbers_in(Task task, std::string_view name) {
 }
 
 }  // namespace
+
+std::string read_status_file(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+std::string task_file(Task task, std::string_view name) {
+  return read_status_file(fmt::format("/proc/{}/task/{}/{}", task.pid, task.tid, name));
+}
 
 std::vector<Task> tasks_of(uint32_t pid) {
   std::vector<Task> tasks;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace waveprof::launch {
@@ -26,6 +28,10 @@ struct BlockedAt {
 
   bool operator==(const BlockedAt&) const = default;
 };
+
+// A file of /proc or /sys, or "" if it cannot be read, as when its process has just ended.
+std::string read_status_file(const std::string& path);
+std::string task_file(Task task, std::string_view name);
 
 std::vector<Task> tasks_of(uint32_t pid);  // oldest first
 std::vector<uint32_t> children_of(Task task);

@@ -5,7 +5,6 @@
 #include <linux/capability.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "agent/cuda/counter_library.h"
 #include "agent/cuda/libraries.h"
@@ -13,28 +12,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "launch/nvidia/passes.h"
+#include "launch/signal_relay.h"
 
 namespace waveprof::launch {
 namespace {
 
 using cuda::CounterLibrary;
-
-// The threads that NVIDIA's libraries start inherit this mask. Otherwise they would take the
-// signals that the launcher waits for, such as the one that says the target has ended.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
-};
 
 int attribute_of(CUdevice device, CUdevice_attribute attribute) {
   int value = 0;

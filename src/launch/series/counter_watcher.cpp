@@ -4,9 +4,8 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "base/text.h"
 #include "capture/clock.h"
+#include "launch/host/tasks.h"
 #include "launch/series/periodic_watcher.h"
 #include "launch/series/watchers.h"
 
@@ -45,14 +44,14 @@ class CounterWatcher : public PeriodicWatcher {
   void begin(Observation& observation, uint32_t pid) override {
     owner_.process = observation.process(pid);
     // A process that is attached to has threads already, which would not inherit the counter.
-    const std::vector<std::string> tasks = list_folder(fmt::format("/proc/{}/task", pid));
+    const std::vector<Task> tasks = tasks_of(pid);
     for (Counter& counter : counters_) {
-      for (const std::string& task : tasks) {
-        const int descriptor = open_cpu_event(counter.event, *parse_unsigned(file_name(task)));
+      for (const Task task : tasks) {
+        const int descriptor = open_cpu_event(counter.event, task.tid);
         if (descriptor >= 0) {
           counter.descriptors.push_back(descriptor);
         } else if (errno != ESRCH) {
-          warn("cannot count {} in {}: {}", counter.event.name, task, std::strerror(errno));
+          warn("cannot count {} in thread {}: {}", counter.event.name, task.tid, std::strerror(errno));
           break;
         }
       }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -16,6 +15,7 @@
 #include "capture/clock.h"
 #include "launch/series/periodic_watcher.h"
 #include "launch/series/watchers.h"
+#include "launch/signal_relay.h"
 
 namespace waveprof::launch {
 namespace {
@@ -45,13 +45,8 @@ class GpuWatcher : public Watcher {
 
   void start(Observation& observation, uint32_t pid) override {
     process_ = observation.process(pid);
-    // Signals are for the launcher's own thread, and a new thread inherits the mask.
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    const SignalsBlocked blocked;
     thread_ = std::thread([this] { read_until_stopped(); });
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
   uint64_t poll(Observation& observation) override {

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/host/tasks.h"
 #include "launch/series/periodic_watcher.h"
 #include "launch/series/watchers.h"
 

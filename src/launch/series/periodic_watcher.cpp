@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/files.h"
 #include "capture/clock.h"
 
 namespace waveprof::launch {
@@ -52,14 +50,6 @@ void SeriesWriter::add(Observation& observation, model::Series owner, std::strin
 void SeriesWriter::flush(Observation& observation) {
   if (held_back_) observation.events().add(latest_);
   held_back_ = false;
-}
-
-std::string read_status_file(const std::string& path) {
-  try {
-    return read_file(path);
-  } catch (const Error&) {
-    return "";
-  }
 }
 
 }  // namespace waveprof::launch

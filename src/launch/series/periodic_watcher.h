@@ -41,7 +41,4 @@ class SeriesWriter {
   bool held_back_ = false;
 };
 
-// A file of /proc or /sys, or "" if it cannot be read, as when its process has just ended.
-std::string read_status_file(const std::string& path);
-
 }  // namespace waveprof::launch

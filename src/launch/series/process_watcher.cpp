@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "capture/clock.h"
+#include "launch/host/tasks.h"
 #include "launch/series/periodic_watcher.h"
 #include "launch/series/watchers.h"
 #include "model/host_series.h"
@@ -49,11 +49,8 @@ class WatchedProcess {
   }
 
   void add_children(std::vector<uint32_t>& children) const {
-    for (const auto& [task, switches] : threads_) {
-      const std::string listed = read_status_file(task + "/children");
-      for (const std::string_view word : split(listed, " \n")) {
-        children.push_back(parse_unsigned(word).value_or(0));
-      }
+    for (const auto& [tid, switches] : threads_) {
+      for (const uint32_t child : children_of({pid_, tid})) children.push_back(child);
     }
   }
 
@@ -108,19 +105,11 @@ class WatchedProcess {
     load_cpu_time_ = cpu_time;
   }
 
-  std::vector<std::string> list_tasks() const {
-    try {
-      return list_folder(folder_ + "task");
-    } catch (const Error&) {
-      return {};
-    }
-  }
-
   // The kernel counts switches for each thread only, and forgets those that have ended.
   void read_threads() {
-    std::map<std::string, Switches> alive;
-    for (const std::string& task : list_tasks()) {
-      const std::string status = read_status_file(task + "/status");
+    std::map<uint32_t, Switches> alive;
+    for (const Task task : tasks_of(pid_)) {
+      const std::string status = task_file(task, "status");
       if (!labelled(status, "VmRSS:")) continue;
       if (alive.empty()) {
         put(HostQuantity::kResidentMemory, labelled(status, "VmRSS:"), 1024);
@@ -129,10 +118,10 @@ class WatchedProcess {
       }
       const Switches now{labelled(status, "\nvoluntary_ctxt_switches:").value_or(0),
                          labelled(status, "nonvoluntary_ctxt_switches:").value_or(0)};
-      const Switches before = threads_[task];
+      const Switches before = threads_[task.tid];
       total_.voluntary += std::max(0.0, now.voluntary - before.voluntary);
       total_.involuntary += std::max(0.0, now.involuntary - before.involuntary);
-      alive[task] = now;
+      alive[task.tid] = now;
     }
     threads_ = std::move(alive);
     put(HostQuantity::kVoluntarySwitches, total_.voluntary);
@@ -149,7 +138,7 @@ class WatchedProcess {
   SeriesWriter thread_count_;
   Time load_time_ = 0;
   uint64_t load_cpu_time_ = 0;
-  std::map<std::string, Switches> threads_;
+  std::map<uint32_t, Switches> threads_;
   Switches total_;
 };
 
