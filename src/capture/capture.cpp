@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <thread>
+#include <utility>
 
 #include "base/files.h"
 #include "base/job.h"
 #include "capture/packed/reader.h"
-#include "capture/packed/writer.h"
 #include "capture/part_name.h"
 #include "capture/raw/reader.h"
 #include "capture/version.h"
@@ -17,20 +16,6 @@ namespace {
 
 bool is_part(const std::string& path) {
   return path.ends_with(kPackedSuffix) || path.ends_with(kHeadSuffix);
-}
-
-// Freeing a file's pages takes a fifth as long as finishing the part. That falls to whoever lets
-// go of the file last, which here is a thread that nobody waits for.
-void remove_log(const std::string& path) {
-  constexpr uint64_t kWorthAThread = 4 << 20;
-  if (!exists(path) || file_size(path) < kWorthAThread) return remove_tree(path);
-  MappedFile log(path);
-  remove_tree(path);
-  try {
-    std::thread([last_holder = std::move(log)] {}).detach();
-  } catch (const std::system_error&) {
-    return;  // this thread has let go of it instead
-  }
 }
 
 // Tells a part that is unreadable from a failure of the sink, which must not pass for damage.
@@ -73,19 +58,6 @@ std::vector<std::string> list_parts(const std::string& folder) {
   return parts;
 }
 
-void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer) {
-  const std::string stem = stem_of(head_path);
-  OutputFile file(join_path(folder, file_name(stem) + kPackedSuffix));
-  model::Catalog catalog;
-  PackedWriter writer(catalog, [&](std::string_view bytes) { file.write(bytes); });
-  read_raw_part(stem, symbolizer, catalog, writer);
-  writer.finish();
-  file.commit();
-  remove_tree(stem + kHeadSuffix);
-  remove_tree(stem + kLiveSuffix);
-  remove_log(stem + kLogSuffix);
-}
-
 Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer)
     : path_(path), symbolizer_(std::move(symbolizer)) {
   if (!is_folder(path)) {
@@ -106,10 +78,13 @@ Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer
   }
 }
 
-void Capture::keep_rank(int rank) {
-  std::erase_if(parts_, [rank](const std::string& part) {
-    const std::optional<PartName> name = parse_part_name(stem_of(part));
-    return rank >= 0 && (!name || name->rank != rank);
+void Capture::keep_launches_of(int rank) {
+  if (rank < 0) return;
+  std::erase_if(launches_,
+                [rank](const LaunchFile& launch) { return rank_of_launch(launch.path) != rank; });
+  std::erase_if(parts_, [this](const std::string& part) {
+    const auto wrote_it = [&](const LaunchFile& launch) { return launch.owns(part); };
+    return std::none_of(launches_.begin(), launches_.end(), wrote_it);
   });
 }
 
@@ -155,20 +130,26 @@ void Capture::account_for_launches(model::Catalog& catalog) const {
   }
 }
 
+void Capture::read_part(const std::string& part, model::Catalog& catalog, model::Sink& sink) {
+  const int64_t shift = clock_shift(part, catalog);
+  if (followed_ != nullptr && followed_->head_path() == part)
+    return std::exchange(followed_, nullptr)->read(catalog, sink, shift);
+  // A launcher may have finished the part since it was listed, from staging too.
+  const std::string finished = stem_of(part) + kPackedSuffix;
+  for (const std::string& path : {finished, join_path(path_, file_name(finished))}) {
+    if (exists(path)) return read_packed_part(path, catalog, sink, shift);
+  }
+  if (part == finished) fail("{} is gone", part);
+  read_raw_part(stem_of(part), *symbolizer_, catalog, sink, shift);
+}
+
 void Capture::read(model::Catalog& catalog, model::Sink& sink) {
   account_for_launches(catalog);
   WatchedSink watched(sink);
   size_t unreadable = 0;
   for (const std::string& part : parts_) {
     try {
-      // A launcher may have finished the part since it was listed.
-      const std::string finished = stem_of(part) + kPackedSuffix;
-      const int64_t shift = clock_shift(part, catalog);
-      if (part == finished || exists(finished)) {
-        read_packed_part(finished, catalog, watched, shift);
-      } else {
-        read_raw_part(stem_of(part), *symbolizer_, catalog, watched, shift);
-      }
+      read_part(part, catalog, watched);
     } catch (const LaterVersionError&) {
       throw;
     } catch (const Error& error) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/finish.h"
 #include "capture/launch_file.h"
 #include "capture/symbolizer.h"
 #include "model/sink.h"
@@ -17,9 +18,6 @@ bool is_capture(const std::string& path);
 // The `.part` files in `folder`, and the `.head` files of parts that are still raw, by name.
 std::vector<std::string> list_parts(const std::string& folder);
 
-// Replaces a raw part by a finished one in `folder`. On failure the raw part is still there.
-void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer);
-
 class Capture : public model::Source {
  public:
   // `path` is a folder or one part. The symbolizer serves raw parts.
@@ -28,16 +26,19 @@ class Capture : public model::Source {
   // To read only some of them.
   std::vector<std::string>& parts() { return parts_; }
 
-  // The ranks of a job share a folder, and the others may still be running. -1 keeps all parts.
-  void keep_rank(int rank);
+  // Keeps what the launchers of this rank recorded; the others may still be running. -1 keeps all.
+  void keep_launches_of(int rank);
   // Keeps the parts of every `count`th launcher, from the one at `index`.
   void keep_share(size_t index, size_t count);
+  // The next read() takes that part from `finish`, which must last until then.
+  void follow(BackgroundFinish& finish) { followed_ = &finish; }
 
   // Times on all hosts are moved onto the clock of one, by their times of day.
   // A part that cannot be read is counted as loss. If none can, that is an Error.
   void read(model::Catalog& catalog, model::Sink& sink) override;
 
  private:
+  void read_part(const std::string& part, model::Catalog& catalog, model::Sink& sink);
   void account_for_launches(model::Catalog& catalog) const;
   int64_t clock_shift(const std::string& part, model::Catalog& catalog) const;
 
@@ -46,6 +47,7 @@ class Capture : public model::Source {
   std::vector<std::string> parts_;
   std::vector<LaunchFile> launches_;
   std::map<std::string, int64_t> shift_of_host_;
+  BackgroundFinish* followed_ = nullptr;
   bool is_share_ = false;
 };
 

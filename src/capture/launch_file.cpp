@@ -12,6 +12,8 @@
 namespace waveprof::capture {
 
 LaunchFile LaunchFile::read(const std::string& path) {
+  constexpr uint64_t kMaxBytes = 16 << 20;
+  if (file_size(path) > kMaxBytes) fail("{} is over 16 MiB, too large for a launch file", path);
   LaunchFile file{.path = path};
   const std::string content = read_file(path);
   for (const std::string_view line : split(content, "\n")) {
@@ -48,6 +50,16 @@ bool LaunchFile::create() const {
 
 void LaunchFile::mark_moved() const {
   write_file(path, read_file(path) + "moved\n");
+}
+
+bool LaunchFile::owns(const std::string& file) const {
+  return !launch.empty() && file_name(file).find("-" + launch + "-") != std::string::npos;
+}
+
+int64_t rank_of_launch(const std::string& path) {
+  const std::string name = file_name(path);
+  if (!name.starts_with("rank")) return -1;
+  return parse_integer(name.substr(4, name.find_first_of("-.") - 4)).value_or(-1);
 }
 
 }  // namespace waveprof::capture

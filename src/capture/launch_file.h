@@ -21,6 +21,11 @@ struct LaunchFile {
   // Returns false if the file exists.
   bool create() const;
   void mark_moved() const;
+  // Whether the launcher or its processes wrote that file.
+  bool owns(const std::string& file) const;
 };
+
+// From the name "rank3.launch" or "rank3-ID.launch"; -1 for a launcher outside a job.
+int64_t rank_of_launch(const std::string& path);
 
 }  // namespace waveprof::capture

@@ -32,11 +32,10 @@ std::optional<PartName> parse_part_name(std::string_view path) {
   const auto pid = process == "launcher" ? 0 : parse_unsigned(process);
   if (!program || !pid) return std::nullopt;
   std::string_view without_rank = name;
-  const std::string_view word = take_last_word(without_rank);
-  const auto rank = word.starts_with("rank") ? parse_unsigned(word.substr(4)) : std::nullopt;
-  if (rank) name = without_rank;
+  const std::string_view rank = take_last_word(without_rank);
+  if (rank.starts_with("rank") && parse_unsigned(rank.substr(4))) name = without_rank;
   return PartName{std::string(name), static_cast<uint32_t>(*pid), std::string(launch),
-                  static_cast<uint32_t>(*program), rank ? static_cast<int>(*rank) : -1};
+                  static_cast<uint32_t>(*program)};
 }
 
 bool has_successor(const std::string& stem) {

@@ -14,7 +14,6 @@ struct PartName {
   uint32_t pid;  // 0 in the launcher's own part, which has the word "launcher" there
   std::string launch;
   uint32_t program;
-  int rank;  // -1 outside a job
 };
 
 // The path of one of a part's files, without its suffix.

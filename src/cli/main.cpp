@@ -54,8 +54,8 @@ void print_verbs(std::FILE* stream, const std::string& program, std::vector<Verb
 }
 
 const Verb* find_verb(const std::vector<Verb>& verbs, const std::string& word) {
-  const auto verb = std::find_if(verbs.begin(), verbs.end(),
-                                 [&](const Verb& each) { return each.word == word; });
+  const auto verb =
+      std::find_if(verbs.begin(), verbs.end(), [&](const Verb& each) { return each.word == word; });
   return verb == verbs.end() ? nullptr : &*verb;
 }
 
@@ -77,11 +77,13 @@ int dispatch(std::string program, Words arguments) {
   const auto word = std::find_if(arguments.begin(), arguments.end(), [&](const std::string& each) {
     return !is_amd || !each.starts_with('-');
   });
-  if (const Verb* verb = word != arguments.end() && !word->empty() ? find_verb(verbs, *word) : nullptr) {
+  if (const Verb* verb =
+          word != arguments.end() && !word->empty() ? find_verb(verbs, *word) : nullptr) {
     arguments.erase(word);
     return run_command(*verb->command, is_amd ? program + " " + verb->word : "", arguments);
   }
-  if (const Verb* verb = find_verb(verbs, "")) return run_command(*verb->command, program, arguments);
+  if (const Verb* verb = find_verb(verbs, ""))
+    return run_command(*verb->command, program, arguments);
   if (first.empty() || first == "--help" || first == "-h" || first == "help") {
     print_verbs(first.empty() ? stderr : stdout, program, verbs);
     return first.empty() ? 2 : 0;

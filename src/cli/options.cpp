@@ -63,8 +63,9 @@ bool is_program(const CLI::Option& option, const std::string& word) {
   const std::string label = option.get_type_name();
   const std::vector<std::string_view> choices = split(label, "{,}");
   const bool is_no_value =
-      label == "[BOOL]" ? !parse_boolean(word)
-                        : label.starts_with('{') && !std::count(choices.begin(), choices.end(), word);
+      label == "[BOOL]"
+          ? !parse_boolean(word)
+          : label.starts_with('{') && !std::count(choices.begin(), choices.end(), word);
   return is_no_value && !find_program(word).empty();
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "cli/command.h"
@@ -38,13 +39,18 @@ class Record : public Command {
       return 0;
     }
     if (!job_file_.empty()) return run_jobs();
-    const launch::Outcome outcome = flags_.run();
-    if (!quiet_ && amd_name.empty()) print_recorded_summary(flags_.plan.folder, outcome);
+    if (quiet_ || !amd_name.empty()) return flags_.run().status;
+    RecordedSummary summary;
+    const launch::Outcome outcome = flags_.run(summary.reader());
+    summary.print(flags_.plan.folder);
     return outcome.status;
   }
 
  private:
   int run_jobs() const {
+    // Each job is run by this command again, with the typed flags other than -i.
+    static bool is_running_jobs = false;
+    if (std::exchange(is_running_jobs, true)) fail_usage("-i cannot be joined to other letters");
     const Options::Words& program = flags_.plan.command;
     Options::Words typed(options_->arguments().begin(),
                          options_->arguments().end() - program.size());

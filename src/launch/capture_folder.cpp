@@ -1,16 +1,20 @@
 #include "launch/capture_folder.h"
 
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <list>
 #include <map>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/job.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "capture/capture.h"
 #include "capture/clock.h"
 #include "capture/part_name.h"
@@ -24,24 +28,13 @@ namespace {
 using capture::kLaunchSuffix;
 using capture::stem_of;
 
-bool belongs_to(const std::string& path, const std::string& launch) {
-  return !launch.empty() && file_name(path).find("-" + launch + "-") != std::string::npos;
-}
-
-// From "rank3.launch" or "rank3-ID.launch"; -1 for a launcher outside a job.
-int64_t rank_of_claim(const std::string& path) {
-  const std::string name = file_name(path);
-  if (!name.starts_with("rank")) return -1;
-  return parse_integer(name.substr(4, name.find_first_of("-.") - 4)).value_or(-1);
-}
-
 // The launch files in `files` that cannot be from this launcher's fellow ranks. Rank 0 answers for
 // the ranks that the job no longer has.
 std::vector<std::string> earlier_claims(const std::vector<std::string>& files, JobPlace place) {
   std::vector<std::string> claims;
   for (const std::string& file : files) {
     if (!file.ends_with(kLaunchSuffix)) continue;
-    const int64_t rank = rank_of_claim(file);
+    const int64_t rank = capture::rank_of_launch(file);
     const bool is_surplus = place.rank == 0 && place.size > 1 && rank >= place.size;
     if (place.rank < 0 || rank < 0 || rank == place.rank || is_surplus) claims.push_back(file);
   }
@@ -50,15 +43,15 @@ std::vector<std::string> earlier_claims(const std::vector<std::string>& files, J
 
 // Takes only what that launch wrote, so other files in the folder are safe.
 void remove_launch(const std::string& claim, const std::vector<std::string>& files) {
-  std::string launch;
+  capture::LaunchFile launch;
   try {
-    launch = capture::LaunchFile::read(claim).launch;
+    launch = capture::LaunchFile::read(claim);
   } catch (const Error&) {
     if (!exists(claim)) return;  // a fellow rank was quicker
     throw;
   }
   for (const std::string& file : files) {
-    if (belongs_to(file, launch)) remove_tree(file);
+    if (launch.owns(file)) remove_tree(file);
   }
   remove_tree(claim);
 }
@@ -73,25 +66,58 @@ std::string node_local_folder() {
       "name one with --staging");
 }
 
+bool is_closed(const std::string& head_path) {
+  return (capture::read_part_header(stem_of(head_path)).flags & capture::PartHeader::kClosed) != 0;
+}
+
 bool may_still_write(const std::string& head_path) {
+  if (is_closed(head_path)) return false;
   const std::string stem = stem_of(head_path);
-  const capture::PartHeader header = capture::read_part_header(stem);
-  if ((header.flags & capture::PartHeader::kClosed) != 0) return false;
   const auto name = capture::parse_part_name(stem);
   const bool is_here = name && name->host == host_name();
-  return (!is_here || is_running(header.pid)) && !capture::has_successor(stem);
+  return (!is_here || is_running(name->pid)) && !capture::has_successor(stem);
+}
+
+// The part that is worth reading while it is finished, or "". It must be closed, since how another
+// ended depends on the parts after it, and small enough to be finished in memory.
+std::string largest_closed_part(const std::vector<std::string>& parts) {
+  constexpr uint64_t kLargestLogBytes = 256 << 20;
+  std::string largest;
+  uint64_t largest_bytes = 0;
+  for (const std::string& part : parts) {
+    const std::string log = stem_of(part) + capture::kLogSuffix;
+    const uint64_t bytes = exists(log) ? file_size(log) : 0;
+    if (bytes <= largest_bytes || bytes > kLargestLogBytes || !is_closed(part)) continue;
+    largest = part;
+    largest_bytes = bytes;
+  }
+  return largest;
+}
+
+// Making the folder keeps runs that start together, as in a pipeline, from choosing the same one.
+// It goes again at exit if nothing was recorded in it.
+bool reserve_folder(const std::string& path) {
+  struct Reservation {
+    std::string path;
+    ~Reservation() { rmdir(path.c_str()); }
+  };
+  static std::list<Reservation> reservations;
+  if (mkdir(path.c_str(), 0777) != 0) return errno != EEXIST;
+  reservations.emplace_back().path = path;
+  return true;
 }
 
 }  // namespace
 
-std::string default_folder(const std::string& program) {
+std::string default_folder(const std::string& program, bool reuse) {
   std::string name = "waveprof-" + file_name(program);
   if (job_place().rank >= 0) {
     const std::string job = environment("SLURM_JOB_ID");
     return job.empty() ? name : fmt::format("{}-{}.{}", name, job, environment("SLURM_STEP_ID"));
   }
   std::string free_name = name;
-  for (int run = 2; exists(free_name); ++run) free_name = fmt::format("{}-{}", name, run);
+  for (int run = 2; !reuse && !reserve_folder(free_name); ++run)
+    free_name = fmt::format("{}-{}", name, run);
   return free_name;
 }
 
@@ -116,7 +142,12 @@ bool is_network_folder(const std::string& folder) {
 }
 
 CaptureFolder::CaptureFolder(const Plan& plan) {
-  make_folders(plan.folder);
+  try {
+    make_folders(plan.folder);
+    if (access(plan.folder.c_str(), W_OK) != 0) fail_errno("write in", plan.folder);
+  } catch (const Error& error) {
+    fail("{}; choose another folder for the output", error.what());
+  }
   folder_ = absolute_path(plan.folder);
   getentropy(&launch_id_, 6);
   launch_file_.launch = fmt::format("{:012x}", launch_id_);
@@ -158,7 +189,7 @@ const std::string& CaptureFolder::working_folder() const {
 std::vector<std::string> CaptureFolder::raw_parts() const {
   std::multimap<model::Time, std::string> by_age;
   for (const std::string& file : list_folder(working_folder())) {
-    if (!file.ends_with(capture::kHeadSuffix) || !belongs_to(file, launch_file_.launch)) continue;
+    if (!file.ends_with(capture::kHeadSuffix) || !launch_file_.owns(file)) continue;
     try {
       by_age.emplace(capture::read_part_header(stem_of(file)).opened.nanoseconds, file);
     } catch (const Error&) {
@@ -173,11 +204,11 @@ std::vector<std::string> CaptureFolder::raw_parts() const {
   return parts;
 }
 
-void CaptureFolder::finish() const {
+void CaptureFolder::finish(const CaptureReader& reader) const {
   const std::shared_ptr<capture::Symbolizer> symbolizer = formats::make_capture_symbolizer();
   size_t running = 0;
   size_t failed = 0;
-  for (const std::string& part : raw_parts()) {
+  const auto finish_part = [&](const std::string& part) {
     try {
       if (may_still_write(part)) {
         ++running;
@@ -187,10 +218,22 @@ void CaptureFolder::finish() const {
     } catch (const Error& error) {
       if (failed++ == 0) warn("{}; the capture stays raw, and can be read as it is", error.what());
     }
+  };
+  const std::vector<std::string> parts = raw_parts();
+  const std::string largest = reader ? largest_closed_part(parts) : "";
+  for (const std::string& part : parts) {
+    if (part != largest) finish_part(part);
   }
+  if (!largest.empty()) {
+    capture::Capture capture(folder_, formats::make_capture_symbolizer());
+    capture::BackgroundFinish background(largest, folder_, *symbolizer);
+    capture.follow(background);
+    reader(capture);
+  }
+  if (!largest.empty() && exists(largest)) finish_part(largest);
   if (running > 0) {
-    warn("{} of the program's processes still run; their parts stay raw in {}", running,
-         working_folder());
+    warn("the program left {} running, whose records stay raw in {}",
+         format_counted(running, "process"), working_folder());
   }
   if (!launch_file_.staging.empty() && running + failed == 0) move_from_staging();
 }

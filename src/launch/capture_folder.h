@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "capture/launch_file.h"
-#include "launch/plan.h"
+#include "launch/recording.h"
 
 namespace waveprof::launch {
 
 // A folder named after the program that holds no other run's capture, as far as can be told
-// without the launchers of a job talking to each other.
-std::string default_folder(const std::string& program);
+// without the launchers of a job talking to each other. With `reuse`, it is the first run's.
+std::string default_folder(const std::string& program, bool reuse = false);
 
 // Whether mapped files there are slow, or lose what a killed process wrote.
 bool is_network_folder(const std::string& folder);
@@ -29,7 +29,7 @@ class CaptureFolder {
   std::vector<std::string> raw_parts() const;
 
   // Compacts the parts whose processes have ended, and brings everything over from staging.
-  void finish() const;
+  void finish(const CaptureReader& reader = {}) const;
   // For a target that never ran.
   void discard() const;
 

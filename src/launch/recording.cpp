@@ -70,6 +70,11 @@ void describe_end(Observer& observer, const Plan& plan, pid_t pid, model::Time s
       .value = catalog.intern(std::to_string(was_killed ? outcome.signal : outcome.status))});
 }
 
+// By a handler, since the targets of later passes would inherit an ignored signal.
+void survive_file_size_limit() {
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+}
+
 Outcome run_target(const Plan& plan, Variables variables, const CaptureFolder& folder,
                    const std::string& obstacle) {
   identify_run(variables, folder);
@@ -77,8 +82,7 @@ Outcome run_target(const Plan& plan, Variables variables, const CaptureFolder& f
   std::fflush(nullptr);
   const SignalRelay relay;
   Target target(plan.command, variables, relay);
-  // After the fork, so that the target keeps its own way with a file size limit.
-  std::signal(SIGXFSZ, SIG_IGN);
+  survive_file_size_limit();
   Observer observer(plan, folder);
   const model::Time start = capture::nanoseconds();
   try {
@@ -96,7 +100,7 @@ Outcome run_target(const Plan& plan, Variables variables, const CaptureFolder& f
 
 }  // namespace
 
-Outcome record(const Plan& plan) {
+Outcome record(const Plan& plan, const CaptureReader& reader) {
   if (plan.command.empty()) fail_usage("no program to run; put it after --");
   const std::string& name = plan.command[0];
   const std::string program = find_program(name);
@@ -110,7 +114,7 @@ Outcome record(const Plan& plan) {
   Variables variables = target_variables(watched);
   const CaptureFolder folder(plan);
   Outcome outcome = run_target(watched, std::move(variables), folder, obstacle);
-  folder.finish();
+  folder.finish(reader);
   outcome.launch = folder.launch_file().launch;
   return outcome;
 }

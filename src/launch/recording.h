@@ -6,6 +6,10 @@
 
 #include "launch/plan.h"
 
+namespace waveprof::capture {
+class Capture;
+}
+
 namespace waveprof::launch {
 
 using Variables = std::map<std::string, std::string>;
@@ -17,8 +21,12 @@ struct Outcome {
   bool interrupted = false;  // the launcher got SIGINT or SIGTERM, whatever the target made of it
 };
 
+// Offered the capture while a large part is being finished, since reading it then takes almost no
+// extra time. It is not called when there is no such part, and must not throw an Error.
+using CaptureReader = std::function<void(capture::Capture&)>;
+
 // Runs the plan's command to its end and finishes the capture in `plan.folder`.
-Outcome record(const Plan& plan);
+Outcome record(const Plan& plan, const CaptureReader& reader = {});
 
 // Records a running process. `attach` puts the agent into it with the given settings; watchers
 // then run until `seconds` have passed (0: no limit), the process ends or Ctrl-C is pressed;
@@ -29,5 +37,11 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
 
 // The variables that record() would give the target, apart from those that identify the run.
 Variables target_variables(const Plan& plan);
+
+// The path of lib/waveprof/libwaveprof-NAME.so.
+std::string collector_library(std::string_view name);
+
+// Replaces this process by the command, unrecorded.
+[[noreturn]] void become(std::vector<std::string> command);
 
 }  // namespace waveprof::launch

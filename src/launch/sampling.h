@@ -14,7 +14,7 @@ struct SampleRule {
   std::vector<uint32_t> threads;  // 0 is the main thread, then in order of creation; empty for all
 };
 
-struct Sampling {
+struct StackSampling {
   static constexpr double kMinHz = 0.001;
   static constexpr double kMaxHz = 10'000;
 
@@ -39,7 +39,7 @@ struct Sampling {
 };
 
 // Throws a UsageError for a rate or a time that is out of range.
-void add_sampling(Plan& plan, const Sampling& sampling);
+void add_sampling(Plan& plan, const StackSampling& sampling);
 
 // For one run of the plan: adds the watchers of the time that threads spend off the CPU.
 Plan with_host_watchers(Plan plan);

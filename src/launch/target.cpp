@@ -41,21 +41,31 @@ bool gains_privileges(const std::string& path) {
          (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
 }
 
-[[noreturn]] void become(std::vector<std::string> command, const Variables& variables, int socket) {
+// Returns only on failure, with errno set.
+void execute(std::vector<std::string>& command) {
+  std::vector<char*> words(command.size() + 1);
+  for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  execvp(words[0], words.data());
+}
+
+[[noreturn]] void run_when_released(std::vector<std::string> command, const Variables& variables,
+                                    int socket) {
   char go = 0;
   if (read(socket, &go, 1) != 1) _exit(1);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(words[0], words.data());
+  execute(command);
   const int error = errno;
   send(socket, &error, sizeof error, MSG_NOSIGNAL);
   _exit(1);
 }
 
 }  // namespace
+
+void become(std::vector<std::string> command) {
+  std::fflush(nullptr);
+  execute(command);
+  fail_errno("run", command[0]);
+}
 
 bool is_running(uint32_t pid) {
   try {
@@ -99,7 +109,7 @@ Target::Target(const std::vector<std::string>& command, const Variables& variabl
   if (pid_ == 0) {
     close(sockets[0]);
     relay.restore();
-    become(command, variables, sockets[1]);
+    run_when_released(command, variables, sockets[1]);
   }
   close(sockets[1]);
   socket_ = sockets[0];

@@ -8,10 +8,6 @@
 namespace waveprof::launch {
 namespace {
 
-std::string agent_library(std::string_view name) {
-  return installed_path(fmt::format("lib/waveprof/libwaveprof-{}.so", name));
-}
-
 // Adds to a list that the plan or the user's environment may have begun.
 void extend(Variables& variables, const char* name, const std::string& entry) {
   std::string& list = variables.try_emplace(name, environment(name)).first->second;
@@ -30,7 +26,7 @@ void preload(Variables& variables, const std::string& library) {
 }
 
 void add_gpu_collectors(Variables& variables) {
-  if (const std::string cuda = agent_library("cuda"); exists(cuda)) {
+  if (const std::string cuda = collector_library("cuda"); exists(cuda)) {
     for (const char* name : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
       const std::string other = environment(name);
       if (!other.empty() && other != cuda)
@@ -38,7 +34,7 @@ void add_gpu_collectors(Variables& variables) {
       variables.try_emplace(name, cuda);
     }
   }
-  if (const std::string rocm = agent_library("rocm");
+  if (const std::string rocm = collector_library("rocm");
       exists(rocm) && !variables.contains("ROCP_TOOL_LIBRARIES") && can_load_rocm_collector()) {
     // Of several entries, the SDK drops a last one that no colon follows.
     extend(variables, "ROCP_TOOL_LIBRARIES",
@@ -56,6 +52,10 @@ std::string describe(const std::vector<Period>& periods) {
 }
 
 }  // namespace
+
+std::string collector_library(std::string_view name) {
+  return installed_path(fmt::format("lib/waveprof/libwaveprof-{}.so", name));
+}
 
 Variables target_variables(const Plan& plan) {
   Variables variables = plan.environment;
@@ -75,7 +75,7 @@ Variables target_variables(const Plan& plan) {
   set("WAVEPROF_PASS", plan.pass);
   if (!plan.periods.empty()) variables["WAVEPROF_PERIODS"] = describe(plan.periods);
 
-  const std::string agent = agent_library("agent");
+  const std::string agent = collector_library("agent");
   if (!exists(agent)) fail("{} is missing; waveprof is not installed whole", agent);
   preload(variables, agent);
   for (const std::string& library : plan.preload) preload(variables, library);

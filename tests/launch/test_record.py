@@ -21,6 +21,23 @@ def test_program_needs_no_dashes_before_it():
     assert waveprof("record", "-q", "echo", "-q", "--", "x").stdout == "-q -- x\n"
 
 
+@pytest.mark.parametrize(
+    "flags",
+    ["--selected-regions", "--kernel-trace off", "--locks", "--series process cpu", "-f csv json"],
+)
+def test_optional_values_leave_the_program_alone(flags):
+    assert waveprof("record", "-q", *flags.split(), "echo", "on", "-q").stdout == "on -q\n"
+
+
+def test_large_part_is_summarized_while_it_is_finished():
+    for flags in [["-d", "capture"], ["-d", "staged", "--staging", "local"]]:
+        script = '"$0" 20000; "$0" 7'
+        shown = waveprof("record", *flags, "sh", "-c", script, PROGRAMS / "gpu-rows").stderr
+        assert "60,021" in shown
+        assert waveprof("summary", flags[1]).stdout in shown
+        assert {file.suffix for file in Path(flags[1]).iterdir()} == {".launch", ".part"}
+
+
 def test_children_are_recorded():
     waveprof("record", "-d", "capture", "sh", "-c", '"$0" many 3; "$0" many 4 & wait', SCENARIOS)
     assert range_counts() == {"done": 7}
@@ -54,6 +71,26 @@ def test_default_folders_do_not_collide():
     waveprof("record", SCENARIOS, "many", 2)
     assert range_counts("waveprof-scenarios") == {"done": 1}
     assert range_counts("waveprof-scenarios-2") == {"done": 2}
+
+
+def test_overwrite_and_append_keep_to_the_default_folder():
+    waveprof("record", SCENARIOS, "many", 1)
+    waveprof("record", "--overwrite", SCENARIOS, "many", 2)
+    waveprof("record", "--append", SCENARIOS, "many", 3)
+    assert range_counts("waveprof-scenarios") == {"done": 5}
+
+
+def test_runs_that_start_together_get_a_folder_each():
+    launchers = [subprocess.Popen([WAVEPROF, "record", "-q", "true"]) for _ in range(8)]
+    assert [launcher.wait() for launcher in launchers] == [0] * 8
+    assert len(list(Path().glob("waveprof-true*/main.launch"))) == 8
+
+
+def test_a_ranks_files_hold_its_children_whatever_their_ranks():
+    script = 'RANK=5 "$0" many 3'
+    flags = ["-d", "capture", "-S", "--summary-output-file", "stdout"]
+    env = {"PMI_RANK": 0, "PMI_SIZE": 2}
+    assert "done" in waveprof("record", *flags, "sh", "-c", script, SCENARIOS, env=env).stdout
 
 
 def launch_job(size, *flags):
@@ -114,5 +151,6 @@ def test_setuid_program_is_explained():
 )
 def test_program_that_cannot_run_leaves_no_capture(program, reason):
     Path("plain").touch()
-    assert reason in waveprof("record", "-d", "capture", program, status=1).stderr
-    assert not Path("capture").exists()
+    for flags in [[], ["-d", "capture"]]:
+        assert reason in waveprof("record", *flags, program, status=1).stderr
+    assert os.listdir() == ["plain"]

@@ -104,6 +104,25 @@ def test_record_traces_mpi_by_default_even_when_it_is_loaded_privately():
     assert api_calls("off") == {}
 
 
+def test_a_program_that_looks_for_mpi_finds_none_unless_wrappers_are_asked_for():
+    probe = [sys.executable, "-c", "import ctypes; print(hasattr(ctypes.CDLL(None), 'MPI_Init'))"]
+    assert waveprof("record", "--", *probe).stdout == "False\n"
+    assert sys_run("--", *probe).stdout == "False\n"
+    assert waveprof("record", "--mpi", "--", *probe).stdout == "True\n"
+
+
+def test_mpi_is_traced_behind_a_job_script_and_without_a_launcher():
+    Path("single.c").write_text(
+        "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n"
+    )
+    program = build("mpicc.mpich", Path("single.c").resolve())
+    script = f"mpirun.mpich -np 2 {program}; true"
+    waveprof("record", "-d", "out", "sh", "-c", script, env=MPI_ENVIRONMENT)
+    assert api_calls()["MPI_Init"] == 2
+    waveprof("record", "-d", "alone", program, env=MPI_ENVIRONMENT)
+    assert api_calls("alone")["MPI_Init"] == 1
+
+
 def test_openmp():
     library = "/usr/lib/x86_64-linux-gnu/libomp5.so"
     program = build("gcc", "openmp_program.c", "-fopenmp", library, needs=library)

@@ -35,22 +35,17 @@ std::vector<std::string_view> texts_in(std::string_view content) {
 class PackedReader {
  public:
   PackedReader(const std::string& path, model::Catalog& catalog, model::Sink& sink, int64_t shift)
-      : path_(path), shift_(shift), file_(path), catalog_(catalog), sink_(sink), ids_(catalog) {}
+      : path_(path), shift_(shift), catalog_(catalog), sink_(sink), ids_(catalog) {}
 
-  void read() {
-    const std::string_view bytes = file_.bytes();
+  void check_header(std::string_view bytes) const {
     PackedHeader header{};
     bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
     if (bytes.size() < sizeof header) fail("{} is cut short: it has {} bytes", path_, bytes.size());
     if (header.magic != kPackedMagic) fail("{} is not a part of a waveprof capture", path_);
     require_readable_version(path_, header.version);
-    size_t released = 0;
-    for (size_t at = sizeof header; at < bytes.size();) {
-      at = read_block_at(at);
-      if (at - released < kResidentBytes) continue;
-      file_.release_before(at);
-      released = at;
-    }
+  }
+
+  void finish() {
     if (ended_) return;
     catalog_.mark_incomplete();
     catalog_.count_loss("truncated_parts");
@@ -58,10 +53,8 @@ class PackedReader {
         fmt::format("{} ends early: it is cut short or still being written", file_name(path_)));
   }
 
- private:
   // Returns where the next block is.
-  size_t read_block_at(size_t at) {
-    const std::string_view bytes = file_.bytes();
+  size_t read_block_at(std::string_view bytes, size_t at) {
     BlockHeader header{};
     const size_t content_at = at + bytes.copy(reinterpret_cast<char*>(&header), sizeof header, at);
     const bool framed = header.magic == kBlockMagic && header.check == header.expected_check();
@@ -77,6 +70,7 @@ class PackedReader {
     return std::min(bytes.find(magic, at + 1), bytes.size());
   }
 
+ private:
   bool read_block(const BlockHeader& header, std::string_view stored) {
     const auto table = tables_.find(Table{index_of(header.kind)});
     const bool holds_events = table != tables_.end() && !table->second.schema().in_catalog();
@@ -164,7 +158,6 @@ class PackedReader {
 
   const std::string& path_;
   int64_t shift_;
-  MappedFile file_;
   model::Catalog& catalog_;
   model::Sink& sink_;
   IdMap ids_;
@@ -180,7 +173,25 @@ class PackedReader {
 
 void read_packed_part(const std::string& path, model::Catalog& catalog, model::Sink& sink,
                       int64_t shift) {
-  PackedReader(path, catalog, sink, shift).read();
+  const MappedFile file(path);
+  PackedReader reader(path, catalog, sink, shift);
+  reader.check_header(file.bytes());
+  size_t released = 0;
+  for (size_t at = sizeof(PackedHeader); at < file.bytes().size();) {
+    at = reader.read_block_at(file.bytes(), at);
+    if (at - released < kResidentBytes) continue;
+    file.release_before(at);
+    released = at;
+  }
+  reader.finish();
+}
+
+void read_packed_stream(const std::string& name, const std::function<std::string()>& next,
+                        model::Catalog& catalog, model::Sink& sink, int64_t shift) {
+  PackedReader reader(name, catalog, sink, shift);
+  reader.check_header(next());
+  for (std::string block = next(); !block.empty(); block = next()) reader.read_block_at(block, 0);
+  reader.finish();
 }
 
 }  // namespace waveprof::capture

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/kernel_name.h"
 #include "capture/part_name.h"
 #include "capture/raw/detached_ranges.h"
 #include "capture/raw/span_stack.h"
@@ -19,12 +19,6 @@ using model::Table;
 
 const model::TableSchema* schema_of(const Record& record) {
   return model::find_schema(Table{index_of(record.type())});
-}
-
-std::string kernel_name(std::string_view mangled) {
-  // AMD names a kernel by its descriptor.
-  if (mangled.ends_with(".kd")) mangled.remove_suffix(3);
-  return demangle(mangled);
 }
 
 // Reads the part three times over: GPU rows need their launches labelled, which needs the spans,
@@ -134,7 +128,7 @@ class RawReader {
 
   void complete(model::Symbol& symbol) {
     if (model::is_set(symbol.name)) return;
-    symbol.name = catalog_.intern(kernel_name(catalog_[symbol.mangled_name]));
+    symbol.name = catalog_.intern(readable_kernel_name(catalog_[symbol.mangled_name]));
   }
 
   void complete(model::Instruction& instruction) {

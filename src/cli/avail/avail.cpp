@@ -69,9 +69,12 @@ class Avail : public Command {
  private:
   void declare_info(Options& options) {
     options.group("[INFO OPTIONS]");
-    options.flag("-S,--settings,--print-settings", show_settings_, "List the settings (the default)");
-    options.flag("-C,--components,--print-components", show_components_, "List what a profile can measure");
-    options.flag("-H,--hw-counters,--print-hw-counters", show_counters_, "List the CPU's and the GPUs' counters");
+    options.flag("-S,--settings,--print-settings", show_settings_,
+                 "List the settings (the default)");
+    options.flag("-C,--components,--print-components", show_components_,
+                 "List what a profile can measure");
+    options.flag("-H,--hw-counters,--print-hw-counters", show_counters_,
+                 "List the CPU's and the GPUs' counters");
     options.flag("-a,--all", all_, "All three, with every column");
     options.flag("--advanced", advanced_, "Include the advanced settings");
     options.flag("--list-categories", list_categories_, "List the categories");
@@ -268,8 +271,8 @@ class Avail : public Command {
 };
 
 const Registration<Avail> kRegistration({"avail",
-                                        "List settings, profile components and counters",
-                                        {"rocprof-sys-avail"}});
+                                         "List settings, profile components and counters",
+                                         {"rocprof-sys-avail"}});
 
 }  // namespace
 }  // namespace waveprof::cli

@@ -107,7 +107,7 @@ class Causal : public Command {
       fail("the perf backend is not available here; use auto or timer");
     }
     if (settings.flag("USE_KOKKOSP") && environment("KOKKOS_TOOLS_LIBS").empty()) {
-      plan.environment["KOKKOS_TOOLS_LIBS"] = installed_path("lib/waveprof/libwaveprof-causal.so");
+      plan.environment["KOKKOS_TOOLS_LIBS"] = launch::collector_library("causal");
     }
     return plan;
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "launch/capture_folder.h"
+#include "cli/record/capture_flags.h"
 
 namespace waveprof::cli {
 
@@ -22,13 +22,12 @@ void RecordFlags::declare(Options& options, const std::string& amd_name) {
   options.target_command(plan.command);
 }
 
-launch::Outcome RecordFlags::run() {
+launch::Outcome RecordFlags::run(const launch::CaptureReader& reader) {
   for (const auto& group : groups_) group->prepare(plan);
-  if (plan.folder.empty())
-    plan.folder = launch::default_folder(plan.command.empty() ? "attached" : plan.command[0]);
+  choose_default_folder(plan, plan.command.empty() ? "attached" : plan.command[0]);
   launch::Outcome outcome;
   const auto runs_it = [&](const auto& group) { return group->run(plan, outcome); };
-  if (std::none_of(groups_.begin(), groups_.end(), runs_it)) outcome = launch::record(plan);
+  if (std::none_of(groups_.begin(), groups_.end(), runs_it)) outcome = launch::record(plan, reader);
   for (const auto& group : groups_) group->finished(plan);
   return outcome;
 }

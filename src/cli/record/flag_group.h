@@ -47,7 +47,7 @@ class RecordFlags {
 
   void declare(Options& options, const std::string& amd_name);
   // Prepares the plan, runs it and lets the groups write their outputs.
-  launch::Outcome run();
+  launch::Outcome run(const launch::CaptureReader& reader = {});
 
  private:
   std::vector<std::unique_ptr<FlagGroup>> groups_;

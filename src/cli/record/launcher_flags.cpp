@@ -1,6 +1,4 @@
 // rocprofv3's flags for when and in which ranks to collect, and for how the program is started.
-#include <unistd.h>
-
 #include <cstdlib>
 #include <map>
 
@@ -38,13 +36,6 @@ bool lists_rank(std::string_view list, int rank) {
     listed = listed || (*first <= rank && rank <= *last);
   }
   return listed;
-}
-
-[[noreturn]] void become(Words command) {
-  std::vector<char*> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-  execvp(arguments[0], arguments.data());
-  fail_errno("run", command[0]);
 }
 
 class LauncherFlags : public FlagGroup {
@@ -87,7 +78,7 @@ class LauncherFlags : public FlagGroup {
     adopt(rank_variable_, kRankVariables[0].rank);
     adopt(size_variable_, kRankVariables[0].size);
     const bool left_out = !ranks_.empty() && !lists_rank(ranks_, std::max(job_place().rank, 0));
-    if (left_out && !plan.command.empty()) become(plan.command);
+    if (left_out && !plan.command.empty()) launch::become(plan.command);
   }
 
   bool run(const launch::Plan& plan, launch::Outcome& /*outcome*/) override {

@@ -1,8 +1,9 @@
 #include "cli/record/recorded_summary.h"
 
+#include <sys/stat.h>
+
 #include "analysis/findings/diagnosis.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/job.h"
 #include "base/text.h"
 #include "capture/capture.h"
@@ -18,8 +19,12 @@ constexpr size_t kFindingsShown = 3;
 constexpr uint64_t kLargestDiagnosedBytes = 100'000'000;
 
 std::string describe(capture::Capture& capture) {
+  capture.keep_launches_of(job_place().rank);
   uint64_t bytes = 0;
-  for (const std::string& part : capture.parts()) bytes += file_size(part);
+  for (const std::string& part : capture.parts()) {
+    struct stat file{};
+    if (stat(part.c_str(), &file) == 0) bytes += file.st_size;
+  }
   if (bytes > kLargestDiagnosedBytes) return report::summary_text(analysis::summarize(capture));
   model::Catalog catalog;
   const analysis::Diagnosis diagnosis = analysis::diagnose(capture, catalog);
@@ -29,24 +34,32 @@ std::string describe(capture::Capture& capture) {
 
 }  // namespace
 
-void print_recorded_summary(const std::string& folder, const launch::Outcome& outcome) {
+launch::CaptureReader RecordedSummary::reader() {
+  if (job_place().rank > 0) return {};
+  return [this](capture::Capture& capture) {
+    try {
+      text_ = describe(capture);
+    } catch (const Error&) {
+      text_.clear();  // print() tries again, and says why if it fails too
+    }
+  };
+}
+
+void RecordedSummary::print(const std::string& folder) {
   const JobPlace place = job_place();
   if (place.rank > 0) return;
   // The target's status is what the caller needs, whatever becomes of the summary.
   try {
-    capture::Capture capture(folder, formats::make_capture_symbolizer());
-    if (place.rank == 0) {
-      std::erase_if(capture.parts(), [&](const std::string& part) {
-        return part.find(outcome.launch) == std::string::npos;
-      });
+    if (text_.empty()) {
+      capture::Capture capture(folder, formats::make_capture_symbolizer());
+      text_ = describe(capture);
     }
-    const std::string text = describe(capture);
     const std::string quoted = shell_words({&folder, 1});
     const std::string next =
         place.size > 1
             ? fmt::format("This is rank 0 of {}. For all: waveprof summary {}", place.size, quoted)
             : fmt::format("For the timeline and flame graph: waveprof report {}", quoted);
-    std::fputs(fmt::format("\n{}\nSaved in {}. {}\n", text, quoted, next).c_str(), stderr);
+    std::fputs(fmt::format("\n{}\nSaved in {}. {}\n", text_, quoted, next).c_str(), stderr);
   } catch (const Error& error) {
     warn("{}", error.what());
   }

@@ -8,6 +8,18 @@ namespace waveprof::cli {
 
 // Shows what a run recorded, on stderr: stdout belongs to the target. In a job only rank 0 speaks,
 // and of its own processes, since the other ranks may still be running.
-void print_recorded_summary(const std::string& folder, const launch::Outcome& outcome);
+class RecordedSummary {
+ public:
+  // For launch::record(), which makes the summary sooner with it.
+  launch::CaptureReader reader();
+  void print(const std::string& folder);
+
+ private:
+  std::string text_;
+};
+
+inline void print_recorded_summary(const std::string& folder, const launch::Outcome& /*outcome*/) {
+  RecordedSummary().print(folder);
+}
 
 }  // namespace waveprof::cli

@@ -110,7 +110,7 @@ void write_files(const RunOutputs& outputs, const Processes& processes, const st
 
 void RunOutputs::write(const launch::Plan& plan) const {
   capture::Capture capture(plan.folder, formats::make_capture_symbolizer());
-  capture.keep_rank(job_place().rank);
+  capture.keep_launches_of(job_place().rank);
   model::Trace trace;
   formats::SelectedSource source(capture, names);
   LossWarnings(source).read(trace.catalog, trace);

@@ -49,7 +49,7 @@ class SamplingFlags final : public FlagGroup {
   }
 
   void prepare(launch::Plan& plan) override {
-    using Python = launch::Sampling::Python;
+    using Python = launch::StackSampling::Python;
     if (no_sampling_) {
       if (sampling_.wall_hz != 0 || !event_name_.empty())
         fail_usage("--no-sampling contradicts --wall-hz and --sample-event");
@@ -68,7 +68,7 @@ class SamplingFlags final : public FlagGroup {
   }
 
  private:
-  launch::Sampling sampling_;
+  launch::StackSampling sampling_;
   launch::SampleRule rule_;
   std::string event_name_;
   uint64_t event_period_ = 0;

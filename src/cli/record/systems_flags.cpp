@@ -67,7 +67,9 @@ class SystemsFlags final : public FlagGroup {
  private:
   void declare_runtimes(Options& options, SettingFlags& flags) {
     options.group("Runtimes");
-    flags.add("--mpi", {"USE_MPIP"}, "Trace MPI calls, with their peers and bytes (default on)");
+    flags.add("--mpi", {"USE_MPIP"},
+              "Trace MPI calls, with their peers and bytes (default: in ranks, and in a program "
+              "that is linked to MPI)");
     flags.add("--openmp", {"USE_OMPT"}, "Trace OpenMP regions, loops, tasks and waits");
     flags.add("--kokkos", {"USE_KOKKOSP", "KOKKOSP_DEEP_COPY"},
               "Trace Kokkos kernels, fences, copies and regions");

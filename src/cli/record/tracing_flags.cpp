@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/record/flag_group.h"
-#include "launch/settings/collectors.h"
 
 namespace waveprof::cli {
 namespace {

@@ -33,7 +33,7 @@ class SeriesOnly : public model::Sink {
 
 void read_own_parts(const std::string& folder, model::Catalog& catalog, model::Sink& sink) {
   capture::Capture capture(folder, formats::make_capture_symbolizer());
-  capture.keep_rank(job_place().rank);
+  capture.keep_launches_of(job_place().rank);
   capture.read(catalog, sink);
 }
 

@@ -1,8 +1,6 @@
 // rocprof-sys-run and rocprof-sys-sample.
-#include <unistd.h>
-
-#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -18,15 +16,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 using Origin = launch::Settings::Origin;
-
-[[noreturn]] void become(Words command) {
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  std::fflush(nullptr);
-  execvp(arguments[0], arguments.data());
-  fail_errno("run", command[0]);
-}
 
 // The tool that takes over then sees what the flags said.
 void export_flags(const launch::Settings& settings) {
@@ -70,7 +59,7 @@ class Run : public Command {
     const launch::Settings settings = flags_.load();
     print_changes(settings);
     if (flags_.hsa_interrupt) setenv("HSA_ENABLE_INTERRUPT", flags_.hsa_interrupt->c_str(), 1);
-    if (!settings.flag("ENABLED")) become(command_);
+    if (!settings.flag("ENABLED")) launch::become(command_);
     if (!flags_.launcher.empty()) hand_over(settings, launched_position(), amd_name);
     if (settings.flag("USE_CAUSAL") || settings.text("MODE") == "causal") {
       hand_over(settings, 0, "rocprof-sys-causal");
@@ -104,7 +93,7 @@ class Run : public Command {
       export_flags(settings);
     }
     command_.insert(command_.begin() + position, inserted.begin(), inserted.end());
-    become(command_);
+    launch::become(command_);
   }
 
   RunFlags flags_;

@@ -8,6 +8,7 @@
 #include "capture/clock.h"
 #include "launch/causal/board_file.h"
 #include "launch/causal/locations.h"
+#include "launch/recording.h"
 
 namespace waveprof::launch {
 namespace {
@@ -187,7 +188,7 @@ std::shared_ptr<const model::CausalRun> add_experiments(Plan& plan, const Causal
   plan.off_cpu = false;
   plan.environment["WAVEPROF_CAUSAL_BOARD"] = experimenter->board_path();
   plan.environment["WAVEPROF_NO_PYTHON_FRAMES"] = std::string("1");
-  plan.preload.push_back(installed_path("lib/waveprof/libwaveprof-causal.so"));
+  plan.preload.push_back(collector_library("causal"));
   plan.watchers.push_back(experimenter);
   return experimenter->result;
 }

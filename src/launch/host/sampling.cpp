@@ -18,9 +18,9 @@ uint64_t to_nanoseconds(double seconds) {
 
 uint64_t period_of(double hertz) {
   if (hertz == 0) return 0;
-  if (!(hertz >= Sampling::kMinHz && hertz <= Sampling::kMaxHz)) {
-    fail_usage("a sampling rate must be 0, or from {} to {} Hz, not {}", Sampling::kMinHz,
-               Sampling::kMaxHz, hertz);
+  if (!(hertz >= StackSampling::kMinHz && hertz <= StackSampling::kMaxHz)) {
+    fail_usage("a sampling rate must be 0, or from {} to {} Hz, not {}", StackSampling::kMinHz,
+               StackSampling::kMaxHz, hertz);
   }
   return to_nanoseconds(1 / hertz);
 }
@@ -62,17 +62,17 @@ WallSampling wall_sampling(const Plan& plan) {
 
 }  // namespace
 
-void add_sampling(Plan& plan, const Sampling& sampling) {
+void add_sampling(Plan& plan, const StackSampling& sampling) {
   period_of(plan.sample_hz);
   set_rule(plan, "SAMPLE", sampling.cpu);
   set(plan, "SAMPLE_DURATION_NS", to_nanoseconds(sampling.duration_seconds));
 
-  set(plan, "NO_PYTHON_FRAMES", sampling.python == Sampling::Python::kOff);
-  set(plan, "INTERPRETER_FRAMES", sampling.python == Sampling::Python::kWithInterpreter);
+  set(plan, "NO_PYTHON_FRAMES", sampling.python == StackSampling::Python::kOff);
+  set(plan, "INTERPRETER_FRAMES", sampling.python == StackSampling::Python::kWithInterpreter);
   set(plan, "PROFILER_FRAMES", sampling.profiler_frames);
   set(plan, "WALL_PERIOD_NS", period_of(sampling.wall_hz));
   set_rule(plan, "WALL", sampling.wall);
-  if (const Sampling::Event& event = sampling.overflow_event; event.period != 0) {
+  if (const StackSampling::Event& event = sampling.overflow_event; event.period != 0) {
     plan.environment["WAVEPROF_OVERFLOW_EVENT"] = event.name;
     set(plan, "OVERFLOW_TYPE", event.type);
     set(plan, "OVERFLOW_CONFIG", event.config);

@@ -51,7 +51,8 @@ class CounterWatcher : public PeriodicWatcher {
         if (descriptor >= 0) {
           counter.descriptors.push_back(descriptor);
         } else if (errno != ESRCH) {
-          warn("cannot count {} in thread {}: {}", counter.event.name, task.tid, std::strerror(errno));
+          warn("cannot count {} in thread {}: {}", counter.event.name, task.tid,
+               std::strerror(errno));
           break;
         }
       }

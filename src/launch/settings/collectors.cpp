@@ -1,11 +1,15 @@
 #include "launch/settings/collectors.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/job.h"
 #include "base/text.h"
+#include "binary/elf_file.h"
 #include "launch/sampling.h"
 #include "launch/series/cpu_events.h"
 
@@ -59,6 +63,31 @@ void add_kokkos(const Settings& settings, Plan& plan) {
   plan.environment["WAVEPROF_KOKKOS_NAME_LIMIT"] = settings.text("KOKKOSP_NAME_LENGTH_MAX");
 }
 
+bool links_mpi(const std::string& program) {
+  try {
+    const binary::ElfFile file(find_program(program));
+    const std::vector<std::string_view> needed = file.dynamic_strings(DT_NEEDED);
+    return std::any_of(needed.begin(), needed.end(),
+                       [](std::string_view name) { return name.starts_with("libmpi"); });
+  } catch (const Error&) {
+    return false;  // a script, say
+  }
+}
+
+// A program that looks for MPI_Init at run time would take the wrappers for MPI. So unless they
+// were asked for, they go only where MPI is expected; the agent passes them to mpirun's ranks.
+void add_mpi(const Settings& settings, Plan& plan) {
+  const std::string library = collector_library("mpi");
+  // Generated config files name every setting, so a line in one is no request.
+  if (settings.origin("USE_MPIP") > Settings::Origin::kFile || job_place().rank >= 0 ||
+      (!plan.command.empty() && links_mpi(plan.command[0]))) {
+    return plan.preload.push_back(library);
+  }
+  // LD_PRELOAD is split at blanks; the agent's own folder is on the search path then.
+  plan.environment["WAVEPROF_RANK_PRELOAD"] =
+      library.find(' ') == std::string::npos ? library : file_name(library);
+}
+
 void add_pthread(const Settings& settings, const char* library,
                  const std::vector<std::string>& kinds, Plan& plan) {
   bool any = false;
@@ -74,10 +103,6 @@ void add_pthread(const Settings& settings, const char* library,
 
 uint64_t seconds_to_ns(double seconds) {
   return static_cast<uint64_t>(std::round(std::max(0.0, seconds) * 1e9));
-}
-
-std::string collector_library(std::string_view name) {
-  return installed_path(fmt::format("lib/waveprof/libwaveprof-{}.so", name));
 }
 
 void add_gpu_tracing(const Settings& settings, Plan& plan) {
@@ -108,7 +133,7 @@ bool samples_stacks(const Settings& settings) {
 
 void add_stack_sampling(const Settings& settings, Plan& plan) {
   if (!samples_stacks(settings)) return;
-  Sampling sampling;
+  StackSampling sampling;
   const bool wall = settings.flag("SAMPLING_REALTIME");
   const bool overflow = settings.flag("SAMPLING_OVERFLOW");
   const bool cpu = settings.flag("SAMPLING_CPUTIME") || (!wall && !overflow);
@@ -132,7 +157,7 @@ void add_stack_sampling(const Settings& settings, Plan& plan) {
 }
 
 void add_runtimes(const Settings& settings, Plan& plan) {
-  if (settings.flag("USE_MPIP")) plan.preload.push_back(collector_library("mpi"));
+  if (settings.flag("USE_MPIP")) add_mpi(settings, plan);
   if (settings.flag("USE_RCCLP")) plan.preload.push_back(collector_library("nccl"));
   if (settings.flag("USE_OMPT")) plan.preload.push_back(collector_library("openmp"));
   if (settings.flag("USE_KOKKOSP")) add_kokkos(settings, plan);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/profile/components.h"
-#include "launch/plan.h"
+#include "launch/recording.h"
 #include "launch/settings/settings.h"
 
 namespace waveprof::launch {
@@ -19,9 +19,6 @@ std::vector<std::string> add_series(const Settings& settings, Plan& plan);
 
 bool samples_stacks(const Settings& settings);
 std::vector<const analysis::Component*> chosen_components(const Settings& settings);
-
-// The path of lib/waveprof/libwaveprof-NAME.so.
-std::string collector_library(std::string_view name);
 
 uint64_t seconds_to_ns(double seconds);  // 0 for a negative time
 

@@ -27,7 +27,8 @@ struct Document {
 
   // Offsets must come in order.
   size_t line_at(size_t offset) {
-    for (; counted < std::min(offset, text.size()); ++counted) line += text[counted] == '\n' ? 1 : 0;
+    for (; counted < std::min(offset, text.size()); ++counted)
+      line += text[counted] == '\n' ? 1 : 0;
     return line;
   }
 };
