@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace waveprof::binary {
@@ -78,6 +79,15 @@ struct FrameRow {
 // Nothing when the instructions are damaged.
 std::optional<FrameRow> row_at(const FrameEntry& entry, uint64_t address);
 
+// As much of a FrameRow as says where the CFA is.
+struct FrameAddress {
+  uint64_t instruction;
+  uint8_t cfa_register = kRegisterCount;  // stays so where the instructions are damaged
+  int32_t cfa_operand = 0;
+};
+// Fills them in, in one pass. They are in order of address.
+void find_frame_addresses(const FrameEntry& entry, std::span<FrameAddress> places);
+
 class CallFrames {
  public:
   CallFrames() = default;
@@ -86,6 +96,7 @@ class CallFrames {
   // With link-time addresses. `file` must outlive the result, which is empty if it has no frames.
   static CallFrames of(const ElfFile& file);
 
+  size_t index_size() const { return index_.size() / sizeof(StoredRow); }
   // Some linkers leave the index out, and find() then reads every entry. To mend that, pass room
   // for as many rows as are missing; it must last as long as this object.
   struct StoredRow {
@@ -117,7 +128,6 @@ class CallFrames {
     uint64_t entry;
   };
 
-  size_t index_size() const { return index_.size() / (2 * sizeof(int32_t)); }
   IndexRow index_row(size_t position) const;
   std::string_view bytes_from(uint64_t address) const;
   std::optional<FrameEntry> entry_at(uint64_t record) const;

@@ -9,20 +9,22 @@ namespace {
 
 class RowBuilder {
  public:
-  RowBuilder(const FrameEntry& entry, uint64_t address)
-      : entry_(entry), target_(address), location_(entry.start) {}
-
-  std::optional<FrameRow> build() {
-    if (!run(entry_.common_instructions)) return std::nullopt;
+  explicit RowBuilder(const FrameEntry& entry)
+      : entry_(entry), location_(entry.start), code_(entry.common_instructions) {
+    is_damaged_ = !run_to(entry.start);
     initial_ = row_;
-    if (!run(entry_.instructions)) return std::nullopt;
-    return row_;
+    code_ = DwarfCursor(entry.instructions);
+  }
+
+  // Addresses must not go down. Null when the instructions are damaged.
+  const FrameRow* row_at(uint64_t address) {
+    is_damaged_ = is_damaged_ || !run_to(address);
+    return is_damaged_ ? nullptr : &row_;
   }
 
  private:
-  bool run(std::string_view instructions) {
-    code_ = DwarfCursor(instructions);
-    while (!code_.at_end() && location_ <= target_) {
+  bool run_to(uint64_t address) {
+    while (!code_.at_end() && location_ <= address) {
       const auto opcode = code_.fixed<uint8_t>();
       if (!step_location(opcode) && !step_cfa(opcode) && !step_register(opcode) &&
           !step_state(opcode)) {
@@ -149,9 +151,9 @@ class RowBuilder {
   }
 
   const FrameEntry& entry_;
-  const uint64_t target_;
   uint64_t location_;
-  DwarfCursor code_{{}};
+  DwarfCursor code_;
+  bool is_damaged_ = false;
   FrameRow row_;
   FrameRow initial_;
   std::array<FrameRow, 3> remembered_;  // compilers nest one deep
@@ -167,7 +169,19 @@ std::string_view FrameRow::expression(const FrameEntry& entry, int32_t operand) 
 }
 
 std::optional<FrameRow> row_at(const FrameEntry& entry, uint64_t address) {
-  return RowBuilder(entry, address).build();
+  RowBuilder builder(entry);
+  const FrameRow* row = builder.row_at(address);
+  return row != nullptr ? std::optional(*row) : std::nullopt;
+}
+
+void find_frame_addresses(const FrameEntry& entry, std::span<FrameAddress> places) {
+  RowBuilder builder(entry);
+  for (FrameAddress& place : places) {
+    const FrameRow* row = builder.row_at(place.instruction);
+    if (row == nullptr) return;
+    place.cfa_register = row->cfa_register;
+    place.cfa_operand = row->cfa_operand;
+  }
 }
 
 }  // namespace waveprof::binary

@@ -28,7 +28,7 @@ Body::Body(const Function& function) : function_(function) {
 }
 
 Body::Body(const Function& function, uint64_t bytes) : function_(function) {
-  steps_.reserve(bytes);
+  steps_.reserve(bytes / 2);
   add_piece(*function.pieces[0], function.start() + bytes);
   if (!steps_.empty()) steps_[0].is_pinned = true;
   find_dead_steps();
@@ -36,9 +36,10 @@ Body::Body(const Function& function, uint64_t bytes) : function_(function) {
 
 void Body::add_piece(const Piece& piece, uint64_t end) {
   Step step{.address = piece.start, .bytes = piece.bytes.begin()};
-  for (const Instruction& instruction : piece.scan.instructions) {
+  while (step.address < piece.end) {
+    const Instruction instruction = decode_instruction({step.bytes, piece.end - step.address});
     step.instruction = instruction;
-    if (step.end() > end) break;
+    if (instruction.length == 0 || step.end() > end) break;
     steps_.push_back(step);
     step.address += instruction.length;
     step.bytes += instruction.length;

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
 #include <span>
 
 #include "base/error.h"
@@ -32,37 +32,30 @@ auto name_rank(const Symbol& symbol) {
                     symbol.binding == STB_LOCAL, symbol.name.find_first_not_of('_'), symbol.name);
 }
 
-bool is_return_address(const FrameRow& row, const StackLoad& load) {
+bool is_return_address(const FrameAddress& frame, const StackLoad& load) {
   // A function that realigns its stack keeps a copy in the usual place.
-  if (row.cfa_register == FrameRow::kCfaIsExpression) return load.from_frame_pointer;
-  return row.cfa_register == (load.from_frame_pointer ? kRbp : kRsp) &&
-         row.cfa_operand - 8 == load.offset;
+  if (frame.cfa_register == FrameRow::kCfaIsExpression) return load.from_frame_pointer;
+  return frame.cfa_register == (load.from_frame_pointer ? kRbp : kRsp) &&
+         frame.cfa_operand == int64_t{load.offset} + 8;
 }
 
-bool reads_return_address(Piece& piece) {
-  std::vector<StackLoad> loads = std::move(piece.scan.stack_loads);
-  if (piece.frame == nullptr) {
+bool reads_return_address(const Piece& piece, const std::vector<StackLoad>& loads) {
+  if (piece.frame == nullptr || loads.empty()) {
     return std::any_of(loads.begin(), loads.end(), [](const StackLoad& load) {
       return load.from_frame_pointer || load.offset == load.pushed_bytes;
     });
   }
-  // Finding a row takes long. Loads from below the return address are by far the most, so the
-  // search goes from the top down to the first of those, after the ones before any prologue.
-  const auto rank = [](const StackLoad& load) {
-    return std::pair(load.from_frame_pointer || load.offset == load.pushed_bytes, load.offset);
-  };
-  std::sort(loads.begin(), loads.end(),
-            [&](const StackLoad& a, const StackLoad& b) { return rank(a) > rank(b); });
-  for (const StackLoad& load : loads) {
-    const std::optional<FrameRow> row = row_at(*piece.frame, load.address);
-    if (!row) continue;
-    if (is_return_address(*row, load)) return true;
-    if (!rank(load).first && (row->cfa_register != kRsp || load.offset < row->cfa_operand)) break;
+  thread_local std::vector<FrameAddress> frames;
+  frames.clear();
+  for (const StackLoad& load : loads) frames.push_back({load.address});
+  find_frame_addresses(*piece.frame, frames);
+  for (size_t index = 0; index < loads.size(); ++index) {
+    if (is_return_address(frames[index], loads[index])) return true;
   }
   return false;
 }
 
-Hazard find_hazard(Piece& piece, const ElfFile& file) {
+Hazard find_hazard(Piece& piece, const std::vector<StackLoad>& loads, const ElfFile& file) {
   if (piece.start == file.header().entry && file.find_segment(PT_INTERP) != nullptr) {
     return Hazard::kNotCalled;
   }
@@ -75,17 +68,16 @@ Hazard find_hazard(Piece& piece, const ElfFile& file) {
     piece.starts_inside_frame = row->cfa_register != kRsp || row->cfa_operand != 8;
   }
   if (!piece.scan.is_complete) return Hazard::kUndecodable;
-  return reads_return_address(piece) ? Hazard::kReadsReturnAddress : Hazard::kNone;
+  return reads_return_address(piece, loads) ? Hazard::kReadsReturnAddress : Hazard::kNone;
 }
 
 // Counts the bytes after a piece that only align the next one, and that nothing runs.
 uint64_t padding_after(const Piece& piece, std::string_view gap) {
-  const std::vector<Instruction>& instructions = piece.scan.instructions;
-  const auto last = std::find_if(instructions.rbegin(), instructions.rend(),
-                                 [](const Instruction& each) { return !each.is_padding; });
-  if (!piece.scan.is_complete || last == instructions.rend() || last->goes_on()) return 0;
+  if (!piece.scan.is_complete || piece.scan.goes_on) return 0;
   uint64_t bytes = 0;
-  while (const size_t length = padding_length(gap.substr(bytes))) bytes += length;
+  for (Instruction next; (next = decode_instruction(gap.substr(bytes))).is_padding;) {
+    bytes += next.length;
+  }
   // What follows is unknown code, which may itself start with no-ops.
   return bytes == gap.size() ? bytes : std::min(bytes, align_up(piece.end, 16) - piece.end);
 }
@@ -100,7 +92,7 @@ uint64_t Function::byte_count() const {
 
 uint64_t Function::instruction_count() const {
   uint64_t count = 0;
-  for (const Piece* piece : pieces) count += piece->scan.instructions.size();
+  for (const Piece* piece : pieces) count += piece->scan.instruction_count;
   return count;
 }
 
@@ -117,7 +109,7 @@ uint64_t Function::private_bytes() const {
   for (const uint64_t address : other_entries) arrive(address);
   for (const IndirectEdge& edge : indirect_edges) arrive(edge.target);
   for (const Piece* piece : std::span(pieces).subspan(1)) {
-    for (const Reference& reference : piece->scan.references) arrive(reference.target);
+    for (const Jump& jump : piece->scan.jumps) arrive(jump.target);
   }
   return end - start();
 }
@@ -138,9 +130,12 @@ CodeMap::CodeMap(const ElfFile& file, std::vector<Symbol> symbols)
 
 std::vector<FrameEntry> CodeMap::find_frames() const {
   std::vector<FrameEntry> frames;
-  CallFrames::of(file_).for_each([&](const FrameEntry& entry) {
-    if (entry.start < entry.end && entry.end <= code_limit(file_, entry.start))
+  const CallFrames all = CallFrames::of(file_);
+  frames.reserve(all.index_size());
+  all.for_each([&](const FrameEntry& entry) {
+    if (entry.start < entry.end && entry.end <= code_limit(file_, entry.start)) {
       frames.push_back(entry);
+    }
   });
   const auto by_start = [](const FrameEntry& a, const FrameEntry& b) { return a.start < b.start; };
   if (!std::is_sorted(frames.begin(), frames.end(), by_start)) {
@@ -186,8 +181,9 @@ void CodeMap::find_pieces() {
       uint64_t end = code_limit(file_, symbol.address);
       if (next != frames_.end()) end = std::min(end, next->start);
       if (symbol.size != 0) end = symbol.address + std::min(end - symbol.address, symbol.size);
-      if (symbol.size == 0 && &symbol != &symbols_.back())
+      if (symbol.size == 0 && &symbol != &symbols_.back()) {
         end = std::min(end, (&symbol)[1].address);
+      }
       pieces_.push_back({.start = symbol.address, .end = end, .symbol = &symbol});
     }
   }
@@ -206,19 +202,54 @@ void CodeMap::index_pieces() {
 }
 
 void CodeMap::scan_pieces() {
-  parallel_for(pieces_.size(), [this](size_t index) {
-    Piece& piece = pieces_[index];
-    uint64_t limit = code_limit(file_, piece.start);
-    if (index + 1 < extents_.size()) limit = std::min(limit, extents_[index + 1].start);
-    const std::string_view bytes = file_.bytes_at(piece.start).substr(0, limit - piece.start);
-    const uint64_t size = piece.end - piece.start;
-    piece.scan = scan_code(bytes.substr(0, size), piece.start, file_.header().type == ET_EXEC);
-    piece.padding_end = piece.end + padding_after(piece, bytes.substr(size));
-    piece.bytes = bytes.substr(0, piece.padding_end - piece.start);
-    piece.hazard = find_hazard(piece, file_);
-    for (Reference& reference : piece.scan.references)
-      reference.piece = piece_index(reference.target);
+  constexpr size_t kBatchPieces = 32;
+  uses_.resize(pieces_.size());
+  const size_t batches = (pieces_.size() + kBatchPieces - 1) / kBatchPieces;
+  parallel_for(batches + 1, [&](size_t batch) {
+    if (batch == 0) return find_stored_addresses();
+    std::vector<StackLoad> loads;
+    const size_t end = std::min(batch * kBatchPieces, pieces_.size());
+    for (size_t index = (batch - 1) * kBatchPieces; index < end; ++index) {
+      scan_piece(index, loads);
+      note_uses_by(index);
+    }
   });
+}
+
+void CodeMap::scan_piece(size_t index, std::vector<StackLoad>& loads) {
+  Piece& piece = pieces_[index];
+  uint64_t limit = code_limit(file_, piece.start);
+  if (index + 1 < extents_.size()) limit = std::min(limit, extents_[index + 1].start);
+  const std::string_view bytes = file_.bytes_at(piece.start).substr(0, limit - piece.start);
+  const uint64_t size = piece.end - piece.start;
+  piece.scan = scan_code(bytes.substr(0, size), piece.start, file_.header().type == ET_EXEC, loads);
+  piece.padding_end = piece.end + padding_after(piece, bytes.substr(size));
+  piece.bytes = bytes.substr(0, piece.padding_end - piece.start);
+  piece.hazard = find_hazard(piece, loads, file_);
+}
+
+void CodeMap::note_uses_by(size_t user) {
+  const auto set = [](bool& flag) {
+    const std::atomic_ref shared(flag);
+    if (!shared.load(std::memory_order_relaxed)) shared.store(true, std::memory_order_relaxed);
+  };
+  Piece& piece = pieces_[user];
+  for (Jump& jump : piece.scan.jumps) jump.piece = piece_index(jump.target);
+  for (const uint64_t target : piece.scan.calls) {
+    const uint32_t used = piece_index(target);
+    if (used == kNoPiece) continue;
+    if (target != extents_[used].start) {
+      piece.calls_inner_address = true;
+    } else if (used != user) {
+      set(uses_[used].is_called);
+    }
+  }
+  for (const uint64_t value : piece.scan.values) {
+    const uint32_t used = piece_index(value);
+    if (used != kNoPiece && used != user && value == extents_[used].start) {
+      set(uses_[used].is_value);
+    }
+  }
 }
 
 void CodeMap::read_imports() {
@@ -246,8 +277,9 @@ void CodeMap::read_imports() {
 }
 
 uint32_t CodeMap::piece_index(uint64_t address) const {
-  if (extents_.empty() || address < extents_[0].start || address >= extents_.back().end)
+  if (extents_.empty() || address < extents_[0].start || address >= extents_.back().end) {
     return kNoPiece;
+  }
   uint32_t index = first_in_block_[(address - extents_[0].start) / kBlockBytes];
   while (extents_[index].end <= address) ++index;
   return address >= extents_[index].start ? index : kNoPiece;

@@ -39,6 +39,7 @@ struct Piece {
   Scan scan;
   Hazard hazard = Hazard::kNone;
   bool starts_inside_frame = false;  // the top of the stack is not a return address
+  bool calls_inner_address = false;  // one that starts no piece
   uint32_t owner = kNoOwner;         // an index into functions()
 };
 
@@ -52,6 +53,7 @@ struct Function {
   std::vector<uint64_t> other_entries;  // reached by the unwinder or from other functions
   std::vector<IndirectEdge> indirect_edges;
   Hazard hazard = Hazard::kNone;
+  bool has_indirect_jump = false;
   bool is_overlapping = false;  // other functions share its code
 
   uint64_t start() const { return pieces[0]->start; }
@@ -86,12 +88,20 @@ class CodeMap {
     uint64_t end;
   };
 
+  // Of a piece's start, by other pieces.
+  struct Uses {
+    bool is_called = false;
+    bool is_value = false;
+  };
+
   // In code_map.cpp.
   std::vector<FrameEntry> find_frames() const;
   void read_symbols();
   void find_pieces();
   void index_pieces();
   void scan_pieces();
+  void scan_piece(size_t index, std::vector<StackLoad>& loads);
+  void note_uses_by(size_t user);
   void read_imports();
   uint32_t piece_index(uint64_t address) const;
   const Piece* piece_at(uint64_t address) const {
@@ -100,6 +110,7 @@ class CodeMap {
   }
 
   // In code_map_links.cpp.
+  void find_stored_addresses();
   void group_pieces();
   void link_direct_entries();
   void link_tables();
@@ -114,6 +125,8 @@ class CodeMap {
   std::vector<Extent> extents_;           // of pieces_, apart so that searching stays in the cache
   std::vector<uint32_t> first_in_block_;  // for each kBlockBytes of code
   std::vector<uint64_t> inner_symbols_;   // addresses that have a name, but start no piece
+  std::vector<Uses> uses_;
+  std::vector<uint64_t> stored_addresses_;  // of code, that the module's data holds
   std::vector<Function> functions_;
   std::unordered_map<uint64_t, std::string_view> imports_;  // by GOT slot, and by PLT entry
 };

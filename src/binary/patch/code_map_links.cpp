@@ -11,10 +11,6 @@
 namespace waveprof::binary::patch {
 namespace {
 
-bool is_jump(const Reference& reference) {
-  return reference.kind == Reference::kJump || reference.kind == Reference::kBranch;
-}
-
 // What the other pieces do with one piece, and it with them.
 struct Relations {
   const Piece* jumps_into = nullptr;  // it goes on in the middle of this one
@@ -30,6 +26,12 @@ bool is_cold_part(const Piece& piece, const Relations& relations) {
   if (relations.is_called) return false;
   return relations.jumps_into != nullptr || piece.scan.reads_red_zone_first ||
          (relations.is_branched_to && !relations.is_value);
+}
+
+void add_piece(Function& function, const Piece& piece) {
+  function.pieces.push_back(&piece);
+  function.has_indirect_jump |= piece.scan.has_indirect_jump;
+  if (function.hazard == Hazard::kNone) function.hazard = piece.hazard;
 }
 
 uint64_t read_call_site_field(DwarfCursor& table, uint8_t encoding) {
@@ -55,11 +57,6 @@ std::vector<uint64_t> landing_pads(const ElfFile& file, const FrameEntry& frame)
     table.unsigned_leb();
   }
   return pads;
-}
-
-bool has_indirect_jump(const Function& function) {
-  return std::any_of(function.pieces.begin(), function.pieces.end(),
-                     [](const Piece* piece) { return piece->scan.has_indirect_jump; });
 }
 
 // The bytes that can hold the address of a label: computed gotos and absolute jump tables.
@@ -98,38 +95,37 @@ Function* CodeMap::function_at(uint64_t address) {
 void CodeMap::group_pieces() {
   std::vector<Relations> relations(pieces_.size());
   for (const Piece& from : pieces_) {
-    for (const Reference& reference : from.scan.references) {
-      if (reference.piece == kNoPiece || &pieces_[reference.piece] == &from) continue;
-      const Piece* to = &pieces_[reference.piece];
-      Relations& of_target = relations[reference.piece];
-      if (is_jump(reference) && of_target.jumped_from == nullptr) of_target.jumped_from = &from;
-      if (reference.target == extents_[reference.piece].start) {
-        of_target.is_called |= reference.kind == Reference::kCall;
-        of_target.is_branched_to |= reference.kind == Reference::kBranch;
-        of_target.is_value |= reference.kind == Reference::kValue;
-      } else if (is_jump(reference) && !to->starts_inside_frame && to->start > from.start) {
+    for (const Jump& jump : from.scan.jumps) {
+      if (jump.piece == kNoPiece || jump.kind == Jump::kThroughSlot) continue;
+      const Piece* to = &pieces_[jump.piece];
+      Relations& of_target = relations[jump.piece];
+      if (of_target.jumped_from == nullptr) of_target.jumped_from = &from;
+      if (jump.target == extents_[jump.piece].start) {
+        of_target.is_branched_to |= jump.kind == Jump::kBranch;
+      } else if (to > &from && !to->starts_inside_frame) {
         // Cold parts lie before hot ones, and each may jump into the middle of the other.
         relations[&from - pieces_.data()].jumps_into = to;
       }
     }
   }
+  functions_.reserve(pieces_.size());
   std::vector<size_t> cold_parts;
   for (size_t index = 0; index < pieces_.size(); ++index) {
+    relations[index].is_called = uses_[index].is_called;
+    relations[index].is_value = uses_[index].is_value;
     if (is_cold_part(pieces_[index], relations[index])) {
       cold_parts.push_back(index);
       continue;
     }
     pieces_[index].owner = functions_.size();
-    functions_.push_back({.pieces = {&pieces_[index]}, .hazard = pieces_[index].hazard});
+    add_piece(functions_.emplace_back(), pieces_[index]);
   }
   for (const size_t index : cold_parts) {
     const Relations& known = relations[index];
     const Piece* user = known.jumped_from != nullptr ? known.jumped_from : known.jumps_into;
     if (user == nullptr || user->owner == Piece::kNoOwner) continue;
     pieces_[index].owner = user->owner;
-    Function& function = functions_[user->owner];
-    function.pieces.push_back(&pieces_[index]);
-    if (function.hazard == Hazard::kNone) function.hazard = pieces_[index].hazard;
+    add_piece(functions_[user->owner], pieces_[index]);
   }
 }
 
@@ -142,13 +138,14 @@ void CodeMap::link_direct_entries() {
   };
   for (const uint64_t address : inner_symbols_) enter(address, true);
   for (const Piece& from : pieces_) {
-    for (const Reference& reference : from.scan.references) {
-      if (reference.piece == kNoPiece) continue;
-      if (is_jump(reference) && pieces_[reference.piece].owner != from.owner) {
-        enter(reference.target, from.owner != Piece::kNoOwner);
-      } else if (reference.kind == Reference::kCall &&
-                 reference.target != extents_[reference.piece].start) {
-        enter(reference.target, true);
+    for (const Jump& jump : from.scan.jumps) {
+      if (jump.piece == kNoPiece || jump.kind == Jump::kThroughSlot) continue;
+      if (pieces_[jump.piece].owner != from.owner) enter(jump.target, from.owner != Piece::kNoOwner);
+    }
+    if (from.calls_inner_address) {
+      for (const uint64_t target : from.scan.calls) {
+        const Piece* callee = piece_at(target);
+        if (callee != nullptr && target != callee->start) enter(target, true);
       }
     }
     if (from.frame != nullptr && from.frame->exception_table != 0) {
@@ -164,9 +161,7 @@ void CodeMap::link_tables() {
   for (const Piece& piece : pieces_) {
     if (!piece.scan.has_indirect_jump) continue;
     for (const TableJump& table : piece.scan.tables) mentioned.push_back(table.table);
-    for (const Reference& reference : piece.scan.references) {
-      if (reference.kind == Reference::kValue) mentioned.push_back(reference.target);
-    }
+    mentioned.insert(mentioned.end(), piece.scan.values.begin(), piece.scan.values.end());
   }
   std::sort(mentioned.begin(), mentioned.end());
   const auto read_table = [&](Function& function, const TableJump& table, uint64_t base) {
@@ -187,13 +182,11 @@ void CodeMap::link_tables() {
     }
   };
   for (Function& function : functions_) {
-    if (!has_indirect_jump(function)) continue;
+    if (!function.has_indirect_jump) continue;
     std::vector<uint64_t> values;
     for (const Piece* piece : function.pieces) {
       for (const TableJump& table : piece->scan.tables) read_table(function, table, table.table);
-      for (const Reference& reference : piece->scan.references) {
-        if (reference.kind == Reference::kValue) values.push_back(reference.target);
-      }
+      values.insert(values.end(), piece->scan.values.begin(), piece->scan.values.end());
     }
     std::sort(values.begin(), values.end());
     values.erase(std::unique(values.begin(), values.end()), values.end());
@@ -209,19 +202,24 @@ void CodeMap::link_tables() {
   }
 }
 
-void CodeMap::link_stored_addresses() {
+void CodeMap::find_stored_addresses() {
   if (pieces_.empty()) return;
-  const uint64_t code_start = pieces_.front().start;
-  const uint64_t code_bytes = pieces_.back().end - code_start;
+  const uint64_t code_start = extents_.front().start;
+  const uint64_t code_bytes = extents_.back().end - code_start;
   for (const std::string_view bytes : address_holders(file_)) {
     for (size_t offset = 0; offset + 8 <= bytes.size(); offset += 8) {
       uint64_t word = 0;
       std::memcpy(&word, &bytes[offset], sizeof word);
-      if (word - code_start >= code_bytes) continue;
-      Function* function = function_at(word);
-      if (function != nullptr && word != function->start() && has_indirect_jump(*function)) {
-        function->indirect_edges.push_back({0, word});
-      }
+      if (word - code_start < code_bytes) stored_addresses_.push_back(word);
+    }
+  }
+}
+
+void CodeMap::link_stored_addresses() {
+  for (const uint64_t address : stored_addresses_) {
+    Function* function = function_at(address);
+    if (function != nullptr && function->has_indirect_jump && address != function->start()) {
+      function->indirect_edges.push_back({0, address});
     }
   }
 }
@@ -231,16 +229,17 @@ void CodeMap::spread_hazards() {
   for (Function& function : functions_) {
     if (function.hazard != Hazard::kNone) continue;
     for (const Piece* piece : function.pieces) {
-      for (const Reference& reference : piece->scan.references) {
-        if (!is_jump(reference) && reference.kind != Reference::kJumpThroughSlot) continue;
-        if (reference.piece == kNoPiece) {
-          if (depends_on_caller(callee_name(reference.target)))
+      for (const Jump& jump : piece->scan.jumps) {
+        if (jump.piece == kNoPiece) {
+          if (depends_on_caller(callee_name(jump.target))) {
             function.hazard = Hazard::kPassesReturnAddress;
+          }
           continue;
         }
-        const uint32_t callee = pieces_[reference.piece].owner;
-        if (callee != piece->owner && callee != Piece::kNoOwner)
+        const uint32_t callee = pieces_[jump.piece].owner;
+        if (callee != piece->owner && callee != Piece::kNoOwner) {
           tail_calls.emplace_back(&function, &functions_[callee]);
+        }
       }
     }
   }

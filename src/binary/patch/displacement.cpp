@@ -12,12 +12,14 @@ constexpr uint64_t kShortReach = 126;
 class Displacer {
  public:
   Displacer(const Body& body, SpareBytes& shared)
-      : body_(body), steps_(body.steps()), shared_(shared), refused_(steps_.size()) {}
+      : body_(body), steps_(body.steps()), shared_(shared) {
+    moved_steps_.reserve(16);
+  }
 
   // A door that does not fit first has its surroundings moved, which frees bytes for a relay. If
   // that is not enough, its instruction stays where it is.
   Displacement run(std::vector<uint32_t> wanted) {
-    for (std::vector<bool> cleared(steps_.size());;) {
+    for (;;) {
       result_ = {.moved = std::vector<bool>(steps_.size())};
       moved_steps_.clear();
       for (const uint32_t step : wanted) move(step);
@@ -27,17 +29,16 @@ class Displacer {
       if (failed.empty()) return std::move(result_);
       for (const uint64_t relay : borrowed_) shared_.add(relay, relay + kNearJumpBytes);
       borrowed_.clear();
+      failures_.resize(steps_.size());
       for (const uint32_t step : failed) {
-        if (cleared[step]) refused_[step] = true;
-        if (!cleared[step]) add_surroundings(step, wanted);
-        cleared[step] = true;
+        if (++failures_[step] == 1) add_surroundings(step, wanted);
       }
     }
   }
 
  private:
   bool can_move(uint32_t step) const {
-    return !steps_[step].instruction.is_immovable && !refused_[step];
+    return !steps_[step].instruction.is_immovable && (failures_.empty() || failures_[step] < 2);
   }
 
   void move(uint32_t step) {
@@ -124,7 +125,7 @@ class Displacer {
   const Body& body_;
   const std::vector<Step>& steps_;
   SpareBytes& shared_;
-  std::vector<bool> refused_;
+  std::vector<uint8_t> failures_;  // of each step's door; empty until there is one
   std::vector<uint32_t> moved_steps_;
   std::vector<uint64_t> borrowed_;
   Displacement result_;
@@ -152,8 +153,8 @@ std::optional<uint64_t> SpareBytes::take_near(uint64_t door) {
   return std::nullopt;
 }
 
-Displacement displace(const Body& body, const std::vector<uint32_t>& wanted, SpareBytes& shared) {
-  return Displacer(body, shared).run(wanted);
+Displacement displace(const Body& body, std::vector<uint32_t> wanted, SpareBytes& shared) {
+  return Displacer(body, shared).run(std::move(wanted));
 }
 
 }  // namespace waveprof::binary::patch

@@ -39,6 +39,6 @@ struct Displacement {
 };
 
 // Moves as many of `wanted` as it can. Relays may come out of `shared`, the module's spare bytes.
-Displacement displace(const Body& body, const std::vector<uint32_t>& wanted, SpareBytes& shared);
+Displacement displace(const Body& body, std::vector<uint32_t> wanted, SpareBytes& shared);
 
 }  // namespace waveprof::binary::patch

@@ -108,10 +108,8 @@ void ImageBuilder::add_resume_points(const Body& body, std::vector<Probe>& probe
 bool ImageBuilder::may_resume(const Function& function) const {
   if (resuming_targets_.empty()) return false;
   for (const Piece* piece : function.pieces) {
-    for (const Reference& reference : piece->scan.references) {
-      if (reference.kind != Reference::kCall && reference.kind != Reference::kCallThroughSlot)
-        continue;
-      if (is_resuming_call(reference.target)) return true;
+    for (const uint64_t target : piece->scan.calls) {
+      if (is_resuming_call(target)) return true;
     }
   }
   return false;
@@ -127,17 +125,19 @@ ProbeResult ImageBuilder::add_body(const Body& body, const ProbeRequest& request
   // A jump back to the entry is no call, so it must lead past the probe.
   std::vector<uint32_t> wanted{0};
   want_jumps_to(body, 0, wanted);
-  const std::vector<uint32_t> required = wanted;
   for (const Probe& probe : probes) wanted.push_back(probe.step);
   for (const Loop& loop : loops) want_loop(body, loop, wanted);
   if (request.spares_bytes) want_spare_bytes(body, wanted);
 
-  Displacement displacement = displace(body, wanted, spare_);
+  Displacement displacement = displace(body, std::move(wanted), spare_);
   const auto all_moved = [&](const std::vector<uint32_t>& steps) {
     return std::all_of(steps.begin(), steps.end(),
                        [&](uint32_t step) { return displacement.moved[step]; });
   };
-  if (!all_moved(required)) return {};
+  if (!displacement.moved[0]) return {};
+  for (const Edge& jump : body.jumps_to(0)) {
+    if (!displacement.moved[jump.from]) return {};
+  }
   ProbeResult result{.is_placed = true};
   result.skipped_loops = std::erase_if(
       loops, [&](const Loop& loop) { return !all_moved(loop.entries) || !all_moved(loop.exits); });
@@ -160,8 +160,9 @@ void ImageBuilder::add_sites(const Body& body, const ProbeRequest& request,
   for (Probe& probe : probes) {
     if (probe.kind == Probe::kCountBlock) probe.index = counter_at(probe.step);
   }
-  if (request.coverage == Coverage::kFunction)
+  if (request.coverage == Coverage::kFunction) {
     probes.push_back({0, Probe::kCountCall, counter_at(0)});
+  }
   if (request.time_calls) probes.push_back({0, Probe::kEnterFunction, add_site(request.name)});
   for (const Loop& loop : loops) {
     const uint32_t site = add_site(request.name_loop(body, loop, &loop - loops.data()));
@@ -172,15 +173,14 @@ void ImageBuilder::add_sites(const Body& body, const ProbeRequest& request,
 
 void ImageBuilder::skip(const Function& function, bool spares_bytes) {
   const bool can_move = function.hazard == Hazard::kNone;
-  if (spares_bytes && can_move &&
-      add(function, {.time_calls = false, .spares_bytes = true}).is_placed)
-    return;
+  const ProbeRequest no_probes{.time_calls = false, .spares_bytes = true};
+  if (spares_bytes && can_move && add(function, no_probes).is_placed) return;
   for (const Piece* piece : function.pieces) spare_.add(piece->end, piece->padding_end);
 }
 
-uint32_t ImageBuilder::add_site(const std::string& name) {
+uint32_t ImageBuilder::add_site(std::string_view name) {
   trampolines_.sites.push_back({.name = static_cast<uint32_t>(names_.size())});
-  names_.append(name.c_str(), name.size() + 1);
+  names_.append(name) += '\0';
   return trampolines_.sites.size() - 1;
 }
 
@@ -192,7 +192,6 @@ uint32_t ImageBuilder::add_counter(const std::string& label) {
 std::string ImageBuilder::finish(const RuntimeOptions& options,
                                  const std::vector<std::string>& environment) {
   Trampolines& made = trampolines_;
-
   std::sort(made.patches.begin(), made.patches.end(),
             [](const Patch& a, const Patch& b) { return a.address < b.address; });
   std::string defaults;

@@ -12,7 +12,7 @@ namespace waveprof::binary::patch {
 enum class Coverage { kNone, kFunction, kBasicBlock };
 
 struct ProbeRequest {
-  std::string name;
+  std::string_view name;
   bool time_calls = true;
   bool time_loops = false;
   Coverage coverage = Coverage::kNone;
@@ -45,7 +45,7 @@ class ImageBuilder {
   ProbeResult add_body(const Body& body, const ProbeRequest& request);
   void add_sites(const Body& body, const ProbeRequest& request, std::vector<Loop>& loops,
                  std::vector<Probe>& probes);
-  uint32_t add_site(const std::string& name);
+  uint32_t add_site(std::string_view name);
   uint32_t add_counter(const std::string& label);
 
   const CodeMap& map_;

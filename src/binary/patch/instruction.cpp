@@ -1,7 +1,6 @@
 #include "binary/patch/instruction.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "binary/patch/shape.h"
 
@@ -12,41 +11,46 @@ thread_local ShapeDecoder decoder_of_thread;
 
 class Scanner {
  public:
-  Scanner(std::string_view bytes, uint64_t start, bool fixed_addresses, Scan& scan)
+  Scanner(std::string_view bytes, uint64_t start, bool fixed_addresses, Scan& scan,
+          std::vector<StackLoad>& stack_loads)
       : bytes_(bytes),
         start_(start),
-        address_(start),
         fixed_addresses_(fixed_addresses),
-        scan_(scan) {}
+        scan_(scan),
+        stack_loads_(stack_loads) {}
 
   void run() {
     ShapeDecoder& decoder = decoder_of_thread;
-    for (std::string_view rest = bytes_; !rest.empty();) {
-      const Shape* shape = decoder.decode(rest);
-      if (shape == nullptr) {
+    uint32_t count = 0;
+    bool goes_on = true;
+    for (std::string_view rest = bytes_; !rest.empty(); ++count) {
+      const ShapeDecoder::Match match = decoder.decode(rest);
+      if (match.length == 0) {
         scan_.is_complete = false;
-        return;
+        break;
       }
-      const Instruction instruction = shape->instruction;
-      scan_.instructions.push_back(instruction);
-      if (shape->traits != 0) note_traits(*shape, rest.begin());
-      if (instruction.flow != Flow::kNext) {
-        note_flow(instruction, rest.begin());
-      } else if (fixed_addresses_ && shape->immediate.size >= 4) {
-        note_value(shape->immediate.read(rest.begin()));
-      }
-      address_ += instruction.length;
-      rest.remove_prefix(instruction.length);
+      const Instruction& instruction = match.shape->instruction;
+      goes_on = instruction.is_padding ? goes_on : instruction.goes_on();
+      if (match.is_notable) note(*match.shape, rest.begin());
+      rest.remove_prefix(match.length);
     }
+    scan_.instruction_count = count;
+    scan_.goes_on = goes_on;
   }
 
  private:
   static constexpr uint64_t kTableJumpReach = 24;  // bytes from a table's use to its jump
   static constexpr int64_t kLowestAddress = 1 << 16;
 
-  void note_value(int64_t value) {
-    if (value >= kLowestAddress)
-      scan_.references.push_back({static_cast<uint64_t>(value), Reference::kValue});
+  void note(const Shape& shape, const char* bytes) {
+    address_ = start_ + (bytes - bytes_.begin());
+    if (shape.traits != 0) note_traits(shape, bytes);
+    if (shape.instruction.flow != Flow::kNext) {
+      note_flow(shape.instruction, bytes);
+    } else if (fixed_addresses_ && shape.immediate.size >= 4) {
+      const int64_t value = shape.immediate.read(bytes);
+      if (value >= kLowestAddress) scan_.values.push_back(value);
+    }
   }
 
   void note_flow(const Instruction& instruction, const char* bytes) {
@@ -62,30 +66,30 @@ class Scanner {
       return;
     }
     const uint64_t target = instruction.target(bytes, address_);
-    if (instruction.is_jump() && target - start_ < bytes_.size()) {
+    if (instruction.is_call()) {
+      scan_.calls.push_back(target);
+    } else if (flow == Flow::kIndirectJump) {
+      scan_.jumps.push_back({target, Jump::kThroughSlot});
+    } else if (target - start_ < bytes_.size()) {
       scan_.lowest_jump_target = std::min(scan_.lowest_jump_target, target);
-      return;
+    } else {
+      scan_.jumps.push_back({target, flow == Flow::kJump ? Jump::kAlways : Jump::kBranch});
     }
-    const Reference::Kind kind = flow == Flow::kCall           ? Reference::kCall
-                                 : flow == Flow::kJump         ? Reference::kJump
-                                 : flow == Flow::kBranch       ? Reference::kBranch
-                                 : flow == Flow::kIndirectCall ? Reference::kCallThroughSlot
-                                                               : Reference::kJumpThroughSlot;
-    scan_.references.push_back({target, kind});
   }
 
   void note_traits(const Shape& shape, const char* bytes) {
     const auto has = [&shape](uint8_t traits) { return (shape.traits & traits) != 0; };
     if (has(Shape::kLoadsAddress)) {
       loaded_addresses_[shape.operand] = shape.instruction.target(bytes, address_);
-      scan_.references.push_back({loaded_addresses_[shape.operand], Reference::kValue});
+      scan_.values.push_back(loaded_addresses_[shape.operand]);
     }
     // Compilers either index a table of addresses, or add an entry to the address of its table.
     if (has(Shape::kIndexesTable) && fixed_addresses_) {
       last_table_use_ = {address_, static_cast<uint64_t>(shape.displacement.read(bytes)), true};
     }
-    if (has(Shape::kAddsRegister))
+    if (has(Shape::kAddsRegister)) {
       last_table_use_ = {address_, loaded_addresses_[shape.operand], false};
+    }
     if (has(Shape::kReadsStack | Shape::kReadsFrame)) {
       note_load(static_cast<int32_t>(shape.displacement.read(bytes)), has(Shape::kReadsFrame));
     }
@@ -97,15 +101,15 @@ class Scanner {
   void note_load(int32_t offset, bool from_frame_pointer) {
     if (from_frame_pointer && offset != 8) return;
     if (offset < 0 && address_ == start_) scan_.reads_red_zone_first = true;
-    if (offset >= 0)
-      scan_.stack_loads.push_back({address_, offset, pushed_bytes_, from_frame_pointer});
+    if (offset >= 0) stack_loads_.push_back({address_, offset, pushed_bytes_, from_frame_pointer});
   }
 
   std::string_view bytes_;
   uint64_t start_;
-  uint64_t address_;
+  uint64_t address_ = 0;
   bool fixed_addresses_;
   Scan& scan_;
+  std::vector<StackLoad>& stack_loads_;
   uint64_t loaded_addresses_[16] = {};
   TableJump last_table_use_{};
   int32_t pushed_bytes_ = 0;
@@ -113,27 +117,20 @@ class Scanner {
 
 }  // namespace
 
-uint64_t Instruction::target(const char* bytes, uint64_t address) const {
-  if (is_direct() && length - relative_at < 4) {
-    return address + length + static_cast<int8_t>(bytes[relative_at]);
-  }
-  int32_t distance = 0;
-  std::memcpy(&distance, bytes + relative_at, sizeof distance);
-  return address + length + distance;
-}
-
-Scan scan_code(std::string_view bytes, uint64_t address, bool fixed_addresses) {
+Scan scan_code(std::string_view bytes, uint64_t address, bool fixed_addresses,
+               std::vector<StackLoad>& stack_loads) {
   // The lists grow here and are then copied, so that each is allocated once and to size.
   thread_local Scan scratch;
   const Scan empty;
   scratch = empty;
-  Scanner(bytes, address, fixed_addresses, scratch).run();
+  stack_loads.clear();
+  Scanner(bytes, address, fixed_addresses, scratch, stack_loads).run();
   return scratch;
 }
 
-size_t padding_length(std::string_view bytes) {
-  const Shape* shape = decoder_of_thread.decode(bytes);
-  return shape != nullptr && shape->instruction.is_padding ? shape->instruction.length : 0;
+Instruction decode_instruction(std::string_view bytes) {
+  const ShapeDecoder::Match match = decoder_of_thread.decode(bytes);
+  return match.length == 0 ? Instruction() : match.shape->instruction;
 }
 
 }  // namespace waveprof::binary::patch

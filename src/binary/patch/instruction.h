@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,6 @@ enum class Flow : uint8_t {
   kStop,
 };
 
-// Four bytes, since a large library has tens of millions.
 struct Instruction {
   uint8_t length = 0;
   Flow flow = Flow::kNext;
@@ -35,12 +35,19 @@ struct Instruction {
   bool is_direct() const { return is_jump() || flow == Flow::kCall; }
   bool goes_on() const { return flow < Flow::kJump; }
   // Where the relative field points, for the instruction that has these bytes and this address.
-  uint64_t target(const char* bytes, uint64_t address) const;
+  uint64_t target(const char* bytes, uint64_t address) const {
+    if (is_direct() && length - relative_at < 4) {
+      return address + length + static_cast<int8_t>(bytes[relative_at]);
+    }
+    int32_t distance = 0;
+    std::memcpy(&distance, bytes + relative_at, sizeof distance);
+    return address + length + distance;
+  }
 };
 
-// A mention of an address outside the instructions that were scanned, or of one as a value.
-struct Reference {
-  enum Kind : uint8_t { kCall, kJump, kBranch, kValue, kCallThroughSlot, kJumpThroughSlot };
+// A jump to an address outside the instructions that were scanned.
+struct Jump {
+  enum Kind : uint8_t { kAlways, kBranch, kThroughSlot };
   uint64_t target;
   Kind kind;
   uint32_t piece = ~uint32_t{0};  // that holds the target; CodeMap fills it in
@@ -62,22 +69,26 @@ struct StackLoad {
 };
 
 struct Scan {
-  std::vector<Instruction> instructions;
-  std::vector<Reference> references;
+  std::vector<Jump> jumps;
+  std::vector<uint64_t> calls;   // their targets, or the slots that they go through
+  std::vector<uint64_t> values;  // constants that may be addresses
   std::vector<TableJump> tables;
-  std::vector<StackLoad> stack_loads;
   uint64_t lowest_jump_target = ~uint64_t{0};  // among the scanned instructions
-  bool is_complete = true;                     // false when the bytes are not all instructions
+  uint32_t instruction_count = 0;
+  bool is_complete = true;  // false when the bytes are not all instructions
+  bool goes_on = true;      // control runs past the last instruction that is not padding
   bool has_indirect_jump = false;
   bool has_indirect_call = false;
   bool reads_red_zone_first = false;  // so it expects the code before it to have left data there
 };
 
 // With `fixed_addresses`, as in a program that is not PIE, any constant may be an address.
-Scan scan_code(std::string_view bytes, uint64_t address, bool fixed_addresses);
+// `stack_loads` is filled anew, in order of address.
+Scan scan_code(std::string_view bytes, uint64_t address, bool fixed_addresses,
+               std::vector<StackLoad>& stack_loads);
 
-// The length of the padding instruction that `bytes` start with, or 0.
-size_t padding_length(std::string_view bytes);
+// The instruction that `bytes` start with; of length 0 if they are none.
+Instruction decode_instruction(std::string_view bytes);
 
 // In AT&T syntax.
 std::string format_instruction(std::string_view bytes, uint64_t address);

@@ -1,8 +1,11 @@
 #include "binary/patch/module_plan.h"
 
 #include <elf.h>
+#include <malloc.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -54,11 +57,25 @@ bool may_match(const Selection& selection, const ElfFile& file, const std::strin
       if (symbol.type != STT_FUNC || symbol.section == SHN_UNDEF) continue;
       const Prototype prototype = prototype_of_symbol(symbol.name);
       if (matches(prototype.name)) return true;
-      if (!prototype.arguments.empty() && matches(prototype.name + prototype.arguments))
+      if (!prototype.arguments.empty() && matches(prototype.name + prototype.arguments)) {
         return true;
+      }
     }
   }
   return matches(file_name(path) + "+0x");
+}
+
+// Planning fills several times a module's size with small objects, and a sixth of its time would go
+// to faulting their pages in. So the heap is grown at once, in huge pages.
+void prepare_heap(const ElfFile& file) {
+  constexpr size_t kSmallFileBytes = 1 << 20;
+  constexpr int kHeapBytes = 24 << 20;
+  if (file.bytes().size() < kSmallFileBytes) return;
+  mallopt(M_MMAP_THRESHOLD, kHeapBytes + kPageBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
+  void* heap = std::aligned_alloc(kPageBytes, kHeapBytes - kPageBytes);
+  madvise(heap, kHeapBytes - kPageBytes, MADV_HUGEPAGE);
+  std::free(heap);
 }
 
 class Planner {
@@ -74,8 +91,9 @@ class Planner {
         debug_info_(described),
         builder_(map_),
         plan_{.path = path} {
-    if (options.labels.result || options.labels.arguments)
+    if (options.labels.result || options.labels.arguments) {
       types_ = prototypes_from_dwarf(described);
+    }
   }
 
   ModulePlan run() {
@@ -149,8 +167,9 @@ class Planner {
     info.path = plan_.path;
     info.module = source.file.empty() ? file_name_ : source.file;
     info.signature = info.name = std::move(prototype.name);
-    if (labels.result && !prototype.result.empty())
+    if (labels.result && !prototype.result.empty()) {
       info.signature.insert(0, prototype.result + ' ');
+    }
     if (labels.arguments || is_overloaded) info.signature += prototype.arguments;
     std::string place = labels.file ? file_name(info.module) : "";
     if (labels.line && source.line != 0) {
@@ -194,12 +213,13 @@ class Planner {
   }
 
   void list_callees(const Function& function, FunctionInfo& info) const {
+    const auto add = [&](uint64_t target) {
+      const std::string_view callee = map_.callee_name(target);
+      if (!callee.empty()) info.callees.push_back(prototype_of_symbol(callee).name);
+    };
     for (const Piece* piece : function.pieces) {
-      for (const Reference& reference : piece->scan.references) {
-        if (reference.kind == Reference::kValue) continue;
-        const std::string_view callee = map_.callee_name(reference.target);
-        if (!callee.empty()) info.callees.push_back(prototype_of_symbol(callee).name);
-      }
+      for (const uint64_t target : piece->scan.calls) add(target);
+      for (const Jump& jump : piece->scan.jumps) add(jump.target);
     }
   }
 
@@ -285,6 +305,7 @@ ModulePlan plan_module(const ElfFile& file, const std::string& path, const Probe
       file.find_section(".debug_info") == nullptr ? find_debug_file(file) : std::nullopt;
   const ElfFile& described = debug_file ? *debug_file : file;
   if (is_dependency && !may_match(options.selection, described, path)) return {.path = path};
+  prepare_heap(file);
   return Planner(file, described, path, options, is_dependency).run();
 }
 

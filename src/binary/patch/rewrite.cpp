@@ -223,8 +223,9 @@ std::vector<Elf64_Dyn> dynamic_entries(const ElfFile& file) {
   const Segment* segment = file.find_segment(PT_DYNAMIC);
   std::vector<Elf64_Dyn> entries(segment == nullptr ? 0
                                                     : segment->bytes.size() / sizeof(Elf64_Dyn));
-  if (!entries.empty())
+  if (!entries.empty()) {
     std::memcpy(entries.data(), segment->bytes.data(), bytes_of(entries).size());
+  }
   return entries;
 }
 

@@ -73,8 +73,9 @@ std::string_view Selection::why_internal(const std::string& library_path) const 
     });
   };
   if (is_among(kFoundations)) return "probes themselves run on it";
-  if (is_among(ordinary_libraries) || any_found_in(internal_module_include, library_path))
+  if (is_among(ordinary_libraries) || any_found_in(internal_module_include, library_path)) {
     return "";
+  }
   return is_among(kInternalLibraries) || is_among(internal_libraries) ? "it is internal" : "";
 }
 

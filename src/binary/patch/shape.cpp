@@ -2,8 +2,6 @@
 
 #include <Zydis/Zydis.h>
 
-#include <cstring>
-
 namespace waveprof::binary::patch {
 namespace {
 
@@ -145,27 +143,52 @@ Shape shape_of(const Decoded& decoded) {
   return shape;
 }
 
-}  // namespace
-
-int64_t Shape::Field::read(const char* bytes) const {
-  if (size < 4) return size == 1 ? static_cast<int8_t>(bytes[offset]) : 0;
-  int32_t value = 0;  // wider ones are not addresses that matter here
-  std::memcpy(&value, bytes + offset, sizeof value);
-  return value;
+// Offsets, sizes and register numbers are all below 16.
+uint64_t key_of(const Shape& shape) {
+  const Instruction& instruction = shape.instruction;
+  uint64_t key = shape.traits;
+  for (const bool flag : {instruction.is_padding, instruction.is_immovable,
+                          instruction.is_system_call, instruction.keeps_flags,
+                          instruction.replaces_flags}) {
+    key = key << 1 | uint64_t{flag};
+  }
+  for (const uint8_t number :
+       {instruction.length, static_cast<uint8_t>(instruction.flow), instruction.relative_at,
+        shape.operand, shape.displacement.offset, shape.displacement.size, shape.immediate.offset,
+        shape.immediate.size}) {
+    key = key << 4 | number;
+  }
+  return key;
 }
 
-const Shape* ShapeDecoder::learn(std::string_view bytes) {
+}  // namespace
+
+ShapeDecoder::ShapeDecoder() {
+  nodes_.reserve(kOneByte);
+  nodes_.emplace_back();
+}
+
+ShapeDecoder::Link ShapeDecoder::link_to(const Shape& shape) {
+  const Instruction& instruction = shape.instruction;
+  const auto [known, is_new] = links_.try_emplace(key_of(shape));
+  if (!is_new) return known->second;
+  const bool is_notable =
+      shape.traits != 0 || instruction.flow != Flow::kNext || shape.immediate.size >= 4;
+  known->second = instruction.length * kOneByte + (is_notable ? kNotable : 0) + shapes_.size();
+  shapes_.push_back(shape);
+  return known->second;
+}
+
+ShapeDecoder::Link ShapeDecoder::learn(std::string_view bytes) {
   Decoded decoded;
-  if (!decode_with_zydis(bytes, decoded)) return nullptr;
-  if (nodes_.size() + decoded.length >= kFirstShape || kFirstShape + shapes_.size() > UINT16_MAX) {
-    *this = {};
-  }
-  const Shape& shape = shapes_.emplace_back(shape_of(decoded));
+  if (!decode_with_zydis(bytes, decoded)) return 0;
+  if (nodes_.size() + decoded.length >= kOneByte || shapes_.size() == kNotable) *this = {};
+  const Shape shape = shape_of(decoded);
   // Constants come last.
   size_t key_bytes = decoded.length;
   if (shape.immediate.size != 0) key_bytes = shape.immediate.offset;
   if (shape.displacement.size != 0) key_bytes = shape.displacement.offset;
-  uint16_t node = 0;
+  Link node = 0;
   for (const uint8_t byte : bytes.substr(0, key_bytes - 1)) {
     if (nodes_[node][byte] == 0) {
       nodes_[node][byte] = nodes_.size();
@@ -173,8 +196,7 @@ const Shape* ShapeDecoder::learn(std::string_view bytes) {
     }
     node = nodes_[node][byte];
   }
-  nodes_[node][static_cast<uint8_t>(bytes[key_bytes - 1])] = kFirstShape + shapes_.size() - 1;
-  return &shape;
+  return nodes_[node][static_cast<uint8_t>(bytes[key_bytes - 1])] = link_to(shape);
 }
 
 std::string format_instruction(std::string_view bytes, uint64_t address) {

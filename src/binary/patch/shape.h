@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "binary/patch/instruction.h"
@@ -30,7 +31,12 @@ struct Shape {
     uint8_t offset = 0;
     uint8_t size = 0;
 
-    int64_t read(const char* bytes) const;
+    int64_t read(const char* bytes) const {
+      if (size < 4) return size == 1 ? static_cast<int8_t>(bytes[offset]) : 0;
+      int32_t value = 0;  // wider ones are not addresses that matter here
+      std::memcpy(&value, bytes + offset, sizeof value);
+      return value;
+    }
   };
 
   Instruction instruction;
@@ -42,26 +48,43 @@ struct Shape {
 
 class ShapeDecoder {
  public:
-  // Null unless `bytes` start with a whole instruction. It lasts until the next call.
-  const Shape* decode(std::string_view bytes) {
-    uint16_t link = 0;
+  struct Match {
+    const Shape* shape;  // it lasts until the next call
+    uint32_t length;     // 0 unless the bytes start with a whole instruction
+    bool is_notable;     // it has a trait, a flow of its own or a wide constant
+  };
+
+  ShapeDecoder();
+
+  Match decode(std::string_view bytes) {
+    Link link = 0;
     for (const char byte : bytes) {
       link = nodes_[link][static_cast<uint8_t>(byte)];
+      if (link >= kOneByte) return match(link, bytes.size());
       if (link == 0) break;
-      if (link < kFirstShape) continue;
-      const Shape& shape = shapes_[link - kFirstShape];
-      return shape.instruction.length <= bytes.size() ? &shape : nullptr;
     }
-    return learn(bytes);
+    return match(learn(bytes), bytes.size());
   }
 
  private:
-  static constexpr uint16_t kFirstShape = 1 << 14;  // lower links lead to nodes
+  // To a node, or to a shape. Then it has the length too, so that the search for the next
+  // instruction need not wait for the shape to be loaded.
+  using Link = uint16_t;
+  static constexpr Link kNotable = 1 << 11;
+  static constexpr Link kOneByte = 1 << 12;
 
-  const Shape* learn(std::string_view bytes);
+  Match match(Link link, size_t available) const {
+    const uint32_t length = link / kOneByte;
+    return {shapes_.data() + link % kNotable, length <= available ? length : 0,
+            (link & kNotable) != 0};
+  }
 
-  std::vector<std::array<uint16_t, 256>> nodes_{1};
-  std::vector<Shape> shapes_;
+  Link learn(std::string_view bytes);
+  Link link_to(const Shape& shape);
+
+  std::vector<std::array<Link, 256>> nodes_;
+  std::vector<Shape> shapes_;  // all different
+  std::unordered_map<uint64_t, Link> links_;
 };
 
 }  // namespace waveprof::binary::patch

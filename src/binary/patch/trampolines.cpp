@@ -18,7 +18,7 @@ uint32_t site_offset(uint32_t site) {
 }  // namespace
 
 void Trampolines::put(std::initializer_list<uint8_t> bytes) {
-  code.insert(code.end(), bytes);
+  for (const uint8_t byte : bytes) code.push_back(byte);
 }
 
 uint32_t Trampolines::put_distance(int64_t image_offset, uint32_t bytes_after) {

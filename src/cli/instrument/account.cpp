@@ -29,8 +29,9 @@ void InstrumentAccount::update(const launch::Instrumenter& instrumenter) {
   const size_t first = std::exchange(told_modules_, instrumenter.modules().size());
   for (size_t index = first; index < told_modules_; ++index) tell_of(instrumenter.modules()[index]);
   for (const auto& [path, reason] : instrumenter.skipped()) {
-    if (told_skipped_.insert(path).second)
+    if (told_skipped_.insert(path).second) {
       log(1, fmt::format("{} is left alone: {}", path, reason));
+    }
   }
   for (; told_warnings_ < instrumenter.warnings().size(); ++told_warnings_) {
     const std::string& warning = instrumenter.warnings()[told_warnings_];

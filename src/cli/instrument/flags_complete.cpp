@@ -23,14 +23,17 @@ void select_as_before(const std::string& path, binary::patch::Selection& selecti
 }  // namespace
 
 void InstrumentFlags::complete() {
-  if (!command_text_.empty() && !command.empty())
+  if (!command_text_.empty() && !command.empty()) {
     fail_usage("give the program once: with -c or after --");
+  }
   for (const std::string_view word : split(command_text_, " ")) command.emplace_back(word);
-  if (command.empty() && !pid)
+  if (command.empty() && !pid) {
     fail_usage("no program to instrument; put it after --, or pass -p PID");
+  }
   if (seconds > 0 && !pid) fail_usage("--attach-duration-msec needs -p PID");
-  if (output && !libraries.empty())
+  if (output && !libraries.empty()) {
     fail_usage("a rewritten file loads no library; leave out --load");
+  }
   if ((output || pid) && !(init_functions.empty() && fini_functions.empty())) {
     fail_usage("--init-functions and --fini-functions work only at launch, not with -o or -p");
   }

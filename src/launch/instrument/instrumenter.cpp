@@ -46,8 +46,9 @@ const ModulePlan* Instrumenter::plan_library(const std::string& path, const std:
 
 void Instrumenter::plan_dependencies() {
   if (!wants_libraries()) return;
-  for (const std::string& library : linked_libraries(program().path))
+  for (const std::string& library : linked_libraries(program().path)) {
     plan_library(library, library);
+  }
 }
 
 std::vector<std::string> linked_libraries(const std::string& path) {
