@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 KINDS = ("addresses", "modules", "functions")
@@ -91,11 +91,15 @@ def get_bottom(details: Iterable[Detail], n: int = 10) -> list[Detail]:
     return sorted(details)[:n]
 
 
+def detail_of(row: dict[str, Any]) -> Detail:
+    return Detail(*(type(blank)(row[name]) for name, blank in asdict(Detail()).items()))
+
+
 def load(filename: str) -> tuple[Summary, list[Detail]]:
     with open(filename, "rb") as file:
         try:
             rows = json.load(file)["rocprofsys"]["coverage"]["details"]
-            loaded = [Detail(*(row[column.name] for column in fields(Detail))) for row in rows]
+            loaded = [detail_of(row) for row in rows]
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{filename} is not a coverage file: {error!r}") from None
     return get_summary(loaded), loaded

@@ -2,13 +2,13 @@
 
 #include <elf.h>
 
-#include <cstdio>
 #include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
+#include "binary/tool_output.h"
 
 namespace waveprof::binary {
 namespace {
@@ -23,15 +23,6 @@ std::string find_nvdisasm() {
     if (std::string path = find_program(name); !path.empty()) return path;
   }
   fail("nvdisasm was not found; install the CUDA toolkit's cuda-nvdisasm, or put it on PATH");
-}
-
-std::string output_of(const std::vector<std::string>& command) {
-  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted
-  std::FILE* pipe = popen((shell_words(command) + " 2>/dev/null").c_str(), "re");
-  if (pipe == nullptr) fail_errno("run", command[0]);
-  std::string output = read_file(fmt::format("/proc/self/fd/{}", fileno(pipe)));
-  if (pclose(pipe) != 0) fail("{} failed", shell_words(command));
-  return output;
 }
 
 std::string_view between(std::string_view text, std::string_view before, std::string_view after) {
@@ -95,7 +86,9 @@ void SassListings::describe(const std::string& cubin_path, model::Instruction& r
       if (cubin.large && !std::exchange(announced_, true)) {
         inform("disassembling the sampled kernels, which can take seconds for each");
       }
-      parse(output_of(command), cubin);
+      const ToolOutput listing = output_of(command);
+      if (!listing.succeeded) fail("{} failed", shell_words(command));
+      parse(listing.text, cubin);
     }
     const Line& line = cubin.sections[function.section][function.offset + row.offset];
     row.text = catalog.intern(line.text);

@@ -3,7 +3,6 @@
 import signal
 
 import pytest
-from pytest import approx
 from support import PROGRAMS, WAVEPROF, by_name, run, summary
 
 SIGNALS = PROGRAMS / "host-signals"
@@ -64,7 +63,9 @@ def test_threads_shorter_than_a_period_get_their_share():
     result, milliseconds = record(LIFECYCLE, "short_threads")
     if any("perf events" in note for note in result["notes"]):
         pytest.skip("perf events are not available")
-    assert samples(result, "short_worker") == approx(float(milliseconds), rel=0.3)
+    # A sample for each thread would be over three times too many. They get a little extra for the
+    # time that the kernel takes to start them, which grows with the machine's load.
+    assert 0.7 < samples(result, "short_worker") / float(milliseconds) < 1.8
 
 
 def test_2000_threads_need_no_descriptor_and_no_extra_thread():

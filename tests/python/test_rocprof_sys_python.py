@@ -125,7 +125,7 @@ def test_coverage_files_are_merged(python):
         place = {"line": 1, "address": ord(function), "module": "m", "source": ""}
         return {"function": function, "count": count, **place}
 
-    for name, (a, b, c) in {"one": (1, 0, 0), "two": (2, 5, 0)}.items():
+    for name, (a, b, c) in {"one": (1, 0, 0), "two": ("2", 5.0, 0)}.items():
         details = [detail("a", a), detail("b", b), detail("c", c)]
         Path(name).write_text(json.dumps({"rocprofsys": {"coverage": {"details": details}}}))
     source = """

@@ -11,6 +11,7 @@
 #include "agent/probes/call_tree.h"
 #include "agent/probes/hooks.h"
 #include "agent/probes/own_work.h"
+#include "agent/probes/return_stubs.h"
 #include "agent/probes/throttle.h"
 #include "agent/stream.h"
 
@@ -186,36 +187,6 @@ void grow(Lane& lane) {
              [&lane, name, now] { lane.stream.enter(name, now); });
 }
 
-// Nearby calls get nearby stubs.
-uint64_t first_stub_to_try(uint64_t return_address) {
-  return return_address / 8 % WAVEPROF_STUB_COUNT;
-}
-
-// An open-addressed table, filled without a lock.
-[[gnu::always_inline]] inline const char* stub_for(uint64_t return_address) {
-  constexpr uint64_t kMaxTries = 256;
-  uint64_t index = first_stub_to_try(return_address);
-  for (uint64_t tries = 0; tries < kMaxTries; index += ++tries) {
-    index %= WAVEPROF_STUB_COUNT;
-    uint64_t known = waveprof_return_addresses[index].load(kRelaxed);
-    if (known == 0) [[unlikely]] {
-      if (waveprof_return_addresses[index].compare_exchange_strong(known, return_address)) {
-        known = return_address;
-      }
-    }
-    if (known == return_address) [[likely]] {
-      return waveprof_return_stubs + index * WAVEPROF_STUB_BYTES;
-    }
-  }
-  slowly([] { count_loss("calls_with_unseen_return"); });
-  return nullptr;
-}
-
-bool is_stub(uint64_t address) {
-  return address - reinterpret_cast<uint64_t>(waveprof_return_stubs) <
-         uint64_t{WAVEPROF_STUB_COUNT} * WAVEPROF_STUB_BYTES;
-}
-
 // The probe that was cut short may have written its word or not, so the depth is stated anew. The
 // handlers that ran in the later lanes are over too.
 void recover_from_jump(Lane& lane) {
@@ -247,6 +218,7 @@ void recover_from_jump(Lane& lane) {
   // A tail call returns through its caller's stub.
   const bool is_tail_call = is_stub(*slot);
   const char* stub = is_tail_call ? nullptr : stub_for(*slot);
+  if (stub == nullptr && !is_tail_call) slowly([] { count_loss("calls_with_unseen_return"); });
   const uint64_t now = ticks();
   if (has_calls_up_to(lane, position)) [[unlikely]] {
     is_tail_call ? prepare_tail_call(lane, position, now) : close_several(lane, position, now);
@@ -334,15 +306,15 @@ const char* waveprof_enter_function(Site* site, const uint64_t* slot) {
     const uint64_t position = lane.position_of(reinterpret_cast<uint64_t>(slot));
     const uint64_t stub = first_stub_to_try(*slot);
     const uint32_t name = site->name_id.load(kRelaxed);
-    if (waveprof_return_addresses[stub].load(kRelaxed) == *slot && *slot != 0 && name != 0 &&
-        lane.depth < lane.capacity && !has_calls_up_to(lane, position)) [[likely]] {
+    if (returns_to(stub, *slot) && *slot != 0 && name != 0 && lane.depth < lane.capacity &&
+        !has_calls_up_to(lane, position)) [[likely]] {
       const uint64_t now = capture::read_ticks(true);
       lane.calls[lane.depth] = {position, site, now, lane.stream.depth(), 0};
       if (lane.stream.fits(name, now)) [[likely]] {
         std::atomic_signal_fence(std::memory_order_seq_cst);
         ++lane.depth;
         lane.stream.enter_fitting(model::StringId{name}, now);
-        return waveprof_return_stubs + stub * WAVEPROF_STUB_BYTES;
+        return code_of_stub(stub);
       }
     }
   }

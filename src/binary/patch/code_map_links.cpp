@@ -140,7 +140,8 @@ void CodeMap::link_direct_entries() {
   for (const Piece& from : pieces_) {
     for (const Jump& jump : from.scan.jumps) {
       if (jump.piece == kNoPiece || jump.kind == Jump::kThroughSlot) continue;
-      if (pieces_[jump.piece].owner != from.owner) enter(jump.target, from.owner != Piece::kNoOwner);
+      if (pieces_[jump.piece].owner != from.owner)
+        enter(jump.target, from.owner != Piece::kNoOwner);
     }
     if (from.calls_inner_address) {
       for (const uint64_t target : from.scan.calls) {

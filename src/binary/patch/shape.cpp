@@ -147,9 +147,9 @@ Shape shape_of(const Decoded& decoded) {
 uint64_t key_of(const Shape& shape) {
   const Instruction& instruction = shape.instruction;
   uint64_t key = shape.traits;
-  for (const bool flag : {instruction.is_padding, instruction.is_immovable,
-                          instruction.is_system_call, instruction.keeps_flags,
-                          instruction.replaces_flags}) {
+  for (const bool flag :
+       {instruction.is_padding, instruction.is_immovable, instruction.is_system_call,
+        instruction.keeps_flags, instruction.replaces_flags}) {
     key = key << 1 | uint64_t{flag};
   }
   for (const uint8_t number :

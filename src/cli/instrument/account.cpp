@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "report/terminal.h"
+#include "base/units.h"
 
 namespace waveprof::cli {
 
@@ -54,10 +54,9 @@ void InstrumentAccount::tell_of(const binary::patch::ModulePlan& module) {
   if (module.image.empty()) return;
   const auto [functions, patched, incomplete] = module.tally;
   std::string text = fmt::format("{}: probes in {} of {} functions", module.path,
-                                 report::format_count(patched), report::format_count(functions));
+                                 format_count(patched), format_count(functions));
   if (incomplete > 0) {
-    text += fmt::format("; {} cannot be patched safely (-v 2 says why)",
-                        report::format_count(incomplete));
+    text += fmt::format("; {} cannot be patched safely (-v 2 says why)", format_count(incomplete));
   }
   const bool is_dependency = !module.functions.empty() && module.functions[0].is_in_library;
   log(is_dependency && patched == 0 ? 1 : 0, text);

@@ -1,11 +1,10 @@
 #include "launch/instrument/instrumenter.h"
 
-#include <cstdio>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/patch/rewrite.h"
+#include "binary/tool_output.h"
 #include "launch/instrument/plan_cache.h"
 
 namespace waveprof::launch {
@@ -53,11 +52,8 @@ void Instrumenter::plan_dependencies() {
 
 std::vector<std::string> linked_libraries(const std::string& path) {
   // The system's loader, unlike the one that the file names, runs none of the file's code.
-  const std::vector<std::string> words = {"/lib64/ld-linux-x86-64.so.2", "--list", path};
-  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(
-      popen((shell_words(words) + " 2>/dev/null").c_str(), "re"), pclose);  // NOLINT
-  if (pipe == nullptr) fail_errno("list the libraries of", path);
-  const std::string listing = read_file(fmt::format("/proc/self/fd/{}", fileno(pipe.get())));
+  const std::string listing =
+      binary::output_of({"/lib64/ld-linux-x86-64.so.2", "--list", path}).text;
   std::vector<std::string> libraries;
   for (const std::string_view line : split(listing, "\n")) {
     const size_t start = line.find(" => ");

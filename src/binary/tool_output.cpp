@@ -1,0 +1,19 @@
+#include "binary/tool_output.h"
+
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace waveprof::binary {
+
+ToolOutput output_of(const std::vector<std::string>& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted
+  std::FILE* pipe = popen((shell_words(command) + " 2>/dev/null").c_str(), "re");
+  if (pipe == nullptr) fail_errno("run", command[0]);
+  std::string text = read_file(fmt::format("/proc/self/fd/{}", fileno(pipe)));
+  return {std::move(text), pclose(pipe) == 0};
+}
+
+}  // namespace waveprof::binary
