@@ -9,9 +9,9 @@
 #include "cli/command.h"
 #include "cli/instrument/account.h"
 #include "cli/instrument/coverage_files.h"
+#include "cli/record/capture_flags.h"
 #include "cli/record/recorded_summary.h"
 #include "cli/systems/session.h"
-#include "launch/capture_folder.h"
 #include "launch/sampling.h"
 
 namespace waveprof::cli {
@@ -73,7 +73,7 @@ class Instrument : public Command {
       settings.load();
       session_.emplace(std::move(settings), flags_.command);
     }
-    if (flags_.plan.folder.empty()) flags_.plan.folder = launch::default_folder(input_);
+    choose_default_folder(flags_.plan, input_);
   }
 
   std::string report_path(const std::string& name) const {
@@ -141,6 +141,7 @@ class Instrument : public Command {
       plan.folder = flags_.plan.folder;
       plan.overwrite = flags_.plan.overwrite;
       plan.append = flags_.plan.append;
+      if (!flags_.plan.staging.empty()) plan.staging = flags_.plan.staging;
       plan.selected_regions |= flags_.plan.selected_regions;
     }
     if (flags_.no_sampling) {
@@ -161,19 +162,21 @@ class Instrument : public Command {
   int record(launch::Instrumenter& instrumenter, InstrumentAccount& account) {
     launch::Plan plan = make_plan();
     launch::Outcome outcome;
+    RecordedSummary summary;
+    const bool summarizes = amd_name.empty() && !flags_.quiet;
     if (flags_.pid) {
       launch::AttachTarget target{.pid = *flags_.pid, .seconds = flags_.seconds};
       launch::instrument_on_attach(instrumenter, plan, target);
       outcome = launch::record_process(plan, target);
     } else {
       launch::instrument_at_launch(instrumenter, plan);
-      outcome = launch::record(plan);
+      outcome = launch::record(plan, summarizes ? summary.reader() : nullptr);
     }
     account.update(instrumenter);
     if (!amd_name.empty()) {
       session_->write_outputs(plan);
     } else {
-      if (!flags_.quiet) print_recorded_summary(plan.folder, outcome);
+      if (summarizes) summary.print(plan.folder);
       write_coverage_files(plan.folder);
     }
     return outcome.status;

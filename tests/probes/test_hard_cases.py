@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from probing import BUILDS, OPTIMISED, calls, counts, instrument, listed, simulate
+from probing import BUILDS, OPTIMISED, calls, counts, coverage, instrument, listed, simulate
 from support import run, summary, waveprof
 
 EXPECTED = {
@@ -102,6 +102,13 @@ def test_what_is_unsafe_is_left_alone_and_reported(program):
 def test_error_flag_makes_an_unsafe_function_fatal():
     result = instrument(OPTIMISED, "loops", flags=["-e"], status=1)
     assert "caller_address: it reads its return address" in result.stderr
+
+
+def test_calls_and_coverage_come_over_from_a_staging_folder():
+    Path("local").mkdir()
+    instrument(OPTIMISED, "threads", flags=["--staging", "local", "--coverage", "-R", "^leaf$"])
+    assert counts() == {"leaf": 80000}
+    assert [row["count"] for row in coverage()["details"]] == [80000]
 
 
 def test_a_killed_program_keeps_its_calls_and_counts():

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/record/capture_flags.h"
 
 namespace waveprof::cli {
 namespace {
@@ -47,17 +48,7 @@ void InstrumentFlags::begin_group(Options& options, const std::string& title) co
 void InstrumentFlags::declare_recording(Options& options) {
   options.flag("-q,--quiet", quiet, "Print no summary");
   options.flag("--no-cache", no_cache, "Plan the probes anew, and store no plan");
-  options.group("Capture");
-  options
-      .value("-d,--output-directory", plan.folder,
-             "The capture's folder (default: waveprof-PROGRAM)")
-      .label("DIR");
-  const Option overwrite =
-      options.flag("--overwrite", plan.overwrite, "Replace a capture that is in the folder");
-  options.flag("--append", plan.append, "Add to a capture that is in the folder")
-      .excludes(overwrite);
-  options.toggle("--selected-regions", plan.selected_regions,
-                 "Start paused; collect between roctxProfilerResume and Pause");
+  declare_capture_flags(options, plan);
   options.value("--sample-hz", plan.sample_hz, "Stacks per second of CPU time (default 1000)")
       .label("HZ");
   options.flag("--no-sampling", no_sampling, "Record neither stacks nor time off the CPU");

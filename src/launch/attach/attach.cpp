@@ -8,11 +8,11 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "capture/part_name.h"
 #include "capture/raw_layout.h"
 #include "launch/attach/front_process.h"
 #include "launch/attach/remote_caller.h"
+#include "launch/host/tasks.h"
 #include "launch/signal_relay.h"
 #include "launch/target.h"
 
@@ -22,15 +22,8 @@ namespace {
 constexpr std::string_view kAgent = "libwaveprof-agent.so";
 
 void add_descendants(uint32_t pid, uint32_t left_out, std::vector<uint32_t>& family) {
-  for (const uint32_t tid : threads_of(pid)) {
-    std::string children;
-    try {
-      children = read_file(fmt::format("/proc/{}/task/{}/children", pid, tid));
-    } catch (const Error&) {
-      continue;  // the thread has ended
-    }
-    for (const std::string_view word : split(children, " \n")) {
-      const auto child = static_cast<uint32_t>(parse_unsigned(word).value_or(0));
+  for (const Task task : tasks_of(pid)) {
+    for (const uint32_t child : children_of(task)) {
       if (child == left_out) continue;
       family.push_back(child);
       add_descendants(child, left_out, family);
@@ -61,7 +54,7 @@ class Session {
 
   void attach(const Variables& variables) {
     folder_ = variables.at("WAVEPROF_FOLDER");
-    launch = variables.at("WAVEPROF_LAUNCH");
+    launch_ = variables.at("WAVEPROF_LAUNCH");
     for (const auto& [name, value] : variables) {
       settings_ += fmt::format("{}={}", name, value) + '\0';
     }
@@ -87,15 +80,13 @@ class Session {
       found = false;
       for (const std::string& file : list_folder(folder_)) {
         if (!file.ends_with(capture::kHeadSuffix)) continue;
-        const auto part = capture::parse_part_name(file.substr(0, file.rfind('.')));
-        if (!part || part->launch != launch || !done.insert(part->pid).second) continue;
+        const auto part = capture::parse_part_name(capture::stem_of(file));
+        if (!part || part->launch != launch_ || !done.insert(part->pid).second) continue;
         found = true;
         detach_from(part->pid);
       }
     }
   }
-
-  std::string launch;
 
  private:
   void attach_to(uint32_t pid) {
@@ -119,7 +110,7 @@ class Session {
 
   void load_libraries(uint32_t pid) const {
     RemoteCaller caller(pid);
-    if (!has_agent(pid)) caller.load_library(installed_path(join_path("lib/waveprof", kAgent)));
+    if (!has_agent(pid)) caller.load_library(collector_library("agent"));
     for (const std::string& library : plan_.preload) caller.load_library(library);
   }
 
@@ -148,6 +139,7 @@ class Session {
   const AttachTarget& target_;
   uint32_t own_pid_;
   std::string folder_;
+  std::string launch_;
   std::string settings_;
 };
 
@@ -163,10 +155,10 @@ Outcome record_process(const Plan& plan, const AttachTarget& target) {
       [&](const Variables& variables) { session.attach(variables); }, [&] { session.detach(); });
   // The process may have ended and left children.
   if (!is_running(target.pid)) {
-    const SignalRelay held_back;
+    const SignalsBlocked blocked;
     session.detach();
   }
-  return {.launch = session.launch};
+  return {};
 }
 
 std::string program_of(uint32_t pid) {

@@ -10,20 +10,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/host/tasks.h"
 
 namespace waveprof::launch {
-namespace {
-
-// Anything under /proc can vanish with its process.
-std::string read_if_there(const std::string& path) {
-  try {
-    return read_file(path);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
-}  // namespace
 
 uint64_t MappedCode::bias(const binary::ElfFile& file) const {
   for (const binary::Segment& segment : file.segments()) {
@@ -37,7 +26,7 @@ uint64_t MappedCode::bias(const binary::ElfFile& file) const {
 
 std::vector<MappedCode> mapped_code(uint32_t pid) {
   constexpr std::string_view kDeleted = " (deleted)";
-  const std::string maps = read_if_there(fmt::format("/proc/{}/maps", pid));
+  const std::string maps = read_status_file(fmt::format("/proc/{}/maps", pid));
   std::vector<MappedCode> all;
   for (const std::string_view line : split(maps, "\n")) {
     const std::vector<std::string_view> words = split(line, " ");
@@ -71,19 +60,6 @@ uint64_t find_export(uint32_t pid, std::string_view library, std::string_view na
   return 0;
 }
 
-std::vector<uint32_t> threads_of(uint32_t pid) {
-  std::vector<uint32_t> threads;
-  try {
-    for (const std::string& path : list_folder(fmt::format("/proc/{}/task", pid))) {
-      threads.push_back(parse_unsigned(file_name(path)).value_or(0));
-    }
-  } catch (const Error&) {
-    return {};
-  }
-  std::stable_partition(threads.begin(), threads.end(), [pid](uint32_t tid) { return tid == pid; });
-  return threads;
-}
-
 ProcessMemory::ProcessMemory(uint32_t pid)
     : pid_(pid), file_(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDWR | O_CLOEXEC)) {
   if (file_ < 0) fail_to_trace(pid);
@@ -107,11 +83,11 @@ void ProcessMemory::write(uint64_t address, std::string_view bytes) const {
 
 void fail_to_trace(uint32_t pid) {
   if (errno == ENOENT || errno == ESRCH) fail("there is no running process {}", pid);
-  const std::string status = read_if_there(fmt::format("/proc/{}/status", pid));
+  const std::string status = read_status_file(fmt::format("/proc/{}/status", pid));
   if (status.find("TracerPid:\t0\n") == std::string::npos && !status.empty()) {
     fail("cannot attach to process {}: a debugger or another tracer has it", pid);
   }
-  const std::string scope(trim(read_if_there("/proc/sys/kernel/yama/ptrace_scope")));
+  const std::string scope(trim(read_status_file("/proc/sys/kernel/yama/ptrace_scope")));
   if (!scope.empty() && scope != "0") {
     fail("cannot attach to process {}: kernel.yama.ptrace_scope is {}; set it to 0, or use sudo",
          pid, scope);

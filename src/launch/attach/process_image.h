@@ -26,7 +26,6 @@ struct MappedCode {
 std::vector<MappedCode> mapped_code(uint32_t pid);
 // The address of a symbol of a loaded library whose file name starts with `library`, or 0.
 uint64_t find_export(uint32_t pid, std::string_view library, std::string_view name);
-std::vector<uint32_t> threads_of(uint32_t pid);  // the first thread first
 
 class ProcessMemory {
  public:

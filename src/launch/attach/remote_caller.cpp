@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/pattern.h"
+#include "launch/host/tasks.h"
 
 namespace waveprof::launch {
 namespace {
@@ -32,8 +33,8 @@ std::unique_ptr<StoppedThread> borrow_thread(uint32_t pid) {
   for (int round = 0; round < kRounds; ++round) {
     const std::vector<MappedCode> code = mapped_code(pid);
     if (code.empty()) fail("there is no running process {}", pid);
-    for (const uint32_t tid : threads_of(pid)) {
-      std::unique_ptr<StoppedThread> thread = StoppedThread::stop(pid, tid);
+    for (const Task task : tasks_of(pid)) {
+      std::unique_ptr<StoppedThread> thread = StoppedThread::stop(pid, task.tid);
       if (thread == nullptr || thread->took_signal()) continue;
       if ((thread->blocked_signals() & kGlibcSignals) == kGlibcSignals) continue;
       if (thread->is_waiting()) return thread;

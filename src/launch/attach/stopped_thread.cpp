@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "launch/attach/process_image.h"
+#include "launch/host/tasks.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -168,10 +169,10 @@ std::vector<std::unique_ptr<StoppedThread>> stop_all_threads(uint32_t pid) {
   // Threads that still run can start more.
   for (bool found = true; found;) {
     found = false;
-    for (const uint32_t tid : threads_of(pid)) {
-      if (!seen.insert(tid).second) continue;
+    for (const Task task : tasks_of(pid)) {
+      if (!seen.insert(task.tid).second) continue;
       found = true;
-      if (auto thread = StoppedThread::stop(pid, tid)) stopped.push_back(std::move(thread));
+      if (auto thread = StoppedThread::stop(pid, task.tid)) stopped.push_back(std::move(thread));
     }
   }
   return stopped;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "launch/instrument/instrumenter.h"
 
 namespace waveprof::launch {
@@ -82,7 +81,7 @@ void instrument_at_launch(Instrumenter& instrumenter, Plan& plan) {
   const auto server = std::make_shared<ImageServer>(instrumenter);
   plan.environment["WAVEPROF_PROBE_SOCKET"] = server->name;
   plan.environment["WAVEPROF_PROBE_LIBRARIES"] = instrumenter.wants_libraries() ? "1" : "0";
-  plan.preload.push_back(installed_path(kProbesLibrary));
+  plan.preload.push_back(collector_library("probes"));
   plan.watchers.push_back(server);
 }
 

@@ -49,6 +49,4 @@ void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget& 
 // The libraries that the loader would give a program or library.
 std::vector<std::string> linked_libraries(const std::string& path);
 
-inline constexpr std::string_view kProbesLibrary = "lib/waveprof/libwaveprof-probes.so";
-
 }  // namespace waveprof::launch

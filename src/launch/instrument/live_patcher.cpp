@@ -44,7 +44,7 @@ class LiveModule {
   }
 
   void load(RemoteCaller& caller) {
-    const std::string library = file_name(kProbesLibrary);
+    const std::string library = file_name(collector_library("probes"));
     image_ = caller.call(caller.find_function(library, "waveprof_probes_reserve"),
                          {caller.place(plan_.image.substr(0, sizeof header_)), bias_});
     if (image_ == 0) fail("no memory is free within 2 GB of {}", plan_.path);
@@ -209,7 +209,7 @@ class LivePatcher : public Attachment {
 }  // namespace
 
 void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget& target) {
-  plan.preload.push_back(installed_path(kProbesLibrary));
+  plan.preload.push_back(collector_library("probes"));
   target.attachments.push_back(make_amd_attachment());
   target.attachments.push_back(std::make_shared<LivePatcher>(instrumenter));
 }
