@@ -21,6 +21,7 @@ std::set<std::string>* paths = nullptr;
 pid_t owner = 0;  // a forked child must leave them alone
 // A handler can take no mutex. It can spin, since a thread holds this with the signals blocked.
 std::atomic_flag busy;
+std::once_flag installed;
 
 sigset_t ending_signals() {
   sigset_t signals;
@@ -71,7 +72,6 @@ void install_handlers() {
 }
 
 void change_paths(const auto& change) {
-  static std::once_flag installed;
   std::call_once(installed, install_handlers);
   if (getpid() != owner) return;
   const sigset_t blocked = ending_signals();

@@ -8,8 +8,8 @@ namespace waveprof::formats {
 namespace {
 
 template <class Row>
-std::vector<const Row*> in_time_order(std::span<const Row> rows) {
-  std::vector<const Row*> sorted;
+SpillVector<const Row*> in_time_order(std::span<const Row> rows) {
+  SpillVector<const Row*> sorted;
   for (const Row& row : rows) sorted.push_back(&row);
   std::sort(sorted.begin(), sorted.end(), [](const Row* a, const Row* b) {
     return std::pair(a->start, a) < std::pair(b->start, b);

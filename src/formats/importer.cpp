@@ -7,6 +7,14 @@
 
 namespace waveprof::formats {
 
+bool Importer::claim(std::string_view guid, const std::string& input) {
+  const std::string& first = inputs_by_guid_.emplace(guid, input).first->second;
+  if (first == input) return true;
+  catalog.add_note(
+      fmt::format("{} repeats a process of {}, and is not counted again", input, first));
+  return false;
+}
+
 DeviceId ProcessIds::add_unknown_device(uint64_t number, DeviceKind kind) {
   const auto node = static_cast<uint32_t>(number);
   Device device{.process = id_, .kind = kind, .index = node, .node = node, .logical_node = node};
@@ -55,7 +63,8 @@ std::string guid_of(std::string_view identity) {
 
 uint32_t pass_of(std::string_view path) {
   uint32_t pass = 0;
-  for (const std::string_view folder : split(path.substr(0, path.rfind('/') + 1), "/")) {
+  const std::string folders = absolute_path(parent_folder(path));
+  for (const std::string_view folder : split(folders, "/")) {
     if (!folder.starts_with("pmc_") && !folder.starts_with("pass_")) continue;
     pass = parse_unsigned(folder.substr(folder.find('_') + 1)).value_or(pass);
   }

@@ -74,11 +74,16 @@ class Importer {
   }
   void flush() { batcher_.flush(); }
 
+  // Whether `input` is to read the process. One that was in another input, as with a file and what
+  // was converted from it, would count twice.
+  bool claim(std::string_view guid, const std::string& input);
+
   Catalog& catalog;
 
  private:
   Sink& sink_;
   Batcher batcher_;
+  std::unordered_map<std::string, std::string> inputs_by_guid_;
 };
 
 // The ids of one process's rows in the catalog.

@@ -6,10 +6,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "capture/capture.h"
 #include "formats/amd/vocabulary.h"
 #include "formats/capture/symbolizer.h"
 #include "formats/io/json_reader.h"
+#include "formats/io/once.h"
 #include "formats/rocpd/package.h"
 #include "formats/rocpd/reader.h"
 #include "formats/rocprof_json/reader.h"
@@ -76,6 +78,31 @@ int completeness(const Input& input) {
   fail("cannot read {}: {}", input.path, input.refusal);
 }
 
+// A folder or a wildcard often takes in a run's statistics and Perfetto file as well, which repeat
+// what is read. This gives the other files that were refused.
+std::vector<const Input*> with_events_of_their_own(std::span<const Input> refused,
+                                                   std::span<const Input> read) {
+  if (refused.empty()) return {};
+  std::set<std::string> runs;
+  for (const Input& input : read) runs.insert({run_of(input.path), whole_run_of(input)});
+  std::vector<const Input*> others;
+  for (const Input& input : refused) {
+    const bool is_packed = input.path.ends_with(".xz") || input.path.ends_with(".bz2");
+    const bool repeats = is_packed ? exists(input.path.substr(0, input.path.rfind('.')))
+                                   : input.csv_kind == CsvKind::kStatistics ||
+                                         input.csv_kind == CsvKind::kPivoted ||
+                                         runs.contains(run_of(input.path));
+    if (!repeats) others.push_back(&input);
+  }
+  return others;
+}
+
+void warn_of_passing_over(const std::vector<const Input*>& files) {
+  if (files.empty() || !is_news("passed over " + files[0]->path)) return;
+  const std::string more = " and " + format_counted(files.size() - 1, "more file");
+  warn("passing over {}{}: {}", files[0]->path, files.size() > 1 ? more : "", files[0]->refusal);
+}
+
 }  // namespace
 
 Inputs::Inputs(const std::vector<std::string>& paths) {
@@ -84,15 +111,14 @@ Inputs::Inputs(const std::vector<std::string>& paths) {
     for (const std::string& path : expand_wildcards(pattern)) add(path);
   }
   drop_repeats();
-  // A wildcard often takes in a run's statistics and Perfetto file as well.
-  for (const Input& input : passed_over_) {
-    const auto same_run = [&](const Input& other) {
-      return run_of(other.path) == run_of(input.path);
-    };
-    const bool is_derived = input.csv_kind == CsvKind::kStatistics ||
-                            std::any_of(files_.begin(), files_.end(), same_run);
-    if (files_.empty() || !is_derived) refuse(input);
-  }
+  if (files_.empty() && !passed_over_.empty()) refuse(passed_over_[0]);
+  for (const Input* input : with_events_of_their_own(passed_over_, files_)) refuse(*input);
+}
+
+// Only the first database stays open, as a job may have more ranks than a process has descriptors.
+void Inputs::keep(Input input) {
+  if (!files_.empty() || input.kind == Kind::kRefused) input.database.reset();
+  (input.kind == Kind::kRefused ? passed_over_ : files_).push_back(std::move(input));
 }
 
 void Inputs::add(const std::string& path) {
@@ -104,19 +130,19 @@ void Inputs::add(const std::string& path) {
       if (passed_over_.size() > passed_before) refuse(passed_over_[passed_before]);
       fail("{} holds no capture, rocpd database, or JSON or CSV trace", path);
     }
+    warn_of_passing_over(with_events_of_their_own(std::span(passed_over_).subspan(passed_before),
+                                                  std::span(files_).subspan(files_before)));
     passed_over_.resize(passed_before);
     return;
   }
   Input input = recognise(path);
   if (input.kind == Kind::kUnknown) refuse(input);
-  if (input.kind != Kind::kPackageIndex) {
-    (input.kind == Kind::kRefused ? passed_over_ : files_).push_back(std::move(input));
-    return;
-  }
+  if (input.kind != Kind::kPackageIndex) return keep(std::move(input));
   for (const std::string& database : read_package_index(path)) {
-    const Input& listed = files_.emplace_back(recognise(database));
+    Input listed = recognise(database);
     if (listed.kind != Kind::kRocpd)
       fail("{} lists {}, which is not a rocpd database", path, database);
+    keep(std::move(listed));
   }
 }
 
@@ -144,7 +170,7 @@ void Inputs::add_folder(const std::string& folder) {
     }
     if (input.kind == Kind::kUnknown && expected) refuse(input);
     if (input.kind == Kind::kUnknown || input.kind == Kind::kPackageIndex) continue;
-    (input.kind == Kind::kRefused ? passed_over_ : files_).push_back(std::move(input));
+    keep(std::move(input));
   }
 }
 
@@ -159,7 +185,6 @@ void Inputs::drop_repeats() {
     if (completeness(input) > completeness(best)) best = input;
   }
   std::set<std::string> seen;
-  std::set<std::string> chosen;
   std::erase_if(files_, [&](const Input& input) {
     if (!seen.emplace(without_compression_suffix(absolute_path(input.readable_path))).second)
       return true;
@@ -168,7 +193,7 @@ void Inputs::drop_repeats() {
     const bool has_whole = whole != best_of_run.end() && (whole->second.kind == Kind::kRocpd ||
                                                           whole->second.kind == Kind::kRocprofJson);
     const Input& best = has_whole ? whole->second : best_of_run.at(run_of(input.path));
-    if (input.kind != best.kind && chosen.insert(best.path).second) {
+    if (input.kind != best.kind && is_news("chose " + best.path)) {
       inform("reading the run of {} in that format only", best.path);
     }
     return input.kind != best.kind;
@@ -177,16 +202,22 @@ void Inputs::drop_repeats() {
 
 void Inputs::read(Catalog& catalog, Sink& sink) {
   Importer importer(catalog, sink);
-  std::set<std::string> guids;
+  // Captures come first, since what was converted from them holds less.
+  for (const Input& input : files_) {
+    if (input.kind != Kind::kCapture) continue;
+    const size_t known = catalog.all<Process>().size();
+    capture::Capture(input.path, make_capture_symbolizer()).read(catalog, sink);
+    for (const Process& process : catalog.all<Process>().subspan(known)) {
+      importer.claim(catalog[process.guid], input.path);
+    }
+  }
   std::map<std::string, std::vector<CsvInput>> csv_runs;
   for (const Input& input : files_) {
     const std::string& path = input.readable_path;
-    if (input.kind == Kind::kCapture)
-      capture::Capture(path, make_capture_symbolizer()).read(catalog, sink);
-    if (input.kind == Kind::kRocpd) read_rocpd(path, input.path, guids, importer);
+    if (input.kind == Kind::kRocpd) read_rocpd(*input.open_database(), importer);
     if (input.kind == Kind::kRocprofJson) read_rocprof_json(path, importer);
     if (input.kind == Kind::kRocprofCsv) csv_runs[run_of(path)].push_back({input.csv_kind, path});
-    if (input.kind == Kind::kLegacyDatabase) read_legacy_database(path, input.path, importer);
+    if (input.kind == Kind::kLegacyDatabase) read_legacy_database(*input.open_database(), importer);
     if (input.kind == Kind::kLegacyCsv) read_legacy_csv(path, importer);
     if (input.kind == Kind::kTorchTrace) read_torch_trace(path, importer);
   }

@@ -24,6 +24,7 @@ class Inputs : public model::Source {
  private:
   void add(const std::string& path);
   void add_folder(const std::string& folder);
+  void keep(Input input);
   void drop_repeats();
 
   std::vector<Input> files_;

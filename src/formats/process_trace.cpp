@@ -25,7 +25,7 @@ void share_rows(const Catalog& catalog, Parts& parts,
 
 // A counting sort, which keeps each process's rows in their order.
 template <class Row>
-void share_events(const Catalog& catalog, std::vector<Row>& rows, Parts& parts,
+void share_events(const Catalog& catalog, SpillVector<Row>& rows, Parts& parts,
                   std::span<const Row> ProcessTrace::* events) {
   std::vector<size_t> starts(parts.size() + 1);
   bool grouped = true;
@@ -38,7 +38,7 @@ void share_events(const Catalog& catalog, std::vector<Row>& rows, Parts& parts,
   }
   for (size_t i = 0; i < parts.size(); ++i) starts[i + 1] += starts[i];
   if (!grouped) {
-    std::vector<Row> sorted(rows.size());
+    SpillVector<Row> sorted(rows.size());
     std::vector<size_t> next = starts;
     for (const Row& row : rows) sorted[next[index_of(owner_of(catalog, row))]++] = row;
     rows = std::move(sorted);

@@ -53,7 +53,8 @@ void make_plain_copy(Input& input) {
 
 void recognise_database(Input& input) {
   if (InputFile(input.readable_path).compressed()) make_plain_copy(input);
-  const Database database(input.readable_path, Database::Mode::kRead, input.path);
+  input.database = input.open_database();
+  const Database& database = *input.database;
   if (!process_suffixes(database).empty()) {
     input.kind = Kind::kRocpd;
   } else if (database.has_table("rocpd_op") || database.has_table("rocpd_api")) {
@@ -131,6 +132,11 @@ void recognise_content(Input& input, std::string_view head) {
 }
 
 }  // namespace
+
+std::shared_ptr<const Database> Input::open_database() const {
+  return database ? database
+                  : std::make_shared<Database>(readable_path, Database::Mode::kRead, path);
+}
 
 Input recognise(const std::string& path) {
   Input input{Kind::kUnknown, path};

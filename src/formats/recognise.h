@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "formats/io/sqlite.h"
 #include "formats/rocprof_csv/reader.h"
 
 namespace waveprof::formats {
@@ -31,6 +32,10 @@ struct Input {
   // A pipe or a compressed database is copied to where it can be read, for as long as this lives.
   std::string readable_path = path;
   std::shared_ptr<TemporaryFolder> copy_folder;
+  // Left open by recognise(), since parsing its schema is most of the work on a small one.
+  std::shared_ptr<const Database> database;
+
+  std::shared_ptr<const Database> open_database() const;
 };
 
 Input recognise(const std::string& path);

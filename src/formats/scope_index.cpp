@@ -24,7 +24,7 @@ void ScopeIndex::finish(Catalog& catalog) {
 ScopeId ScopeIndex::innermost(ThreadId thread, Time time) const {
   const auto found = threads_.find(thread);
   if (found == threads_.end()) return {};
-  const std::vector<Entry>& entries = found->second;
+  const SpillVector<Entry>& entries = found->second;
   const auto later = std::partition_point(entries.begin(), entries.end(),
                                           [&](const Entry& entry) { return entry.start <= time; });
   auto at = static_cast<int32_t>(later - entries.begin()) - 1;

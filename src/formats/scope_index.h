@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/spill_vector.h"
 #include "formats/model_names.h"
 
 namespace waveprof::formats {
@@ -28,7 +29,7 @@ class ScopeIndex {
     int32_t parent;
   };
 
-  std::unordered_map<ThreadId, std::vector<Entry>> threads_;
+  std::unordered_map<ThreadId, SpillVector<Entry>> threads_;
 };
 
 }  // namespace waveprof::formats

@@ -21,7 +21,7 @@ struct TrackKey {
   auto operator<=>(const TrackKey&) const = default;
 };
 
-using SlicesByTrack = std::map<TrackKey, std::vector<Slice>>;
+using SlicesByTrack = std::map<TrackKey, SpillVector<Slice>>;
 
 template <class Row>
 void gather(std::span<const Row> rows, SlicesByTrack& tracks, const auto& key_of) {
@@ -47,7 +47,7 @@ std::string track_name(const Catalog& catalog, const TrackKey& key) {
 
 }  // namespace
 
-std::vector<Lane> split_into_lanes(std::vector<Slice> slices, bool may_nest) {
+std::vector<Lane> split_into_lanes(SpillVector<Slice> slices, bool may_nest) {
   // Of two equal slices the later one is the outer, since a range is recorded when it ends.
   std::sort(slices.begin(), slices.end(), [](const Slice& a, const Slice& b) {
     return std::tie(a.start, b.end, b.row) < std::tie(b.start, a.end, a.row);

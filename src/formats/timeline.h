@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/spill_vector.h"
 #include "formats/amd/agents.h"
 #include "formats/process_trace.h"
 
@@ -19,10 +20,10 @@ struct Slice {
 };
 
 // Slices that nest, ordered by start and then from the outside in.
-using Lane = std::vector<Slice>;
+using Lane = SpillVector<Slice>;
 
 // Spreads slices over as few lanes as it takes. Unless they `may_nest`, none overlap in a lane.
-std::vector<Lane> split_into_lanes(std::vector<Slice> slices, bool may_nest);
+std::vector<Lane> split_into_lanes(SpillVector<Slice> slices, bool may_nest);
 
 using SliceVisitor = std::function<void(const Slice&)>;
 // Visits the starts and ends of a lane's slices in time order.

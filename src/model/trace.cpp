@@ -19,7 +19,7 @@ void for_each_table(auto& trace, const auto& visit) {
 }  // namespace
 
 void Trace::on_rows(Table table, const std::byte* rows, size_t count) {
-  for_each_table(*this, [&]<class Row>(std::vector<Row>& kept) {
+  for_each_table(*this, [&]<class Row>(SpillVector<Row>& kept) {
     if (table != Row::kTable) return;
     const auto* first = reinterpret_cast<const Row*>(rows);
     kept.insert(kept.end(), first, first + count);
@@ -27,7 +27,7 @@ void Trace::on_rows(Table table, const std::byte* rows, size_t count) {
 }
 
 void Trace::replay(Sink& sink) const {
-  for_each_table(*this, [&]<class Row>(const std::vector<Row>& kept) {
+  for_each_table(*this, [&]<class Row>(const SpillVector<Row>& kept) {
     if (!kept.empty() && sink.wants(Row::kTable)) sink.deliver<Row>(kept);
   });
 }

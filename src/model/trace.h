@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "base/spill_vector.h"
 #include "model/sink.h"
 
 namespace waveprof::model {
@@ -10,16 +9,16 @@ namespace waveprof::model {
 class Trace : public Sink {
  public:
   Catalog catalog;
-  std::vector<Span> spans;
-  std::vector<Kernel> kernels;
-  std::vector<Copy> copies;
-  std::vector<Allocation> allocations;
-  std::vector<Sample> samples;
-  std::vector<OffCpu> off_cpu;
-  std::vector<CounterValue> counter_values;
-  std::vector<SeriesPoint> series_points;
-  std::vector<PcSample> pc_samples;
-  std::vector<CallTotal> call_totals;
+  SpillVector<Span> spans;
+  SpillVector<Kernel> kernels;
+  SpillVector<Copy> copies;
+  SpillVector<Allocation> allocations;
+  SpillVector<Sample> samples;
+  SpillVector<OffCpu> off_cpu;
+  SpillVector<CounterValue> counter_values;
+  SpillVector<SeriesPoint> series_points;
+  SpillVector<PcSample> pc_samples;
+  SpillVector<CallTotal> call_totals;
 
   void on_rows(Table table, const std::byte* rows, size_t count) override;
   // Hands every event to a sink that works with this trace's catalog.

@@ -116,8 +116,9 @@ std::string Program::explain_missing(Pc pc) {
   if (pc.code_object_id == 0 && (unit == nullptr || !unit->load_address)) {
     return fmt::format(
         "a wave runs at {}, and the trace does not say which code object is loaded there; pass "
-        "--load-address ID=ADDRESS",
-        describe(pc));
+        "--load-address ID=ADDRESS{}",
+        describe(pc),
+        units_.empty() ? ", and the code: its code object, or a listing with --isa" : "");
   }
   if (!has_code(pc.code_object_id)) {
     return fmt::format(

@@ -92,6 +92,11 @@ def test_selections_that_cannot_work(flags, status, message):
     )
 
 
+def test_a_misspelt_range_beside_a_good_one_is_pointed_out():
+    result = waveprof("summary", write_run("in", RUN), "--range", "forward", "--range", "bakward")
+    assert "warning: the input has no range named 'bakward'; did you mean" in result.stderr
+
+
 def two_ranks():
     for rank in (1, 2):
         write_csv(
@@ -150,6 +155,15 @@ def test_query_script_and_files():
     assert "no such table: slow" in waveprof("query", "in", "--query", sql, status=1).stderr
 
 
+def test_query_lists_its_views_and_makes_temporary_ones(trace):
+    assert {"name": "kernels"} in query("SELECT name FROM sqlite_master", trace)
+    assert "top_kernels" in waveprof("query", trace, "-q", "SELECT * FROM kernel", status=1).stderr
+    sql = """CREATE VIEW slow AS SELECT name FROM kernels WHERE duration > 150; /* two */
+             create table counted as select count(*) as n from slow; SELECT n FROM counted"""
+    for _ in range(2):
+        assert query(sql, trace) == [{"n": 2}]
+
+
 def test_pivot_joins_passes_and_keeps_ranks_apart():
     for number, name in [(1, "A"), (2, "B"), (10, "A")]:
         for rank in (0, 1):
@@ -198,6 +212,7 @@ def test_torch_trace():
         ),
         event("gpu_memcpy", "Memcpy HtoD (Pageable -> Device)", 30, 1.5, bytes=64, **gpu),
         event("gpu_user_annotation", "step", 20, 9, **gpu),
+        event("cuda_sync", "Stream Sync", 40, 1, **gpu),
         event("user_annotation", "step", 1, 10),
         event("cpu_op", "aten::linear", 2, 8),
         event("cpu_op", "aten::mm", 3, 5),
@@ -210,6 +225,7 @@ def test_torch_trace():
     assert totals(result["kernels"]) == {"gemm": (1, 2001)}
     assert totals(result["copies"]) == {"MEMORY_COPY_HOST_TO_DEVICE": (1, 1500)}
     assert totals(result["ranges"]) == {"step": (1, 10000)}
+    assert result["loss"] == {"unread_cuda_sync_events": 1}
     assert by_name(result["calls"])["aten::linear"]["self_ns"] == 3000
     assert query("SELECT start, region, grid_x, tid FROM kernels", "trace.json") == [
         {"start": 1700000000000000123, "region": "step", "grid_x": 512, "tid": 42}

@@ -3,9 +3,12 @@
 import csv
 import gzip
 import json
+import lzma
 import os
 import pty
 import random
+import resource
+import signal
 import sqlite3
 import subprocess
 from pathlib import Path
@@ -22,7 +25,7 @@ from formats.amd_files import (
     write_csv,
     write_run,
 )
-from support import WAVEPROF, run, summary, waveprof
+from support import WAVEPROF, amd, run, summary, wait_until, waveprof
 
 ROWS = [
     kernel(name, 10**15 + 100 * i, 10**15 + 107 * i, i + 1, number=i)
@@ -214,12 +217,69 @@ def test_a_run_in_several_formats_counts_once():
     assert totals(summary(*Path("out").iterdir())["kernels"]) == EXPECTED
 
 
-def test_long_work_shows_progress_on_a_terminal():
+def test_a_file_and_what_was_converted_from_it_count_once():
+    waveprof("convert", write_csv("in/7_kernel_trace.csv", ROWS), "-f", "rocpd", "-d", "in/db")
+    waveprof("convert", "in/db", "-f", "json", "-d", "in/json")
+    amd("rocpd", "convert", "-i", "in/db", "-f", "csv", "-d", "in/csv")
+    assert totals(summary("in")["kernels"]) == EXPECTED
+    assert waveprof("summary", "in").stdout.count("repeats a process") == 3
+
+
+def test_a_file_that_is_passed_over_in_a_folder_is_named():
+    path = write_csv("in/7_kernel_trace.csv", ROWS)
+    Path("in/7_kernel_trace.csv.xz").write_bytes(lzma.compress(path.read_bytes()))
+    assert waveprof("summary", "in").stderr == ""
+    Path("in/7_kernel_trace.csv.xz").rename("in/8_kernel_trace.csv.xz")
+    assert "over in/8_kernel_trace.csv.xz: it is compressed" in waveprof("summary", "in").stderr
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9", b"a\tb"])
+def test_bytes_that_json_cannot_hold_are_found(name):
+    Path("trace.json").write_bytes(
+        b'{"traceEvents": [\n{"name": "\\""},\n{"name": "%s"}\n]}' % name
+    )
+    assert "trace.json:3: expected UTF-8" in waveprof("summary", "trace.json", status=1).stderr
+
+
+def long_trace(hundred_thousands):
     header, row = write_csv("kernel_trace.csv", ROWS[1:2]).read_bytes().splitlines(keepends=True)
     piece = gzip.compress(row * 100_000)
-    Path("long.gz").write_bytes(gzip.compress(header) + piece * 2000)
+    Path("long.gz").write_bytes(gzip.compress(header) + piece * hundred_thousands)
+    return "long.gz"
+
+
+def test_a_trace_larger_than_memory_is_converted():
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
+
+    waveprof("convert", long_trace(10), "-f", "folded", preexec_fn=limit_memory)
+    assert Path("out_gpu.folded").read_text() == "gemm 7000000\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGPIPE])
+def test_an_interrupted_command_leaves_nothing(number):
+    Path("tmp").mkdir()
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT i FROM n"
+    sql = f"SELECT 1 UNION ALL SELECT count(*) FROM ({endless})"
+    path = write_csv("kernel_trace.csv", ROWS)
+    query = subprocess.Popen(
+        [WAVEPROF, "query", path, "--query", sql, "-d", "out"],
+        env={**os.environ, "TMPDIR": "tmp"},
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    try:
+        wait_until(lambda: list(Path().glob("out/.*")))
+        assert list(Path().glob("tmp/*/query.db"))
+        query.send_signal(number)
+        assert query.wait(60) == -number
+    finally:
+        query.kill()
+    assert os.listdir("tmp") == os.listdir("out") == []
+
+
+def test_long_work_shows_progress_on_a_terminal():
     ours, theirs = pty.openpty()
-    reader = subprocess.Popen([WAVEPROF, "summary", "long.gz"], stderr=theirs)
+    reader = subprocess.Popen([WAVEPROF, "summary", long_trace(2000)], stderr=theirs)
     os.close(theirs)
     try:
         assert b"% reading long.gz" in os.read(ours, 200)

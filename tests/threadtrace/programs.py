@@ -78,11 +78,11 @@ def link(path):
     return {name: int(at, 16) for at, _, name in map(str.split, listing.splitlines())}
 
 
-def assemble(chip, source, path=CODE_OBJECT):
+def assemble(chip, source, path=CODE_OBJECT, source_lines=True):
     """Returns the addresses of the symbols."""
     Path("kernel.s").write_text(source)
     target = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=obj"]
-    run(llvm("llvm-mc"), *target, "-g", "kernel.s", "-o", "kernel.o")
+    run(llvm("llvm-mc"), *target, *["-g"] * source_lines, "kernel.s", "-o", "kernel.o")
     return link(path)
 
 

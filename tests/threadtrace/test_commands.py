@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import shutil
 from pathlib import Path
 
@@ -57,6 +58,23 @@ def test_compressed_streams_and_other_names():
     dispatches = json.loads(result.stdout)["dispatches"]
     assert [(one["dispatch"], one["traced_waves"]) for one in dispatches] == [(1, 2), (4, 1)]
     assert not list(Path().glob("ui_output*")) and len(list(Path().glob("stats_*.csv"))) == 2
+
+
+def test_a_stream_that_cannot_be_unpacked_is_not_passed_over():
+    Path(TRACE).write_bytes(slow_loop())
+    Path(TRACE + ".gz").write_bytes(gzip.compress(slow_loop()))
+    Path(TRACE + ".xz").write_bytes(lzma.compress(slow_loop()))
+    assert "1 shader engine" in waveprof("decode", ".", "--isa", write_listing(LOOP)).stdout
+    Path(TRACE + ".xz").rename("7_3_shader_engine_1_1.att.xz")
+    assert "engine_1_1.att.xz is compressed" in waveprof("decode", ".", status=1).stderr
+
+
+def test_a_trace_without_its_code_says_what_to_pass():
+    Path(TRACE).write_bytes(slow_loop())
+    result = waveprof("decode", TRACE)
+    assert "--isa" in result.stderr
+    assert "the kernel at 0x100 in code object 1" in result.stdout
+    assert "ran 25 instructions, and none could be placed" in " ".join(result.stdout.split())
 
 
 @pytest.mark.parametrize("generation", GENERATIONS)

@@ -89,7 +89,9 @@ def test_damaged_streams_and_code_objects(generation, chip):
         "M:shader_clock_bits=10;shader_clock_shift=4",
     ]
     source = function("kernel", [*kernel, "s_setpc_b64 s[0:1]", "s_endpgm"]) + funcmap(*names)
-    Path(TRACE).write_bytes(eventful_stream(generation, assemble(chip, source)["kernel"]))
+    # Source lines would hold this folder's name, and so change what a seed damages.
+    entry = assemble(chip, source, source_lines=False)["kernel"]
+    Path(TRACE).write_bytes(eventful_stream(generation, entry))
     rounds = int(os.environ.get("WAVEPROF_FUZZ_ROUNDS", 200))
     seed = os.environ.get("WAVEPROF_FUZZ_SEED", "0")
     assert int(exercise(SANITIZED, "fuzz", seed, rounds, CODE_OBJECT, TRACE)) > rounds / 2

@@ -78,8 +78,10 @@ std::vector<std::string> list_kernels(const DecodedDispatch& dispatch) {
   sort_largest_first(kernels, [](const auto& kernel) { return kernel.second; });
   std::vector<std::string> names;
   for (const auto& [entry, waves] : kernels) {
-    if (entry != PcKey{})
-      names.push_back(formats::kernel_name(*dispatch.program, {entry.second, entry.first}));
+    if (entry == PcKey{}) continue;
+    const threadtrace::Pc pc{entry.second, entry.first};
+    const std::string name = dispatch.program->function_name(pc);
+    names.push_back(name.empty() ? "the kernel at " + threadtrace::describe(pc) : demangle(name));
   }
   return names;
 }

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "formats/amd/vocabulary.h"
-#include "formats/importer.h"
 #include "formats/io/json_reader.h"
 
 namespace waveprof::formats {
@@ -54,7 +53,7 @@ std::span<const BitField> bits_of(std::string_view key) {
 }
 
 void read_topology(std::string_view key, JsonValue& value, std::vector<uint64_t>& topology) {
-  if (key.ends_with("_max_dim")) {
+  if (key == "workgroup_max_dim" || key == "grid_max_dim") {
     value.for_each_field([&](std::string_view axis, JsonValue& size) {
       read_topology(fmt::format("{}_{}", key, axis), size, topology);
     });
@@ -141,7 +140,8 @@ void AgentDescription::read_json(std::string_view text, const std::string& file)
   });
 }
 
-DeviceId AgentDescription::add_to(Catalog& catalog, ProcessId process) const {
+DeviceId AgentDescription::add_to(Importer& importer, ProcessId process) const {
+  Catalog& catalog = importer.catalog;
   Device row = device;
   row.process = process;
   row.name = catalog.intern(product_name.empty() ? name : product_name);
@@ -152,6 +152,7 @@ DeviceId AgentDescription::add_to(Catalog& catalog, ProcessId process) const {
   row.shared_bytes_per_unit = topology[topology_index("lds_size_in_kb")] << 10;
 
   const DeviceId id = catalog.add(row);
+  if (!importer.wants_details()) return id;
   const auto set = [&](std::string_view key, std::string_view value) {
     if (value.empty() || value == "0") return;
     catalog.add(

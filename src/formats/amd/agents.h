@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json_writer.h"
+#include "formats/importer.h"
 #include "formats/process_trace.h"
 
 namespace waveprof::formats {
@@ -26,11 +27,12 @@ struct AgentDescription {
   std::string product_name;
   std::string model_name;
   std::vector<uint64_t> topology = std::vector<uint64_t>(topology_columns().size());
-  std::string json;  // with its caches and links, which the model has no place for
+  // With its caches and links, which the model has no place for. It points into the input.
+  std::string_view json;
 
   void set_type(std::string_view type);  // "CPU", "GPU", "NIC"
   void read_json(std::string_view text, const std::string& file);
-  DeviceId add_to(Catalog& catalog, ProcessId process) const;
+  DeviceId add_to(Importer& importer, ProcessId process) const;
 };
 
 enum class AgentIndex { kAbsolute, kRelative, kTypeRelative };

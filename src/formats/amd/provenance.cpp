@@ -21,7 +21,14 @@ void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_los
   json.end_object();
 }
 
-void read_provenance(JsonValue& object, Catalog& catalog, Process& process) {
+void Provenance::add_to(Catalog& catalog) const {
+  for (const Loss& loss : losses) catalog.count_loss(loss.name, loss.count);
+  for (const std::string& note : notes) catalog.add_note(note);
+  if (!complete) catalog.mark_incomplete();
+}
+
+Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process) {
+  Provenance whole;
   object.for_each_field([&](std::string_view key, JsonValue& value) {
     if (key == "guid") process.guid = catalog.intern(value.text());
     if (key == "ppid") process.parent_pid = value.integer();
@@ -32,15 +39,17 @@ void read_provenance(JsonValue& object, Catalog& catalog, Process& process) {
     }
     if (key == "realtime_offset") process.realtime_offset = value.signed_integer();
     if (key == "closed" && value.raw() == "false") process.flags |= Process::kUnclosed;
-    if (key == "complete" && value.raw() == "false") catalog.mark_incomplete();
+    if (key == "complete") whole.complete = value.raw() != "false";
     if (key == "loss") {
       value.for_each_field([&](std::string_view name, JsonValue& count) {
-        catalog.count_loss(name, count.integer());
+        whole.losses.push_back({std::string(name), count.integer()});
       });
     }
-    if (key == "notes")
-      value.for_each_element([&](JsonValue& note) { catalog.add_note(note.text()); });
+    if (key == "notes") {
+      value.for_each_element([&](JsonValue& note) { whole.notes.emplace_back(note.text()); });
+    }
   });
+  return whole;
 }
 
 }  // namespace waveprof::formats

@@ -9,7 +9,16 @@ namespace waveprof::formats {
 
 // Losses belong to the whole trace, so only one process of a file is written `with_losses`.
 void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_losses);
-void read_provenance(JsonValue& object, Catalog& catalog, Process& process);
+
+// The part that is not about one process.
+struct Provenance {
+  std::vector<Loss> losses;
+  std::vector<std::string> notes;
+  bool complete = true;
+
+  void add_to(Catalog& catalog) const;
+};
+Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process);
 
 // uname's fields, as both formats name them. They are attributes of the process.
 inline constexpr std::string_view kNodeFields[] = {"machine_id", "system_name",   "release",

@@ -11,6 +11,7 @@
 #include "formats/io/byte_masks.h"
 #include "formats/io/csv_reader.h"
 #include "formats/io/csv_writer.h"
+#include "formats/io/once.h"
 
 namespace waveprof::formats {
 namespace {
@@ -169,7 +170,7 @@ uint64_t CsvRows::unusual_integer(int column) const {
   if (!has_exponent || !(value >= 0 && value <= 0x1p64) || value != std::floor(value)) {
     fail_expected(column, "a whole number from 0 to 2^64-1");
   }
-  if (!file_.warned_of_rounding_.exchange(true)) {
+  if (!file_.warned_of_rounding_.exchange(true) && is_news("rounded " + file_.path())) {
     warn("{}:{}: {} is {}, rounded as spreadsheets do; results that use it are not exact",
          file_.path(), line(), file_.columns_[column], cell);
   }

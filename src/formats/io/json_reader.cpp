@@ -18,6 +18,8 @@ namespace ondemand = simdjson::ondemand;
 
 namespace {
 
+constexpr size_t kFirstRoom = 16 << 20;
+
 // Address space that takes memory only as it is filled, in huge pages where the system has them.
 class Buffer {
  public:
@@ -31,6 +33,13 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { munmap(bytes_, size_); }
+
+  void grow(size_t size) {
+    void* moved = mremap(bytes_, size_, size, MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) throw std::bad_alloc();
+    bytes_ = moved;
+    size_ = size;
+  }
 
   // Shows the file at the start of the buffer, which saves copying it.
   bool overlay(const std::string& path, size_t size) {
@@ -52,6 +61,31 @@ class Buffer {
 [[noreturn]] void refuse_size(std::string_view path) {
   fail("{}: JSON of more than 4 GiB is past the parser's limit; record as rocpd or CSV instead",
        path);
+}
+
+std::string_view read_into(Buffer& buffer, InputFile& file) {
+  size_t size = 0;
+  for (size_t room = 0; size == room;) {
+    if (size > JsonDocument::kMostBytes) refuse_size(file.path());
+    room = std::min<size_t>(JsonDocument::kMostBytes + 1, room + room / 4 + kFirstRoom);
+    buffer.grow(room + simdjson::SIMDJSON_PADDING);
+    size += file.read(buffer.data() + size, room - size);
+  }
+  return {buffer.data(), size};
+}
+
+// simdjson does not say where it met a byte that cannot be in JSON.
+size_t first_line_with_bad_bytes(std::string_view text) {
+  for (size_t number = 1;; ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    bool quoted = false;
+    for (size_t i = 0; i < line.size(); i += line[i] == '\\' ? 2 : 1) {
+      if (line[i] == '"') quoted = !quoted;
+      if (quoted && static_cast<unsigned char>(line[i]) < ' ') return number;
+    }
+    if (quoted || !simdjson::validate_utf8(line) || line.size() == text.size()) return number;
+    text.remove_prefix(line.size() + 1);
+  }
 }
 
 }  // namespace
@@ -190,13 +224,16 @@ JsonDocument::JsonDocument(const std::string& path)
     : name_(path), state_(std::make_unique<State>()) {
   InputFile file(path);
   if (file.stored_size() > kMostBytes) refuse_size(path);
-  const size_t room = (file.compressed() ? kMostBytes : file.stored_size()) + 1;
-  Buffer& buffer = state_->file_bytes.emplace(room + simdjson::SIMDJSON_PADDING);
-  const bool mapped = !file.compressed() && buffer.overlay(path, file.stored_size());
-  state_->text = {buffer.data(), mapped ? file.stored_size() : file.read(buffer.data(), room)};
-  if (state_->text.size() > kMostBytes) refuse_size(path);
-  state_->text.remove_prefix(byte_order_mark_size(state_->text, path));
-  parse();
+  try {
+    Buffer& buffer = state_->file_bytes.emplace(file.stored_size() + simdjson::SIMDJSON_PADDING);
+    const bool mapped = !file.compressed() && buffer.overlay(path, file.stored_size());
+    state_->text =
+        mapped ? std::string_view(buffer.data(), file.stored_size()) : read_into(buffer, file);
+    state_->text.remove_prefix(byte_order_mark_size(state_->text, path));
+    parse();
+  } catch (const std::bad_alloc&) {
+    fail("{}: out of memory; JSON is parsed whole, so record as rocpd or CSV instead", path);
+  }
 }
 
 JsonDocument::JsonDocument(std::string_view text, std::string name)
@@ -218,6 +255,10 @@ void JsonDocument::parse() {
   if (error == simdjson::UNCLOSED_STRING || (error == simdjson::SUCCESS && !closed)) {
     fail("{}:{}: expected more JSON; the file is cut short", name_,
          1 + std::count(content.begin(), content.end(), '\n'));
+  }
+  if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) {
+    fail("{}:{}: expected UTF-8 text, without control characters between quotes", name_,
+         first_line_with_bad_bytes(text));
   }
   if (error != simdjson::SUCCESS) fail("{}: expected JSON: {}", name_, error_message(error));
 }

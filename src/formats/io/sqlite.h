@@ -19,7 +19,7 @@ class Database {
   // kRead never changes the file or its folder. kWrite has no journal: write to a staging path.
   enum class Mode { kRead, kWrite };
 
-  // Errors say `name`, or the path if there is none. An empty path gives a temporary database.
+  // Errors say `name`, or the path if there is none.
   Database(const std::string& path, Mode mode, const std::string& name = "");
 
   void execute(const std::string& statements);

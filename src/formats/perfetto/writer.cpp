@@ -26,13 +26,14 @@ struct Output {
   Progress progress;
   size_t event_count = 0;
   uint64_t flows_used = 0;
+  uint32_t last_made_up_id = kPidLimit;
   std::set<uint32_t> task_ids;
   std::set<StackId> stacks;
   std::set<FrameId> frames;
 
   // Perfetto knows a thread by its id alone, which processes of other hosts or runs may share.
   uint32_t claim_task_id(uint32_t wanted) {
-    while (wanted == 0 || !task_ids.insert(wanted).second) wanted += kPidLimit;
+    while (wanted == 0 || !task_ids.insert(wanted).second) wanted = ++last_made_up_id;
     return wanted;
   }
 };
@@ -252,7 +253,7 @@ class ProcessWriter {
   TrackId process_track_;
   std::map<ThreadId, KnownThread> threads_;
   std::map<DeviceId, std::string> device_titles_;
-  std::vector<GpuWork> work_;
+  SpillVector<GpuWork> work_;
   uint64_t first_flow_ = 0;
   std::vector<bool> launched_;  // whether a flow to each kernel, then each copy, has been started
   std::vector<PerfettoWriter::Argument> arguments_;

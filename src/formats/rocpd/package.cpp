@@ -21,10 +21,12 @@ std::vector<std::string> expand_wildcards(const std::string& pattern) {
 }
 
 std::vector<std::string> read_package_index(const std::string& path) {
+  constexpr uint64_t kLargestIndexBytes = 16 << 20;
   std::vector<std::string> names;
   std::string folder = parent_folder(path);
   try {
-    YAML::Node package = YAML::Load(read_input(path))["rocprofiler-sdk"]["rocpd"];
+    YAML::Node package =
+        YAML::Load(read_input(path, kLargestIndexBytes))["rocprofiler-sdk"]["rocpd"];
     const YAML::Node files = package["files"];
     if (files.IsScalar()) names = {files.as<std::string>()};
     if (files.IsSequence()) names = files.as<std::vector<std::string>>();

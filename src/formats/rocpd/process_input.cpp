@@ -80,7 +80,7 @@ ProcessIds ProcessInput::read_process(std::string_view guid) {
   if (extra.next()) {
     JsonDocument document(extra.text(0), database.name() + " (metadata)");
     JsonValue root = document.root();
-    read_provenance(root, catalog, process);
+    read_provenance(root, catalog, process).add_to(catalog);
   }
   process.guid = catalog.intern(guid);
   ProcessIds result(catalog, process);
@@ -93,15 +93,17 @@ ProcessIds ProcessInput::read_process(std::string_view guid) {
 }
 
 void ProcessInput::read_agents() {
-  for (Statement row = select("SELECT id, iif(json_valid(extdata), extdata, '{}'), type, "
+  for (Statement row = select("SELECT id, extdata, type, "
                               "absolute_index, logical_index, type_index, name, model_name, "
                               "vendor_name, product_name FROM [rocpd_info_agent@]");
        row.next();) {
     Cells cells(row);
     const uint64_t id = cells.integer();
     AgentDescription agent;
-    if (const std::string_view json = cells.text(); json.starts_with('{')) {
-      agent.read_json(json, database.name());
+    try {
+      agent.read_json(cells.text(), database.name());
+    } catch (const Error&) {
+      agent = {};  // the column is free-form, and only describes
     }
     agent.set_type(cells.text());
     agent.device.node = cells.narrow();
@@ -111,7 +113,7 @@ void ProcessInput::read_agents() {
     agent.model_name = cells.text();
     agent.vendor_name = cells.text();
     agent.product_name = cells.text();
-    ids.set_device(id, agent.add_to(catalog, ids.id()));
+    ids.set_device(id, agent.add_to(importer, ids.id()));
   }
 }
 

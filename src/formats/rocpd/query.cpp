@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "formats/rocpd/merge.h"
 #include "formats/rocpd/reader.h"
 #include "formats/rocpd/schema.h"
@@ -15,15 +16,37 @@ int forbid_attaching(void*, int action, const char*, const char*, const char*, c
   return action == SQLITE_ATTACH ? SQLITE_DENY : SQLITE_OK;
 }
 
-// Whether only blanks, semicolons and comments are left.
-bool is_blank(std::string_view sql) {
-  const size_t start = sql.find_first_not_of(" \t\r\n;");
-  if (start == std::string_view::npos || sql[start] == '\0') return true;
-  sql.remove_prefix(start);
-  if (!sql.starts_with("--") && !sql.starts_with("/*")) return false;
-  const std::string_view closing = sql[0] == '-' ? "\n" : "*/";
-  const size_t end = sql.find(closing, 2);
-  return end == std::string_view::npos || is_blank(sql.substr(end + closing.size()));
+// Without the blanks, semicolons and comments in front of the first statement.
+std::string_view from_first_word(std::string_view sql) {
+  for (;;) {
+    sql.remove_prefix(std::min(sql.find_first_not_of(" \t\r\n;"), sql.size()));
+    if (sql.starts_with('\0')) return {};
+    if (!sql.starts_with("--") && !sql.starts_with("/*")) return sql;
+    const std::string_view closing = sql[0] == '-' ? "\n" : "*/";
+    const size_t end = sql.find(closing, 2);
+    if (end == std::string_view::npos) return {};
+    sql.remove_prefix(end + closing.size());
+  }
+}
+
+bool creates_table_or_view(std::string_view sql) {
+  const std::string start = to_upper(sql.substr(0, 64));
+  const std::vector<std::string_view> words = split(start, " \t\r\n");
+  return words.size() > 1 && words[0] == "CREATE" && (words[1] == "TABLE" || words[1] == "VIEW");
+}
+
+// One rocpd file is queried in place.
+std::string database_of(Inputs& inputs, const Selection& selection, const std::string& folder) {
+  const Input& first = inputs.files()[0];
+  if (inputs.files().size() > 1 || first.kind != Input::Kind::kRocpd ||
+      selection.changes_anything()) {
+    std::string path = join_path(folder, "query.db");
+    merge_inputs(inputs, selection, path);
+    return path;
+  }
+  const auto input = first.open_database();
+  for (const std::string& suffix : process_suffixes(*input)) checked_guid(*input, suffix);
+  return first.readable_path;
 }
 
 }  // namespace
@@ -48,27 +71,37 @@ void merge_inputs(Inputs& inputs, const Selection& selection, const std::string&
 }
 
 Query::Query(Inputs& inputs, const Selection& selection)
-    : database_("", Database::Mode::kWrite, "SQL") {
-  const Input& first = inputs.files()[0];
-  std::string path = first.readable_path;
-  if (inputs.files().size() == 1 && first.kind == Input::Kind::kRocpd &&
-      !selection.changes_anything()) {
-    const Database input(path, Database::Mode::kRead, first.path);
-    for (const std::string& suffix : process_suffixes(input)) checked_guid(input, suffix);
-  } else {
-    path = join_path(folder_.path(), "query.db");
-    merge_inputs(inputs, selection, path);
-  }
-  database_.attach_read_only(path, "trace");
+    : database_(database_of(inputs, selection, folder_.path()), Database::Mode::kRead, "SQL") {
   sqlite3_set_authorizer(database_.handle(), forbid_attaching, nullptr);
 }
 
 void Query::start(std::string_view sql) {
-  while (!is_blank(sql)) {
+  for (sql = from_first_word(sql); !sql.empty(); sql = from_first_word(sql)) {
     // A statement may use what the one before it creates, so that runs before this is parsed.
     while (statement_ && statement_->next()) continue;
+    if (creates_table_or_view(sql)) {
+      constexpr std::string_view kCreateTemp = "CREATE TEMP";
+      sql.remove_prefix(std::string_view("CREATE").size());
+      prepare(std::string(kCreateTemp).append(sql));
+      sql.remove_prefix(statement_->length() - kCreateTemp.size());
+    } else {
+      prepare(sql);
+      sql.remove_prefix(statement_->length());
+    }
+  }
+}
+
+void Query::prepare(std::string_view sql) {
+  try {
     statement_.emplace(database_, sql);
-    sql.remove_prefix(statement_->length());
+  } catch (const Error& error) {
+    if (!std::string_view(error.what()).starts_with("SQL: no such table")) throw;
+    std::vector<std::string> views;
+    Statement names(database_,
+                    "SELECT name FROM sqlite_master WHERE type = 'view' "
+                    "AND name NOT GLOB 'rocpd_*' ORDER BY name");
+    while (names.next()) views.emplace_back(names.text(0));
+    fail("{}\nThe views are {}", error.what(), join(views, ", "));
   }
 }
 

@@ -25,6 +25,8 @@ class Query {
   bool next_row(ResultTable::Row& row);
 
  private:
+  void prepare(std::string_view sql);
+
   TemporaryFolder folder_;
   Database database_;
   std::optional<Statement> statement_;

@@ -299,16 +299,10 @@ std::string checked_guid(const Database& database, const std::string& suffix) {
   return std::string(tag.with("guid").next() ? tag.text(0) : suffix);
 }
 
-void read_rocpd(const std::string& path, const std::string& name, std::set<std::string>& guids,
-                Importer& importer) {
-  const Database database(path, Database::Mode::kRead, name);
+void read_rocpd(const Database& database, Importer& importer) {
   for (const std::string& suffix : process_suffixes(database)) {
     const std::string guid = checked_guid(database, suffix);
-    if (!guids.insert(guid).second) {
-      importer.catalog.add_note(
-          fmt::format("{} repeats a process of an earlier input, which is read once", name));
-      continue;
-    }
+    if (!importer.claim(guid, database.name())) continue;
     ProcessInput input(database, suffix, guid, importer);
     EventReader(input).read();
     read_own_tables(input);

@@ -55,7 +55,7 @@ class Pivot {
     const int pid = file.find("Process_Id");
     const int guid = file.find("Guid");
     Progress progress("reading " + file_name(path));
-    passes_.push_back(pass_of(absolute_path(path)));
+    passes_.push_back(pass_of(path));
     file.for_each_row([&](const CsvRows& row) {
       const Key key{row.integer(at[0]),    parse_unsigned(row.text(at[1])).value_or(0),
                     kept(row.text(at[1])), row.integer(at[2]),

@@ -70,7 +70,7 @@ class Reader {
       : files_(std::move(files)),
         importer_(importer),
         catalog_(importer.catalog),
-        run_(catalog_, prefix),
+        run_(importer, prefix),
         has_counters_(has(CsvKind::kCounters)),
         locates_dispatches_(has(CsvKind::kPcSamples) && importer.wants<PcSample>()) {}
 
@@ -122,7 +122,7 @@ class Reader {
       if (label >= 0 && row.raw(label).size() < 10 && is_sum_label(row.text(label))) {
         row.fail_expected(label, "the kind of an event");
       }
-      visit(row, run_.process_of(row, owner));
+      if (CsvProcess* process = run_.process_of(row, owner)) visit(row, *process);
       progress.tick([&] { return file.share_read(); });
     });
   }

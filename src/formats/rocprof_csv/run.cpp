@@ -39,8 +39,8 @@ DeviceId CsvProcess::agent(const CsvRows& row, int column, DeviceKind likely) {
   return indexed_device(type_relative_number(kind, *number), kind, *number);
 }
 
-void CsvProcess::add_agent(Catalog& catalog, const AgentDescription& agent) {
-  const DeviceId device = agent.add_to(catalog, id());
+void CsvProcess::add_agent(Importer& importer, const AgentDescription& agent) {
+  const DeviceId device = agent.add_to(importer, id());
   if (!has_device(agent.device.node)) set_device(agent.device.node, device);
   set_device(agent.device.logical_node, device);
   set_device(type_relative_number(agent.device.kind, agent.device.index), device);
@@ -79,33 +79,35 @@ void CsvRun::read_agents(CsvFile& file) {
   }
 }
 
-CsvProcess& CsvRun::process_of(const CsvRows& row, const Owner& owner) {
+CsvProcess* CsvRun::process_of(const CsvRows& row, const Owner& owner) {
   const std::string_view guid = owner.guid < 0 ? "" : row.text(owner.guid);
   const uint64_t pid = row.integer_or(owner.pid, 0);
-  if (last_ == nullptr || pid != last_pid_ || guid != last_guid_) {
-    last_ = &find_process(guid, pid, row.integer_or(owner.tid, 0));
+  if (pid != last_pid_ || guid != last_guid_) {
+    last_ = find_process(guid, pid, row.integer_or(owner.tid, 0));
     last_guid_ = guid;
     last_pid_ = pid;
   }
-  return *last_;
+  return last_;
 }
 
-CsvProcess& CsvRun::find_process(std::string_view guid, uint64_t pid, uint64_t tid) {
+CsvProcess* CsvRun::find_process(std::string_view guid, uint64_t pid, uint64_t tid) {
   const auto known = processes_.lower_bound({std::string(guid), pid});
   if (known != processes_.end() && known->first.first == guid &&
       (pid == 0 || known->first.second == pid)) {
-    return known->second;
+    return known->second ? &*known->second : nullptr;
   }
   // Without a Process_Id anywhere, the first thread is most likely the main one.
   if (pid == 0 && guid.empty()) pid = pid_in(prefix_);
   if (pid == 0) pid = tid;
-  Process row = process_of_run(catalog_, prefix_, pid);
-  if (!guid.empty()) row.guid = catalog_.intern(guid);
-  CsvProcess& process =
-      processes_.try_emplace({std::string(guid), pid}, catalog_, row).first->second;
+  Catalog& catalog = importer_.catalog;
+  Process row = process_of_run(catalog, prefix_, pid);
+  if (!guid.empty()) row.guid = catalog.intern(guid);
+  std::optional<CsvProcess>& process = processes_[{std::string(guid), pid}];
+  if (!importer_.claim(catalog[row.guid], prefix_ + "*.csv")) return nullptr;
+  process.emplace(catalog, row);
   const auto [first, last] = agents_.equal_range(guid);
-  for (auto agent = first; agent != last; ++agent) process.add_agent(catalog_, agent->second);
-  return process;
+  for (auto agent = first; agent != last; ++agent) process->add_agent(importer_, agent->second);
+  return &*process;
 }
 
 void CsvRun::finish() {
@@ -113,8 +115,9 @@ void CsvRun::finish() {
 }
 
 bool CsvRun::has_counted_only() const {
-  return std::any_of(processes_.begin(), processes_.end(),
-                     [](const auto& entry) { return entry.second.counted_only > 0; });
+  return std::any_of(processes_.begin(), processes_.end(), [](const auto& entry) {
+    return entry.second && entry.second->counted_only > 0;
+  });
 }
 
 }  // namespace waveprof::formats

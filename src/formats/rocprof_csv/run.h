@@ -15,7 +15,7 @@ struct CsvProcess : ProcessIds {
 
   // The device that a cell names as "Agent 2", "GPU 0" or 2; none if the cell is empty.
   DeviceId agent(const CsvRows& row, int column, DeviceKind likely = DeviceKind::kGpu);
-  void add_agent(Catalog& catalog, const AgentDescription& agent);
+  void add_agent(Importer& importer, const AgentDescription& agent);
 
   struct KnownKernel {
     SymbolId symbol;
@@ -41,24 +41,27 @@ class CsvRun {
     int tid;
   };
 
-  CsvRun(Catalog& catalog, std::string prefix) : catalog_(catalog), prefix_(std::move(prefix)) {}
+  CsvRun(Importer& importer, std::string prefix)
+      : importer_(importer), prefix_(std::move(prefix)) {}
 
   void read_agents(CsvFile& file);
-  CsvProcess& process_of(const CsvRows& row, const Owner& owner);
+  // Null for a process that another input has given already.
+  CsvProcess* process_of(const CsvRows& row, const Owner& owner);
   // Gives agents without any events a process.
   void finish();
 
   bool has_counted_only() const;
 
  private:
-  CsvProcess& find_process(std::string_view guid, uint64_t pid, uint64_t tid);
+  CsvProcess* find_process(std::string_view guid, uint64_t pid, uint64_t tid);
 
-  Catalog& catalog_;
+  Importer& importer_;
   std::string prefix_;
   std::multimap<std::string, AgentDescription, std::less<>> agents_;  // by guid
-  std::map<std::pair<std::string, uint64_t>, CsvProcess> processes_;  // by guid and pid
+  // By guid and pid; empty for a repeat.
+  std::map<std::pair<std::string, uint64_t>, std::optional<CsvProcess>> processes_;
   std::string last_guid_;
-  uint64_t last_pid_ = 0;
+  std::optional<uint64_t> last_pid_;
   CsvProcess* last_ = nullptr;
 };
 

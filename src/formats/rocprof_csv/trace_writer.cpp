@@ -44,7 +44,7 @@ class ProcessWriter {
  private:
   template <class Row>
   void write_all(std::span<const Row> rows) {
-    std::vector<const Row*> order;
+    SpillVector<const Row*> order;
     for (const Row& row : rows) order.push_back(&row);
     if (rocpd_) {
       std::sort(order.begin(), order.end(), [](const Row* a, const Row* b) {

@@ -96,9 +96,8 @@ void JsonNumbering::number_ranges() {
   for (const Copy& copy : trace_.copies) highest = std::max(highest, copy.correlation);
   std::unordered_set<uint64_t> taken = {0};
   for (const Span& span : trace_.spans) {
-    uint64_t correlation = span.correlation;
-    while (is_range(span.domain) && !taken.insert(correlation).second) correlation = ++highest;
-    correlations_.push_back(correlation);
+    const bool keeps_its_own = !is_range(span.domain) || taken.insert(span.correlation).second;
+    correlations_.push_back(keeps_its_own ? span.correlation : ++highest);
   }
 }
 

@@ -48,7 +48,7 @@ class JsonNumbering {
   const Catalog& catalog_;
   std::vector<Kind> kinds_;
   std::unordered_map<std::string_view, uint32_t> kind_numbers_;
-  std::vector<uint64_t> correlations_;
+  SpillVector<uint64_t> correlations_;
   std::map<ScopeId, StringId> regions_;
   std::vector<InstructionId> instructions_;
   std::unordered_map<InstructionId, int64_t> instruction_indexes_;

@@ -53,13 +53,13 @@ uint64_t read_address(JsonValue& value) {
 
 class ProcessReader {
  public:
-  ProcessReader(JsonValue& object, const std::string& path, Importer& importer,
-                const JsonDocument& document)
+  ProcessReader(JsonValue& object, const JsonMetadata& metadata, const std::string& path,
+                Importer& importer, const JsonDocument& document)
       : object_(object),
         importer_(importer),
         catalog_(importer.catalog),
         document_(document),
-        tables_(object, path, importer),
+        tables_(object, metadata, path, importer),
         progress_("reading " + file_name(path)) {}
 
   void read() {
@@ -270,7 +270,9 @@ void read_rocprof_json(const std::string& path, Importer& importer) {
   document.root().for_each_field([&](std::string_view key, JsonValue& processes) {
     if (key != "rocprofiler-sdk-tool") return;
     const auto read = [&](JsonValue& object) {
-      ProcessReader(object, path, importer, document).read();
+      const JsonMetadata metadata = read_json_metadata(object, path, importer.catalog);
+      if (!importer.claim(importer.catalog[metadata.process.guid], path)) return;
+      ProcessReader(object, metadata, path, importer, document).read();
     };
     processes.type() == JsonValue::Type::kObject ? read(processes)
                                                  : processes.for_each_element(read);

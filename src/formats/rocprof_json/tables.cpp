@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "formats/amd/agents.h"
-#include "formats/amd/provenance.h"
 #include "formats/amd/vocabulary.h"
 
 namespace waveprof::formats {
@@ -39,33 +38,13 @@ uint64_t read_handle(JsonValue& value) {
   return handle;
 }
 
-JsonTables::JsonTables(JsonValue& object, const std::string& path, Importer& importer)
-    : catalog_(importer.catalog),
-      wants_details_(importer.wants_details()),
-      process(read_metadata(object, path)) {
-  uint32_t agents_of_kind[3] = {};
-  for_each_in(object, "agents", [&](JsonValue& entry) {
-    AgentDescription agent;
-    agent.device.index = UINT32_MAX;
-    agent.read_json(entry.raw(), path);
-    const uint32_t position = agents_of_kind[index_of(agent.device.kind)]++;
-    if (agent.device.index == UINT32_MAX) agent.device.index = position;
-    process.set_device(agent.handle, agent.add_to(catalog_, process.id()));
-    unlisted_agents_ = std::max(unlisted_agents_, agent.device.node);
-  });
-  for_each_in(object, "counters", [&](JsonValue& entry) { read_counter(entry); });
-  if (std::optional<JsonValue> strings = object.find("strings")) read_strings(*strings);
-  for_each_in(object, "code_objects", [&](JsonValue& entry) { read_code_object(entry); });
-  for_each_in(object, "kernel_symbols", [&](JsonValue& entry) { read_symbol(entry); });
-}
-
-ProcessIds JsonTables::read_metadata(JsonValue& object, const std::string& path) {
-  Process row{.pass = pass_of(path)};
-  std::vector<std::pair<std::string_view, std::string_view>> attributes;
+JsonMetadata read_json_metadata(JsonValue& object, const std::string& path, Catalog& catalog) {
+  JsonMetadata result{{.pass = pass_of(path)}};
+  Process& row = result.process;
   const auto read_node = [&](std::string_view key, JsonValue& value) {
-    if (key == "hostname") row.host = catalog_.intern(value.text());
+    if (key == "hostname") row.host = catalog.intern(value.text());
     if (std::count(std::begin(kNodeFields), std::end(kNodeFields), key) > 0) {
-      attributes.emplace_back(key, value.text());
+      result.attributes.emplace_back(key, value.text());
     }
   };
   if (std::optional<JsonValue> metadata = object.find("metadata")) {
@@ -74,19 +53,40 @@ ProcessIds JsonTables::read_metadata(JsonValue& object, const std::string& path)
       if (key == "pid") row.pid = value.integer();
       if (key == "init_time") row.start = value.integer();
       if (key == "fini_time") row.end = value.integer();
-      if (key == "config") attributes.emplace_back("rocprofv3_config", value.raw());
-      if (key == "waveprof") read_provenance(value, catalog_, row);
+      if (key == "config") result.attributes.emplace_back("rocprofv3_config", value.raw());
+      if (key == "waveprof") result.provenance = read_provenance(value, catalog, row);
       if (key == "command") {
         const std::vector<std::string_view> words = read_texts(value);
         row.command =
-            catalog_.intern(join(std::vector<std::string>(words.begin(), words.end()), " "));
+            catalog.intern(join(std::vector<std::string>(words.begin(), words.end()), " "));
       }
     });
   }
-  if (!is_set(row.guid)) row.guid = process_of_run(catalog_, path, row.pid).guid;
-  ProcessIds ids(catalog_, row);
-  for (const auto& [name, value] : attributes) ids.set_attribute(name, value);
-  return ids;
+  if (!is_set(row.guid)) row.guid = process_of_run(catalog, path, row.pid).guid;
+  return result;
+}
+
+JsonTables::JsonTables(JsonValue& object, const JsonMetadata& metadata, const std::string& path,
+                       Importer& importer)
+    : catalog_(importer.catalog),
+      wants_details_(importer.wants_details()),
+      process(catalog_, metadata.process) {
+  for (const auto& [name, value] : metadata.attributes) process.set_attribute(name, value);
+  metadata.provenance.add_to(catalog_);
+  uint32_t agents_of_kind[3] = {};
+  for_each_in(object, "agents", [&](JsonValue& entry) {
+    AgentDescription agent;
+    agent.device.index = UINT32_MAX;
+    agent.read_json(entry.raw(), path);
+    const uint32_t position = agents_of_kind[index_of(agent.device.kind)]++;
+    if (agent.device.index == UINT32_MAX) agent.device.index = position;
+    process.set_device(agent.handle, agent.add_to(importer, process.id()));
+    unlisted_agents_ = std::max(unlisted_agents_, agent.device.node);
+  });
+  for_each_in(object, "counters", [&](JsonValue& entry) { read_counter(entry); });
+  if (std::optional<JsonValue> strings = object.find("strings")) read_strings(*strings);
+  for_each_in(object, "code_objects", [&](JsonValue& entry) { read_code_object(entry); });
+  for_each_in(object, "kernel_symbols", [&](JsonValue& entry) { read_symbol(entry); });
 }
 
 void JsonTables::read_strings(JsonValue& strings) {

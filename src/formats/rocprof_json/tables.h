@@ -6,10 +6,18 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/amd/provenance.h"
 #include "formats/importer.h"
 #include "formats/io/json_reader.h"
 
 namespace waveprof::formats {
+
+struct JsonMetadata {
+  Process process;
+  std::vector<std::pair<std::string_view, std::string_view>> attributes;
+  Provenance provenance;
+};
+JsonMetadata read_json_metadata(JsonValue& object, const std::string& path, Catalog& catalog);
 
 // Files cut down by hand, and those of older versions, lack some parts; all are optional.
 class JsonTables {
@@ -20,7 +28,8 @@ class JsonTables {
     std::vector<std::string_view> operations;
   };
 
-  JsonTables(JsonValue& object, const std::string& path, Importer& importer);
+  JsonTables(JsonValue& object, const JsonMetadata& metadata, const std::string& path,
+             Importer& importer);
 
   // An empty one if it is not listed.
   const Kind& kind(uint64_t number) const;
@@ -31,7 +40,6 @@ class JsonTables {
   CounterId counter(DeviceId device, uint64_t handle);
 
  private:
-  ProcessIds read_metadata(JsonValue& object, const std::string& path);
   void read_strings(JsonValue& strings);
   void read_counter(JsonValue& entry);
   void read_code_object(JsonValue& entry);

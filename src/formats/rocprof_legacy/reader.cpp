@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/io/progress.h"
-#include "formats/io/sqlite.h"
 #include "formats/rocprof_csv/reader.h"
 
 namespace waveprof::formats {
@@ -210,9 +209,8 @@ void read_legacy_csv(const std::string& path, Importer& importer) {
   });
 }
 
-void read_legacy_database(const std::string& path, const std::string& name, Importer& importer) {
-  const Database database(path, Database::Mode::kRead, name);
-  Reader reader(name, importer);
+void read_legacy_database(const Database& database, Importer& importer) {
+  Reader reader(database.name(), importer);
   for (const std::string_view table : {"KERN", "A", "HIP", "HSA", "rocTX", "COPY", "OPS"}) {
     if (!database.has_table(table)) continue;
     // With HSA tracing on, OPS lists the kernels again.

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "formats/importer.h"
+#include "formats/io/sqlite.h"
 
 namespace waveprof::formats {
 
 void read_legacy_csv(const std::string& path, Importer& importer);
 
-// v1's own SQLite file, which also has its API calls and copies. `path` is where it can be opened.
-void read_legacy_database(const std::string& path, const std::string& name, Importer& importer);
+// v1's own SQLite file, which also has its API calls and copies.
+void read_legacy_database(const Database& database, Importer& importer);
 
 }  // namespace waveprof::formats

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/spill_vector.h"
 #include "formats/process_trace.h"
 
 namespace waveprof::formats {
@@ -51,7 +52,7 @@ class Filter : public Sink {
   }
 
   template <class Row>
-  void hold(std::span<const Row> rows, std::vector<Row>& held) {
+  void hold(std::span<const Row> rows, SpillVector<Row>& held) {
     if constexpr (requires(Row row) { rule_.keep(row); }) {
       pass(rows);
     } else if (next_.wants(Row::kTable)) {
@@ -60,7 +61,7 @@ class Filter : public Sink {
   }
 
   template <class Row>
-  void release(std::vector<Row>& held) {
+  void release(SpillVector<Row>& held) {
     std::erase_if(held, [&](const Row& row) {
       return !std::binary_search(dispatches_.begin(), dispatches_.end(),
                                  std::pair(owner_of(catalog_, row), row.dispatch));
@@ -73,9 +74,9 @@ class Filter : public Sink {
   Sink& next_;
   bool has_dependents_ = !requires(CounterValue row) { rule_.keep(row); } &&
                          (next_.wants(Table::kCounterValues) || next_.wants(Table::kPcSamples));
-  std::vector<std::pair<ProcessId, uint64_t>> dispatches_;
-  std::vector<CounterValue> values_;
-  std::vector<PcSample> pc_samples_;
+  SpillVector<std::pair<ProcessId, uint64_t>> dispatches_;
+  SpillVector<CounterValue> values_;
+  SpillVector<PcSample> pc_samples_;
 };
 
 }  // namespace waveprof::formats

@@ -10,23 +10,36 @@
 namespace waveprof::formats {
 namespace {
 
-void add_stretch(std::map<Time, Time>& stretches, Time start, Time end) {
-  auto next = stretches.upper_bound(start);
-  if (next != stretches.begin() && std::prev(next)->second >= start) start = (--next)->first;
-  for (; next != stretches.end() && next->first <= end; next = stretches.erase(next)) {
-    end = std::max(end, next->second);
-  }
-  stretches[start] = end;
-}
-
 bool covers(const auto& stretches_by_owner, auto owner, Time start, Time end) {
   const auto stretches = stretches_by_owner.find(owner);
-  if (stretches == stretches_by_owner.end()) return false;
-  const auto next = stretches->second.upper_bound(start);
-  return next != stretches->second.begin() && std::prev(next)->second >= end;
+  return stretches != stretches_by_owner.end() && stretches->second.cover(start, end);
+}
+
+bool fits(const std::string& pattern, std::string_view name) {
+  return pattern == name || fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
 }
 
 }  // namespace
+
+void Stretches::finish() {
+  std::sort(stretches_.begin(), stretches_.end());
+  size_t kept = 0;
+  for (const auto& [start, end] : stretches_) {
+    if (kept > 0 && start <= stretches_[kept - 1].second) {
+      stretches_[kept - 1].second = std::max(stretches_[kept - 1].second, end);
+    } else {
+      stretches_[kept++] = {start, end};
+    }
+  }
+  stretches_.resize(kept);
+}
+
+bool Stretches::cover(Time start, Time end) const {
+  const auto next =
+      std::partition_point(stretches_.begin(), stretches_.end(),
+                           [&](const auto& stretch) { return stretch.first <= start; });
+  return next != stretches_.begin() && next[-1].second >= end;
+}
 
 RangeFinder::RangeFinder(const Survey& survey, Catalog& catalog)
     : survey_(survey), catalog_(catalog) {
@@ -59,28 +72,41 @@ RangeRule::RangeRule(std::vector<std::string> patterns, const Survey& survey,
     if (!matches(range.name)) continue;
     const ProcessId process = catalog[range.thread].process;
     const bool detached = (range.flags & Span::kDetached) != 0;
-    add_stretch(detached ? of_all_threads_[process] : of_thread_[range.thread], range.start,
-                range.end);
-    add_stretch(of_any_thread_[process], range.start, range.end);
+    (detached ? of_all_threads_[process] : of_thread_[range.thread]).add(range);
+    of_any_thread_[process].add(range);
   }
+  for (auto& [thread, stretches] : of_thread_) stretches.finish();
+  for (auto& [process, stretches] : of_all_threads_) stretches.finish();
+  for (auto& [process, stretches] : of_any_thread_) stretches.finish();
+  check_patterns();
+}
+
+// A misspelt name among good ones would otherwise go unnoticed.
+void RangeRule::check_patterns() const {
   std::vector<std::string> names;
-  for (const auto& [name, matched] : verdicts_) {
-    if (matched) return;
-    names.emplace_back(catalog[name]);
+  names.reserve(verdicts_.size());
+  for (const auto& [name, matched] : verdicts_) names.emplace_back(catalog_[name]);
+  std::vector<std::string> complaints;
+  for (const std::string& pattern : patterns_) {
+    const auto is_match = [&](const std::string& name) { return fits(pattern, name); };
+    if (std::any_of(names.begin(), names.end(), is_match)) continue;
+    const std::string guess = nearest(pattern, names);
+    complaints.push_back(
+        fmt::format("the input has no range named '{}'{}", printable(pattern),
+                    guess.empty() ? "" : fmt::format("; did you mean '{}'?", printable(guess))));
   }
-  const std::string guess = nearest(patterns_[0], names);
-  fail("the input has no range named '{}'{}", printable(join(patterns_, "' or '")),
-       guess.empty() ? "" : fmt::format("; did you mean '{}'?", printable(guess)));
+  if (complaints.size() == patterns_.size()) throw Error(join(complaints, "\n"));
+  for (const std::string& complaint : complaints) warn("{}", complaint);
 }
 
 bool RangeRule::matches(StringId name) {
   const auto [verdict, is_new] = verdicts_.try_emplace(name, false);
-  if (!is_new) return verdict->second;
-  const std::string text(catalog_[name]);
-  return verdict->second =
-             std::any_of(patterns_.begin(), patterns_.end(), [&](const auto& pattern) {
-               return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-             });
+  if (is_new) {
+    verdict->second = std::any_of(patterns_.begin(), patterns_.end(), [&](const auto& pattern) {
+      return fits(pattern, catalog_[name]);
+    });
+  }
+  return verdict->second;
 }
 
 bool RangeRule::matches(ScopeId scope) {

@@ -35,6 +35,17 @@ class RangeFinder {
   ScopeIndex index_;
 };
 
+// The union of stretches of time.
+class Stretches {
+ public:
+  void add(const Span& span) { stretches_.emplace_back(span.start, span.end); }
+  void finish();  // after the last add()
+  bool cover(Time start, Time end) const;
+
+ private:
+  SpillVector<std::pair<Time, Time>> stretches_;
+};
+
 // Keeps what happened inside ranges with certain names. It comes after a RangeFinder.
 class RangeRule {
  public:
@@ -53,9 +64,7 @@ class RangeRule {
   bool keep(const CallTotal& row) { return matches(row.scope); }
 
  private:
-  // Disjoint stretches of time, as their ends by their starts.
-  using Stretches = std::map<Time, Time>;
-
+  void check_patterns() const;
   bool matches(StringId name);
   bool matches(ScopeId scope);
   bool inside(ThreadId thread, Time start, Time end) const;

@@ -64,7 +64,7 @@ class Chain {
 void SelectedSource::read(Catalog& catalog, Sink& sink) {
   std::optional<Survey> survey;
   if (selection_.needs_ranges() || Window::needs_survey(selection_)) {
-    survey.emplace(source_, catalog, selection_.needs_ranges());
+    survey.emplace(source_, catalog, selection_);
   }
   Chain chain(catalog, sink);
   if (selection_.mangled_kernels || selection_.truncate_kernels || selection_.rename_kernels) {

@@ -25,7 +25,8 @@ struct Selection {
   bool rename_kernels = false;  // after the innermost range around their launch
   bool find_ranges = false;     // fills in the ranges of GPU work whose input does not name them
 
-  bool has_window() const { return !(start + end + start_marker + end_marker).empty(); }
+  bool has_markers() const { return !start_marker.empty() || !end_marker.empty(); }
+  bool has_window() const { return !start.empty() || !end.empty() || has_markers(); }
   bool needs_ranges() const { return !ranges.empty() || rename_kernels || find_ranges; }
   bool changes_anything() const {
     return has_window() || needs_ranges() || mangled_kernels || truncate_kernels;

@@ -8,7 +8,10 @@ namespace {
 
 class Surveyor : public Sink {
  public:
-  Surveyor(Survey& survey, bool with_launches) : survey_(survey), with_launches_(with_launches) {}
+  Surveyor(Survey& survey, const Selection& selection)
+      : survey_(survey),
+        with_launches_(selection.needs_ranges()),
+        with_ranges_(with_launches_ || selection.has_markers()) {}
 
   bool wants(Table table) const override {
     return table >= Table::kSpans && table <= Table::kSamples;
@@ -17,7 +20,7 @@ class Surveyor : public Sink {
   void on_spans(std::span<const Span> rows) override {
     widen(rows);
     for (const Span& span : rows) {
-      if (is_range(span.domain)) survey_.ranges.push_back(span);
+      if (with_ranges_ && is_range(span.domain)) survey_.ranges.push_back(span);
       if (with_launches_ && span.correlation != 0) {
         survey_.launches.push_back({{}, span.thread, span.correlation, span.start});
       }
@@ -43,6 +46,7 @@ class Surveyor : public Sink {
 
   Survey& survey_;
   bool with_launches_;
+  bool with_ranges_;
 };
 
 bool by_correlation(const Survey::Launch& a, const Survey::Launch& b) {
@@ -51,10 +55,10 @@ bool by_correlation(const Survey::Launch& a, const Survey::Launch& b) {
 
 }  // namespace
 
-Survey::Survey(Source& source, Catalog& catalog, bool with_launches) {
+Survey::Survey(Source& source, Catalog& catalog, const Selection& selection) {
   // A catalog of its own, or the reading's losses would be counted twice.
   Catalog own;
-  Surveyor surveyor(*this, with_launches);
+  Surveyor surveyor(*this, selection);
   source.read(own, surveyor);
 
   const auto text = [&](StringId id) { return catalog.intern(own[id]); };

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
+#include "base/spill_vector.h"
 #include "formats/model_names.h"
+#include "formats/selection/selection.h"
 
 namespace waveprof::formats {
 
@@ -16,16 +17,17 @@ struct Survey {
     Time time;
   };
 
-  // Ids are those of `catalog`, which then serves the second reading.
-  Survey(Source& source, Catalog& catalog, bool with_launches);
+  // Ids are those of `catalog`, which then serves the second reading. Ranges and launches are kept
+  // only if the selection needs them.
+  Survey(Source& source, Catalog& catalog, const Selection& selection);
 
   // The call that launched GPU work, or else the range that has its correlation id.
   const Launch* launch_of(ProcessId process, uint64_t correlation) const;
 
   Time first = UINT64_MAX;
   Time last = 0;
-  std::vector<Span> ranges;  // and marks
-  std::vector<Launch> launches;
+  SpillVector<Span> ranges;  // and marks
+  SpillVector<Launch> launches;
   std::vector<StringId> scope_names;  // of the ranges that the input itself gives for GPU work
 };
 

@@ -48,8 +48,7 @@ std::pair<Time, Time> marker_times(const std::string& name, const Survey& survey
 }  // namespace
 
 bool Window::needs_survey(const Selection& selection) {
-  return selection.start.ends_with('%') || selection.end.ends_with('%') ||
-         !selection.start_marker.empty() || !selection.end_marker.empty();
+  return selection.start.ends_with('%') || selection.end.ends_with('%') || selection.has_markers();
 }
 
 Window::Window(const Selection& selection, const Survey* survey, Catalog& catalog)

@@ -14,6 +14,9 @@ namespace {
 
 using namespace threadtrace;
 
+// A compressed stream is held in memory; a plain one has no limit.
+constexpr uint64_t kLargestUnpackedStream = 4'000'000'000;
+
 // One stream's share of the first pass.
 struct Job {
   const DispatchFiles* dispatch;
@@ -28,7 +31,7 @@ StreamSummary decode_file(const std::string& path, const StreamDecoder& decoder,
                           Listener& listener, DecodeOptions::Waves waves) {
   DecodeOptions options{waves, decoder.convention};
   if (without_compression_suffix(path) != path) {
-    return decoder.decode(read_input(path), program, listener, options);
+    return decoder.decode(read_input(path, kLargestUnpackedStream), program, listener, options);
   }
   const MappedFile file(path);
   options.on_progress = [&file](uint64_t offset) { file.release_before(offset); };

@@ -16,6 +16,8 @@ namespace {
 
 using threadtrace::Program;
 
+constexpr uint64_t kLargestUnpackedCode = 2'000'000'000;
+
 enum class Kind { kOther, kStream, kCodeObject, kCodeJson };
 
 struct Stream {
@@ -53,13 +55,25 @@ Kind kind_by_name(const std::string& path) {
   return is_code ? Kind::kCodeObject : Kind::kOther;
 }
 
+[[noreturn]] void refuse_packed(const std::string& path) {
+  fail("{} is compressed in a way that is not read; unpack it (unxz, bunzip2), or use gzip or zstd",
+       path);
+}
+
+// Without one of its streams, a dispatch's figures would be wrong.
+void check_not_packed(const std::string& path) {
+  for (const std::string_view suffix : {".xz", ".bz2", ".lz4", ".zip"}) {
+    if (!path.ends_with(suffix)) continue;
+    const std::string unpacked = path.substr(0, path.size() - suffix.size());
+    if (kind_by_name(unpacked) == Kind::kStream && !exists(unpacked)) refuse_packed(path);
+  }
+}
+
 Kind kind_by_content(const std::string& path) {
   const std::string head = read_input_head(path, 16);
   if (binary::is_elf(head)) return Kind::kCodeObject;
   if (trim(head).starts_with('{')) return Kind::kCodeJson;
-  if (head.starts_with("\xfd"
-                       "7zXZ"))
-    fail("{} is compressed with xz; run unxz on it first", path);
+  if (head.starts_with("\xfd\x37zXZ")) refuse_packed(path);
   try {
     threadtrace::read_header(head);
   } catch (const threadtrace::UnsupportedChip&) {
@@ -123,9 +137,10 @@ CodeFile describe_code(const std::string& path) {
 }
 
 void add_file(Found& found, const std::string& path, Kind kind) {
-  // Links to one file under several names are several inputs.
-  if (!found.seen.insert(join_path(absolute_path(parent_folder(path)), file_name(path))).second)
+  // A file and its compressed copy are one input. Links to it under other names are several.
+  if (!found.seen.insert(join_path(absolute_path(parent_folder(path)), plain_name(path))).second) {
     return;
+  }
   if (kind == Kind::kStream) found.streams.push_back(describe_stream(path));
   if (kind == Kind::kCodeObject) found.code_objects.push_back(describe_code(path));
   if (kind == Kind::kCodeJson) found.listings.push_back(path);
@@ -144,6 +159,7 @@ void add_folder(Found& found, const std::string& folder) {
   const size_t code_objects = found.code_objects.size();
   for (const std::string& path : list_files_under(folder)) {
     if (file_name(path).starts_with("._")) continue;  // macOS's notes on a copied file
+    check_not_packed(path);
     if (kind_by_name(path) == Kind::kStream) add_file(found, path, Kind::kStream);
     if (is_gpu_code(path)) add_file(found, path, Kind::kCodeObject);
   }
@@ -208,7 +224,7 @@ std::shared_ptr<Program> make_program(const Found& found, const ThreadTraceInput
   for (const auto& [id, path] : choose_code(found.code_objects, stream)) {
     program->add_code_object(id, [path = path] {
       if (without_compression_suffix(path) == path) return binary::ElfFile(path);
-      return binary::ElfFile(read_input(path), path);
+      return binary::ElfFile(read_input(path, kLargestUnpackedCode), path);
     });
   }
   for (const auto& [id, address] : inputs.load_addresses) program->set_load_range(id, address);

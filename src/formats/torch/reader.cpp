@@ -86,12 +86,16 @@ class Reader {
       root.for_each_field(
           [&](std::string_view key, JsonValue& value) { read_section(key, value); });
     }
-    if (spans_.empty() && gpu_events_.empty() && other_slices_ > 0) {
+    if (spans_.empty() && gpu_events_.empty() && !unread_.empty()) {
       fail("{}: this Chrome trace is not torch.profiler's, which is the only kind that is read",
            path_);
     }
     const Process named = process_of_run(catalog_, path_, process_.pid);
     process_.guid = named.guid;
+    if (!importer_.claim(catalog_[process_.guid], path_)) return;
+    for (const auto& [category, count] : unread_) {
+      catalog_.count_loss(fmt::format("unread_{}_events", printable(category)), count);
+    }
     ProcessIds ids(catalog_, process_);
     describe(ids);
     deliver_spans(ids);
@@ -156,13 +160,16 @@ class Reader {
       thread_names_[{*event.pid, *event.tid}] = event.label;
     }
     if (event.total_allocated) memory_events_.push_back(event);
+    if (event.phase == "B") ++unread_[event.category];  // torch.profiler writes none
     if (event.phase != "X") return;
     if (const std::optional<Domain> domain = domain_of(event)) return keep_span(event, *domain);
     for (const char* category :
          {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"}) {
       if (event.category == category) return gpu_events_.push_back(event);
     }
-    if (event.category != "Trace") ++other_slices_;
+    // These say again what other events do: the whole profile's length, and ranges on the GPU.
+    if (event.category == "Trace" || event.category == "gpu_user_annotation") return;
+    ++unread_[event.category];
   }
 
   void keep_span(const TorchEvent& event, Domain domain) {
@@ -258,7 +265,7 @@ class Reader {
   std::vector<Span> spans_;
   std::vector<TorchEvent> gpu_events_;
   std::vector<TorchEvent> memory_events_;
-  uint64_t other_slices_ = 0;
+  std::map<std::string_view, uint64_t> unread_;  // by category
   NumberMap<const Span*> launches_;
   ScopeIndex ranges_;
   ScopeIndex operators_;

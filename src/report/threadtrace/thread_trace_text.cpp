@@ -96,6 +96,10 @@ std::string View::heading() const {
   const WaveCycles& cycles = summary_.cycles;
   if (summary_.traced_waves == 0) {
     text += ". " + summary_.why_empty;
+  } else if (cycles.hits == 0) {
+    text += fmt::format(". The {} traced ran {}, and none could be placed in the code.",
+                        format_count(summary_.traced_waves),
+                        format_counted(summary_.unplaced, "instruction"));
   } else {
     text +=
         fmt::format(". The {} traced ran {} in {}: {} stalled or waiting, {} idle.",
@@ -107,7 +111,7 @@ std::string View::heading() const {
     text += fmt::format(" Other work on the SIMD hides {}.",
                         share(cycles.hidden.total(), cycles.total()));
   }
-  if (summary_.unplaced > 0) {
+  if (summary_.unplaced > 0 && cycles.hits > 0) {
     text +=
         fmt::format(" {} more could not be placed in the code.", format_count(summary_.unplaced));
   }
