@@ -70,7 +70,7 @@ static void three_threads(void) {
 
 static void sleepy(void) {
   seventy((void*)50);
-  for (int i = 0; i < 10; ++i) nap(30);
+  for (int i = 0; i < 100; ++i) nap(30);
 }
 
 static void regions(void) {

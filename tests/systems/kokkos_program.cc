@@ -11,7 +11,8 @@ int main() {
   }
   Kokkos::deep_copy(copy, source);
   double total = 0;
-  Kokkos::parallel_reduce("a rather long name", 1000, [=](int i, double& sum) { sum += copy(i); }, total);
+  const auto add = [=](int i, double& sum) { sum += copy(i); };
+  Kokkos::parallel_reduce("a rather long name", 1000, add, total);
   Kokkos::Profiling::popRegion();
   uint32_t section = 0;
   Kokkos::Profiling::createProfileSection("section", &section);
