@@ -34,16 +34,12 @@ void print_text(const std::vector<Check>& checks) {
 void print_json(const std::vector<Check>& checks) {
   JsonWriter json = JsonWriter::to_stdout();
   json.begin_object();
-  json.key("checks").begin_array();
-  for (const Check& check : checks) {
-    json.begin_object();
+  json.key("checks").objects(checks, [&](const Check& check) {
     json.field("topic", check.topic);
     json.field("result", name_of(check.result));
     json.field("detail", check.detail);
     json.field("fix", check.fix);
-    json.end_object();
-  }
-  json.end_array();
+  });
   json.end_object();
 }
 

@@ -94,6 +94,18 @@ std::string largest_closed_part(const std::vector<std::string>& parts) {
   return largest;
 }
 
+void finish_while_reading(const std::string& part, const std::string& folder,
+                          capture::Symbolizer& symbolizer, const CaptureReader& reader) {
+  try {
+    capture::Capture capture(folder, formats::make_capture_symbolizer());
+    capture::BackgroundFinish background(part, folder, symbolizer);
+    capture.follow(background);
+    reader(capture);
+  } catch (const Error&) {
+    return;  // whoever reads the capture next says why
+  }
+}
+
 // Making the folder keeps runs that start together, as in a pipeline, from choosing the same one.
 // It goes again at exit if nothing was recorded in it.
 bool reserve_folder(const std::string& path) {
@@ -157,8 +169,13 @@ CaptureFolder::CaptureFolder(const Plan& plan) {
     const std::string base = plan.staging.empty() ? node_local_folder() : plan.staging;
     launch_file_.staging = join_path(absolute_path(base), "waveprof-" + launch_file_.launch);
   }
-  claim(plan);
-  make_folders(working_folder());
+  try {
+    make_folders(working_folder());
+    claim(plan);
+  } catch (const Error&) {
+    rmdir(launch_file_.staging.c_str());
+    throw;
+  }
 }
 
 void CaptureFolder::claim(const Plan& plan) {
@@ -225,12 +242,9 @@ void CaptureFolder::finish(const CaptureReader& reader) const {
     if (part != largest) finish_part(part);
   }
   if (!largest.empty()) {
-    capture::Capture capture(folder_, formats::make_capture_symbolizer());
-    capture::BackgroundFinish background(largest, folder_, *symbolizer);
-    capture.follow(background);
-    reader(capture);
+    finish_while_reading(largest, folder_, *symbolizer, reader);
+    if (exists(largest)) finish_part(largest);
   }
-  if (!largest.empty() && exists(largest)) finish_part(largest);
   if (running > 0) {
     warn("the program left {} running, whose records stay raw in {}",
          format_counted(running, "process"), working_folder());

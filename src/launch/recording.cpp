@@ -113,9 +113,8 @@ Outcome record(const Plan& plan, const CaptureReader& reader) {
   const Plan watched = with_host_watchers(plan);
   Variables variables = target_variables(watched);
   const CaptureFolder folder(plan);
-  Outcome outcome = run_target(watched, std::move(variables), folder, obstacle);
+  const Outcome outcome = run_target(watched, std::move(variables), folder, obstacle);
   folder.finish(reader);
-  outcome.launch = folder.launch_file().launch;
   return outcome;
 }
 

@@ -17,12 +17,11 @@ using Variables = std::map<std::string, std::string>;
 struct Outcome {
   int status = 0;  // the target's exit status, or 128 plus its signal
   int signal = 0;
-  std::string launch;        // the id in the names of this run's parts
   bool interrupted = false;  // the launcher got SIGINT or SIGTERM, whatever the target made of it
 };
 
 // Offered the capture while a large part is being finished, since reading it then takes almost no
-// extra time. It is not called when there is no such part, and must not throw an Error.
+// extra time. It is not called when there is no such part, and an Error in it is ignored.
 using CaptureReader = std::function<void(capture::Capture&)>;
 
 // Runs the plan's command to its end and finishes the capture in `plan.folder`.

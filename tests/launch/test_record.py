@@ -119,6 +119,22 @@ def test_staged_parts_are_moved_over():
     assert summary("capture")["complete"] and not list(Path("local").iterdir())
 
 
+def test_staging_that_cannot_be_made_leaves_the_folder_free():
+    Path("file").touch()
+    assert "file/waveprof-" in record("many", 1, flags=["--staging", "file"], status=1).stderr
+    record("many", 2)
+
+
+def test_child_that_outlives_the_program_stays_readable():
+    os.mkfifo("gate")
+    daemon = "sh -c 'echo > ready; read line < gate' > /dev/null 2>&1"
+    script = f"{daemon} & until [ -e ready ]; do :; done"
+    shown = waveprof("record", "-d", "capture", "sh", "-c", script).stderr
+    Path("gate").write_text("\n")
+    assert "left 1 process running" in shown and "still runs" in " ".join(shown.split())
+    wait_until(lambda: summary("capture")["complete"])
+
+
 def test_staged_parts_of_a_killed_launcher_are_found():
     with recording("endless", flags=["--staging", "local"]):
         wait_until(lambda: progress() > 0)

@@ -21,7 +21,13 @@ struct Launch {
 class Launches {
  public:
   void reserve(size_t count) { launches_.reserve(count); }
-  void add(const Launch& launch) { launches_.push_back(launch); }
+  void add(model::Time time, uint64_t correlation, model::ThreadId thread) {
+    // Filled in place, as copying a struct that was just written stalls the CPU.
+    Launch& launch = launches_.emplace_back();
+    launch.time = time;
+    launch.correlation = correlation;
+    launch.thread = thread;
+  }
 
   void order_by_thread();
   // In order of time.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/job.h"
 #include "base/kernel_name.h"
 #include "capture/part_name.h"
 #include "capture/raw/detached_ranges.h"
@@ -91,9 +92,11 @@ class RawReader {
     const bool ended_in_order = is_closed || is_succeeded || called_exec;
     if (!ended_in_order || (header_.flags & PartHeader::kBuffersRecords) != 0) {
       process_.flags |= model::Process::kUnclosed;
+      const bool is_gone = host == host_name() && !exists(fmt::format("/proc/{}", header_.pid));
       const char* cause =
-          ended_in_order ? "ended by _exit or exec, before its last GPU records were written"
-                         : "was ended by a signal (in a pipeline, often SIGPIPE), or still runs";
+          is_gone ? "was ended by a signal" : "still runs, or was ended by a signal";
+      if (ended_in_order)
+        cause = "ended by _exit or exec, before its last GPU records were written";
       catalog_.add_note(fmt::format("`{}` {}", command, cause));
     }
     context_.process = catalog_.add(process_);
@@ -198,8 +201,7 @@ class RawReader {
     const model::Time time = context_.time_in(record, call.start);
     if (call.correlation == 0) return;
     const uint32_t tid = model::is_set(call.thread) ? index_of(call.thread) : chunk.header.tid;
-    context_.launches.add(
-        {.time = time, .correlation = call.correlation, .thread = context_.thread(tid)});
+    context_.launches.add(time, call.correlation, context_.thread(tid));
   }
 
   void read_spans(const Chunk& chunk) {

@@ -9,13 +9,13 @@
 #include "analysis/summary/summary.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/units.h"
 #include "capture/capture.h"
 #include "capture/clock.h"
 #include "cli/doctor/checks.h"
 #include "formats/capture/symbolizer.h"
 #include "launch/capture_folder.h"
 #include "launch/recording.h"
-#include "report/terminal.h"
 
 namespace waveprof::cli {
 namespace {
@@ -41,7 +41,7 @@ Check check_recording(bool self_test) {
   if (!self_test) return {topic, Result::kWorks, "the agent loads, and its capture can be read"};
   return {topic, summary.samples > 0 ? Result::kWorks : Result::kBroken,
           fmt::format("a busy shell gave {} stack samples in {}", summary.samples,
-                      report::format_duration(summary.duration_ns))};
+                      format_duration(summary.duration_ns))};
 }
 
 Check check_perf_events() {
@@ -76,7 +76,7 @@ Check check_folder() {
     return {topic, Result::kLimited, "not writable", "give record another with -d"};
   }
   const double free_bytes = static_cast<double>(space.f_bavail) * space.f_frsize;
-  std::string detail = report::format_bytes(free_bytes) + " free";
+  std::string detail = format_bytes(free_bytes) + " free";
   if (launch::is_network_folder("."))
     detail += "; on a network file system, so parts are staged locally";
   if (free_bytes >= kComfortableBytes) return {topic, Result::kWorks, detail};

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/record/flag_group.h"
+#include "formats/io/input_file.h"
 #include "launch/amd/amd_vendor.h"
 #include "launch/gpu/kernel_request.h"
 
@@ -14,6 +15,8 @@ namespace waveprof::cli {
 namespace {
 
 using launch::CounterSet;
+
+constexpr size_t kMaxDefinitionBytes = 1 << 20;
 
 CounterSet counters_in(const Options::Words& words) {
   CounterSet names;
@@ -187,7 +190,8 @@ class KernelFlags : public FlagGroup {
     const std::vector<CounterSet>& sets = groups_.empty() ? passes_ : groups_;
     if (!extra_counters_.empty())
       plan.environment[agent::kExtraCountersSetting] = absolute_path(extra_counters_);
-    const std::string defined = extra_counters_.empty() ? "" : read_file(extra_counters_);
+    const std::string defined =
+        extra_counters_.empty() ? "" : formats::read_input(extra_counters_, kMaxDefinitionBytes);
     if (!gpus.empty()) check_counters(gpus.front(), sets, defined);
     launch::request_counters(plan, groups_.empty() ? std::vector(1, sets.front()) : sets,
                              std::to_string(group_interval_));

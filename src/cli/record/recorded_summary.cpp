@@ -36,13 +36,7 @@ std::string describe(capture::Capture& capture) {
 
 launch::CaptureReader RecordedSummary::reader() {
   if (job_place().rank > 0) return {};
-  return [this](capture::Capture& capture) {
-    try {
-      text_ = describe(capture);
-    } catch (const Error&) {
-      text_.clear();  // print() tries again, and says why if it fails too
-    }
-  };
+  return [this](capture::Capture& capture) { text_ = describe(capture); };
 }
 
 void RecordedSummary::print(const std::string& folder) {

@@ -18,8 +18,4 @@ class RecordedSummary {
   std::string text_;
 };
 
-inline void print_recorded_summary(const std::string& folder, const launch::Outcome& /*outcome*/) {
-  RecordedSummary().print(folder);
-}
-
 }  // namespace waveprof::cli

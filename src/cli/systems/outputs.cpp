@@ -9,13 +9,13 @@
 #include "base/job.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "capture/capture.h"
 #include "formats/capture/symbolizer.h"
 #include "formats/perfetto/writer.h"
 #include "formats/rocpd/writer.h"
 #include "launch/settings/config_file.h"
 #include "launch/settings/narrowing.h"
-#include "report/terminal.h"
 
 namespace waveprof::cli {
 namespace {
@@ -68,12 +68,6 @@ void write_timelines(const launch::Settings& settings, model::Trace& trace, Outp
   }
 }
 
-void write_words(JsonWriter& json, const std::vector<std::string>& words) {
-  json.begin_array();
-  for (const std::string& word : words) json.value(word);
-  json.end_array();
-}
-
 // It leaves out the environment, which holds secrets. As a config file it repeats the run.
 void write_metadata(const OutputRequest& request, const model::Process& process,
                     OutputFiles& files) {
@@ -87,7 +81,7 @@ void write_metadata(const OutputRequest& request, const model::Process& process,
   json.key("rocprofiler-systems").begin_object();
   json.key("metadata").begin_object();
   json.key("info").begin_object();
-  write_words(json.key("COMMAND"), request.plan.command);
+  json.key("COMMAND").values(request.plan.command);
   json.field("HOSTNAME", host_name());
   json.field("PID", process.pid);
   json.field("PWD", absolute_path("."));
@@ -96,7 +90,7 @@ void write_metadata(const OutputRequest& request, const model::Process& process,
   json.field("CAPTURE", request.plan.folder);
   json.end_object();
   launch::write_settings_member({request.settings, chosen}, json);
-  write_words(json.key("output"), files.all());
+  json.key("output").values(files.all());
   json.end_object();
   json.end_object();
   json.end_object();
@@ -113,7 +107,7 @@ void print_counter_totals(const std::vector<std::string>& counters, const model:
     if (!is_set(series.thread)) total = std::max(total, point.value);
   }
   for (const std::string& name : counters) {
-    inform("{}: {}", name, report::format_count(static_cast<uint64_t>(totals[name])));
+    inform("{}: {}", name, format_count(static_cast<uint64_t>(totals[name])));
   }
 }
 

@@ -13,12 +13,8 @@ namespace {
 
 void write_patterns(JsonWriter& json, const std::string& key,
                     const std::vector<std::string>& patterns) {
-  json.key(key).begin_array();
-  for (const std::string& pattern : patterns) {
-    const Pattern checked(pattern);
-    json.value(pattern);
-  }
-  json.end_array();
+  for (const std::string& pattern : patterns) const Pattern checked(pattern);
+  json.key(key).values(patterns);
 }
 
 std::string configuration(const PythonTracing& tracing) {

@@ -1,4 +1,5 @@
 // Series of the machine as a whole: its CPUs and a network interface.
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -110,8 +111,10 @@ class CpuWatcher : public PeriodicWatcher {
     for (auto& [number, cpu] : cpus_) {
       const CpuTicks current = ticks[number];
       if (load_time_ != 0 && current.all > cpu.ticks.all) {
+        // The kernel's count of time waiting for I/O can go down.
         const double share = (current.busy - cpu.ticks.busy) / (current.all - cpu.ticks.all);
-        cpu.load.add(observation, owner_, fmt::format("cpu{}_busy", number), "%", now, 100 * share);
+        cpu.load.add(observation, owner_, fmt::format("cpu{}_busy", number), "%", now,
+                     100 * std::clamp(share, 0.0, 1.0));
       }
       cpu.ticks = current;
     }

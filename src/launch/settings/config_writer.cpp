@@ -62,11 +62,7 @@ void write_settings_member(const ConfigContent& content, JsonWriter& json) {
       json.field("data_type", setting->type_name());
       json.field("description", setting->description);
     }
-    if (content.categories) {
-      json.key("categories").begin_array();
-      for (const std::string& category : setting->categories) json.value(category);
-      json.end_array();
-    }
+    if (content.categories) json.key("categories").values(setting->categories);
     json.end_object();
   }
   json.end_object();
