@@ -1,10 +1,11 @@
 """The packages work far from the checkout."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from support import BUILD, run
+from support import BUILD, ROOT, run
 
 
 @pytest.fixture(scope="module")
@@ -20,11 +21,17 @@ def unpacked(packages):
     return Path(shutil.move(next(Path().glob("waveprof-*")), "my tools")).resolve()
 
 
-def test_demo_runs_from_a_moved_tarball_with_only_glibc(unpacked):
+def test_demo_runs_from_a_moved_tarball(unpacked):
     assert "blur_down_by_columns" in run(unpacked / "bin" / "waveprof-demo").stderr
-    for line in run("ldd", unpacked / "bin" / "waveprof").stdout.splitlines():
-        is_glibc = line.split()[0].startswith(("linux-vdso", "libc.", "libm.", "/lib64/ld-"))
-        assert is_glibc or str(unpacked) in line
+
+
+def test_tarball_needs_only_the_glibc_that_the_deb_names(packages):
+    depends = run("dpkg-deb", "--field", next(packages.glob("*.deb")), "Depends").stdout
+    glibc = re.fullmatch(r"libc6 \(>= (2\.\d+)\)\n", depends)[1]
+    tarball = next(packages.glob("*.tar.gz"))
+    faults = run(ROOT / "scripts" / "check-package", tarball, "--glibc", glibc, status=None).stderr
+    has_cuda = (BUILD / "lib" / "waveprof" / "libwaveprof-cuda.so").exists()
+    assert faults == ("" if has_cuda else "libwaveprof-cuda.so is missing\n")
 
 
 def test_deb_holds_a_working_command(packages):
