@@ -28,7 +28,7 @@ enum class State { kOff, kPending, kOpen };
 
 constinit std::atomic<State> state = State::kOff;
 constinit Mutex part_mutex;
-constinit uint32_t part_generation = 0;
+constinit std::atomic<uint32_t> part_generation = 0;
 constinit PartHeader identity{};  // what the next part's header starts as
 constinit utsname system_names{};
 constinit Path stem, head_file, live_file, log_file;

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <charconv>
 #include <utility>
 
@@ -27,7 +28,7 @@ clockid_t thread_clock(uint32_t tid, CpuClock kind) {
 
 // Before Linux 5.10, a CPU timer could raise its signal in the middle of a system call.
 bool timers_wait_for_user_mode() {
-  static constinit int version = 0;
+  static constinit std::atomic<int> version = 0;
   if (version == 0) {
     utsname names{};
     uname(&names);
@@ -98,9 +99,13 @@ bool TickSignal::sent(const siginfo_t& info) {
 }
 
 uint64_t TickSignal::tick_ns() {
-  static constinit timespec resolution{};
-  if (resolution.tv_nsec == 0) clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-  return resolution.tv_nsec;
+  static constinit std::atomic<uint64_t> known = 0;
+  if (known == 0) {
+    timespec resolution{};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    known = resolution.tv_nsec;
+  }
+  return known;
 }
 
 uint64_t TickSignal::precise_ns() const {

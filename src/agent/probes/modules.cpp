@@ -173,7 +173,8 @@ using namespace waveprof::agent;
 using namespace waveprof::agent::probes;
 
 // For a rewritten file's own image.
-extern "C" WAVEPROF_EXPORT void waveprof_probes_adopt(const ImageHeader* image) {
+extern "C" WAVEPROF_EXPORT void waveprof_probes_adopt(const void* header) {
+  const auto* image = static_cast<const ImageHeader*>(header);
   const OwnWork own;
   if (image->version != kImageVersion) {
     return report_failure("a rewritten file", "another version of waveprof made it");

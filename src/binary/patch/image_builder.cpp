@@ -222,7 +222,7 @@ std::string ImageBuilder::finish(const RuntimeOptions& options,
          map_.file().name());
   }
   made.bind(header.bytes, header.bytes + header.site_bytes);
-  std::memcpy(&image[header.code.offset], made.code.data(), made.code.size());
+  std::copy(made.code.begin(), made.code.end(), image.begin() + header.code.offset);
   std::memcpy(image.data(), &header, sizeof header);
   return image;
 }
