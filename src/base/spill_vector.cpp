@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <new>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -48,7 +48,9 @@ void* allocate_spillable(size_t bytes) {
   if (memory == MAP_FAILED) {
     memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   }
-  if (memory == MAP_FAILED) throw std::bad_alloc();
+  if (memory == MAP_FAILED) {
+    fail("out of memory, even with the help of $TMPDIR; select a part of the trace");
+  }
   mapped_bytes += bytes;
   return memory;
 }

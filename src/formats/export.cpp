@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/units.h"
 #include "formats/folded/writer.h"
 #include "formats/otf2/writer.h"
 #include "formats/perfetto/writer.h"
@@ -19,11 +20,28 @@ constexpr std::pair<std::string_view, std::string_view> kNamesAndExtensions[] = 
     {"pftrace", ".pftrace"}, {"rocpd", ".db"},  {"csv", ".csv"},
     {"json", ".json"},       {"otf2", ".otf2"}, {"folded", ".folded"}};
 
+// Perfetto's samples and CSV's have no count, so those that came added up are written repeatedly.
+void check_repeats(std::span<const ProcessTrace> traces, auto rows, Format format) {
+  constexpr uint64_t kMostRepeats = 100'000'000;
+  uint64_t repeats = 0;
+  for (const ProcessTrace& trace : traces) {
+    for (const auto& row : trace.*rows) {
+      repeats += std::clamp<uint64_t>(row.count, 1, 2 * kMostRepeats) - 1;
+    }
+  }
+  if (repeats <= kMostRepeats) return;
+  fail("{} has no count for a sample, and would need over {} repeated ones; choose rocpd",
+       format_name(format), format_count(kMostRepeats));
+}
+
 void write_one_file(std::span<const ProcessTrace> traces, Format format, const std::string& path,
                     const ExportOptions& options) {
   const TimelineOptions timeline{options.group_by_queue,
                                  options.agent_index.value_or(AgentIndex::kTypeRelative)};
-  if (format == Format::kPerfetto) return write_perfetto(traces, path, timeline);
+  if (format == Format::kPerfetto) {
+    check_repeats(traces, &ProcessTrace::samples, format);
+    return write_perfetto(traces, path, timeline);
+  }
   if (format == Format::kRocpd) return write_rocpd(traces, path);
   if (format == Format::kJson) return write_rocprof_json(traces, path);
   if (format != Format::kOtf2)
@@ -33,6 +51,7 @@ void write_one_file(std::span<const ProcessTrace> traces, Format format, const s
 
 std::vector<std::string> export_csv(std::span<const ProcessTrace> traces, const std::string& prefix,
                                     const ExportOptions& options) {
+  check_repeats(traces, &ProcessTrace::pc_samples, Format::kCsv);
   const CsvOptions csv{options.agent_index.value_or(AgentIndex::kRelative),
                        options.rocpd_csv_layout};
   if (csv.rocpd_layout) return write_trace_csv(traces, prefix, csv);

@@ -120,7 +120,10 @@ void recognise_content(Input& input, std::string_view head) {
   if (contains(head, "\0"sv) || (head.starts_with('\n') && contains(head, "\x01"))) {
     if (head.starts_with('\n'))
       return refuse(input, "it is a Perfetto trace, which is written but not read");
-    return refuse(input, "expected a capture, a rocpd database, JSON or CSV", Kind::kUnknown);
+    return refuse(
+        input,
+        "it holds NUL bytes, so it is no JSON or CSV; nor is it a capture or a rocpd database",
+        Kind::kUnknown);
   }
   if (text.empty()) return refuse(input, "it is empty", Kind::kUnknown);
   if (text.starts_with('{') || text.starts_with('[')) return recognise_json(input, head);

@@ -179,10 +179,28 @@ def test_pivot_joins_passes_and_keeps_ranks_apart():
         assert rows == [("2", "1.0", "2.0", "99"), ("2", "1.5", "2.5", "100")]
 
 
+def test_pivot_joins_a_pass_whose_numbers_became_reals():
+    for number, name, agent in [(1, "A", 2), (2, "B", 2.0)]:
+        row = counter(KERNELS[0], name, number)
+        write_csv(f"in/pass_{number}/7_counter_collection.csv", [[*row[:2], agent, *row[3:]]])
+    assert waveprof("pivot", "in").stdout.splitlines()[1:] == [
+        "1,2,4096,a,512,1,16,0,8,128,1.0,2.0"
+    ]
+
+
 def test_pivot_prints_without_an_output_file():
     assert waveprof("pivot", write_run("in", RUN)).stdout.splitlines()[1].endswith(",128,1.0")
     counters = "in/7_counter_collection.csv"
     assert "replace the input" in waveprof("pivot", "in", "-o", counters, status=1).stderr
+
+
+def test_torch_threads_with_negative_ids_stay_apart():
+    call = {"ph": "X", "cat": "cuda_runtime", "name": "cudaEventQuery", "ts": 1, "dur": 1}
+    events = [{**call, "pid": 4.0, "tid": tid} for tid in (-549452224, -247463936, 4.0)]
+    Path("trace.json").write_text(json.dumps({"traceEvents": events}))
+    assert query("SELECT pid, tid FROM regions ORDER BY tid", "trace.json") == [
+        {"pid": 4, "tid": tid} for tid in (4, 247463936, 549452224)
+    ]
 
 
 def test_torch_trace():

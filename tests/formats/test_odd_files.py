@@ -173,6 +173,13 @@ def test_damage_never_crashes(name):
         assert result.returncode == 0 or (result.returncode == 1 and "damaged" in result.stderr)
 
 
+def test_an_absurd_count_of_samples_does_not_fill_the_disk():
+    sample = {"record": {"timestamp": 1}, "count": 2**60}
+    records = {"buffer_records": {"pc_sample_host_trap": [sample]}}
+    Path("trace.json").write_text(json.dumps({"rocprofiler-sdk-tool": [records]}))
+    assert "repeated ones" in waveprof("convert", "trace.json", "-f", "csv", status=1).stderr
+
+
 def test_later_schemas():
     waveprof("convert", write_csv("kernel_trace.csv", ROWS), "-f", "rocpd")
     with sqlite3.connect("out_results.db", isolation_level=None) as database:

@@ -95,17 +95,13 @@ void write_experiment(JsonWriter& json, const model::CausalRun& run,
   json.field("symbol_address", location.is_line ? 0 : location.address);
   write_info(json, location);
   json.end_object();
-  json.key("progress_points").begin_array();
-  for (const model::CausalProgress& point : experiment.progress) {
-    json.begin_object();
+  json.key("progress_points").objects(experiment.progress, [&](const model::CausalProgress& point) {
     json.field("name", point.name);
     json.field("delta", point.visits);
     json.field("arrival", point.arrivals);
     json.field("departure", point.departures);
     json.field("mean_in_flight", point.mean_in_flight);
-    json.end_object();
-  }
-  json.end_array();
+  });
   json.end_object();
 }
 
@@ -113,11 +109,9 @@ void write_record(JsonWriter& json, const model::CausalRun& run) {
   json.begin_object();
   json.field("startup_time", run.started_unix_ns);
   json.field("runtime", run.runtime_ns);
-  json.key("experiments").begin_array();
-  for (const model::CausalExperiment& experiment : run.experiments) {
+  json.key("experiments").array(run.experiments, [&](const model::CausalExperiment& experiment) {
     write_experiment(json, run, experiment);
-  }
-  json.end_array();
+  });
   json.key("samples").begin_array();
   for (const model::CausalLocation& location : run.locations) {
     if (location.samples == 0) continue;

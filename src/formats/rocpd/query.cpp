@@ -20,7 +20,6 @@ int forbid_attaching(void*, int action, const char*, const char*, const char*, c
 std::string_view from_first_word(std::string_view sql) {
   for (;;) {
     sql.remove_prefix(std::min(sql.find_first_not_of(" \t\r\n;"), sql.size()));
-    if (sql.starts_with('\0')) return {};
     if (!sql.starts_with("--") && !sql.starts_with("/*")) return sql;
     const std::string_view closing = sql[0] == '-' ? "\n" : "*/";
     const size_t end = sql.find(closing, 2);
@@ -76,6 +75,8 @@ Query::Query(Inputs& inputs, const Selection& selection)
 }
 
 void Query::start(std::string_view sql) {
+  if (sql.find('\0') != std::string_view::npos) fail("SQL: expected text, found a NUL byte");
+  if (!sql.empty() && from_first_word(sql).empty()) warn("SQL: there is nothing but comments");
   for (sql = from_first_word(sql); !sql.empty(); sql = from_first_word(sql)) {
     // A statement may use what the one before it creates, so that runs before this is parsed.
     while (statement_ && statement_->next()) continue;

@@ -57,12 +57,19 @@ class Pivot {
     Progress progress("reading " + file_name(path));
     passes_.push_back(pass_of(path));
     file.for_each_row([&](const CsvRows& row) {
-      const Key key{row.integer(at[0]),    parse_unsigned(row.text(at[1])).value_or(0),
-                    kept(row.text(at[1])), row.integer(at[2]),
-                    kept(row.text(at[3])), row.integer(at[4]),
-                    row.integer(at[5]),    row.integer(at[6]),
-                    row.integer(at[7]),    row.integer(at[8]),
-                    row.integer(at[9])};
+      const std::string_view agent = trim(row.text(at[1]));
+      const bool is_number = !agent.empty() && agent.find(' ') == std::string_view::npos;
+      const Key key{.dispatch = row.integer(at[0]),
+                    .agent_number = is_number ? row.integer(at[1]) : 0,
+                    .agent = is_number ? kept(std::to_string(row.integer(at[1]))) : kept(agent),
+                    .grid = row.integer(at[2]),
+                    .kernel = kept(row.text(at[3])),
+                    .shared = row.integer(at[4]),
+                    .queue = row.integer(at[5]),
+                    .scalar = row.integer(at[6]),
+                    .scratch = row.integer(at[7]),
+                    .vector = row.integer(at[8]),
+                    .workgroup = row.integer(at[9])};
       Reading& reading = reading_of(key, row.integer_or(pid, 0), texts_.intern(row.text(guid)));
       const StringId counter = texts_.intern(row.text(name));
       reading.values.emplace(counter, row.real(value));

@@ -25,7 +25,7 @@ uint64_t pid_in(const std::string& prefix) {
 }  // namespace
 
 DeviceId CsvProcess::agent(const CsvRows& row, int column, DeviceKind likely) {
-  const std::string_view label = row.text(column);
+  const std::string_view label = trim(row.text(column));
   if (label.empty() || label == "\"") return {};  // rocpd writes a lone quote for none
   const size_t blank = label.rfind(' ');
   if (blank == std::string_view::npos) {

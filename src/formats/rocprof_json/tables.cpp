@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/kernel_name.h"
 #include "base/text.h"
 #include "formats/amd/agents.h"
 #include "formats/amd/vocabulary.h"
@@ -179,7 +180,8 @@ SymbolId JsonTables::symbol(uint64_t number) {
   Symbol row = listed.row;
   row.process = process.id();
   row.mangled_name = catalog_.intern(listed.mangled_name);
-  row.name = catalog_.intern(listed.name.empty() ? listed.mangled_name : listed.name);
+  row.name = listed.name.empty() ? catalog_.intern(readable_kernel_name(listed.mangled_name))
+                                 : catalog_.intern(listed.name);
   if (row.number != number || number == 0) {
     catalog_.count_loss("kernels_without_a_name");
     row.number = number;

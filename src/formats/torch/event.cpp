@@ -11,6 +11,20 @@ std::string_view unquoted(JsonValue& value) {
   return value.type() == JsonValue::Type::kText ? value.text() : value.raw();
 }
 
+// An id or a size. One that went through a data frame may end in ".0".
+std::optional<uint64_t> read_number(JsonValue& value) {
+  std::string_view text = unquoted(value);
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  return parse_unsigned(text);
+}
+
+// Where the profiler knows only a thread's pthread id, it writes the low half, often negative.
+std::optional<uint64_t> read_tid(JsonValue& value) {
+  if (value.type() != JsonValue::Type::kNumber) return read_number(value);
+  const double tid = std::abs(value.real());
+  return tid < 0x1p64 ? std::optional(static_cast<uint64_t>(tid)) : std::nullopt;
+}
+
 // Times are microseconds with three decimals, which is more digits than a double holds.
 Time read_nanoseconds(JsonValue& value) {
   const std::string_view text = unquoted(value);
@@ -30,13 +44,13 @@ Extent read_extent(JsonValue& list) {
   uint32_t sizes[3] = {1, 1, 1};
   size_t count = 0;
   list.for_each_element([&](JsonValue& size) {
-    if (count < 3) sizes[count++] = size.integer();
+    if (count < 3) sizes[count++] = read_number(size).value_or(1);
   });
   return {sizes[0], sizes[1], sizes[2]};
 }
 
 void read_argument(std::string_view key, JsonValue& value, TorchEvent& event) {
-  const auto number = [&] { return parse_unsigned(unquoted(value)); };
+  const auto number = [&] { return read_number(value); };
   if (key == "name") event.label = unquoted(value);
   if (key == "device" || key == "Device Id") event.device = number();
   if (key == "stream") event.stream = number().value_or(0);
@@ -60,8 +74,8 @@ TorchEvent read_torch_event(JsonValue& object, bool with_shapes) {
     if (key == "ph") event.phase = value.text();
     if (key == "cat") event.category = value.text();
     if (key == "name") event.name = value.text();
-    if (key == "pid") event.pid = parse_unsigned(unquoted(value));
-    if (key == "tid") event.tid = parse_unsigned(unquoted(value));
+    if (key == "pid") event.pid = read_number(value);
+    if (key == "tid") event.tid = read_tid(value);
     if (key == "ts") event.start = read_nanoseconds(value);
     if (key == "dur") event.duration = read_nanoseconds(value);
     if (key != "args") return;
