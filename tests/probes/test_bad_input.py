@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,16 @@ def test_damaged_files_never_crash_the_planner():
         Path("input").write_bytes(damaged)
         flags = ["-l", "--coverage", "basic_block", "-o", "copy"]
         assert waveprof("instrument", *flags, "--", "./input", status=None).returncode in (0, 1)
+
+
+def test_a_section_whose_end_wraps_around():
+    damaged = bytearray(ORIGINAL)
+    table, entry_bytes, count = struct.unpack_from("<Q10xHH", damaged, 40)
+    headers = range(table, table + count * entry_bytes, entry_bytes)
+    last_code = [at for at in headers if damaged[at + 8] & 4][-1]  # SHF_EXECINSTR
+    struct.pack_into("<Q", damaged, last_code + 32, 2**64 - 6)
+    Path("input").write_bytes(damaged)
+    assert "probes in" in waveprof("instrument", "-o", "copy", "--", "./input").stderr
 
 
 def test_defaults_that_a_rewritten_file_carries():

@@ -21,7 +21,8 @@ uint64_t code_limit(const ElfFile& file, uint64_t address) {
   for (const Section& section : file.sections()) {
     if ((section.flags & SHF_EXECINSTR) == 0 || address - section.address >= section.size) continue;
     const bool is_plt = section.name.starts_with(".plt") || section.name == ".iplt";
-    return is_plt ? 0 : std::min(segment_end, section.address + section.size);
+    const uint64_t left_in_section = section.size - (address - section.address);
+    return is_plt ? 0 : address + std::min(segment_end - address, left_in_section);
   }
   return segment_end;
 }

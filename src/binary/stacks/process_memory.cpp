@@ -22,7 +22,9 @@ bool OwnMemory::readable(uint64_t address) {
   return true;
 }
 
-bool OwnMemory::read(uint64_t address, void* bytes, size_t count) {
+// It reads other threads' memory, and the gaps between variables, on purpose.
+__attribute__((no_sanitize("address", "thread"))) bool OwnMemory::read(uint64_t address,
+                                                                       void* bytes, size_t count) {
   const uint64_t end = address + count;
   if (end < address) return false;
   for (uint64_t next = address; next < end; next = (next / kPageBytes + 1) * kPageBytes) {
