@@ -11,6 +11,12 @@ set(CMAKE_C_FLAGS_RELEASE "-O1 -gline-tables-only")
 if(WAVEPROF_SANITIZE STREQUAL "address")
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+  # The checks of every pointer take a third of the build. They stay in the folders that cast bytes
+  # to structs; above those, ASan sees what a bad pointer does.
+  set(upper_targets "^waveprof(_formats|_analysis|_launch|_report)?$")
+  set(is_upper $<BOOL:$<FILTER:$<TARGET_PROPERTY:NAME>,INCLUDE,${upper_targets}>>)
+  set(pointer_checks "alignment,function,null,object-size,pointer-overflow,vptr")
+  add_compile_options($<${is_upper}:-fno-sanitize=${pointer_checks}>)
 elseif(WAVEPROF_SANITIZE STREQUAL "thread")
   add_compile_options(-fsanitize=thread)
   add_link_options(-fsanitize=thread)

@@ -1,5 +1,6 @@
 """Fixtures for every test. Plain helpers are in support.py."""
 
+import os
 import signal
 
 import pytest
@@ -10,10 +11,27 @@ for inherited in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(inherited) == signal.SIG_IGN:
         signal.signal(inherited, signal.SIG_DFL)
 
+# The programs that tests start need the sanitizer's runtime before the agent; pytest does not.
+if runtime := os.environ.get("WAVEPROF_TEST_PRELOAD"):
+    os.environ["LD_PRELOAD"] = runtime
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse="WAVEPROF_TEST_SANITIZED" in os.environ)
+def without_sanitizer_reports(tmp_path_factory, monkeypatch):
+    """For scripts/sanitize: a report from any process fails the test, whatever its exit status."""
+    folder = tmp_path_factory.mktemp("reports")
+    for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS":
+        monkeypatch.setenv(name, f"{os.environ.get(name, '')}:log_path={folder}/report")
+    yield
+    reports = [path.read_text(errors="replace") for path in folder.iterdir()]
+    # ASan also logs a line for any program that switches stacks.
+    faults = [text for text in reports if "swapcontext" not in text or text.count("\n") > 1]
+    assert not faults, faults[0][:5000]
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("WAVEPROF_BUILD", ROOT / "build"))
 WAVEPROF = BUILD / "bin" / "waveprof"
 COMPAT = BUILD / "lib" / "waveprof" / "compat"
-PROGRAMS = BUILD / "test-programs"
+PROGRAMS = Path(os.environ.get("WAVEPROF_TEST_PROGRAMS", BUILD / "test-programs"))
 
 
 def run(*command, status=0, env=None, timeout=300, **options):

@@ -1,4 +1,5 @@
 waveprof_folder_library(capture waveprof_model)
 waveprof_include_parts()
 # Its loops over byte planes are vectorized only at -O3.
-set_source_files_properties(packed/columns.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(packed/columns.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
