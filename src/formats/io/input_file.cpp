@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "base/units.h"
 
 namespace waveprof::formats {
 namespace {
@@ -182,7 +181,7 @@ double InputFile::share_read() const {
 std::string read_input(const std::string& path, uint64_t most_bytes) {
   InputFile file(path);
   const auto check = [&](uint64_t bytes) {
-    if (bytes > most_bytes) fail("{}: expected at most {}", path, format_bytes(most_bytes));
+    if (bytes > most_bytes) fail("{} is over the limit of {} MiB", path, most_bytes >> 20);
   };
   check(file.stored_size());
   std::string text;
