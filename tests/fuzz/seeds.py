@@ -12,11 +12,12 @@ import sqlite3
 import struct
 from pathlib import Path
 
-from formats import amd_files
 from support import PROGRAMS, ROOT, amd, run, waveprof
-from threadtrace import programs
 from threadtrace.encoder import GENERATIONS, new_stream
 from threadtrace.test_sanitized import eventful_stream
+
+from formats import amd_files
+from threadtrace import programs
 
 SHARED = ROOT.parent / "shared/data"
 EXAMPLES = ROOT / "tests/fixtures/examples"

@@ -88,6 +88,8 @@ def test_yaml_that_unfolds(command, status, text):
     ids=["length", "depth", "chain"],
 )
 def test_formulas(formulas, limit):
-    lines = [f"  my.m{n}: {{formula: {text}, unit: x, about: y}}" for n, text in enumerate(formulas)]
+    lines = [
+        f"  my.m{n}: {{formula: {text}, unit: x, about: y}}" for n, text in enumerate(formulas)
+    ]
     Path("mine.yaml").write_text("\n".join(["metrics:", *lines]))
     assert limit in refusal(METRICS, "mine.yaml")
