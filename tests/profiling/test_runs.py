@@ -136,6 +136,13 @@ def test_kernel_and_iteration_filters():
     assert "check -k" in profile("-k", "nothing", "--overwrite", status=1).stderr
 
 
+def test_torch_trace_names_the_operator_behind_each_kernel():
+    profile("--torch-trace", does="operator aten::add launch subtract")
+    rows = csv.DictReader(Path("w/results_pmc_perf_0.csv").open())
+    operators = {row["Kernel_Name"]: row["Operator"] for row in rows}
+    assert operators == {ADDITION: "aten::add", SUBTRACT: ""}
+
+
 def test_multiplexing_takes_turns_for_each_kernel_in_one_run():
     first, second = (set(each.counters[0]) for each in dry_run(*TWO_PASSES).passes)
     profile(

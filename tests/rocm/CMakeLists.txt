@@ -33,5 +33,5 @@ foreach(name amdhip64 hiprtc)
 endforeach()
 
 waveprof_test_program(simulated-program simulator/program.cpp)
-target_link_libraries(simulated-program PRIVATE simulated_sdk)
+target_link_libraries(simulated-program PRIVATE simulated_sdk simulated-torch)
 target_compile_options(simulated-program PRIVATE -O0)

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "simulated_torch.h"
 #include "simulator.h"
 
 namespace {
@@ -73,6 +74,8 @@ const std::map<std::string, void (*)()> kPlainActions = {
 
 const std::map<std::string, void (*)(const char*)> kTextActions = {
     {"launch", [](const char* name) { launch(name, work_items, stream); }},
+    {"operator",
+     [](const char* name) { run_operator(name, [] { launch("addition", work_items, stream); }); }},
     {"launch-until", launch_until},
     {"push", [](const char* name) { marker(Kind::kMarker, kRangePush, {.text = name}); }},
     {"mark", [](const char* name) { marker(Kind::kMarker, kMark, {.text = name}); }},
