@@ -23,7 +23,7 @@ const Setting& current_name(const Setting& setting) {
 const Setting& known(std::string_view name) {
   const Setting* setting = find_setting(name);
   if (setting == nullptr) {
-    fail_usage("unknown setting {}; the nearest is {}", name, nearest_setting(name));
+    fail_usage("unknown setting {}; {}", name, advice_for_unknown_setting(name));
   }
   return current_name(*setting);
 }
@@ -134,7 +134,7 @@ void Settings::apply(const ConfigEntry& entry, const std::string& path) {
   if (setting == nullptr) {
     if (entry.exported) return;
     if (flag("STRICT_CONFIG")) {
-      fail_usage("unknown setting; the nearest is {}", nearest_setting(entry.key));
+      fail_usage("unknown setting; {}", advice_for_unknown_setting(entry.key));
     }
     if (entry.key.starts_with(kSettingPrefix)) exports_[entry.key] = entry.value;
   } else if (setting->name == "CONFIG_FILE") {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <tuple>
 
 #include "base/error.h"
@@ -91,20 +90,6 @@ std::string bare_name(std::string_view name) {
   return upper;
 }
 
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 std::string checked_choice(const Setting& setting, std::string_view word) {
   if (setting.choices.empty()) return std::string(word);
   for (const std::string& choice : setting.choices) {
@@ -151,13 +136,12 @@ const Setting* find_setting(std::string_view name) {
   return found != table.end() && found->name == bare ? &*found : nullptr;
 }
 
-std::string nearest_setting(std::string_view name) {
-  const std::string bare = bare_name(name.substr(0, 100));
-  const Setting* best = &all_settings().front();
-  for (const Setting& setting : all_settings()) {
-    if (edit_distance(bare, setting.name) < edit_distance(bare, best->name)) best = &setting;
-  }
-  return best->variable();
+std::string advice_for_unknown_setting(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Setting& setting : all_settings()) names.emplace_back(setting.name);
+  const std::string meant = nearest(bare_name(name.substr(0, 100)), names);
+  if (meant.empty()) return "`waveprof avail` lists them all";
+  return fmt::format("the nearest is {}{}", kSettingPrefix, meant);
 }
 
 IndexSet::IndexSet(std::string_view text) {

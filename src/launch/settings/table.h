@@ -41,8 +41,8 @@ struct Setting {
 std::span<const Setting> all_settings();
 // Takes a name in any case, with or without the prefix. Null if there is no such setting.
 const Setting* find_setting(std::string_view name);
-// The variable that `name` is most likely a misspelling of, however far off it is.
-std::string nearest_setting(std::string_view name);
+// Names the variable that `name` is likely a misspelling of, or says where they are listed.
+std::string advice_for_unknown_setting(std::string_view name);
 
 // A set of thread, CPU or GPU numbers.
 class IndexSet {
