@@ -54,8 +54,9 @@ bool has_successor(const std::string& stem) {
     const std::string other_stem = stem_of(path);
     const std::optional<PartName> other = parse_part_name(other_stem);
     if (!other || other->pid != name->pid || other->launch != name->launch ||
-        other->host != name->host)
+        other->host != name->host) {
       continue;
+    }
     if (read_part_header(other_stem).opened.nanoseconds > header.opened.nanoseconds) return true;
   }
   return false;

@@ -64,9 +64,10 @@ class Profile : public Command {
     }
     const std::vector<launch::FoundGpu> gpus = launch::find_gpus();
     if (gpus.empty()) {
-      if (must_exist)
+      if (must_exist) {
         fail(
             "no AMD or NVIDIA GPU was found; `waveprof doctor` says why, and --dry-run needs none");
+      }
       warn("no GPU was found, so this is for {}; --gpu-arch names another", kUsualArchitecture);
       return {launch::make_amd_vendor(), launch::typical_amd_gpu(kUsualArchitecture)};
     }

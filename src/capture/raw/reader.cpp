@@ -243,8 +243,9 @@ class RawReader {
 
   void read_row(const Record& record, const model::TableSchema& schema, model::ThreadId writer) {
     if (schema.table == Table::kSpans &&
-        (record.as<model::Span>().flags & model::Span::kLaunchOnly) != 0)
+        (record.as<model::Span>().flags & model::Span::kLaunchOnly) != 0) {
       return;
+    }
     const bool is_gpu_work = schema.table >= Table::kKernels && schema.table <= Table::kAllocations;
     std::byte* row = context_.events.next_row(schema.table, schema.row_bytes);
     context_.load_row(record, schema, row, is_gpu_work ? model::ThreadId{} : writer);

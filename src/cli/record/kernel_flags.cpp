@@ -83,9 +83,10 @@ class KernelFlags : public FlagGroup {
     const bool samples =
         pc_sampling_ || !sampling_.method.empty() || !sampling_.unit.empty() || sampling_.interval;
     if (!counts && !samples) return;
-    if (counts && samples)
+    if (counts && samples) {
       fail_usage(
           "counters and PC sampling cannot share a run; `waveprof profile` gives each a pass");
+    }
     std::vector<launch::FoundGpu> gpus = launch::find_gpus();
     if (gpus.empty())
       warn("no GPU was found, so there will be no {}", counts ? "counters" : "PC samples");

@@ -36,9 +36,8 @@ class Kernels {
 // The viewer would mix an earlier run's files with the new ones.
 void remove_earlier_output(const std::string& folder) {
   if (!is_folder(folder)) return;
-  const Pattern ours(
-      R"(^(se\d+_(sm\d+_sl\d+_wv\d+|perfcounter)|shaderdata_\d+_\d+)"
-      R"(|other_simd_se\d+_\d+|realtime|snapshots)\.json$)");
+  const Pattern ours(R"(^(se\d+_(sm\d+_sl\d+_wv\d+|perfcounter)|shaderdata_\d+_\d+)"
+                     R"(|other_simd_se\d+_\d+|realtime|snapshots)\.json$)");
   for (const std::string& path : list_folder(folder)) {
     if (ours.found_in(file_name(path))) remove_tree(path);
   }

@@ -40,10 +40,11 @@ std::vector<std::string> inputs_of(const Pass& pass, const PassLaunch& launch) {
   const bool filtered = !request.filter.include.empty() || !request.filter.iterations.empty();
   if (!results.catalog.notes().empty())
     fail("no kernel was measured: {}", results.catalog.notes().back());
-  if (filtered)
+  if (filtered) {
     fail(
         "no kernel was measured; check -k and --kernel-iteration-range against `waveprof record`'s "
         "list of kernels");
+  }
   if (results.kernels() > 0)
     fail("none of the {} kernels that ran has counters", results.kernels());
   fail("no kernel was measured: the program launched none, or only while it was paused");
