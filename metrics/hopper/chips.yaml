@@ -1,5 +1,5 @@
-# NVIDIA Hopper. Counters have CUPTI's names, which are also Nsight Compute's. Metrics have the names
-# of their AMD counterparts: a wave is a warp, a compute unit an SM, and the LDS is shared memory.
+# NVIDIA Hopper. Counters have CUPTI's names, which are also Nsight Compute's. Metrics are named
+# as their AMD counterparts: a wave is a warp, a compute unit an SM, and the LDS is shared memory.
 # The driver reports each product's clocks and sizes, so no models are listed.
 
 architectures:

@@ -14,7 +14,8 @@ counts:
   sectors:
     l1.sectors: [l1tex__t_sectors.sum, 32-byte sectors looked up in the L1]
     l1.hits: [l1tex__t_sectors_lookup_hit.sum, Sectors that were in the L1]
-    l1.global_load_sectors: [l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum, Sectors of global loads]
+    l1.global_load_sectors:
+      [l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum, Sectors of global loads]
     l1.global_store_sectors:
       [l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum, Sectors of global stores]
     l2.sectors: [lts__t_sectors.sum, 32-byte sectors looked up in the L2]

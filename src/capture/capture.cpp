@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "base/files.h"
@@ -89,17 +90,21 @@ void Capture::keep_launches_of(int rank) {
 }
 
 void Capture::keep_share(size_t index, size_t count) {
-  std::map<std::string, size_t> owner_of_launch;
-  std::vector<LaunchFile> own_launches;
-  for (size_t i = 0; i < launches_.size(); ++i) {
-    owner_of_launch[launches_[i].launch] = i % count;
-    if (i % count == index) own_launches.push_back(launches_[i]);
-  }
-  launches_ = std::move(own_launches);
-  std::erase_if(parts_, [&](const std::string& part) {
+  using Process = std::tuple<std::string, std::string, uint32_t>;  // launch, host and pid
+  const auto process_of = [](const std::string& part) {
     const std::optional<PartName> name = parse_part_name(stem_of(part));
-    return owner_of_launch[name ? name->launch : ""] != index;
-  });
+    return name ? Process(name->launch, name->host, name->pid) : Process();
+  };
+  std::map<Process, size_t> owners;
+  for (const std::string& part : parts_) owners[process_of(part)] = 0;
+  // A launcher's part, with pid 0, goes with its first process, of whose end it tells.
+  size_t turn = 0;
+  for (auto& [process, owner] : owners) {
+    owner = turn % count;
+    if (std::get<uint32_t>(process) != 0) ++turn;
+  }
+  std::erase_if(parts_, [&](const std::string& part) { return owners[process_of(part)] != index; });
+  if (index != 0) launches_.clear();
   is_share_ = true;
 }
 

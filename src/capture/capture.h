@@ -28,7 +28,7 @@ class Capture : public model::Source {
 
   // Keeps what the launchers of this rank recorded; the others may still be running. -1 keeps all.
   void keep_launches_of(int rank);
-  // Keeps the parts of every `count`th launcher, from the one at `index`.
+  // Keeps the parts of every `count`th process, from the one at `index`.
   void keep_share(size_t index, size_t count);
   // The next read() takes that part from `finish`, which must last until then.
   void follow(BackgroundFinish& finish) { followed_ = &finish; }

@@ -36,10 +36,12 @@ class Analyze : public Command {
   void declare(Options& options) override { flags_.declare(options); }
 
   int run() override {
-    if (const std::string answer = flags_.answer(); !answer.empty()) return print(answer), 0;
-    if (flags_.paths.empty() && !flags_.explain.empty())
-      return print(explain_without_workload()), 0;
-    if (flags_.paths.empty()) fail_usage("name a workload: waveprof analyze -p DIR");
+    std::string answer = flags_.answer();
+    if (answer.empty() && flags_.paths.empty()) answer = explain_without_workload();
+    if (!answer.empty()) {
+      print(answer);
+      return 0;
+    }
     settle_flags();
     for (size_t i = 0; i < flags_.paths.size(); ++i) open(i);
     if (!flags_.roofline_svg.empty()) {
@@ -76,11 +78,14 @@ class Analyze : public Command {
       flags_.study.blocks = {"sol"};
     }
     if (flags_.most_kernels) flags_.look.most_kernels = *flags_.most_kernels;
+    flags_.study.depth = needed_depth();
+  }
+
+  Depth needed_depth() const {
+    if (!flags_.explain.empty()) return Depth::kEverything;
+    if (shows_blocks_) return Depth::kBlocks;
     const bool draws = flags_.memory_chart || flags_.roofline || !flags_.roofline_svg.empty();
-    flags_.study.depth = !flags_.explain.empty()                       ? Depth::kEverything
-                         : shows_blocks_                               ? Depth::kBlocks
-                         : lists() && !draws && !flags_.list_available ? Depth::kDispatches
-                                                                       : Depth::kOverview;
+    return lists() && !draws && !flags_.list_available ? Depth::kDispatches : Depth::kOverview;
   }
 
   void open(size_t index) {
@@ -107,9 +112,7 @@ class Analyze : public Command {
     if (study.has_metrics()) {
       if (study.workload.is_profile_folder || !make_overview(study, 0).all.busiest.label.empty())
         return;
-      tell(
-          "these counters do not show what bounds a kernel; 'waveprof profile' collects those that "
-          "do");
+      tell("these counters do not show what bounds a kernel; 'waveprof profile' collects more");
       keep_computable_rows(study);
     }
     shows_blocks_ = true;
@@ -145,9 +148,8 @@ class Analyze : public Command {
     const std::string& format = flags_.format;
     if (format == "stdout") return print(render_text());
     if (format == "cells" && flags_.output_name.empty()) return print(render_cells());
-    const std::string path = output_path(format == "csv"     ? ""
-                                         : format == "cells" ? ".csv"
-                                                             : "." + format);
+    const std::string suffix = format == "cells" ? ".csv" : "." + format;
+    const std::string path = output_path(format == "csv" ? "" : suffix);
     if (format == "db") {
       report::write_analysis_database(studies_, path);
     } else if (format == "csv") {
@@ -219,6 +221,9 @@ class Analyze : public Command {
   }
 
   std::string explain_without_workload() const {
+    if (flags_.explain.empty()) {
+      fail_usage("name a workload with -p DIR, or put it before flags that take several words");
+    }
     Study study{flags_.study};
     metrics::apply_corrections(flags_.study.corrections, study.workload);
     const std::string chip = study.workload.system.get("gpu_arch");

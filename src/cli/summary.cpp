@@ -8,6 +8,7 @@
 #include "cli/input_flags.h"
 #include "cli/loss_warnings.h"
 #include "formats/capture/symbolizer.h"
+#include "formats/workload/workload.h"
 #include "launch/mpi/reduce.h"
 #include "report/summary_view.h"
 
@@ -41,6 +42,11 @@ class Summary : public Command {
                               choice_.by_rank || !choice_.region_categories.empty();
     const std::unique_ptr<launch::MpiWorld> world = no_mpi_ ? nullptr : launch::MpiWorld::join();
     const bool is_first = !world || world->rank() == 0;
+    for (const std::string& path : paths_) {
+      if (is_first && formats::holds_workload(path)) {
+        inform("{} is a workload, and each of its passes counts here; analyze joins them", path);
+      }
+    }
     if (wants_tables && !json_) {
       if (is_first) write_tables(inputs, source);
       return 0;

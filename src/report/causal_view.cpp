@@ -35,6 +35,24 @@ std::string table_of(std::span<const CausalPrediction* const> predictions) {
   return table.render();
 }
 
+void write_predictions(JsonWriter& json, std::span<const CausalPrediction> predictions) {
+  json.begin_object();
+  json.key("predictions").objects(predictions, [&](const CausalPrediction& prediction) {
+    json.field("location", prediction.location);
+    json.field("progress_point", prediction.progress_point);
+    json.field("kind", prediction.is_latency ? "latency" : "throughput");
+    json.field("sample_share", prediction.sample_share);
+    json.field("slope", prediction.slope);
+    json.key("points").objects(prediction.points, [&](const CausalPrediction::Point& point) {
+      json.field("speedup", point.speedup_percent / 100.0);
+      json.field("gain", point.gain);
+      if (point.error) json.field("error", *point.error);
+      json.field("experiments", point.experiments);
+    });
+  });
+  json.end_object();
+}
+
 }  // namespace
 
 std::string causal_text(std::span<const CausalPrediction> predictions) {
@@ -55,32 +73,9 @@ std::string causal_text(std::span<const CausalPrediction> predictions) {
 }
 
 std::string causal_json(std::span<const CausalPrediction> predictions) {
-  std::string text;
-  JsonWriter json([&](std::string_view piece) { text += piece; }, JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.key("predictions").begin_array();
-  for (const CausalPrediction& prediction : predictions) {
-    json.begin_object();
-    json.field("location", prediction.location);
-    json.field("progress_point", prediction.progress_point);
-    json.field("kind", prediction.is_latency ? "latency" : "throughput");
-    json.field("sample_share", prediction.sample_share);
-    json.field("slope", prediction.slope);
-    json.key("points").begin_array();
-    for (const CausalPrediction::Point& point : prediction.points) {
-      json.begin_object();
-      json.field("speedup", point.speedup_percent / 100.0);
-      json.field("gain", point.gain);
-      if (point.error) json.field("error", *point.error);
-      json.field("experiments", point.experiments);
-      json.end_object();
-    }
-    json.end_array();
-    json.end_object();
-  }
-  json.end_array();
-  json.end_object();
-  return text;
+  return json_text([&](JsonWriter& json) { write_predictions(json, predictions); },
+                   JsonWriter::Layout::kIndented) +
+         "\n";
 }
 
 }  // namespace waveprof::report

@@ -24,6 +24,24 @@ void write_summary(JsonWriter& json, const analysis::Coverage& coverage) {
   json.end_object();
 }
 
+void write_coverage(JsonWriter& json, const analysis::Coverage& coverage) {
+  json.begin_object();
+  json.key("rocprofsys").begin_object();
+  json.key("coverage").begin_object();
+  write_summary(json.key("summary"), coverage);
+  json.key("details").objects(coverage.points, [&](const analysis::CoveragePoint& point) {
+    json.field("count", point.count);
+    json.field("address", point.address);
+    json.field("line", point.line);
+    json.field("module", point.module);
+    json.field("function", point.function);
+    json.field("source", source_of(point));
+  });
+  json.end_object();
+  json.end_object();
+  json.end_object();
+}
+
 }  // namespace
 
 std::string coverage_percentages(const analysis::Coverage& coverage) {
@@ -44,29 +62,9 @@ std::string coverage_text(const analysis::Coverage& coverage) {
 }
 
 std::string coverage_json(const analysis::Coverage& coverage) {
-  std::string text;
-  JsonWriter json([&text](std::string_view piece) { text += piece; },
-                  JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.key("rocprofsys").begin_object();
-  json.key("coverage").begin_object();
-  write_summary(json.key("summary"), coverage);
-  json.key("details").begin_array();
-  for (const analysis::CoveragePoint& point : coverage.points) {
-    json.begin_object();
-    json.field("count", point.count);
-    json.field("address", point.address);
-    json.field("line", point.line);
-    json.field("module", point.module);
-    json.field("function", point.function);
-    json.field("source", source_of(point));
-    json.end_object();
-  }
-  json.end_array();
-  json.end_object();
-  json.end_object();
-  json.end_object();
-  return text;
+  return json_text([&](JsonWriter& json) { write_coverage(json, coverage); },
+                   JsonWriter::Layout::kIndented) +
+         "\n";
 }
 
 }  // namespace waveprof::report

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "report/markup.h"
 #include "report/terminal.h"
 
 namespace waveprof::report {
@@ -56,14 +57,9 @@ std::string conclusion(const Comparison& comparison) {
                   : "; give several runs a side to tell it from noise");
 }
 
+// In a comment on a pull request, links, mentions and emoji are markup too.
 std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    if (std::string_view("\\`*_[]<>|&~$#@!:").find(letter) != std::string_view::npos)
-      escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
+  return backslashed(text, "\\`*_[]<>|&~$#@!:");
 }
 
 }  // namespace
@@ -111,10 +107,7 @@ void write_comparison(JsonWriter& json, const Comparison& comparison, size_t row
   json.field("threshold_percent", comparison.limits.threshold * 100);
   json.field("min_share_percent", comparison.limits.least_share * 100);
   json.field("regressions", comparison.count(Verdict::kSlower));
-  json.key("entries").begin_array();
-  for (const Difference& entry :
-       std::span(comparison.entries).first(std::min(rows, comparison.entries.size()))) {
-    json.begin_object();
+  json.key("entries").objects(first_of(comparison.entries, rows), [&](const Difference& entry) {
     json.field("kind", name_of(entry.kind));
     json.field("name", entry.name);
     json.field("unit", entry.unit);
@@ -124,12 +117,8 @@ void write_comparison(JsonWriter& json, const Comparison& comparison, size_t row
     json.field("noise_percent", entry.noise * 100);
     json.field("share_percent", entry.share * 100);
     json.field("verdict", name_of(entry.verdict));
-    json.end_object();
-  }
-  json.end_array();
-  json.key("notes").begin_array();
-  for (const std::string& note : comparison.notes) json.value(note);
-  json.end_array();
+  });
+  json.key("notes").values(comparison.notes);
   json.end_object();
 }
 

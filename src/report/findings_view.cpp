@@ -24,17 +24,13 @@ std::string findings_text(std::span<const analysis::Finding> findings, size_t co
 }
 
 void write_findings(JsonWriter& json, std::span<const analysis::Finding> findings) {
-  json.begin_array();
-  for (const analysis::Finding& finding : findings) {
-    json.begin_object();
+  json.objects(findings, [&](const analysis::Finding& finding) {
     json.field("rule", finding.rule);
     json.field("title", finding.title);
     json.field("evidence", finding.evidence);
     json.field("advice", finding.advice);
     json.field("cost_ns", finding.cost_ns);
-    json.end_object();
-  }
-  json.end_array();
+  });
 }
 
 }  // namespace waveprof::report

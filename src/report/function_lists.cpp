@@ -153,11 +153,9 @@ std::string render_function_list(const FunctionList& list, std::string_view form
     write_list(xml, list);
     return xml.text();
   }
-  std::string text;
-  JsonWriter json([&text](std::string_view piece) { text += piece; },
-                  JsonWriter::Layout::kIndented);
-  write_list(json, list);
-  return text;
+  return json_text([&](JsonWriter& json) { write_list(json, list); },
+                   JsonWriter::Layout::kIndented) +
+         "\n";
 }
 
 std::string render_function_names(const FunctionList& list, std::string_view style) {

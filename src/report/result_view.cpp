@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "formats/io/csv_writer.h"
+#include "report/markup.h"
 #include "report/terminal.h"
 
 namespace waveprof::report {
@@ -22,18 +22,8 @@ std::string text_of(const Cell& cell) {
   return "";
 }
 
-std::string html_text(std::string_view text) {
-  return replace_all(replace_all(replace_all(printable(text), "&", "&amp;"), "<", "&lt;"), ">",
-                     "&gt;");
-}
-
 std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : html_text(text)) {
-    if (std::string_view("\\|*`[]").find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
+  return backslashed(html_text(text), "\\|*`[]");
 }
 
 void write_console(const Columns& columns, const RowReader& next_row, const Output& output) {
@@ -60,8 +50,11 @@ void write_csv(const Columns& columns, const RowReader& next_row, const Output& 
   csv.end_row();
   for (Row row; next_row(row); csv.end_row()) {
     for (const Cell& cell : row) {
-      const auto* text = std::get_if<std::string>(&cell);
-      text != nullptr ? csv.cell(*text) : csv.raw(text_of(cell));
+      if (const auto* text = std::get_if<std::string>(&cell)) {
+        csv.cell(*text);
+      } else {
+        csv.raw(text_of(cell));
+      }
     }
   }
 }

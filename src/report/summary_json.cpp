@@ -8,9 +8,7 @@ using analysis::Timing;
 
 void write_timings(JsonWriter& json, std::string_view key, const std::vector<Timing>& timings,
                    const std::function<void(const Timing&)>& write_extras) {
-  json.key(key).begin_array();
-  for (const Timing& timing : timings) {
-    json.begin_object();
+  json.key(key).objects(timings, [&](const Timing& timing) {
     json.field("name", timing.name);
     json.field("calls", timing.calls);
     json.field("total_ns", timing.total_ns);
@@ -18,43 +16,31 @@ void write_timings(JsonWriter& json, std::string_view key, const std::vector<Tim
     json.field("max_ns", timing.max_ns);
     json.field("stddev_ns", timing.deviation_ns);
     write_extras(timing);
-    json.end_object();
-  }
-  json.end_array();
+  });
 }
 
 void write_functions(JsonWriter& json, const std::vector<analysis::SampledFunction>& functions) {
-  json.key("functions").begin_array();
-  for (const analysis::SampledFunction& function : functions) {
-    json.begin_object();
+  json.key("functions").objects(functions, [&](const analysis::SampledFunction& function) {
     json.field("name", function.name);
     json.field("self_samples", function.self_samples);
     json.field("total_samples", function.total_samples);
     json.field("module", function.module);
     json.field("hottest_line", function.hottest_line());
-    json.end_object();
-  }
-  json.end_array();
+  });
 }
 
 void write_gpus(JsonWriter& json, const std::vector<analysis::GpuUse>& gpus) {
-  json.key("gpus").begin_array();
-  for (const analysis::GpuUse& gpu : gpus) {
-    json.begin_object();
+  json.key("gpus").objects(gpus, [&](const analysis::GpuUse& gpu) {
     json.field("name", gpu.name);
     json.field("index", gpu.index);
     json.field("pid", gpu.pid);
     json.field("busy_ns", gpu.busy_ns);
     json.field("window_ns", gpu.window_ns);
-    json.end_object();
-  }
-  json.end_array();
+  });
 }
 
 void write_job(JsonWriter& json, const analysis::Summary& summary) {
-  json.key("ranks").begin_array();
-  for (const analysis::RankUse& rank : summary.ranks) {
-    json.begin_object();
+  json.key("ranks").objects(summary.ranks, [&](const analysis::RankUse& rank) {
     json.field("rank", rank.rank);
     json.field("host", rank.host);
     json.field("duration_ns", rank.duration_ns());
@@ -62,9 +48,7 @@ void write_job(JsonWriter& json, const analysis::Summary& summary) {
     json.field("mpi_ns", rank.mpi_ns);
     json.field("collective_ns", rank.collective_ns);
     json.field("complete", rank.complete);
-    json.end_object();
-  }
-  json.end_array();
+  });
   const std::optional<analysis::Imbalance> imbalance = analysis::imbalance_of(summary.ranks);
   if (!imbalance) return;
   json.key("imbalance").begin_object();
@@ -80,8 +64,8 @@ void write_job(JsonWriter& json, const analysis::Summary& summary) {
 void write_summary_fields(JsonWriter& json, const analysis::Summary& summary) {
   json.field("command", summary.command);
   json.field("duration_ns", summary.duration_ns);
-  json.field("processes", summary.processes);
-  json.field("threads", summary.threads);
+  json.field("processes", summary.processes.size());
+  json.field("threads", summary.threads.size());
   write_gpus(json, summary.gpus);
   write_job(json, summary);
   write_timings(json, "kernels", summary.kernels, [](const Timing&) {});
@@ -89,9 +73,12 @@ void write_summary_fields(JsonWriter& json, const analysis::Summary& summary) {
                 [&](const Timing& call) { json.field("domain", name_of(call.domain)); });
   write_timings(json, "copies", summary.copies,
                 [&](const Timing& copy) { json.field("bytes", copy.bytes); });
-  write_timings(json, "ranges", summary.ranges,
-                [&](const Timing& range) { json.field("gpu_ns", range.gpu_ns); });
+  write_timings(json, "ranges", summary.ranges, [&](const Timing& range) {
+    json.field("outermost_ns", range.outermost_ns());
+    json.field("gpu_ns", range.gpu_ns);
+  });
   write_timings(json, "calls", summary.calls, [&](const Timing& call) {
+    json.field("outermost_ns", call.outermost_ns());
     json.field("self_ns", call.self_ns);
     json.field("gpu_ns", call.gpu_ns);
   });
@@ -104,9 +91,7 @@ void write_summary_fields(JsonWriter& json, const analysis::Summary& summary) {
   json.key("loss").begin_object();
   for (const model::Loss& loss : summary.loss) json.field(loss.name, loss.count);
   json.end_object();
-  json.key("notes").begin_array();
-  for (const std::string& note : summary.notes) json.value(note);
-  json.end_array();
+  json.key("notes").values(summary.notes);
   json.field("complete", summary.complete);
 }
 

@@ -25,11 +25,6 @@ struct Extra {
   std::string (*cell)(const Timing& timing, uint64_t table_total) = nullptr;
 };
 
-template <class Row>
-std::span<const Row> first_of(const std::vector<Row>& rows, size_t count) {
-  return {rows.data(), std::min(rows.size(), count)};
-}
-
 std::string titled(std::string_view title, size_t shown, size_t all) {
   return all > shown ? fmt::format("{} ({} of {})", title, shown, format_count(all))
                      : std::string(title);
@@ -47,7 +42,7 @@ std::string timing_table(std::string_view title, const std::vector<Timing>& timi
                    {"    Max"},
                    {titled(title, rows, timings.size()), Align::kLeftElided}});
   for (const Timing& timing : first_of(timings, rows)) {
-    table.add_row({format_duration(timing.total_ns), extra.cell(timing, total),
+    table.add_row({format_duration(timing.outermost_ns()), extra.cell(timing, total),
                    format_count(timing.calls),
                    format_duration(static_cast<double>(timing.total_ns) / timing.calls),
                    format_duration(timing.max_ns), timing.name});
@@ -133,8 +128,8 @@ std::string overview(const Summary& summary, size_t rows) {
   std::string text;
   if (!summary.command.empty()) text += elide(printable(summary.command), terminal_width()) + "\n";
   text += fmt::format("{}, {}, {}", format_duration(summary.duration_ns),
-                      format_counted(summary.processes, "process"),
-                      format_counted(summary.threads, "thread"));
+                      format_counted(summary.processes.size(), "process"),
+                      format_counted(summary.threads.size(), "thread"));
   if (summary.sampled_ns > 0)
     text += fmt::format("; {} on the CPU", format_duration(summary.sampled_ns));
   if (summary.blocked_ns + summary.preempted_ns > 0) {
@@ -144,8 +139,9 @@ std::string overview(const Summary& summary, size_t rows) {
   text += "\n";
   for (const analysis::GpuUse& gpu : first_of(summary.gpus, std::max<size_t>(rows, 8))) {
     const double share = static_cast<double>(gpu.busy_ns) / gpu.window_ns;
-    std::string owner =
-        summary.gpus.size() > 1 && summary.processes > 1 ? fmt::format(" (pid {})", gpu.pid) : "";
+    std::string owner = summary.gpus.size() > 1 && summary.processes.size() > 1
+                            ? fmt::format(" (pid {})", gpu.pid)
+                            : "";
     if (gpu.rank >= 0) owner = fmt::format(" (rank {})", gpu.rank);
     text +=
         fmt::format("GPU {}{} {} {} busy over {}  {}\n", gpu.index, owner, format_bar(share, 20),

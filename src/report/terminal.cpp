@@ -18,10 +18,6 @@ bool starts_character(char byte) {
   return (byte & 0xc0) != 0x80;
 }
 
-size_t characters(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), starts_character);
-}
-
 }  // namespace
 
 std::string format_bar(double share, size_t width) {
@@ -37,6 +33,10 @@ size_t terminal_width() {
     if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
   }
   return parse_unsigned(environment("COLUMNS")).value_or(100);
+}
+
+size_t characters(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), starts_character);
 }
 
 std::string elide(std::string_view text, size_t width) {

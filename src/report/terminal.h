@@ -1,7 +1,9 @@
 // What every terminal view is made of.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,15 +12,16 @@
 
 namespace waveprof::report {
 
-using waveprof::format_bytes;
-using waveprof::format_count;
-using waveprof::format_duration;
-using waveprof::format_percent;
+// The first `count` of `rows`, or all of them.
+auto first_of(const auto& rows, size_t count) {
+  return std::span(rows.data(), std::min(rows.size(), count));
+}
 
 std::string format_bar(double share, size_t width);
 
 // The width of the terminal on stdout or stderr, or $COLUMNS, or 100.
 size_t terminal_width();
+size_t characters(std::string_view text);
 // Shortens `text` to `width` characters with an ellipsis.
 std::string elide(std::string_view text, size_t width);
 // Breaks `text` at spaces into lines that start with `indent` blanks and fit `width`.

@@ -26,6 +26,13 @@ def test_one_run_a_side_needs_the_threshold_and_a_share():
     waveprof("diff", base, new, "--fail-above", 11, "--min-share", 0.1, status=3)
 
 
+def test_a_kernel_is_matched_however_it_is_spelled():
+    base = write_durations("base", {"_Z5scalePf.kd": 1000})
+    assert (
+        verdicts(base, write_durations("new", {"scale(float*)": 2000}))["scale(float*)"] == "slower"
+    )
+
+
 def test_noise_is_welchs_margin():
     def side(name, values):
         return [write_durations(f"{name}{value}", {"k": value}) for value in values]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from simulated import write_trace
-from support import BUILD, ROOT, summary, waveprof
+from support import BUILD, ROOT, run, summary, waveprof
 
 RECORDED = ROOT / "tests" / "fixtures" / "examples"  # on an NVIDIA H200
 EXAMPLES = BUILD / "lib" / "waveprof" / "examples"
@@ -47,6 +47,12 @@ def test_problem_that_only_counters_show(example, rule):
     assert rule not in rules(report(RECORDED / f"{example}-fixed"))
 
 
+def test_stalls_of_an_unrolled_loop_are_added_up():
+    top = report(ROOT / "tests" / "cuda" / "recordings" / "pc-samples")["findings"][0]
+    assert top["rule"] == "stalled-instruction"
+    assert "FFMA" in top["title"] and "regions.cu:10" in top["title"]
+
+
 def test_straggler_of_four_ranks():
     assert report(RECORDED / "straggler-job")["findings"][0]["title"].endswith("wait for rank 3")
     assert "rank-imbalance" not in rules(report(RECORDED / "straggler-job-fixed"))
@@ -63,6 +69,19 @@ def test_hot_function_is_named_at_the_end_of_record():
     assert "1. blur_down_by_columns takes most of the CPU time" in printed
     waveprof("record", "-d", "fixed", EXAMPLES / "image_filter", "fixed")
     assert not any("blur_down" in finding["title"] for finding in report("fixed")["findings"])
+
+
+def test_hot_library_function_is_blamed_on_its_caller():
+    Path("count.c").write_text(
+        "#include <string.h>\n"
+        "char text[1 << 20];\n"
+        "long count(void) { long n = 0; while (n < 20000) n += strlen(text) > 0; return n; }\n"
+        "int main(void) { memset(text, 'a', sizeof text - 1); return count() == 0; }\n"
+    )
+    run("cc", "-g", "-fno-builtin", "count.c", "-o", "count")
+    waveprof("record", "-d", "capture", "./count")
+    (finding,) = report("capture")["findings"]
+    assert "called from count (count.c:3)" in finding["evidence"]
 
 
 def test_python_functions_of_one_name_stay_apart():
@@ -99,6 +118,14 @@ def test_gap_is_divided_by_what_the_thread_did():
     assert rules(result) == ["host-work", "blocking-copies", "allocation"]
 
 
+def test_a_range_is_not_blamed_for_a_gap_that_it_barely_touches():
+    calls = [("hipLaunchKernel", 1, 0, 5), ("hipLaunchKernel", 2, 9000, 9005)]
+    kernels = [("first", 1, 10, 100), ("second", 2, 9010, 9100)]
+    (finding,) = report(write_trace("trace", kernels, calls, [("log", 9, 200, 400)]))["findings"]
+    assert finding["title"] == "The GPU waits for work on the host"
+    assert "One pause of 8.90 ms is most of it" in finding["evidence"]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_causes_add_up_to_the_idle_time_of_any_trace(seed):
     chance = random.Random(seed)
@@ -131,7 +158,7 @@ def test_thread_trace_names_what_a_wait_waits_for(shared_data):
 def test_what_could_not_be_analyzed_is_no_all_clear(shared_data):
     for path, cause in [
         ("att/gfx942_load_b32", "code object"),
-        ("compute/mi200-partial-sq-ta/workload", "for lack of counters"),
+        ("compute/mi200-partial-sq-ta/workload", "says what is missing"),
     ]:
         result = waveprof("report", shared_data / path)
         assert "mind the notes" in result.stdout and cause in result.stderr

@@ -22,7 +22,9 @@ def mpi(request):
 
 def test_straggler_is_found(mpi):
     run(f"mpicc.{mpi}", "-O2", "-g", ROOT / "examples/mpi/straggler.c", "-o", "app", "-lm")
-    run(*LAUNCHERS[mpi], "-n", 2, WAVEPROF, "record", "-d", "job", "--", "./app")
+    # On one CPU, whatever else runs slows both ranks alike.
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    run(*one_cpu, *LAUNCHERS[mpi], "-n", 2, WAVEPROF, "record", "-d", "job", "--", "./app")
     result = summary("job")
     assert [rank["rank"] for rank in result["ranks"]] == [0, 1]
     assert result["imbalance"]["straggler"] == 1
@@ -38,29 +40,42 @@ def test_imbalance_of_a_simulated_job():
     assert "the straggler is rank 1" in waveprof("summary", "job").stdout
 
 
+def torch_ranks(*waits):
+    """A simulated trace of 1 ms for each rank, which ends with so many us in a collective."""
+
+    def kernel(name, start, length):
+        place = dict(pid=0, tid=7, args={"device": 0, "stream": 7})
+        return dict(ph="X", cat="kernel", name=name, ts=start, dur=length, **place)
+
+    paths = []
+    for rank, wait in enumerate(waits):
+        kernels = [kernel("gemm", 1, 1000 - wait), kernel("ncclAllReduce", 1001 - wait, wait)]
+        paths.append(Path(f"rank{rank}.json"))
+        paths[-1].write_text(
+            json.dumps({"distributedInfo": {"rank": rank}, "traceEvents": kernels})
+        )
+    return paths
+
+
+@pytest.mark.parametrize(
+    "waits, rules",
+    [
+        ((100, 110), []),
+        ((900, 100), ["rank-imbalance"]),
+        ((300, 310), ["communication"]),
+        ((300, 500), ["communication", "rank-imbalance"]),
+    ],
+)
+def test_communication_is_told_from_imbalance(waits, rules):
+    findings = json.loads(waveprof("report", *torch_ranks(*waits), "--json").stdout)["findings"]
+    assert [finding["rule"] for finding in findings] == rules
+    if "communication" in rules:
+        assert findings[0]["cost_ns"] == 300_000
+        assert "300 us of its 1.00 ms" in findings[0]["evidence"]
+
+
 def test_time_in_collective_kernels_counts_as_waiting():
-    for rank, wait in enumerate([900, 100]):
-        trace = {
-            "distributedInfo": {"rank": rank},
-            "traceEvents": [
-                {
-                    "ph": "X",
-                    "cat": "kernel",
-                    "name": name,
-                    "pid": 0,
-                    "tid": 7,
-                    "ts": start,
-                    "dur": length,
-                    "args": {"device": 0, "stream": 7},
-                }
-                for name, start, length in [
-                    ("gemm", 1, 1000 - wait),
-                    ("ncclDevKernel_AllReduce", 1001 - wait, wait),
-                ]
-            ],
-        }
-        Path(f"rank{rank}.json").write_text(json.dumps(trace))
-    result = summary("rank0.json", "rank1.json")
+    result = summary(*torch_ranks(900, 100))
     assert [rank["collective_ns"] for rank in result["ranks"]] == [900_000, 100_000]
     assert (result["imbalance"]["straggler"], result["imbalance"]["cost_ns"]) == (1, 400_000)
 
@@ -73,6 +88,23 @@ def test_summary_over_mpi_equals_that_of_one_process(mpi):
         )
     divided = run(*LAUNCHERS[mpi], "-n", 3, WAVEPROF, "summary", "job", "--json")
     assert json.loads(divided.stdout) == summary("job")
+
+
+def test_a_job_under_one_launcher_is_divided_too(mpi):
+    script = 'for rank in 0 1 2; do RANK=$rank "$0" many 9 & done; RANK=3 "$0" kill 7 & wait'
+    waveprof("record", "-d", "job", "sh", "-c", script, SCENARIOS)
+
+    def divided(*folders):
+        ranks = [word for folder in folders for word in (":", "-n", 1, *command, folder)]
+        return json.loads(run(*LAUNCHERS[mpi], *ranks[1:]).stdout)
+
+    command = [WAVEPROF, "summary", "--json"]
+    assert divided("job", "job", "job") == summary("job")
+    # What the second process reads shows when it is given a ruined copy.
+    for part in Path(shutil.copytree("job", "ruined")).glob("*.part"):
+        part.write_text("nothing")
+    unread = divided("job", "ruined")["loss"]["unreadable_parts"]
+    assert 2 <= unread < len(list(Path("job").glob("*.part")))
 
 
 def test_dead_rank_leaves_the_others_readable():

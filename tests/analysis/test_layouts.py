@@ -162,7 +162,8 @@ def test_the_folder_above_a_workload_will_do():
     assert "1 dispatch of 1 kernel" in analyze("workloads/run").stdout
     assert "1 dispatch of 1 kernel" in analyze("workloads/run/MI210/pmc_perf.csv").stdout
     wide([dispatch()], "workloads/run/MI250")
-    assert "several workloads" in analyze("workloads/run", status=1).stderr
+    for folder in ("workloads/run", "workloads"):
+        assert "several workloads" in analyze(folder, status=1).stderr
 
 
 def test_files_as_a_spreadsheet_saves_them():

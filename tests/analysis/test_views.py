@@ -1,5 +1,6 @@
 """What analyze shows and writes, for simulated counters."""
 
+import json
 import re
 import sqlite3
 from pathlib import Path
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from analysis.workloads import analyze, cells, dispatch, metric, per_pass, read_csv, wide, write_csv
-from support import amd
+from support import amd, waveprof
 
 CYCLES = 170_000  # 100 us
 CU_CYCLES = CYCLES * 104
@@ -34,7 +35,9 @@ STREAM = {"TCC_EA_RDREQ_sum": 2_000_000, "SQ_INSTS_VALU_FMA_F32": 200_000}
     ("columns", "verdict"),
     [
         (STREAM, "Memory-bound: HBM at 78.1% of peak"),
-        (STREAM, "256 GFLOP/s at 0.2 FLOP/byte, 78.1% of the theoretical HBM roof"),
+        (STREAM, "256 GFLOP/s at 0.2 FLOP/byte, 78.1% of the theoretical HBM roof (1.64 TB/s)"),
+        ({"TCC_EA_RDREQ_sum": 1_400_000}, "Memory-bound: HBM at 54.7% of peak"),
+        ({"SQ_ACTIVE_INST_VALU": 0.55 * CU_CYCLES}, "Latency-bound"),
         ({"SQ_ACTIVE_INST_VALU": 0.9 * CU_CYCLES}, "Compute-bound: Vector ALU at 90.0%"),
         ({"SQ_VALU_MFMA_BUSY_CYCLES": 3 * CU_CYCLES}, "Compute-bound: Matrix cores at 75.0%"),
         ({"SQ_LDS_IDX_ACTIVE": 800, "SQ_LDS_BANK_CONFLICT": 700}, "bank conflicts cost 7 cycles"),
@@ -52,6 +55,35 @@ STREAM = {"TCC_EA_RDREQ_sum": 2_000_000, "SQ_INSTS_VALU_FMA_F32": 200_000}
 )
 def test_the_default_view_names_the_limit(columns, verdict):
     assert verdict in analyze(wide([kernel(**columns)])).stdout
+
+
+def findings(*run):
+    wide(list(run), "workloads/run/MI210")
+    return json.loads(waveprof("report", "workloads/run", "--json").stdout)["findings"]
+
+
+def test_low_occupancy_is_raised_only_where_nothing_is_busy():
+    registers = {"Arch_VGPR": 128, "Accum_VGPR": 128}
+    top = findings(kernel(**registers))[0]
+    assert top["rule"] == "low-occupancy" and top["title"].endswith("by vector registers")
+    assert "holds 8 of its waves, of a possible 32" in top["evidence"]
+    assert top["cost_ns"] == 100_000 * (1 - 8 / 32) / 2
+    assert [found["rule"] for found in findings(kernel())] == ["latency-bound"]
+    assert [found["rule"] for found in findings(kernel(**registers, **STREAM))] == ["memory-bound"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "brief"),
+    [
+        ("_Z5scalePf.kd", "scale"),
+        ("scale(float*) [clone .kd]", "scale"),
+        ("_ZN3lib5scaleITnDaXadL_Z3fooEEEEvv.kd", "lib::scale"),
+    ],
+)
+def test_only_the_tables_keep_a_kernels_stored_name(stored, brief):
+    assert findings(kernel(stored))[0]["title"].startswith(brief)
+    assert ".kd" not in analyze("workloads").stdout
+    assert stored in analyze("workloads", "--list-stats").stdout
 
 
 def test_the_default_view_does_not_guess_without_counters():

@@ -12,6 +12,7 @@ export interface Timing {
   name: string;
   calls: number;
   total_ns: number;
+  outermost_ns?: number; // of ranges and calls: recursion counts once
   min_ns: number;
   max_ns: number;
 }

@@ -32,13 +32,7 @@ function pane(title: string, lines: Line[], total: number, choose: (source: stri
   const reveal = (row?: HTMLElement) => {
     if (row && !box.contains(document.activeElement)) box.scrollTop = row.offsetTop - 120;
   };
-  const hottest =
-    rows[
-      Math.max(
-        0,
-        lines.findIndex((line) => line.cost === most),
-      )
-    ];
+  const hottest = rows.find((_, index) => lines[index].cost === most) ?? rows.at(0);
   hottest?.setAttribute("tabindex", "0");
   requestAnimationFrame(() => reveal(hottest));
   const mark = (source: string) => {

@@ -9,10 +9,11 @@ function shareCell(share: number): Node {
 
 function timingTable(title: string, timings: Timing[], whole?: number): Node[] {
   const total = whole ?? timings.reduce((sum, timing) => sum + timing.total_ns, 0);
+  const timeOf = (row: Timing) => row.outermost_ns ?? row.total_ns;
   const columns: Column<Timing>[] = [
     { title: "Name", value: (row) => row.name },
-    { title: "Share", value: (row) => row.total_ns / (total || 1), format: shareCell },
-    { title: "Total", value: (row) => row.total_ns, format: duration },
+    { title: "Share", value: (row) => timeOf(row) / (total || 1), format: shareCell },
+    { title: "Total", value: timeOf, format: duration },
     { title: "Calls", value: (row) => row.calls, format: count },
     { title: "Mean", value: (row) => row.total_ns / row.calls, format: duration },
     { title: "Min", value: (row) => row.min_ns, format: duration },

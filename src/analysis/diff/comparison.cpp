@@ -6,6 +6,7 @@
 
 #include "analysis/diff/noise.h"
 #include "base/files.h"
+#include "base/kernel_name.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -82,9 +83,12 @@ RunMeasures measures_of(const Summary& summary) {
   const auto add = [&](EntryKind kind, const std::vector<Timing>& timings, double whole,
                        bool can_regress) {
     for (const Timing& timing : timings) {
-      const double value = timing.total_ns;
-      measures[{kind, timing.name}] = {
-          .value = value, .share = value / std::max(whole, value + 1), .can_regress = can_regress};
+      // Versions of AMD's tools spell one kernel differently.
+      Measure& measure = measures[{
+          kind, kind == EntryKind::kKernel ? readable_kernel_name(timing.name) : timing.name}];
+      measure.value += timing.outermost_ns();
+      measure.share = measure.value / std::max(whole, measure.value + 1);
+      measure.can_regress = can_regress;
     }
   };
   double gpu_ns = 0;

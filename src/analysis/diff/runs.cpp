@@ -2,10 +2,9 @@
 
 #include <cmath>
 
-#include "analysis/findings/investigation.h"
+#include "analysis/metrics/kernel_verdict.h"
 #include "analysis/metrics/study.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "formats/input.h"
 
 namespace waveprof::analysis {
@@ -13,18 +12,10 @@ namespace {
 
 constexpr size_t kMostKernels = 50;
 
-// Versions of AMD's tools differ in whether they keep the descriptor's suffix.
-std::string plain_name(std::string_view name) {
-  for (const std::string_view suffix : {" [clone .kd]", " (.kd)", ".kd"}) {
-    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  }
-  return demangle(name);
-}
-
 void add_metrics(const metrics::KernelVerdict& kernel, RunMeasures& measures) {
   const auto add = [&](const metrics::Figure& figure, std::string_view label) {
     if (!std::isfinite(figure.value)) return;
-    const std::string name = fmt::format("{} of {}", label, plain_name(kernel.name));
+    const std::string name = fmt::format("{} of {}", label, kernel.name);
     measures[{EntryKind::kMetric, name}] = {.value = figure.value,
                                             .share = kernel.share_of_time,
                                             .unit = figure.unit,
@@ -48,7 +39,7 @@ RunMeasures measure_workload(const std::string& path) {
   Summary summary;
   for (const metrics::TopKernel& kernel : study.kernels) {
     summary.kernels.push_back(
-        {.name = plain_name(kernel.name), .total_ns = static_cast<uint64_t>(kernel.total)});
+        {.name = kernel.name, .total_ns = static_cast<uint64_t>(kernel.total)});
   }
   RunMeasures measures = measures_of(summary);
   if (!study.has_metrics() || study.rows.empty()) return measures;
@@ -61,7 +52,7 @@ std::vector<RunMeasures> measure(const std::vector<std::string>& paths,
                                  std::vector<std::string>& notes) {
   std::vector<RunMeasures> runs;
   for (const std::string& path : paths) {
-    if (is_workload_folder(path)) {
+    if (formats::holds_workload(path)) {
       runs.push_back(measure_workload(path));
     } else {
       formats::Inputs source({path});

@@ -93,13 +93,9 @@ Listing listing_of(const ThreadTraceSummary& dispatch) {
 Listing listing_of(const metrics::KernelHotspots& kernel) {
   Listing listing{brief_name(kernel.name), "samples"};
   for (const metrics::InstructionHotspot& each : kernel.instructions) {
-    const auto& reasons = each.samples.stall_reasons;
-    const auto reason =
-        std::max_element(reasons.begin(), reasons.end(),
-                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto stalls = each.samples.main_stalls(1);
     listing.instructions.push_back({each.code_object, each.offset, each.text, each.source,
-                                    each.samples.total,
-                                    reason != reasons.end() ? reason->first : ""});
+                                    each.samples.total, stalls.empty() ? "" : stalls[0].first});
   }
   return finished(std::move(listing));
 }

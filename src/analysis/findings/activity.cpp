@@ -1,7 +1,5 @@
 #include "analysis/findings/activity.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "analysis/summary/timings.h"
@@ -34,32 +32,15 @@ WorkKind kind_of(const model::Copy& copy) {
   return is_pageable ? WorkKind::kPageableCopy : WorkKind::kCopy;
 }
 
-// Page faults are most of the cost of keeping millions of rows, and huge pages avoid them.
 template <class Row>
-void append(std::vector<Row>& rows, const Row& row) {
-  constexpr uintptr_t kHugePage = 2 << 20;
-  if (rows.size() == rows.capacity() && rows.size() * sizeof row >= kHugePage) [[unlikely]] {
-    std::vector<Row> larger;
-    larger.reserve(2 * rows.size());
-    const auto start = reinterpret_cast<uintptr_t>(larger.data());
-    const uintptr_t skipped = -start % kHugePage;
-    madvise(reinterpret_cast<void*>(start + skipped), larger.capacity() * sizeof row - skipped,
-            MADV_HUGEPAGE);
-    larger.assign(rows.begin(), rows.end());
-    rows = std::move(larger);
-  }
-  rows.push_back(row);
-}
-
-template <class Row>
-void order_by(std::vector<Row>& rows, model::Time Row::* time) {
+void order_by(std::span<Row> rows, model::Time Row::* time) {
   const auto earlier = [time](const Row& a, const Row& b) { return a.*time < b.*time; };
   if (!std::is_sorted(rows.begin(), rows.end(), earlier))
     std::stable_sort(rows.begin(), rows.end(), earlier);
 }
 
 // A graph has little to gain from a few tiny kernels between large ones.
-void demote_short_runs(std::vector<GpuWork>& work) {
+void demote_short_runs(std::span<GpuWork> work) {
   const auto is_tiny = [](const GpuWork& each) { return each.kind == WorkKind::kTinyKernel; };
   for (auto first = work.begin(); first != work.end();) {
     const auto last = std::find_if_not(first, work.end(), is_tiny);
@@ -83,9 +64,9 @@ void Activity::on_spans(std::span<const model::Span> spans) {
     ThreadActivity& thread = at_id(of_thread, span.thread);
     const HostSpan kept{span.start, span.end, static_cast<uint32_t>(span.correlation), span.name};
     if (is_gpu_api(span.domain)) {
-      append(thread.gpu_calls, kept);
+      thread.gpu_calls.push_back(kept);
     } else if (span.end - span.start >= kShortestNamedSpanNs) {
-      append(thread.named_spans, kept);
+      thread.named_spans.push_back(kept);
     }
     if (span.domain != Domain::kPthread) continue;
     const std::string_view name = catalog[span.name];
@@ -102,9 +83,9 @@ void Activity::on_spans(std::span<const model::Span> spans) {
 void Activity::on_kernels(std::span<const model::Kernel> kernels) {
   for (const model::Kernel& kernel : kernels) {
     if (kernel.end <= kernel.start) continue;
-    append(at_id(of_device, kernel.device),
-           {kernel.start, kernel.end, static_cast<uint32_t>(kernel.correlation), kernel.thread,
-            kernel.name, kind_of(kernel)});
+    at_id(of_device, kernel.device)
+        .push_back({kernel.start, kernel.end, static_cast<uint32_t>(kernel.correlation),
+                    kernel.thread, kernel.name, kind_of(kernel)});
     // Whatever its shape, a tiny kernel costs little more than its launch.
     if (kernel.end - kernel.start >= kTinyKernelNs) add_shape(kernel);
   }
@@ -132,8 +113,9 @@ void Activity::on_copies(std::span<const model::Copy> rows) {
   for (const model::Copy& copy : rows) {
     if (copy.end <= copy.start || !model::is_set(copy.device)) continue;
     const WorkKind kind = kind_of(copy);
-    append(at_id(of_device, copy.device),
-           {copy.start, copy.end, static_cast<uint32_t>(copy.correlation), copy.thread, {}, kind});
+    at_id(of_device, copy.device)
+        .push_back(
+            {copy.start, copy.end, static_cast<uint32_t>(copy.correlation), copy.thread, {}, kind});
     Tally& tally = copies[model::index_of(kind)];
     ++tally.count;
     tally.nanoseconds += copy.end - copy.start;
@@ -164,21 +146,23 @@ void Activity::on_pc_samples(std::span<const model::PcSample> samples) {
 void Activity::sort() {
   is_disturbed.resize(std::max(is_disturbed.size(), of_device.size()));
   of_thread.resize(catalog.table<model::Thread>().size());
-  for (std::vector<GpuWork>& work : of_device) {
-    order_by(work, &GpuWork::start);
+  for (RowArray<GpuWork>& work : of_device) {
+    order_by<GpuWork>(work, &GpuWork::start);
     demote_short_runs(work);
   }
   for (ThreadActivity& thread : of_thread) {
-    order_by(thread.gpu_calls, &HostSpan::start);
-    order_by(thread.named_spans, &HostSpan::start);
-    order_by(thread.samples, &HostSample::time);
+    order_by<HostSpan>(thread.gpu_calls, &HostSpan::start);
+    order_by<HostSpan>(thread.named_spans, &HostSpan::start);
+    order_by<HostSample>(thread.samples, &HostSample::time);
     // A runtime call explains the driver calls that it makes.
     model::Time covered = 0;
-    std::erase_if(thread.gpu_calls, [&](const HostSpan& call) {
-      const bool is_nested = call.end <= covered;
-      covered = std::max(covered, call.end);
-      return is_nested;
-    });
+    HostSpan* kept = thread.gpu_calls.begin();
+    for (const HostSpan& call : thread.gpu_calls) {
+      if (call.end <= covered) continue;
+      covered = call.end;
+      *kept++ = call;
+    }
+    thread.gpu_calls.erase_from(kept);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/findings/row_array.h"
 #include "model/sink.h"
 
 namespace waveprof::analysis {
@@ -45,8 +46,8 @@ struct HostSample {
 
 // Each in order of time, after Activity::sort().
 struct ThreadActivity {
-  std::vector<HostSpan> gpu_calls;
-  std::vector<HostSpan> named_spans;  // other spans that are long enough to explain a gap
+  RowArray<HostSpan> gpu_calls;
+  RowArray<HostSpan> named_spans;  // other spans that are long enough to explain a gap
   std::vector<HostSample> samples;
   uint64_t lock_wait_ns = 0;
 };
@@ -73,7 +74,7 @@ class Activity : public model::Sink {
   explicit Activity(const model::Catalog& catalog) : catalog(catalog) {}
 
   const model::Catalog& catalog;
-  std::vector<std::vector<GpuWork>> of_device;
+  std::vector<RowArray<GpuWork>> of_device;
   // Collecting counters or PC samples stops a GPU around each kernel, so its gaps mean nothing.
   std::vector<uint8_t> is_disturbed;  // by device
   std::vector<ThreadActivity> of_thread;

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "analysis/findings/kernel_advice.h"
-#include "base/text.h"
 #include "base/units.h"
 
 namespace waveprof::analysis {
@@ -15,7 +14,6 @@ namespace {
 using metrics::Bound;
 
 constexpr double kLeastConflicts = 0.5;
-constexpr double kPoorCoalescingPercent = 50;
 constexpr double kLowOccupancy = 0.5;
 // A verdict says what limits a kernel but not what could be won, so a named fault ranks above it.
 constexpr double kHeadroomWeight = 0.25;
@@ -25,11 +23,7 @@ class KernelRules {
  public:
   KernelRules(const metrics::Overview& overview, const metrics::KernelVerdict& kernel,
               std::vector<Finding>& findings)
-      : overview_(overview),
-        kernel_(kernel),
-        full_name_(demangle(kernel.name)),
-        name_(brief_name(full_name_)),
-        findings_(findings) {}
+      : overview_(overview), kernel_(kernel), name_(brief_name(kernel.name)), findings_(findings) {}
 
   void apply() {
     bound();
@@ -39,7 +33,7 @@ class KernelRules {
     occupancy();
     if (kernel_.scratch_bytes > 0) {
       raise(spill_share(kernel_.scratch_bytes),
-            spill_finding(full_name_, kernel_.scratch_bytes, kernel_.total_ns));
+            spill_finding(kernel_.name, kernel_.scratch_bytes, kernel_.total_ns));
     }
   }
 
@@ -69,26 +63,36 @@ class KernelRules {
     return NAN;
   }
 
+  std::string advice_on_busiest() const {
+    const std::string& metric = kernel_.busiest.metric;
+    if (metric.starts_with("lds")) {
+      return "Use shared memory less: keep values that a thread uses again in registers, load "
+             "wider vectors, and avoid bank conflicts.";
+    }
+    if (kernel_.bound == Bound::kMemory) {
+      return "Move fewer bytes: fuse it with its neighbours, use a narrower type, or keep data "
+             "that is used again in registers and shared memory.";
+    }
+    if (metric.starts_with("matrix")) {
+      return "It uses the matrix cores well; only a lower precision or less work makes it much "
+             "faster.";
+    }
+    return "Issue fewer instructions: use the matrix cores, packed or lower precision and fast "
+           "intrinsics, and move index arithmetic out of the loops.";
+  }
+
   void bound() {
     const double headroom = kHeadroomWeight * std::max(1 - kernel_.busiest.share_of_peak, 0.1);
     const std::string evidence = takes() + " " + busiest();
+    const std::string& unit = kernel_.busiest.label;
     switch (kernel_.bound) {
       case Bound::kMemory:
-        return raise(headroom,
-                     {"memory-bound",
-                      fmt::format("{} is bound by {}", name_, kernel_.busiest.label), evidence,
-                      "Move fewer bytes: fuse it with its neighbours, use a narrower type, or keep "
-                      "data that is used again in registers and shared memory."});
+        return raise(headroom, {"memory-bound", fmt::format("{} is bound by {}", name_, unit),
+                                evidence, advice_on_busiest()});
       case Bound::kCompute:
-        return raise(
-            headroom,
-            {"compute-bound",
-             fmt::format("{} is bound by arithmetic ({})", name_, kernel_.busiest.label), evidence,
-             kernel_.busiest.metric.starts_with("matrix")
-                 ? "It uses the matrix cores well; only a lower precision or less work makes it "
-                   "much faster."
-                 : "Issue fewer instructions: use the matrix cores, packed or lower precision and "
-                   "fast intrinsics, and move index arithmetic out of the loops."});
+        return raise(headroom,
+                     {"compute-bound", fmt::format("{} is bound by arithmetic ({})", name_, unit),
+                      evidence, advice_on_busiest()});
       case Bound::kLatency:
         return raise(
             headroom,
@@ -103,7 +107,7 @@ class KernelRules {
              "Give each launch more work, or fuse it with its neighbours."});
       case Bound::kSmallGrid:
         return raise(1 - kernel_.workgroups / overview_.compute_units,
-                     small_grid_finding(full_name_, std::ceil(kernel_.workgroups),
+                     small_grid_finding(kernel_.name, std::ceil(kernel_.workgroups),
                                         overview_.compute_units, kernel_.total_ns));
       case Bound::kUnknown:
         return;
@@ -129,8 +133,7 @@ class KernelRules {
   }
 
   void coalescing() {
-    if (!(kernel_.coalescing_percent < kPoorCoalescingPercent) || kernel_.bound == Bound::kCompute)
-      return;
+    if (!kernel_.is_poorly_coalesced()) return;
     const double use = std::fmax(memory_use("l1"), std::fmax(memory_use("l2"), memory_use("dram")));
     if (std::isnan(use)) return;
     // Scattered accesses cost a latency-bound kernel waiting, not bandwidth.
@@ -166,7 +169,6 @@ class KernelRules {
 
   const metrics::Overview& overview_;
   const metrics::KernelVerdict& kernel_;
-  std::string full_name_;
   std::string name_;
   std::vector<Finding>& findings_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/findings/host_work.h"
 #include "analysis/findings/rules.h"
 #include "analysis/summary/ranks.h"
 #include "base/files.h"
@@ -65,6 +66,19 @@ std::string advice_on(const SampledFunction& function) {
       function.lines.empty() ? "there (build with -g to see its lines)" : "at that line");
 }
 
+// Who ran `function`: itself, unless it is a library's.
+BlamedCode blame_for(const Activity& activity, std::string_view function) {
+  const model::Catalog& catalog = activity.catalog;
+  std::map<model::StackId, uint64_t> stacks;
+  for (const ThreadActivity& thread : activity.of_thread) {
+    for (const HostSample& sample : thread.samples) {
+      const model::Frame& innermost = catalog[catalog[sample.stack].frame];
+      if (catalog[innermost.function] == function) stacks[sample.stack] += sample.nanoseconds;
+    }
+  }
+  return blame_code(catalog, stacks);
+}
+
 void find_hot_function(const Activity& activity, const Summary& summary,
                        std::vector<Finding>& findings) {
   // A host that feeds a GPU spins in the driver, and matters only where the GPU waits for it.
@@ -77,15 +91,22 @@ void find_hot_function(const Activity& activity, const Summary& summary,
   std::string evidence =
       fmt::format("{} of {} samples are in its own code, in {}.", format_percent(share),
                   format_count(summary.samples), file_name(function.module));
-  if (!function.lines.empty()) {
+  std::string advice = advice_on(function);
+  const BlamedCode caller = blame_for(activity, function.name);
+  if (!caller.place.empty() && caller.function != function.name) {
+    evidence +=
+        fmt::format(" {} of those are called from {}.", format_percent(caller.share), caller.place);
+    advice =
+        "It is a library's, so start at that caller: call it less often or on less data, and keep "
+        "results that do not change.";
+  } else if (!function.lines.empty()) {
     evidence += fmt::format(" {} of those are at {}.",
                             format_percent(1.0 * function.lines[0].samples / function.self_samples),
                             file_name(function.lines[0].name));
   }
   findings.push_back(
       {"cpu-hotspot", fmt::format("{} takes most of the CPU time", brief_name(function.name)),
-       evidence,
-       advice_on(function) + " The cost shown is what making it twice as fast would save.",
+       evidence, advice + " The cost shown is what making it twice as fast would save.",
        static_cast<uint64_t>(share * summary.sampled_ns / busy_threads(activity) / 2)});
 }
 

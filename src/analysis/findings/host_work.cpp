@@ -46,25 +46,6 @@ auto largest_in(const Map& totals) {
                            [](const auto& a, const auto& b) { return a.second < b.second; });
 }
 
-void name_code(const model::Catalog& catalog, const std::map<model::StackId, uint64_t>& stacks,
-               HostWork& work) {
-  std::map<model::StringId, uint64_t> functions;
-  std::map<model::StringId, std::map<model::FrameId, uint64_t>> places;
-  for (const auto& [stack, nanoseconds] : stacks) {
-    const model::FrameId frame = frame_to_blame(catalog, stack);
-    functions[catalog[frame].function] += nanoseconds;
-    places[catalog[frame].function][frame] += nanoseconds;
-    work.sampled_ns += nanoseconds;
-  }
-  if (functions.empty()) return;
-  const auto [function, nanoseconds] = largest_in(functions);
-  const model::Frame& place = catalog[largest_in(places[function]).first];
-  work.code = brief_name(catalog[function]);
-  if (place.line != 0)
-    work.code += fmt::format(" ({}:{})", file_name(catalog[place.file]), place.line);
-  work.code_ns = nanoseconds;
-}
-
 // Gives each moment of the intervals to the span that opened last among those open then.
 void add_span_times(std::span<const HostSpan> spans, std::span<const Interval> intervals,
                     std::map<model::StringId, uint64_t>& totals) {
@@ -86,6 +67,26 @@ void add_span_times(std::span<const HostSpan> spans, std::span<const Interval> i
 
 }  // namespace
 
+BlamedCode blame_code(const model::Catalog& catalog,
+                      const std::map<model::StackId, uint64_t>& stacks) {
+  std::map<model::StringId, uint64_t> functions;
+  std::map<model::StringId, std::map<model::FrameId, uint64_t>> places;
+  uint64_t total_ns = 0;
+  for (const auto& [stack, nanoseconds] : stacks) {
+    const model::FrameId frame = frame_to_blame(catalog, stack);
+    functions[catalog[frame].function] += nanoseconds;
+    places[catalog[frame].function][frame] += nanoseconds;
+    total_ns += nanoseconds;
+  }
+  if (total_ns == 0) return {};
+  const auto [function, nanoseconds] = largest_in(functions);
+  BlamedCode code{catalog[function], brief_name(catalog[function]), 1.0 * nanoseconds / total_ns};
+  if (const model::Frame& place = catalog[largest_in(places[function]).first]; place.line != 0) {
+    code.place += fmt::format(" ({}:{})", file_name(catalog[place.file]), place.line);
+  }
+  return code;
+}
+
 HostWork name_host_work(const Activity& activity, const IdleGaps& gaps) {
   HostWork work;
   std::map<model::StackId, uint64_t> stacks;
@@ -98,13 +99,15 @@ HostWork name_host_work(const Activity& activity, const IdleGaps& gaps) {
     auto sample = thread.samples.begin();
     for (const Interval& interval : intervals) {
       work.total_ns += interval.end - interval.start;
+      work.longest_ns = std::max(work.longest_ns, interval.end - interval.start);
       for (; sample != thread.samples.end() && sample->time < interval.end; ++sample) {
         if (sample->time >= interval.start) stacks[sample->stack] += sample->nanoseconds;
       }
     }
     add_span_times(thread.named_spans, intervals, spans);
   }
-  name_code(activity.catalog, stacks, work);
+  for (const auto& [stack, nanoseconds] : stacks) work.sampled_ns += nanoseconds;
+  work.code = blame_code(activity.catalog, stacks);
   if (!spans.empty()) {
     const auto [name, nanoseconds] = largest_in(spans);
     work.span = activity.catalog[name];

@@ -33,7 +33,7 @@ IdleCause cause_of_call(std::string_view name) {
 }
 
 // As std::partition_point, but quick when the answer is at or just after `hint`.
-size_t search_from(const std::vector<HostSpan>& calls, size_t& hint, const auto& is_before) {
+size_t search_from(std::span<const HostSpan> calls, size_t& hint, const auto& is_before) {
   constexpr size_t kNear = 8;
   if (hint == 0 || is_before(calls[hint - 1])) {
     const size_t limit = std::min(calls.size(), hint + kNear);
@@ -48,7 +48,7 @@ class GapExplainer {
   GapExplainer(const Activity& activity, IdleGaps& result)
       : activity_(activity), result_(result), hints_(activity.of_thread.size()) {}
 
-  void explain_device(model::DeviceId device, const std::vector<GpuWork>& work) {
+  void explain_device(model::DeviceId device, std::span<const GpuWork> work) {
     device_ = &result_.devices.emplace_back(DeviceIdle{device});
     Time busy_until = work[0].start;
     for (const GpuWork& next : work) {
@@ -69,7 +69,7 @@ class GapExplainer {
     now_ = start;
     causes_seen_ = 0;
     device_->idle_ns += next.start - start;
-    const std::vector<HostSpan>& calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
+    const std::span<const HostSpan> calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
     Hints& hints = hints_[index_of(next.thread)];
     const size_t launch = search_from(calls, hints.launch, [&](const HostSpan& call) {
       return call.correlation < next.correlation;
@@ -81,7 +81,7 @@ class GapExplainer {
     if (submitted > start) {
       const size_t first = search_from(calls, hints.first_call,
                                        [&](const HostSpan& call) { return call.end <= start; });
-      follow_thread(std::span(calls).subspan(first), submitted);
+      follow_thread(calls.subspan(first), submitted);
     }
     const uint64_t queued = next.start - std::min(next.start, now_);
     const bool is_copy = next.kind >= WorkKind::kCopy;

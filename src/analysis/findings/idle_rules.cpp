@@ -15,6 +15,8 @@ using model::index_of;
 constexpr uint64_t kLeastCostNs = 100'000;
 constexpr uint64_t kFewestLaunchGaps = 10;
 constexpr uint64_t kFewestTinyCopies = 50;
+// Less of the host's work than this does not explain it.
+constexpr double kLeadingShare = 0.25;
 
 class IdleRules {
  public:
@@ -76,61 +78,53 @@ class IdleRules {
 
   void tiny_kernels() {
     Tally tiny;
-    for (const std::vector<GpuWork>& work : activity_.of_device) {
+    for (const RowArray<GpuWork>& work : activity_.of_device) {
       for (const GpuWork& each : work) {
         if (each.kind != WorkKind::kTinyKernel) continue;
         ++tiny.count;
         tiny.nanoseconds += each.end - each.start;
       }
     }
+    if (tiny.count == 0) return;
     const uint64_t cost = before(IdleCause::kLaunch, WorkKind::kTinyKernel);
-    const bool raised =
-        tiny.count > 0 &&
-        raise(
-            cost,
-            {"tiny-kernels", "Runs of tiny kernels cannot keep the GPU busy",
-             fmt::format(
-                 "{} between {} kernels that take {} on average and are launched one by one.",
-                 idle(cost), format_count(tiny.count),
-                 format_duration(1.0 * tiny.nanoseconds / tiny.count)),
-             "Capture each run as a CUDA or HIP graph and replay it, or fuse the kernels. In "
-             "PyTorch, "
-             "torch.compile(mode=\"reduce-overhead\") does both, and optimizers take fused=True."});
-    if (raised) unexplained(IdleCause::kLaunch) -= cost;
+    const Finding finding{
+        "tiny-kernels", "Runs of tiny kernels cannot keep the GPU busy",
+        fmt::format("{} between {} kernels that take {} on average and are launched one by one.",
+                    idle(cost), format_count(tiny.count),
+                    format_duration(1.0 * tiny.nanoseconds / tiny.count)),
+        "Capture each run as a CUDA or HIP graph and replay it, or fuse the kernels. In PyTorch, "
+        "torch.compile(mode=\"reduce-overhead\") does both, and optimizers take fused=True."};
+    if (raise(cost, finding)) unexplained(IdleCause::kLaunch) -= cost;
   }
 
   void tiny_copies() {
     const Tally& copies = activity_.copies[index_of(WorkKind::kTinyCopy)];
     if (copies.count < kFewestTinyCopies) return;
     const uint64_t waiting = before(IdleCause::kCopy, WorkKind::kTinyCopy);
-    const bool raised = raise(
-        copies.nanoseconds + waiting,
-        {"tiny-copies", "Many tiny copies each pay the full price of a transfer",
-         fmt::format("{} copies between host and GPU move {} on average. They take {}, and the GPU "
-                     "waits {} for them.",
-                     format_count(copies.count), format_bytes(1.0 * copies.bytes / copies.count),
-                     format_duration(copies.nanoseconds), format_duration(waiting)),
-         "Pack the values into one buffer and copy it once, or keep them on the GPU."});
-    if (raised) unexplained(IdleCause::kCopy) -= waiting;
+    const Finding finding{
+        "tiny-copies", "Many tiny copies each pay the full price of a transfer",
+        fmt::format("{} copies between host and GPU move {} on average. They take {}, and the GPU "
+                    "waits {} for them.",
+                    format_count(copies.count), format_bytes(1.0 * copies.bytes / copies.count),
+                    format_duration(copies.nanoseconds), format_duration(waiting)),
+        "Pack the values into one buffer and copy it once, or keep them on the GPU."};
+    if (raise(copies.nanoseconds + waiting, finding)) unexplained(IdleCause::kCopy) -= waiting;
   }
 
   void pageable_copies() {
     const Tally& copies = activity_.copies[index_of(WorkKind::kPageableCopy)];
     const uint64_t waiting = before(IdleCause::kCopy, WorkKind::kPageableCopy);
-    const bool raised =
-        copies.count > 0 &&
-        raise(
-            copies.nanoseconds + waiting,
-            {"pageable-copies", "Copies go through pageable memory",
-             fmt::format("{} of {} in all take {} ({}/s), and the GPU waits {} for them.",
-                         format_counted(copies.count, "transfer"), format_bytes(copies.bytes),
-                         format_duration(copies.nanoseconds),
-                         format_bytes(1e9 * copies.bytes / copies.nanoseconds),
-                         format_duration(waiting)),
-             "Pin the host buffers (cudaMallocHost, hipHostMalloc; in PyTorch pin_memory=True with "
-             "non_blocking=True): the copies get faster, and can overlap kernels on another "
-             "stream."});
-    if (raised) unexplained(IdleCause::kCopy) -= waiting;
+    if (copies.count == 0) return;
+    const Finding finding{
+        "pageable-copies", "Copies go through pageable memory",
+        fmt::format("{} of {} in all take {} ({}/s), and the GPU waits {} for them.",
+                    format_counted(copies.count, "transfer"), format_bytes(copies.bytes),
+                    format_duration(copies.nanoseconds),
+                    format_bytes(1e9 * copies.bytes / copies.nanoseconds),
+                    format_duration(waiting)),
+        "Pin the host buffers (cudaMallocHost, hipHostMalloc; in PyTorch pin_memory=True with "
+        "non_blocking=True): the copies get faster, and can overlap kernels on another stream."};
+    if (raise(copies.nanoseconds + waiting, finding)) unexplained(IdleCause::kCopy) -= waiting;
   }
 
   void launches() {
@@ -204,30 +198,38 @@ class IdleRules {
   }
 
   void describe(const HostWork& work, Finding& finding) const {
-    const bool mostly_ran = work.sampled_ns > work.total_ns / 3;
-    if (!work.span.empty()) {
+    const double span_share = 1.0 * work.span_ns / work.total_ns;
+    const bool names_span = span_share >= kLeadingShare;
+    if (names_span) {
       finding.title = fmt::format("The GPU waits while the host is in {}", brief_name(work.span));
-      finding.evidence +=
-          fmt::format(" {} of the host's time then is in {}.",
-                      format_percent(1.0 * work.span_ns / work.total_ns), brief_name(work.span));
+      finding.evidence += fmt::format(" {} of the host's time then is in {}.",
+                                      format_percent(span_share), brief_name(work.span));
     }
-    if (mostly_ran && !work.code.empty()) {
-      finding.title = fmt::format("The GPU waits while the host runs {}", work.code);
-      finding.evidence +=
-          fmt::format(" {} of the samples then are in {}.",
-                      format_percent(1.0 * work.code_ns / work.sampled_ns), work.code);
+    if (work.sampled_ns > work.total_ns / 3 && !work.code.place.empty()) {
+      if (work.code.share >= kLeadingShare) {
+        finding.title = fmt::format("The GPU waits while the host runs {}", work.code.place);
+      }
+      finding.evidence += fmt::format(" {} of the samples then are in {}.",
+                                      format_percent(work.code.share), work.code.place);
     } else if (work.has_samples) {
       finding.evidence +=
           " The launching thread was mostly off the CPU then: waiting for input, a lock or another "
           "thread.";
-    } else if (work.span.empty()) {
+    } else if (!names_span) {
       const bool has_calls = gaps_.untraced_ns < work.total_ns / 2;
-      finding.evidence +=
-          fmt::format(" The trace has no {}, so what the host did is unknown; it may be start-up.",
-                      has_calls ? "samples or ranges" : "launch calls or samples for this work");
+      finding.evidence += fmt::format(" The trace has no {}, so what the host did is unknown.",
+                                      has_calls ? "samples, nor a range that covers it"
+                                                : "launch calls or samples for this work");
       finding.advice =
           "Record with `waveprof record`, which keeps API calls and stack samples, to get the "
           "function's name.";
+    }
+    if (work.longest_ns > work.total_ns / 2) {
+      finding.evidence +=
+          fmt::format(" One pause of {} is most of it.", format_duration(work.longest_ns));
+      finding.advice =
+          "If that pause is start-up, record only the steady state with --selected-regions. " +
+          finding.advice;
     }
   }
 

@@ -22,37 +22,6 @@ std::string place_of(uint64_t address, std::string_view source) {
   return fmt::format("{:#x} ({})", address, file_name(source.substr(0, source.find(" -> "))));
 }
 
-std::string_view mnemonic_of(std::string_view text) {
-  return text.substr(0, text.find(' '));
-}
-
-std::string plain_stall_reason(std::string_view reason) {
-  constexpr std::string_view kAmdPrefixEnd = "_REASON_";
-  const size_t prefix = reason.find(kAmdPrefixEnd);
-  if (prefix != std::string_view::npos) reason.remove_prefix(prefix + kAmdPrefixEnd.size());
-  return replace_all(to_lower(reason), "_", " ");
-}
-
-// The first operation of each mnemonic and how many there are, the most frequent first.
-std::vector<std::pair<const TracedInstruction*, size_t>> operations_of(
-    const ThreadTraceSummary& dispatch, const TracedWait& wait) {
-  std::vector<std::pair<const TracedInstruction*, size_t>> kinds;
-  for (const TracedWait::Operation& operation : wait.waited_for) {
-    const TracedInstruction& instruction = dispatch.instructions[operation.instruction];
-    const auto known = std::find_if(kinds.begin(), kinds.end(), [&](const auto& kind) {
-      return mnemonic_of(kind.first->text) == mnemonic_of(instruction.text);
-    });
-    if (known != kinds.end()) {
-      ++known->second;
-    } else {
-      kinds.emplace_back(&instruction, 1);
-    }
-  }
-  std::stable_sort(kinds.begin(), kinds.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  return kinds;
-}
-
 std::string advice_for_wait_on(std::string_view operation) {
   if (operation.starts_with("ds_")) {
     return "Issue the LDS accesses an iteration ahead of their use, wait for only as many as are "
@@ -71,17 +40,19 @@ std::string advice_for_wait_on(std::string_view operation) {
 }
 
 Finding describe_wait(const ThreadTraceSummary& dispatch, const TracedWait& wait) {
-  const auto kinds = operations_of(dispatch, wait);
+  std::vector<TracedOperations> kinds = dispatch.by_mnemonic(wait);
+  std::stable_sort(kinds.begin(), kinds.end(),
+                   [](const auto& a, const auto& b) { return a.size() > b.size(); });
   std::vector<std::string> pieces;
   pieces.reserve(kinds.size());
-  for (const auto& [first, count] : kinds) {
-    pieces.push_back(fmt::format("{} {} {}{}", count, mnemonic_of(first->text),
-                                 count > 1 ? "from " : "at ",
-                                 place_of(first->address, first->source)));
+  for (const TracedOperations& kind : kinds) {
+    pieces.push_back(fmt::format("{} {} {} {}", kind.size(), mnemonic_of(kind[0]->text),
+                                 kind.size() > 1 ? "from" : "at",
+                                 place_of(kind[0]->address, kind[0]->source)));
   }
-  return {"costly-wait", fmt::format("wait for {}", mnemonic_of(kinds[0].first->text)),
-          fmt::format(" It waits for {}.", join(pieces, ", ")),
-          advice_for_wait_on(kinds[0].first->text)};
+  const std::string& commonest = kinds[0][0]->text;
+  return {"costly-wait", fmt::format("wait for {}", mnemonic_of(commonest)),
+          fmt::format(" It waits for {}.", join(pieces, ", ")), advice_for_wait_on(commonest)};
 }
 
 // The finding's title and evidence are only their ends; nothing if the instruction does not wait.
@@ -103,6 +74,17 @@ std::optional<Finding> describe(const ThreadTraceSummary& dispatch, size_t index
       "stalled-instruction", fmt::format("stall on {}", mnemonic_of(instruction.text)),
       " Most of that passes before it can issue: its pipeline's queue is full.",
       "Use fewer, wider instructions of this kind, or spread them out between other work."};
+}
+
+metrics::SampleCounts samples_like(const metrics::InstructionHotspot& example,
+                                   const metrics::KernelHotspots& kernel) {
+  metrics::SampleCounts sum;
+  for (const metrics::InstructionHotspot& each : kernel.instructions) {
+    if (each.source == example.source && mnemonic_of(each.text) == mnemonic_of(example.text)) {
+      sum.add(each.samples);
+    }
+  }
+  return sum;
 }
 
 }  // namespace
@@ -139,12 +121,12 @@ void find_stalled_instructions(const metrics::KernelHotspots& kernel, double ker
       kernel.instructions.begin(), kernel.instructions.end(),
       [](const auto& a, const auto& b) { return a.samples.stalled < b.samples.stalled; });
   if (worst == kernel.instructions.end() || worst->samples.stall_reasons.empty()) return;
-  const double share = 1.0 * worst->samples.stalled / kernel.samples.total;
+  // An unrolled loop spreads its stalls over many like instructions.
+  const bool is_spread = worst->samples.stalled < kNoteworthyShare * kernel.samples.total;
+  const metrics::SampleCounts samples = is_spread ? samples_like(*worst, kernel) : worst->samples;
+  const double share = 1.0 * samples.stalled / kernel.samples.total;
   if (share < kNoteworthyShare) return;
-  const auto& reasons = worst->samples.stall_reasons;
-  const auto reason =
-      std::max_element(reasons.begin(), reasons.end(),
-                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  const std::string reason = samples.main_stalls(1)[0].first;
   // AMD's CSV files have no addresses.
   std::string place = worst->source.empty() ? "" : " at " + file_name(worst->source);
   if (worst->offset != 0) place = " at " + place_of(worst->offset, worst->source);
@@ -152,9 +134,9 @@ void find_stalled_instructions(const metrics::KernelHotspots& kernel, double ker
       {"stalled-instruction",
        fmt::format("Waves of {} stall on {}{}", brief_name(kernel.name), mnemonic_of(worst->text),
                    place),
-       fmt::format("{} of its {} samples are stalled on `{}`, most often for this reason: {}.",
+       fmt::format("{} of its {} samples are stalled on `{}`{}, most often for this reason: {}.",
                    format_percent(share), format_count(kernel.samples.total), worst->text,
-                   plain_stall_reason(reason->first)),
+                   is_spread ? " and its like" : "", replace_all(to_lower(reason), "_", " ")),
        "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
        "pipeline is full, use fewer instructions of this kind.",
        static_cast<uint64_t>(share * kernel_ns)});

@@ -18,7 +18,8 @@ namespace {
 constexpr size_t kMostKernels = 20;
 constexpr size_t kMostListings = 12;
 
-// Notices the tables that the kernel analysis reads for itself.
+// Notices counters and PC samples. They are rare, come after their kernels and need those whole, so
+// reading such a trace again costs less than keeping every trace's kernels in case.
 struct KernelDetail : model::Sink {
   bool is_present = false;
 
@@ -73,18 +74,14 @@ class Investigator {
           result_.workloads.emplace_back(make_overview(study, kMostKernels));
       append(result_.findings, counter_findings(overview));
       if (!overview.kernels.empty() && overview.kernels[0].bound == metrics::Bound::kUnknown) {
-        result_.notes.push_back(
-            fmt::format("what limits {} is not known, for lack of counters; `waveprof analyze -p "
-                        "{}` names them",
-                        brief_name(demangle(overview.kernels[0].name)), path));
+        result_.notes.push_back(fmt::format(
+            "what limits {} is not known; `waveprof analyze -p {}` says what is missing",
+            brief_name(overview.kernels[0].name), path));
       }
     }
     for (const metrics::KernelHotspots& kernel : find_hotspots(study)) {
-      const auto timed =
-          std::find_if(study.kernels.begin(), study.kernels.end(),
-                       [&](const auto& top) { return demangle(top.name) == kernel.name; });
-      find_stalled_instructions(kernel, timed != study.kernels.end() ? timed->total : 0,
-                                result_.findings);
+      const metrics::TopKernel* timed = study.find_kernel(kernel.name);
+      find_stalled_instructions(kernel, timed != nullptr ? timed->total : 0, result_.findings);
       add_listing(kernel);
     }
   }
@@ -131,16 +128,12 @@ void drop_repeats(std::vector<Row>& rows, const auto& key_of) {
 
 }  // namespace
 
-bool is_workload_folder(const std::string& path) {
-  return exists(join_path(path, "sysinfo.csv"));
-}
-
 Investigation investigate(const std::vector<std::string>& inputs,
                           formats::ThreadTraceInputs thread_traces, bool with_views) {
   Investigation result{.inputs = inputs};
   Investigator investigator(result, with_views);
   for (const std::string& path : inputs) {
-    if (is_workload_folder(path)) {
+    if (formats::holds_workload(path)) {
       investigator.add_workload(path);
       continue;
     }

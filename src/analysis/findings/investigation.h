@@ -34,7 +34,4 @@ struct Investigation {
 Investigation investigate(const std::vector<std::string>& inputs,
                           formats::ThreadTraceInputs thread_traces, bool with_views);
 
-// Whether `path` is a folder that `profile` wrote.
-bool is_workload_folder(const std::string& path);
-
 }  // namespace waveprof::analysis

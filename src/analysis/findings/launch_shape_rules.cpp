@@ -2,6 +2,7 @@
 #include "analysis/findings/kernel_advice.h"
 #include "analysis/findings/rules.h"
 #include "analysis/summary/ranks.h"
+#include "base/kernel_name.h"
 
 namespace waveprof::analysis {
 
@@ -15,9 +16,11 @@ void find_launch_shape_problems(const Activity& activity, const Summary& summary
   };
   for (uint32_t id = 0; id < activity.of_kernel_name.size(); ++id) {
     const KernelShape& shape = activity.of_kernel_name[id];
-    const std::string_view name = activity.catalog[model::StringId{id}];
-    // Collectives leave most of the GPU to other kernels on purpose.
-    if (shape.total_ns == 0 || RankTimes::is_collective_kernel(name)) continue;
+    if (shape.total_ns == 0) continue;
+    const std::string name = readable_kernel_name(activity.catalog[model::StringId{id}]);
+    // Collectives leave most of the GPU to other kernels on purpose, and nobody can change the
+    // kernels with which ROCm copies and fills.
+    if (RankTimes::is_collective_kernel(name) || name.starts_with("__amd_rocclr_")) continue;
     if (shape.small_grid_ns > 0) {
       raise(shape.unused_ns,
             small_grid_finding(name, shape.workgroups, shape.compute_units, shape.small_grid_ns));

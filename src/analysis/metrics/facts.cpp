@@ -89,7 +89,8 @@ class FactGatherer {
     }
     if (filled.empty()) return;
     study_.notes.push_back(fmt::format(
-        "not recorded, so taken from the table of chips ({}): {}; --specs-correction sets others",
+        "not recorded, so taken from the table of chips ({}): {}; analyze's --specs-correction "
+        "sets others",
         model_ != nullptr ? model_->name : chip_.name, join(filled, ", ")));
   }
 
@@ -151,7 +152,7 @@ const Architecture& identify_chip(const formats::Workload& workload) {
   constexpr std::string_view kAdvice = "--specs-correction gpu_arch:NAME";
   const std::string name = workload.system.get("gpu_arch");
   if (name.empty()) {
-    fail("{} does not say which chip it was recorded on ({}); name it with {}", workload.path,
+    fail("{} does not say which chip it was recorded on ({}); give analyze {}", workload.path,
          workload.is_profile_folder ? "gpu_arch in sysinfo.csv" : "no agent_info.csv", kAdvice);
   }
   try {

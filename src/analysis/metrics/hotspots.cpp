@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "analysis/metrics/study.h"
-#include "base/text.h"
+#include "base/kernel_name.h"
 #include "formats/input.h"
 
 namespace waveprof::metrics {
@@ -14,6 +14,11 @@ using model::InstructionId;
 using model::PcSample;
 
 constexpr uint32_t kUsualWaveSize = 64;
+
+std::string stall_reason(std::string_view name) {
+  constexpr std::string_view kAmdPrefix = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_";
+  return std::string(name.substr(name.starts_with(kAmdPrefix) ? kAmdPrefix.size() : 0));
+}
 
 // Samples can come before their kernels, so they are first added up by dispatch.
 class SampleCollector : public model::Sink {
@@ -58,18 +63,10 @@ class SampleCollector : public model::Sink {
       sum.issued += count;
     } else if (is_set(sample.stall_reason)) {
       sum.stalled += count;
-      sum.stall_reasons[std::string(catalog[sample.stall_reason])] += count;
+      sum.stall_reasons[stall_reason(catalog[sample.stall_reason])] += count;
     }
   }
 };
-
-// Tools differ in how they spell the symbol of a kernel's descriptor.
-std::string bare_name(std::string_view name) {
-  for (const std::string_view suffix : {" [clone .kd]", " (.kd)", ".kd"}) {
-    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  }
-  return demangle(name);
-}
 
 template <class Item>
 void sort_by_samples(std::vector<Item>& items) {
@@ -108,11 +105,10 @@ void keep_selected(std::vector<KernelHotspots>& kernels, const Study& study) {
   }
   std::set<std::string> names;
   for (const TopKernel& kernel : study.kernels) {
-    if (kernel.selected) names.insert(bare_name(kernel.name));
+    if (kernel.selected) names.insert(kernel.name);
   }
-  std::erase_if(kernels, [&](const KernelHotspots& kernel) {
-    return !names.contains(bare_name(kernel.name));
-  });
+  std::erase_if(kernels,
+                [&](const KernelHotspots& kernel) { return !names.contains(kernel.name); });
 }
 
 }  // namespace
@@ -126,20 +122,29 @@ void SampleCounts::add(const SampleCounts& other) {
   for (const auto& [reason, count] : other.stall_reasons) stall_reasons[reason] += count;
 }
 
+std::vector<std::pair<std::string, uint64_t>> SampleCounts::main_stalls(size_t most) const {
+  std::vector<std::pair<std::string, uint64_t>> reasons(stall_reasons.begin(), stall_reasons.end());
+  std::stable_sort(reasons.begin(), reasons.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  reasons.resize(std::min(reasons.size(), most));
+  return reasons;
+}
+
 std::vector<KernelHotspots> find_hotspots(const Study& study) {
   if (study.workload.sample_paths.empty()) return {};
   SampleCollector collected;
   model::Catalog& catalog = collected.catalog;
   formats::Inputs(study.workload.sample_paths).read(catalog, collected);
 
-  std::map<std::string_view, KernelSamples> by_kernel;
+  std::map<std::string, KernelSamples> by_kernel;
   for (const auto& [place, counts] : collected.counts) {
     const model::Instruction& instruction = catalog[place.first];
     const model::StringId name = is_set(instruction.symbol) ? catalog[instruction.symbol].name
                                                             : collected.names[place.second];
     const InstructionKey key = {catalog[instruction.code_object].number, instruction.offset,
                                 catalog[instruction.text], catalog[instruction.source]};
-    by_kernel[is_set(name) ? catalog[name] : "(unknown kernel)"][key].add(counts);
+    by_kernel[is_set(name) ? readable_kernel_name(catalog[name]) : "(unknown kernel)"][key].add(
+        counts);
   }
   std::vector<KernelHotspots> kernels;
   kernels.reserve(by_kernel.size());

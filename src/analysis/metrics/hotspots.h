@@ -21,6 +21,8 @@ struct SampleCounts {
   double active_lane_shares = 0;  // added up
 
   void add(const SampleCounts& other);
+  // The commonest reasons, with their counts.
+  std::vector<std::pair<std::string, uint64_t>> main_stalls(size_t most) const;
 };
 
 struct InstructionHotspot {

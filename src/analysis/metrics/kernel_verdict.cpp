@@ -11,6 +11,8 @@ namespace {
 
 // A unit this close to its peak is taken to be the bound.
 constexpr double kBusyShare = 0.6;
+// DRAM sustains only about four fifths of its own.
+constexpr double kBusyDramShare = 0.5;
 // Filling and draining a GPU takes a few microseconds.
 constexpr double kShortKernelNs = 10'000;
 
@@ -131,7 +133,8 @@ void find_bound(KernelVerdict& verdict, double compute_units) {
       in_memory = bars == &verdict.memory_bars;
     }
   }
-  if (verdict.busiest.share_of_peak >= kBusyShare) {
+  const bool in_dram = verdict.busiest.metric.starts_with("dram.");
+  if (verdict.busiest.share_of_peak >= (in_dram ? kBusyDramShare : kBusyShare)) {
     verdict.bound = in_memory ? Bound::kMemory : Bound::kCompute;
   } else if (verdict.workgroups < compute_units) {
     verdict.bound = Bound::kSmallGrid;

@@ -81,6 +81,9 @@ struct KernelVerdict {
   double scratch_bytes = 0;    // of stack and spills, for each thread
   double waiting_percent = 0;  // of a wave's life
   MemoryChart memory_chart;
+
+  // And not so busy computing that this hardly matters.
+  bool is_poorly_coalesced() const { return coalescing_percent < 50 && bound != Bound::kCompute; }
 };
 
 struct Overview {

@@ -16,4 +16,4 @@ set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/embedded_files.cpp PROPERT
 
 # The loops over dispatches are written for the vectorizer.
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/column_math.cpp PROPERTIES
-  COMPILE_OPTIONS "-O3;-fno-trapping-math")
+  COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

@@ -5,6 +5,7 @@
 
 #include "analysis/metrics/study.h"
 #include "base/error.h"
+#include "base/kernel_name.h"
 #include "base/text.h"
 
 namespace waveprof::metrics {
@@ -58,7 +59,7 @@ OperatorNode operator_tree(const Study& study) {
       node = &child_of(*node, name, false);
       add_to(*node, leaf);
     }
-    add_to(child_of(*node, table.kernel_names[key.second], true), leaf);
+    add_to(child_of(*node, readable_kernel_name(table.kernel_names[key.second]), true), leaf);
   }
   sort_by_time(root);
   return root;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/kernel_name.h"
 #include "base/text.h"
 
 namespace waveprof::metrics {
@@ -113,14 +114,15 @@ std::vector<TopKernel> rank_kernels(const Dispatches& table, const RowList& rows
   for (const uint32_t row : rows) kernels[table.rows[row].kernel].rows.push_back(row);
   double total = 0;
   for (size_t i = 0; i < kernels.size(); ++i) {
-    kernels[i].name = table.kernel_names[i];
+    kernels[i].stored_name = table.kernel_names[i];
+    kernels[i].name = readable_kernel_name(kernels[i].stored_name);
     add_up_times(kernels[i], table.find(formats::kDurationColumn));
     total += kernels[i].total;
   }
   std::erase_if(kernels, [](const TopKernel& kernel) { return kernel.rows.empty(); });
   for (TopKernel& kernel : kernels) kernel.share = total > 0 ? kernel.total / total : NAN;
   std::sort(kernels.begin(), kernels.end(), [](const TopKernel& a, const TopKernel& b) {
-    return a.total != b.total ? a.total > b.total : a.name < b.name;
+    return a.total != b.total ? a.total > b.total : a.stored_name < b.stored_name;
   });
   return kernels;
 }

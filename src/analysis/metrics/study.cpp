@@ -116,6 +116,12 @@ std::vector<std::string> user_files(const StudyOptions& options, const std::stri
   return files;
 }
 
+const TopKernel* Study::find_kernel(std::string_view name) const {
+  const auto found = std::find_if(kernels.begin(), kernels.end(),
+                                  [name](const TopKernel& kernel) { return kernel.name == name; });
+  return found == kernels.end() ? nullptr : &*found;
+}
+
 RowList Study::measured(const RowList& dispatch_rows) const {
   RowList kept = dispatch_rows;
   std::erase_if(kept, [&](uint32_t row) { return workload.dispatches.rows[row].lacks_passes; });

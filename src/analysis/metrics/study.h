@@ -42,7 +42,8 @@ struct StudyOptions {
 
 // Times are in nanoseconds.
 struct TopKernel {
-  std::string name;
+  std::string name;         // as people write it
+  std::string stored_name;  // which the tables and the database keep, as rocprof-compute does
   RowList rows;
   double total = 0;
   double mean = 0;
@@ -66,6 +67,7 @@ struct Study {
   std::vector<std::string> warnings;       // why figures may mislead
 
   bool has_metrics() const { return catalogue.architecture != nullptr; }
+  const TopKernel* find_kernel(std::string_view name) const;  // or null
   // The rows that metrics can use.
   RowList measured(const RowList& dispatch_rows) const;
   double nanoseconds_per_time_unit() const;

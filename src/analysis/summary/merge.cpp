@@ -40,6 +40,7 @@ void add_timing(Timing& sum, const Timing& other) {
   sum.bytes += other.bytes;
   sum.gpu_ns += other.gpu_ns;
   sum.self_ns += other.self_ns;
+  sum.repeated_ns += other.repeated_ns;
   sum.squared_ns += other.squared_ns;
 }
 
@@ -72,7 +73,8 @@ void settle(std::vector<Timing>& timings) {
   join_rows(timings, &Timing::name, add_timing);
   for (Timing& timing : timings) timing.deviation_ns = deviation(timing);
   std::sort(timings.begin(), timings.end(), [](const Timing& a, const Timing& b) {
-    return std::tie(b.total_ns, a.name) < std::tie(a.total_ns, b.name);
+    return a.outermost_ns() != b.outermost_ns() ? a.outermost_ns() > b.outermost_ns()
+                                                : a.name < b.name;
   });
 }
 
@@ -108,22 +110,32 @@ void add_life(Summary& sum, const Summary& piece) {
   sum.duration_ns = end - sum.start;
 }
 
+// Samples of different events do not add up, so the event whose name is first is kept.
+void add_samples(Summary& sum, const Summary& piece) {
+  if (piece.samples == 0 || (sum.samples > 0 && piece.sample_event > sum.sample_event)) return;
+  if (piece.sample_event != sum.sample_event) {
+    sum.sample_event = piece.sample_event;
+    sum.samples = 0;
+    sum.functions.clear();
+  }
+  sum.samples += piece.samples;
+  sum.sampled_ns += piece.sampled_ns;
+  append(sum.functions, piece.functions);
+}
+
 void add_piece(Summary& sum, const Summary& piece) {
   add_life(sum, piece);
-  sum.processes += piece.processes;
-  sum.threads += piece.threads;
+  add_samples(sum, piece);
+  append(sum.processes, piece.processes);
+  append(sum.threads, piece.threads);
   sum.killed_by = std::max(sum.killed_by, piece.killed_by);
   append(sum.kernels, piece.kernels);
   append(sum.api, piece.api);
   append(sum.copies, piece.copies);
   append(sum.ranges, piece.ranges);
   append(sum.calls, piece.calls);
-  append(sum.functions, piece.functions);
   append(sum.gpus, piece.gpus);
   append(sum.ranks, piece.ranks);
-  if (piece.samples > 0) sum.sample_event = piece.sample_event;
-  sum.samples += piece.samples;
-  sum.sampled_ns += piece.sampled_ns;
   sum.blocked_ns += piece.blocked_ns;
   sum.preempted_ns += piece.preempted_ns;
   sum.allocations += piece.allocations;
@@ -144,6 +156,10 @@ Summary merge_summaries(const std::vector<Summary>& pieces) {
   for (auto* timings : {&sum.kernels, &sum.api, &sum.copies, &sum.ranges, &sum.calls})
     settle(*timings);
   settle(sum.functions);
+  for (auto* identities : {&sum.processes, &sum.threads}) {
+    std::sort(identities->begin(), identities->end());
+    identities->erase(std::unique(identities->begin(), identities->end()), identities->end());
+  }
   join_rows(sum.ranks, &RankUse::rank, add_rank);
   join_rows<model::Loss>(
       sum.loss, &model::Loss::name,

@@ -10,7 +10,7 @@ bool RankTimes::is_collective_kernel(std::string_view name) {
 void RankTimes::add_mpi_call(const model::Span& call, uint64_t duration) {
   const std::string_view name = catalog_[call.name];
   if (name.starts_with("MPI_Init") || name == "MPI_Finalize") return;
-  at_id(of_process_, catalog_[call.thread].process).mpi_ns += duration;
+  active(catalog_[call.thread].process, call.start, call.end).mpi_ns += duration;
 }
 
 std::vector<RankUse> RankTimes::finish(std::span<const GpuUse> gpus) {
@@ -20,8 +20,8 @@ std::vector<RankUse> RankTimes::finish(std::span<const GpuUse> gpus) {
     RankUse& rank = ranks.emplace_back(at_id(of_process_, catalog_.id_of(process)));
     rank.rank = process.rank;
     rank.host = catalog_[process.host];
-    rank.start = process.start;
-    rank.end = process.end;
+    if (process.start != 0) rank.start = process.start;
+    if (process.end != 0) rank.end = process.end;
     rank.complete = (process.flags & model::Process::kUnclosed) == 0;
   }
   for (const GpuUse& gpu : gpus) {

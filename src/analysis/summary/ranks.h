@@ -18,8 +18,8 @@ class RankTimes {
   void add_kernel(const model::Kernel& kernel, uint64_t duration) {
     std::optional<bool>& is_collective = at_id(is_collective_, kernel.name);
     if (!is_collective) is_collective = is_collective_kernel(catalog_[kernel.name]);
-    if (*is_collective)
-      at_id(of_process_, catalog_[kernel.device].process).collective_ns += duration;
+    RankUse& use = active(catalog_[kernel.device].process, kernel.start, kernel.end);
+    if (*is_collective) use.collective_ns += duration;
   }
 
   // A row for each process; merging summaries joins those of one rank.
@@ -28,6 +28,14 @@ class RankTimes {
   static bool is_collective_kernel(std::string_view name);
 
  private:
+  // An imported trace does not say when its process began and ended, so its events have to.
+  RankUse& active(model::ProcessId process, model::Time start, model::Time end) {
+    RankUse& use = at_id(of_process_, process);
+    if (use.start == 0 || (start != 0 && start < use.start)) use.start = start;
+    use.end = std::max(use.end, end);
+    return use;
+  }
+
   const model::Catalog& catalog_;
   std::vector<std::optional<bool>> is_collective_;  // by name
   std::vector<RankUse> of_process_;

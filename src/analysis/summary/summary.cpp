@@ -1,10 +1,13 @@
 #include "analysis/summary/summary.h"
 
+#include <fmt/core.h>
+
 #include <map>
 #include <set>
 #include <utility>
 
 #include "analysis/summary/busy_time.h"
+#include "analysis/summary/nesting.h"
 #include "analysis/summary/ranks.h"
 #include "analysis/summary/sampled_functions.h"
 #include "analysis/summary/timings.h"
@@ -14,6 +17,18 @@ namespace waveprof::analysis {
 namespace {
 
 using model::Table;
+
+bool nests(const model::Span& span) {
+  return (model::is_range(span.domain) || model::is_call(span.domain)) &&
+         (span.flags & (model::Span::kMark | model::Span::kDetached)) == 0;
+}
+
+uint64_t identity_of(const model::Catalog& catalog, model::ProcessId id, uint32_t tid) {
+  const model::Process& process = catalog[id];
+  return std::hash<std::string>()(fmt::format("{} {} {} {} {}", catalog[process.host],
+                                              catalog[process.guid], process.pid, process.pass,
+                                              tid));
+}
 
 class Summarizer : public SummarySink {
  public:
@@ -31,7 +46,11 @@ class Summarizer : public SummarySink {
       sums.domain = std::max(sums.domain, span.domain);
       if (span.domain == model::Domain::kMpi) ranks_.add_mpi_call(span, duration);
       sums.add(duration);
-      if (model::is_call(span.domain)) sums.in_callees += take_callee_time(span, duration);
+      if (!nests(span)) continue;
+      const Nesting::Inside inside =
+          at_id(at_id(nesting_, span.domain), span.thread).add(span, duration);
+      sums.in_callees += inside.callees_ns;
+      sums.repeated += inside.repeated_ns;
     }
   }
 
@@ -92,6 +111,7 @@ class Summarizer : public SummarySink {
       sums.domain = scope.domain;
       sums.calls += total.calls;
       sums.total += total.total_ns;
+      if (is_recursive(scope)) sums.repeated += total.total_ns;
       sums.min = std::min(sums.min, total.min_ns);
       sums.max = std::max(sums.max, total.max_ns);
       if (total.squared_ns > 0 && total.squared_ns < 1e38)
@@ -137,14 +157,11 @@ class Summarizer : public SummarySink {
     return model::is_call(domain) ? calls_ : api_;
   }
 
-  // A thread's calls arrive as they end, so those one level deeper came just before their caller.
-  uint64_t take_callee_time(const model::Span& span, uint64_t duration) {
-    constexpr uint32_t kDeepest = 1 << 22;
-    if (span.depth > kDeepest) return 0;
-    std::vector<uint64_t>& by_depth = at_id(at_id(callee_time_, span.domain), span.thread);
-    const uint64_t in_callees = std::exchange(at_id(by_depth, span.depth + 1), 0);
-    by_depth[span.depth] += duration;
-    return in_callees;
+  bool is_recursive(const model::Scope& scope) const {
+    for (model::ScopeId outer = scope.parent; is_set(outer); outer = catalog_[outer].parent) {
+      if (catalog_[outer].name == scope.name) return true;
+    }
+    return false;
   }
 
   void credit_gpu_time_to_scopes() {
@@ -162,7 +179,9 @@ class Summarizer : public SummarySink {
   // CPU time has the empty name, so it is first if it was sampled at all.
   void describe_samples() {
     if (samples_.empty()) return;
-    const auto& [event, samples] = *samples_.begin();
+    const auto& [event, samples] = *std::min_element(
+        samples_.begin(), samples_.end(),
+        [this](const auto& a, const auto& b) { return catalog_[a.first] < catalog_[b.first]; });
     summary_.sample_event = catalog_[event];
     summary_.samples = samples.count;
     if (!model::is_set(event)) summary_.sampled_ns = samples.weight;
@@ -190,6 +209,7 @@ class Summarizer : public SummarySink {
     const model::Process* oldest = nullptr;
     model::Time end = 0;
     for (const model::Process& process : catalog_.all<model::Process>()) {
+      summary_.processes.push_back(identity_of(catalog_, catalog_.id_of(process), 0));
       if (process.start == 0) continue;
       if (oldest == nullptr || process.start < oldest->start) oldest = &process;
       end = std::max(end, process.end);
@@ -199,9 +219,10 @@ class Summarizer : public SummarySink {
     summary_.start = lives_are_known ? oldest->start : first_ + 1;
     if (!lives_are_known) end = last_;
     summary_.duration_ns = end - std::min(end, summary_.start);
-    summary_.processes = catalog_.all<model::Process>().size();
-    for (const model::Thread& thread : catalog_.all<model::Thread>())
-      summary_.threads += thread.tid != 0 ? 1 : 0;
+    for (const model::Thread& thread : catalog_.all<model::Thread>()) {
+      if (thread.tid != 0)
+        summary_.threads.push_back(identity_of(catalog_, thread.process, thread.tid));
+    }
     for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
       if (catalog_[fact.name] == "signal")
         summary_.killed_by =
@@ -218,8 +239,8 @@ class Summarizer : public SummarySink {
   Timings ranges_;
   Timings calls_;
   std::vector<uint64_t> gpu_time_of_scope_;
-  std::vector<BusyTime> busy_;                                   // by device
-  std::vector<std::vector<std::vector<uint64_t>>> callee_time_;  // by domain, thread and depth
+  std::vector<BusyTime> busy_;                 // by device
+  std::vector<std::vector<Nesting>> nesting_;  // by domain and thread
   std::map<model::StringId, SamplesOfEvent> samples_;
   model::Time first_ = ~model::Time{0};
   model::Time last_ = 0;

@@ -23,7 +23,11 @@ struct Timing {
   uint64_t bytes = 0;                // of copies
   uint64_t gpu_ns = 0;               // of ranges and calls: the kernels launched inside them
   uint64_t self_ns = 0;              // of calls: without the calls that they made
+  uint64_t repeated_ns = 0;          // of ranges and calls: inside another of their name
   unsigned __int128 squared_ns = 0;  // exact, so that a small deviation is not lost in rounding
+
+  // The total, in which recursion counts once.
+  uint64_t outermost_ns() const { return total_ns - repeated_ns; }
 };
 
 struct SampledLine {
@@ -67,8 +71,9 @@ struct RankUse {
 
 struct Summary {
   std::string command;
-  size_t processes = 0;
-  size_t threads = 0;
+  // Hashes that tell them apart, since a launcher's part names those of other parts.
+  std::vector<uint64_t> processes;
+  std::vector<uint64_t> threads;
   model::Time start = 0;
   uint64_t duration_ns = 0;
   int killed_by = 0;  // a signal
@@ -105,7 +110,7 @@ class SummarySink : public model::Sink {
 std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog);
 Summary summarize(model::Source& source);
 
-// The summaries must be of different processes.
+// Each process's own parts must be in one piece.
 Summary merge_summaries(const std::vector<Summary>& pieces);
 
 }  // namespace waveprof::analysis

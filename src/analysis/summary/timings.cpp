@@ -15,6 +15,7 @@ std::vector<Timing> Timings::by_name(const model::Catalog& catalog) const {
                        .bytes = sums.bytes,
                        .gpu_ns = sums.gpu,
                        .self_ns = sums.total - std::min(sums.total, sums.in_callees),
+                       .repeated_ns = std::min(sums.total, sums.repeated),
                        .squared_ns = sums.squares});
   }
   return timings;

@@ -29,6 +29,7 @@ class Timings {
     uint64_t bytes = 0;
     uint64_t gpu = 0;
     uint64_t in_callees = 0;
+    uint64_t repeated = 0;
 
     void add(uint64_t duration) {
       ++calls;

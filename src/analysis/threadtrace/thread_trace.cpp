@@ -117,6 +117,19 @@ std::string explain_empty(const DecodedDispatch& dispatch, uint64_t waves) {
 
 }  // namespace
 
+std::vector<TracedOperations> ThreadTraceSummary::by_mnemonic(const TracedWait& wait) const {
+  std::vector<TracedOperations> groups;
+  for (const TracedWait::Operation& operation : wait.waited_for) {
+    const TracedInstruction& instruction = instructions[operation.instruction];
+    auto group = std::find_if(groups.begin(), groups.end(), [&](const TracedOperations& members) {
+      return mnemonic_of(members[0]->text) == mnemonic_of(instruction.text);
+    });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->push_back(&instruction);
+  }
+  return groups;
+}
+
 ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_latency) {
   const threadtrace::Profile& profile = dispatch.profile;
   ThreadTraceSummary summary{.name = dispatch.name,

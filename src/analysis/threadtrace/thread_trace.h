@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace waveprof::formats {
@@ -41,6 +42,12 @@ struct TracedInstruction {
   std::string source;  // "file:line", then " -> file:line" for each inlined call; or ""
   WaveCycles cycles;
 };
+
+using TracedOperations = std::vector<const TracedInstruction*>;
+
+inline std::string_view mnemonic_of(std::string_view instruction) {
+  return instruction.substr(0, instruction.find(' '));
+}
 
 struct TracedSourceLine {
   std::string source;
@@ -83,6 +90,9 @@ struct ThreadTraceSummary {
   std::vector<TracedSourceLine> source_lines;
   std::vector<TracedWait> waits;
   std::vector<TracedMarker> markers;
+
+  // What `wait` waited for, in groups of one mnemonic.
+  std::vector<TracedOperations> by_mnemonic(const TracedWait& wait) const;
 };
 
 struct ThreadTraceAnalysis {

@@ -126,7 +126,8 @@ class PassMaker {
                             kernel_names(catalog_[kernel->name]),
                             operators(operator_path(catalog_, kernel->caller))});
       if (kernel->end != 0)
-        pass.timings.push_back({row, 1, static_cast<double>(kernel->end - kernel->start)});
+        pass.timings.push_back(
+            {row, 1, static_cast<double>(static_cast<int64_t>(kernel->end - kernel->start))});
       const auto launch = launch_of(catalog_, *kernel);
       for (size_t i = 0; i < launch.size(); ++i) {
         table.columns.find(kLaunchColumns[i])->second.push_back(launch[i]);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "capture/capture.h"
 #include "formats/io/input_file.h"
 #include "formats/workload/join.h"
 #include "formats/workload/side_files.h"
@@ -29,23 +30,37 @@ Paths csv_files(const std::string& folder, std::string_view prefix) {
   return found;
 }
 
+bool has_system_info(const std::string& folder) {
+  return !csv_files(folder, "sysinfo.").empty();
+}
+
 bool has_counter_files(const std::string& folder) {
   return !csv_files(folder, "pmc_perf").empty() || !csv_files(folder, "results_pmc_perf").empty();
 }
 
-// `profile` puts a workload one level down, under the GPU's model or the rank.
+// `profile` writes workloads/NAME/MODEL, or a rank in place of the model.
+Paths find_workload_folders(const std::string& path, int levels = 2) {
+  if (!is_folder(path)) return {};
+  if (has_system_info(path) || has_counter_files(path)) return {path};
+  Paths found;
+  for (const std::string& inner : levels > 0 ? list_folder(path) : Paths()) {
+    const Paths more = find_workload_folders(inner, levels - 1);
+    found.insert(found.end(), more.begin(), more.end());
+  }
+  return found;
+}
+
 std::string find_workload_folder(const std::string& path) {
-  const auto is_workload = [](const std::string& folder) {
-    return is_folder(folder) &&
-           (!csv_files(folder, "sysinfo.").empty() || has_counter_files(folder));
-  };
+  constexpr size_t kMostNamed = 4;
   if (!exists(path)) fail("{} does not exist", path);
-  if (is_workload(path)) return path;
   if (!is_folder(path) && file_name(path).starts_with("pmc_perf.")) return parent_folder(path);
-  Paths inner = is_folder(path) ? list_folder(path) : Paths();
-  std::erase_if(inner, [&](const std::string& folder) { return !is_workload(folder); });
-  if (inner.size() > 1) fail("{} holds several workloads; pick one of {}", path, join(inner, ", "));
-  return inner.empty() ? "" : inner.front();
+  const Paths found = find_workload_folders(path);
+  if (found.size() > 1) {
+    fail("{} holds several workloads; name one: {}{}", path,
+         join(std::span(found).first(std::min(found.size(), kMostNamed)), ", "),
+         found.size() > kMostNamed ? ", ..." : "");
+  }
+  return found.empty() ? "" : found.front();
 }
 
 // The report can do without what `read` gives. Returns its error, or "".
@@ -172,6 +187,12 @@ Paths find_samples(const std::string& folder) {
 }
 
 }  // namespace
+
+bool holds_workload(const std::string& path) {
+  if (capture::is_capture(path)) return false;
+  const Paths folders = find_workload_folders(path);
+  return std::any_of(folders.begin(), folders.end(), has_system_info);
+}
 
 Workload read_workload(const std::string& path,
                        const std::function<WantedCounters(Workload&)>& choose) {

@@ -43,6 +43,9 @@ struct Workload {
   std::vector<std::string> notes;  // what was skipped, or did not match
 };
 
+// Whether `path` is a folder that `profile` wrote, or is above one.
+bool holds_workload(const std::string& path);
+
 // `choose` is called once all but the dispatches are known, since the counters depend on the chip.
 Workload read_workload(const std::string& path,
                        const std::function<WantedCounters(Workload&)>& choose);

@@ -7,8 +7,9 @@ namespace {
 
 // Structured bindings must name every field, so a new one cannot be forgotten here.
 void fields(analysis::Timing& row, auto& visit) {
-  auto& [name, calls, total, min, max, deviation, domain, bytes, gpu, self, squared] = row;
-  visit(name, calls, total, min, max, deviation, domain, bytes, gpu, self, squared);
+  auto& [name, calls, total, min, max, deviation, domain, bytes, gpu, self, repeated, squared] =
+      row;
+  visit(name, calls, total, min, max, deviation, domain, bytes, gpu, self, repeated, squared);
 }
 
 void fields(analysis::SampledLine& row, auto& visit) {

@@ -21,12 +21,6 @@ namespace {
 constexpr size_t kMostRows = 1000;
 constexpr size_t kLongestName = 1000;
 
-void write_strings(JsonWriter& json, const std::vector<std::string>& strings) {
-  json.begin_array();
-  for (const std::string& text : strings) json.value(text);
-  json.end_array();
-}
-
 // Returns whether any rows were left out.
 bool shorten(auto& rows) {
   const bool is_long = rows.size() > kMostRows;
@@ -49,17 +43,17 @@ void write_summary(JsonWriter& json, analysis::Summary summary) {
 void write_data(JsonWriter& json, const analysis::Investigation& investigation,
                 const analysis::Comparison* comparison) {
   json.begin_object();
-  write_strings(json.key("inputs"), investigation.inputs);
+  json.key("inputs").values(investigation.inputs);
   write_finding_fields(json, investigation);
   if (investigation.diagnosis) write_summary(json, investigation.diagnosis->summary);
   if (!investigation.timeline.lanes.empty()) write_timeline(json.key("timeline"), investigation);
   if (!investigation.flame_graph.empty()) write_flame_graph(json.key("flame_graph"), investigation);
-  json.key("workloads").begin_array();
-  for (const metrics::Overview& workload : investigation.workloads) write_workload(json, workload);
-  json.end_array();
-  json.key("listings").begin_array();
-  for (const analysis::Listing& listing : investigation.listings) write_listing(json, listing);
-  json.end_array();
+  json.key("workloads").array(investigation.workloads, [&](const metrics::Overview& workload) {
+    write_workload(json, workload);
+  });
+  json.key("listings").array(investigation.listings, [&](const analysis::Listing& listing) {
+    write_listing(json, listing);
+  });
   if (comparison != nullptr) write_comparison(json.key("diff"), *comparison, kMostRows);
   json.end_object();
 }
@@ -88,7 +82,7 @@ void write_finding_fields(JsonWriter& json, const analysis::Investigation& inves
       write_idle(json, investigation.catalog, idle);
   }
   json.end_array();
-  write_strings(json.key("notes"), investigation.notes);
+  json.key("notes").values(investigation.notes);
 }
 
 void write_html_report(const std::string& path, const analysis::Investigation& investigation,

@@ -24,9 +24,8 @@ class Names {
   void write(JsonWriter& json, const model::Catalog& catalog) const {
     constexpr size_t kRoomBytes = 3'000'000;
     const size_t width = std::clamp<size_t>(kRoomBytes / (used_.size() + 1), 20, 300);
-    json.key("names").begin_array();
-    for (const model::StringId name : used_) json.value(elide(catalog[name], width));
-    json.end_array();
+    json.key("names").array(
+        used_, [&](const model::StringId name) { json.value(elide(catalog[name], width)); });
   }
 
  private:
@@ -38,16 +37,14 @@ void write_lane(JsonWriter& json, const analysis::Lane& lane, model::Time origin
   json.begin_object();
   json.field("group", lane.group);
   json.field("title", lane.title);
-  json.key("starts").begin_array();
-  for (const analysis::Slice& slice : lane.slices)
+  json.key("starts").array(lane.slices, [&](const analysis::Slice& slice) {
     json.value(slice.start - std::exchange(origin, slice.start));
-  json.end_array();
-  json.key("durations").begin_array();
-  for (const analysis::Slice& slice : lane.slices) json.value(slice.end - slice.start);
-  json.end_array();
-  json.key("names").begin_array();
-  for (const analysis::Slice& slice : lane.slices) json.value(names.number(slice.name));
-  json.end_array();
+  });
+  json.key("durations").array(lane.slices, [&](const analysis::Slice& slice) {
+    json.value(slice.end - slice.start);
+  });
+  json.key("names").array(
+      lane.slices, [&](const analysis::Slice& slice) { json.value(names.number(slice.name)); });
   json.key("merged").begin_array();
   for (size_t index = 0; index < lane.slices.size(); ++index) {
     if (lane.slices[index].events == 1) continue;
@@ -75,9 +72,8 @@ void write_timeline(JsonWriter& json, const analysis::Investigation& investigati
   json.field("omitted_events", timeline.omitted_events);
   json.field("resolution_ns", timeline.resolution_ns);
   Names names;
-  json.key("lanes").begin_array();
-  for (const analysis::Lane& lane : timeline.lanes) write_lane(json, lane, origin, names);
-  json.end_array();
+  json.key("lanes").array(
+      timeline.lanes, [&](const analysis::Lane& lane) { write_lane(json, lane, origin, names); });
   names.write(json, investigation.catalog);
   json.end_object();
 }

@@ -21,12 +21,11 @@ using formats::Statement;
 using metrics::Study;
 
 std::string json_object(const std::function<void(JsonWriter&)>& write_fields) {
-  std::string text;
-  JsonWriter json([&](std::string_view piece) { text += piece; });
-  json.begin_object();
-  write_fields(json);
-  json.end_object();
-  return text;
+  return json_text([&](JsonWriter& json) {
+    json.begin_object();
+    write_fields(json);
+    json.end_object();
+  });
 }
 
 // SQLite stores NaN as NULL, which is what a missing value should be.
@@ -39,7 +38,9 @@ class WorkloadWriter {
     write_dispatches();
     if (study_.has_metrics()) write_metrics();
     for (const metrics::KernelHotspots& kernel : find_hotspots(study_)) {
-      for (const auto& instruction : kernel.instructions) write_samples(kernel.name, instruction);
+      const metrics::TopKernel* timed = study_.find_kernel(kernel.name);
+      const int64_t id = kernel_id(timed != nullptr ? timed->stored_name : kernel.name);
+      for (const auto& instruction : kernel.instructions) write_samples(id, instruction);
     }
   }
 
@@ -74,9 +75,7 @@ class WorkloadWriter {
     });
     const std::string options = json_object([&](JsonWriter& json) {
       json.field("iteration_multiplexing", workload.options.multiplexing);
-      json.key("filter_blocks").begin_array();
-      for (const std::string& block : workload.options.blocks) json.value(block);
-      json.end_array();
+      json.key("filter_blocks").values(workload.options.blocks);
     });
     const std::string path = absolute_path(workload.path);
     id_ = insert("INSERT INTO compute_workload VALUES (NULL, ?, ?, ?, ?, ?) RETURNING rowid",
@@ -89,7 +88,7 @@ class WorkloadWriter {
     Statement add(database_, "INSERT INTO compute_dispatch VALUES (NULL, ?, ?, ?, ?, ?)");
     for (const metrics::TopKernel& kernel : study_.kernels) {
       if (!kernel.selected) continue;
-      const int64_t id = kernel_id(kernel.name);
+      const int64_t id = kernel_id(kernel.stored_name);
       for (const uint32_t row : kernel.rows) {
         const formats::Dispatch& dispatch = table.rows[row];
         std::optional<uint64_t> end;
@@ -114,12 +113,13 @@ class WorkloadWriter {
     }
     write_values("workload", id_, all);
     evaluate_tables_by_kernel(study_, [&](size_t place, const metrics::Tables& tables) {
-      write_values("kernel", kernel_id(study_.kernels[place].name), tables);
+      write_values("kernel", kernel_id(study_.kernels[place].stored_name), tables);
     });
     const metrics::Overview overview = make_overview(study_, SIZE_MAX);
     write_roofline("workload", id_, overview.all.roofline, overview);
     for (const metrics::KernelVerdict& kernel : overview.kernels) {
-      write_roofline("kernel", kernel_id(kernel.name), kernel.roofline, overview);
+      write_roofline("kernel", kernel_id(study_.kernels[kernel.id].stored_name), kernel.roofline,
+                     overview);
     }
   }
 
@@ -154,14 +154,14 @@ class WorkloadWriter {
         .run(owner_id, point.gflops, at("L0"), at("L1"), at("L2"), point.intensities[0], at("LDS"));
   }
 
-  void write_samples(const std::string& kernel, const metrics::InstructionHotspot& instruction) {
+  void write_samples(int64_t kernel, const metrics::InstructionHotspot& instruction) {
     const int64_t code = insert(
         "INSERT INTO compute_code_object_store (workload_id, code_object_id) VALUES (?, ?) "
         "ON CONFLICT DO UPDATE SET pid = pid RETURNING rowid",
         id_, instruction.code_object);
     const int64_t line =
         insert("INSERT INTO compute_instruction_line VALUES (NULL, ?, ?, ?, ?, ?) RETURNING rowid",
-               code, kernel_id(kernel), instruction.offset, instruction.source, instruction.text);
+               code, kernel, instruction.offset, instruction.source, instruction.text);
     const metrics::SampleCounts& counts = instruction.samples;
     const auto if_known = [&](uint64_t count) {
       return counts.issued + counts.stalled > 0 ? std::optional(count) : std::nullopt;
@@ -203,8 +203,10 @@ void export_view(const Database& database, std::string_view view, const std::str
     for (int i = 0; i < rows.column_count(); ++i) {
       if (rows.type(i) == Statement::Type::kReal) {
         csv.cell(rows.real(i));
+      } else if (rows.type(i) == Statement::Type::kText) {
+        csv.cell(rows.text(i));
       } else {
-        rows.type(i) == Statement::Type::kText ? csv.cell(rows.text(i)) : csv.raw(rows.text(i));
+        csv.raw(rows.text(i));
       }
     }
     csv.end_row();

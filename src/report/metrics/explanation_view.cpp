@@ -51,7 +51,7 @@ std::string render_explanation(const metrics::Explanation& explanation, const me
   if (study.rows.empty()) return text;
   const bool pools = study.options.averaging == metrics::Averaging::kRatioOfSums;
   return fmt::format("{}\n  Over {}, with ratios averaged {}:\n{}", text,
-                     counted(study.rows.size(), "dispatch", "dispatches"),
+                     format_counted(study.rows.size(), "dispatch"),
                      pools ? "as a ratio of sums" : "dispatch by dispatch",
                      render_values(explanation, decimals));
 }

@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "report/metrics/numbers.h"
 #include "report/terminal.h"
 
 namespace waveprof::report {
@@ -18,16 +17,9 @@ using metrics::KernelHotspots;
 using metrics::SampleCounts;
 
 std::string main_reasons(const SampleCounts& counts, size_t most) {
-  constexpr std::string_view kAmdPrefix = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_";
-  std::vector<std::pair<std::string, uint64_t>> reasons(counts.stall_reasons.begin(),
-                                                        counts.stall_reasons.end());
-  std::stable_sort(reasons.begin(), reasons.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  reasons.resize(std::min(reasons.size(), most));
   Cells texts;
-  for (const auto& [reason, count] : reasons) {
-    texts.push_back(fmt::format("{} {:.0f}%", replace_all(reason, kAmdPrefix, ""),
-                                100.0 * count / counts.total));
+  for (const auto& [reason, count] : counts.main_stalls(most)) {
+    texts.push_back(fmt::format("{} {:.0f}%", reason, 100.0 * count / counts.total));
   }
   return join(texts, ", ");
 }
@@ -71,9 +63,8 @@ class CountsTable {
 
 template <class Item>
 std::vector<Item> first_rows(const std::vector<Item>& items, const HotspotLook& look) {
-  return {items.begin(),
-          items.begin() +
-              (look.most_rows == 0 ? items.size() : std::min(items.size(), look.most_rows))};
+  const std::span shown = first_of(items, look.most_rows == 0 ? SIZE_MAX : look.most_rows);
+  return {shown.begin(), shown.end()};
 }
 
 std::string left_out(size_t shown, size_t total) {
@@ -119,15 +110,14 @@ std::string render_hotspots(std::span<const KernelHotspots> kernels, size_t most
   uint64_t total = 0;
   for (const KernelHotspots& kernel : kernels) total += kernel.samples.total;
   std::string text;
-  for (const KernelHotspots& kernel : kernels.first(std::min(kernels.size(), most_kernels))) {
+  for (const KernelHotspots& kernel : first_of(kernels, most_kernels)) {
     const std::string stalls = main_reasons(kernel.samples, 3);
-    text +=
-        fmt::format("{}{}\n  {}, {} of all{}{}\n\n{}\n{}", text.empty() ? "" : "\n",
-                    elide(printable(demangle(kernel.name)), std::max<size_t>(terminal_width(), 40)),
-                    counted(kernel.samples.total, "sample", "samples"),
-                    format_percent(1.0 * kernel.samples.total / total),
-                    stalls.empty() ? "" : "; stalls: ", printable(stalls),
-                    render_instructions(kernel, look), render_lines(kernel, look));
+    text += fmt::format("{}{}\n  {}, {} of all{}{}\n\n{}\n{}", text.empty() ? "" : "\n",
+                        elide(printable(kernel.name), std::max<size_t>(terminal_width(), 40)),
+                        format_counted(kernel.samples.total, "sample"),
+                        format_percent(1.0 * kernel.samples.total / total),
+                        stalls.empty() ? "" : "; stalls: ", printable(stalls),
+                        render_instructions(kernel, look), render_lines(kernel, look));
   }
   if (kernels.size() <= most_kernels) return text;
   return fmt::format("{}\n{} more sampled kernels; --max-stat-num shows more\n", text,

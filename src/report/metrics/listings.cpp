@@ -88,7 +88,8 @@ std::string list_kernels(const metrics::Study& study, size_t most_rows, int deci
     if (id >= most_rows && !is_marked) continue;
     table.add_row({fmt::format("{}{}", is_marked ? "* " : "", id),
                    std::to_string(kernel.rows.size()), time(kernel.total), time(kernel.mean),
-                   time(kernel.median), fixed_number(100 * kernel.share, decimals), kernel.name});
+                   time(kernel.median), fixed_number(100 * kernel.share, decimals),
+                   kernel.stored_name});
     ++shown;
   }
   return "0.1 Top Kernels\n" + table.render(width_for(most_rows)) +
@@ -128,7 +129,7 @@ std::string list_operators(const metrics::Study& study, int decimals) {
             cells.push_back(fixed_number(time / study.nanoseconds_per_time_unit(), decimals));
           }
           const std::string name =
-              node.is_kernel ? "> " + elide(demangle(node.name), kLongestLeaf) : node.name;
+              node.is_kernel ? "> " + elide(node.name, kLongestLeaf) : node.name;
           cells.push_back(std::string(indent, ' ') + name);
           table.add_row(std::move(cells));
           add_children(node, indent + 2);

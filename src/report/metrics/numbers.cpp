@@ -1,10 +1,9 @@
 #include "report/metrics/numbers.h"
+#include "base/units.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
-
-#include "report/terminal.h"
 
 namespace waveprof::report {
 
@@ -28,10 +27,6 @@ std::string with_unit(double value, std::string_view unit) {
     return fmt::format("{} T{}", short_number(value / 1000), unit.substr(1));
   }
   return fmt::format("{}{}{}", short_number(value), unit.empty() ? "" : " ", unit);
-}
-
-std::string counted(size_t count, std::string_view singular, std::string_view plural) {
-  return fmt::format("{} {}", format_count(count), count == 1 ? singular : plural);
 }
 
 }  // namespace waveprof::report

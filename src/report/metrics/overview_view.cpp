@@ -21,7 +21,6 @@ using metrics::Overview;
 constexpr size_t kIndent = 2;
 constexpr size_t kBarWidth = 16;
 constexpr double kNotableConflicts = 0.25;
-constexpr double kPoorCoalescingPercent = 50;
 
 void add_bar(std::vector<std::string>& cells, const std::vector<Figure>& bars, size_t index) {
   if (index >= bars.size()) return cells.resize(cells.size() + 4);
@@ -58,9 +57,10 @@ std::string describe_roofline(const metrics::RooflinePoint& point, const Overvie
   const metrics::Ceiling& roof = point.under_memory_roof
                                      ? overview.memory_ceilings[0]
                                      : overview.compute_ceilings[point.compute_ceiling];
-  return fmt::format("{}, {} of the {} {} roof", text,
+  return fmt::format("{}, {} of the {} {} roof ({})", text,
                      format_percent(point.gflops / point.attainable_gflops),
-                     roof.measured ? "measured" : "theoretical", roof.label);
+                     roof.measured ? "measured" : "theoretical", roof.label,
+                     with_unit(roof.value, point.under_memory_roof ? "GB/s" : "GFLOP/s"));
 }
 
 std::string describe_occupancy(const metrics::Occupancy& occupancy) {
@@ -78,7 +78,7 @@ std::vector<std::string> side_remarks(const KernelVerdict& kernel) {
     remarks.push_back(fmt::format("bank conflicts cost {} cycles for each useful one",
                                   short_number(kernel.conflicts_per_access)));
   }
-  if (kernel.coalescing_percent < kPoorCoalescingPercent && kernel.bound != Bound::kCompute) {
+  if (kernel.is_poorly_coalesced()) {
     remarks.push_back(
         fmt::format("memory accesses are only {:.0f}% coalesced", kernel.coalescing_percent));
   }
@@ -91,9 +91,8 @@ std::vector<std::string> side_remarks(const KernelVerdict& kernel) {
 
 std::string render_kernel(const KernelVerdict& kernel, const Overview& overview) {
   const size_t width = std::max<size_t>(terminal_width(), 40);
-  std::string text =
-      "\n" + elide(fmt::format("[{}] {}", kernel.id, printable(demangle(kernel.name))), width);
-  text += fmt::format("\n  {}", counted(kernel.dispatches, "dispatch", "dispatches"));
+  std::string text = "\n" + elide(fmt::format("[{}] {}", kernel.id, printable(kernel.name)), width);
+  text += fmt::format("\n  {}", format_counted(kernel.dispatches, "dispatch"));
   if (kernel.total_ns > 0) {
     text += fmt::format(" of {}, {} of kernel time", format_duration(kernel.mean_ns),
                         format_percent(kernel.share_of_time));
@@ -137,8 +136,9 @@ std::string describe_bound(const KernelVerdict& kernel, const Overview& overview
     case Bound::kMemory:
       return fmt::format("Memory-bound: {}.", busiest);
     case Bound::kSmallGrid:
-      return fmt::format("Bound by its small grid: {} workgroups for {} compute units.",
-                         short_number(kernel.workgroups), overview.compute_units);
+      return fmt::format("Bound by its small grid: {} for {} compute units.",
+                         format_counted(std::ceil(kernel.workgroups), "workgroup"),
+                         overview.compute_units);
     case Bound::kTooShort:
       return fmt::format("Too short to fill the GPU; the busiest unit is {}.", busiest);
     case Bound::kLatency:
@@ -155,8 +155,8 @@ std::string describe_bound(const KernelVerdict& kernel, const Overview& overview
 std::string render_overview(const Overview& overview) {
   std::string text = fmt::format(
       "{} on {}: {} of {}, {} in all\n", printable(overview.path), printable(overview.gpu),
-      counted(overview.dispatch_count, "dispatch", "dispatches"),
-      counted(overview.kernel_count, "kernel", "kernels"), format_duration(overview.all.total_ns));
+      format_counted(overview.dispatch_count, "dispatch"),
+      format_counted(overview.kernel_count, "kernel"), format_duration(overview.all.total_ns));
   double share_shown = 0;
   for (const KernelVerdict& kernel : overview.kernels) {
     text += render_kernel(kernel, overview);
@@ -166,7 +166,7 @@ std::string render_overview(const Overview& overview) {
   if (const size_t more = overview.kernel_count - overview.kernels.size(); more > 0) {
     footer +=
         fmt::format("{}, with {} of kernel time: --list-stats lists them, and -k picks one.\n",
-                    counted(more, "more kernel", "more kernels"),
+                    format_counted(more, "more kernel"),
                     format_percent(overview.all.share_of_time - share_shown));
   }
   return footer.empty() ? text : text + "\n" + footer;

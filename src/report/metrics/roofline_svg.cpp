@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "report/markup.h"
 #include "report/metrics/numbers.h"
 #include "report/metrics/roofline_view.h"
 #include "report/terminal.h"
@@ -29,12 +29,6 @@ std::string_view level_color(size_t level) {
   return kColors[level % std::size(kColors)];
 }
 
-std::string xml_text(std::string_view text) {
-  return replace_all(
-      replace_all(replace_all(valid_utf8(printable(text)), "&", "&amp;"), "<", "&lt;"), ">",
-      "&gt;");
-}
-
 class Drawing {
  public:
   explicit Drawing(const RooflineLayout& layout) : layout_(layout) {}
@@ -42,7 +36,7 @@ class Drawing {
   void text(double x, double y, std::string_view anchor, std::string_view content,
             std::string_view color = "#222") {
     body += fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}' fill='{}'>{}</text>\n", x, y,
-                        anchor, color, xml_text(content));
+                        anchor, color, html_text(content));
   }
 
   void grid() {
@@ -90,12 +84,12 @@ class Drawing {
     for (size_t level = point.intensities.size(); level-- > 0;) {
       const double intensity = point.intensities[level];
       if (!(intensity > 0)) continue;
-      const std::string tip = fmt::format("{}: {} at {} FLOP/byte in {}", demangle(kernel.name),
+      const std::string tip = fmt::format("{}: {} at {} FLOP/byte in {}", kernel.name,
                                           with_unit(point.gflops, "GFLOP/s"),
                                           short_number(intensity), layout_.slopes[level].label);
       body += fmt::format(
           "<circle cx='{:.1f}' cy='{:.1f}' r='4' fill='{}'><title>{}</title></circle>\n",
-          x(intensity), y(point.gflops), level_color(level), xml_text(tip));
+          x(intensity), y(point.gflops), level_color(level), html_text(tip));
       if (level == 0) text(x(intensity), y(point.gflops) + 17, "middle", std::to_string(kernel.id));
     }
   }
@@ -137,7 +131,7 @@ std::string render_roofline_svg(const metrics::Overview& overview) {
     const std::string_view remark = kernel.roofline.gflops > 0 ? "" : "(no floating-point work) ";
     drawing.text(kLeft - 6, bottom, "end", std::to_string(kernel.id));
     drawing.text(kLeft, bottom, "start",
-                 elide(fmt::format("{}{}", remark, demangle(kernel.name)), kLongestName));
+                 elide(fmt::format("{}{}", remark, kernel.name), kLongestName));
     bottom += kLineHeight;
   }
   return fmt::format(

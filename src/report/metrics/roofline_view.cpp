@@ -141,7 +141,7 @@ std::string render_points(const metrics::Overview& overview) {
     std::vector<std::string> cells = {std::to_string(kernel.id), fixed_number(point.gflops, 2)};
     for (const double intensity : point.intensities) cells.push_back(fixed_number(intensity, 2));
     cells.insert(cells.end(),
-                 {format_percent(point.gflops / point.attainable_gflops), demangle(kernel.name)});
+                 {format_percent(point.gflops / point.attainable_gflops), kernel.name});
     table.add_row(std::move(cells));
   }
   return table.render();

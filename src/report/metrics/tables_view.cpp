@@ -71,7 +71,7 @@ class TableRenderer {
     if (!rows_.empty()) result += text.render();
     if (!empty_channels_.empty()) {
       result += fmt::format("  N/A for {} (channel {}: {})\n",
-                            counted(empty_channels_.size(), "channel", "channels"),
+                            format_counted(empty_channels_.size(), "channel"),
                             empty_channels_[0][0]->label, printable(note_for(empty_channels_[0])));
     }
     return result;

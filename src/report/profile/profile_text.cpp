@@ -15,10 +15,6 @@ using Cells = std::vector<std::string>;
 // Deeper rows are indented no further; their depth is in its column.
 constexpr uint32_t kMaxIndentLevels = 32;
 
-size_t characters(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; });
-}
-
 std::string format_number(double value, const NumberStyle& style) {
   return style.scientific ? fmt::format("{:{}.{}e}", value, style.width, style.precision)
                           : fmt::format("{:{}.{}f}", value, style.width, style.precision);

@@ -48,7 +48,7 @@ class View {
  private:
   template <class Item>
   std::span<const Item> shown(const std::vector<Item>& items) const {
-    return std::span(items).first(top_ == 0 ? items.size() : std::min(top_, items.size()));
+    return first_of(items, top_ == 0 ? SIZE_MAX : top_);
   }
 
   std::string section(std::string_view title, const TextTable& table, size_t count) const {
@@ -140,18 +140,13 @@ std::string View::source_lines() const {
 
 // Many operations are told by kind, with the addresses of the first and the last.
 Cells View::describe_operations(const TracedWait& wait) const {
-  const bool by_kind = top_ != 0 && wait.waited_for.size() > kOperationsListed;
-  const auto mnemonic = [](const TracedInstruction& i) {
-    return i.text.substr(0, i.text.find(' '));
-  };
-  std::vector<std::vector<const TracedInstruction*>> groups;
-  for (const TracedWait::Operation& operation : wait.waited_for) {
-    const TracedInstruction& instruction = summary_.instructions[operation.instruction];
-    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& members) {
-      return by_kind && mnemonic(*members[0]) == mnemonic(instruction);
-    });
-    if (group == groups.end()) group = groups.emplace(group);
-    group->push_back(&instruction);
+  std::vector<analysis::TracedOperations> groups;
+  if (top_ != 0 && wait.waited_for.size() > kOperationsListed) {
+    groups = summary_.by_mnemonic(wait);
+  } else {
+    for (const TracedWait::Operation& operation : wait.waited_for) {
+      groups.push_back({&summary_.instructions[operation.instruction]});
+    }
   }
   Cells lines;
   for (const auto& group : groups) {
@@ -160,7 +155,8 @@ Cells View::describe_operations(const TracedWait& wait) const {
     lines.push_back(group.size() == 1
                         ? fmt::format("{} {}{}", address_of(first), first.text, source)
                         : fmt::format("{} to {}: {} x {}", address_of(first),
-                                      address_of(*group.back()), group.size(), mnemonic(first)));
+                                      address_of(*group.back()), group.size(),
+                                      analysis::mnemonic_of(first.text)));
   }
   return lines;
 }
