@@ -27,7 +27,7 @@ constexpr const char* kNumbers[] = {"0",          "1",           "2",
                                     "1e-320",     "-1e308",      "-9223372036854775808"};
 constexpr const char* kOtherValues[] = {"", "nan", "inf", "null", "[]", "{}", "\"\"", "true"};
 
-std::minstd_rand generator;
+std::minstd_rand generator;  // NOLINT(bugprone-random-generator-seed): mutate() seeds it
 
 size_t below(size_t limit) {
   return limit == 0 ? 0 : generator() % limit;

@@ -21,7 +21,7 @@ void Trampolines::put(std::initializer_list<uint8_t> bytes) {
   for (const uint8_t byte : bytes) code.push_back(byte);
 }
 
-uint32_t Trampolines::put_distance(int64_t image_offset, uint32_t bytes_after) {
+uint32_t Trampolines::put_distance(uint64_t image_offset, uint32_t bytes_after) {
   const uint32_t field = code.size();
   put({0, 0, 0, 0});
   add_to_field(&code[field], image_offset - here() - bytes_after);

@@ -65,7 +65,7 @@ class Trampolines {
   uint32_t here() const { return kCodeOffset + code.size(); }
   void put(std::initializer_list<uint8_t> bytes);
   // These end an instruction but for `bytes_after`, with the distance to something.
-  uint32_t put_distance(int64_t image_offset, uint32_t bytes_after = 0);
+  uint32_t put_distance(uint64_t image_offset, uint32_t bytes_after = 0);
   void put_module_distance(uint64_t address, uint32_t bytes_after = 0);
   void put_data_distance(uint32_t offset, uint32_t bytes_after = 0);
   void put_jump_target(uint32_t from, uint32_t to, uint64_t address);
