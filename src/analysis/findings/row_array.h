@@ -1,59 +1,57 @@
 // An array for millions of plain rows. Clearing fresh pages is most of the cost of keeping those,
-// and a vector clears them all again whenever it grows; realloc() moves the pages instead.
+// and a vector clears them all again whenever it grows; realloc() moves the pages instead. Once all
+// such arrays together pass a budget, they grow as a SpillVector does.
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cstdint>
-#include <cstdlib>
-#include <new>
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
 namespace waveprof::analysis {
+
+class RowMemory {
+ public:
+  RowMemory() = default;
+  RowMemory(RowMemory&& other) noexcept
+      : start_(std::exchange(other.start_, nullptr)),
+        bytes_(std::exchange(other.bytes_, 0)),
+        is_spillable_(std::exchange(other.is_spillable_, false)) {}
+  ~RowMemory() { release(); }
+
+  void* start() const { return start_; }
+  size_t bytes() const { return bytes_; }
+  void grow_to(size_t bytes);  // keeps the content
+
+ private:
+  void release();
+
+  void* start_ = nullptr;
+  size_t bytes_ = 0;
+  bool is_spillable_ = false;
+};
 
 template <class Row>
 class RowArray {
   static_assert(std::is_trivially_copyable_v<Row>);
 
  public:
-  RowArray() = default;
-  RowArray(RowArray&& other) noexcept
-      : rows_(std::exchange(other.rows_, nullptr)),
-        size_(std::exchange(other.size_, 0)),
-        capacity_(std::exchange(other.capacity_, 0)) {}
-  ~RowArray() { std::free(rows_); }
-
   void push_back(const Row& row) {
-    if (size_ == capacity_) grow();
-    rows_[size_++] = row;
+    if (size_ * sizeof row == memory_.bytes()) {
+      memory_.grow_to((size_ == 0 ? 4 : 2 * size_) * sizeof row);
+    }
+    begin()[size_++] = row;
   }
-  void erase_from(const Row* first) { size_ = first - rows_; }
+  void erase_from(const Row* first) { size_ = first - begin(); }
 
-  Row* begin() { return rows_; }
-  Row* end() { return rows_ + size_; }
-  const Row* begin() const { return rows_; }
-  const Row* end() const { return rows_ + size_; }
+  Row* begin() { return static_cast<Row*>(memory_.start()); }
+  Row* end() { return begin() + size_; }
+  const Row* begin() const { return static_cast<const Row*>(memory_.start()); }
+  const Row* end() const { return begin() + size_; }
   bool empty() const { return size_ == 0; }
 
  private:
-  void grow() {
-    constexpr size_t kHugePageBytes = 2 << 20;
-    const size_t capacity = capacity_ == 0 ? 4 : 2 * capacity_;
-    const size_t bytes = capacity * sizeof(Row);
-    void* const memory = std::realloc(rows_, bytes);
-    if (memory == nullptr) throw std::bad_alloc();
-    rows_ = static_cast<Row*>(memory);
-    capacity_ = capacity;
-    if (bytes < kHugePageBytes) return;
-    const uintptr_t into_page = reinterpret_cast<uintptr_t>(memory) % getpagesize();
-    madvise(static_cast<char*>(memory) - into_page, into_page + bytes, MADV_HUGEPAGE);
-  }
-
-  Row* rows_ = nullptr;
+  RowMemory memory_;
   size_t size_ = 0;
-  size_t capacity_ = 0;
 };
 
 }  // namespace waveprof::analysis
