@@ -19,7 +19,9 @@ Nesting::Inside Nesting::add(const model::Span& span, uint64_t duration) {
   }
   levels_.back().nanoseconds += duration;
 
-  std::vector<Run>& runs = runs_[span.name];
+  Recent& recent = recent_[model::index_of(span.name) % std::size(recent_)];
+  if (recent.runs == nullptr || recent.name != span.name) recent = {span.name, &runs_[span.name]};
+  std::vector<Run>& runs = *recent.runs;
   // Some files have the outer span first.
   if (!runs.empty() && runs.back().start <= span.start && span.end <= runs.back().end) {
     inside.repeated_ns = duration;
@@ -30,20 +32,25 @@ Nesting::Inside Nesting::add(const model::Span& span, uint64_t duration) {
     runs.pop_back();
   }
   if (runs.size() == runs.capacity() && runs.size() >= kFewestRunsToJoin) join_runs(runs);
-  runs.push_back({span.start, span.end, duration});
+  runs.emplace_back() = {span.start, span.end, duration};
   return inside;
 }
 
 // A span that is still open holds all the runs of a level or none, so those can become one.
 void Nesting::join_runs(std::vector<Run>& runs) const {
-  const auto level_of = [this](const Run& run) {
-    return std::partition_point(levels_.begin(), levels_.end(),
-                                [&](const Level& level) { return level.start <= run.start; });
+  // Where the level of a run ends.
+  const auto limit_of = [this](const Run& run) {
+    const auto next = std::partition_point(levels_.begin(), levels_.end(), [&](const Level& level) {
+      return level.start <= run.start;
+    });
+    return next == levels_.end() ? ~model::Time{0} : next->start;
   };
   size_t last = 0;
+  model::Time limit = limit_of(runs[0]);
   for (size_t next = 1; next < runs.size(); ++next) {
-    if (level_of(runs[next]) != level_of(runs[last])) {
+    if (runs[next].start >= limit) {
       runs[++last] = runs[next];
+      limit = limit_of(runs[last]);
       continue;
     }
     runs[last].start = std::min(runs[last].start, runs[next].start);

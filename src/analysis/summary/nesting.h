@@ -20,6 +20,9 @@ class Nesting {
     uint64_t repeated_ns = 0;  // what spans of the same name have counted already
   };
 
+  Nesting() = default;
+  Nesting(Nesting&&) noexcept = default;
+
   Inside add(const model::Span& span, uint64_t duration);
 
  private:
@@ -37,10 +40,16 @@ class Nesting {
     uint64_t nanoseconds;
   };
 
+  struct Recent {
+    model::StringId name{};
+    std::vector<Run>* runs = nullptr;
+  };
+
   void join_runs(std::vector<Run>& runs) const;
 
   std::vector<Level> levels_;
   std::unordered_map<model::StringId, std::vector<Run>> runs_;
+  Recent recent_[8];  // points into runs_, and saves most look-ups
 };
 
 }  // namespace waveprof::analysis
