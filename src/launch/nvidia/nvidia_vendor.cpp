@@ -69,7 +69,7 @@ Gpu describe(int index) {
   CUuuid uuid{};
   DRIVER_CALL(cuDeviceGet, &device, index);
   DRIVER_CALL(cuDeviceGetName, name, sizeof name - 1, device);
-  DRIVER_CALL(cuDeviceGetUuid, &uuid, device);
+  DRIVER_CALL(cuDeviceGetUuid_v2, &uuid, device);
   return {.index = static_cast<uint32_t>(index),
           .name = name,
           .model = model_of(name),

@@ -29,7 +29,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice) {
   *uuid = {};
   return CUDA_SUCCESS;
 }
