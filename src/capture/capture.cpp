@@ -69,7 +69,8 @@ Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer
   for (const std::string& file : list_folder(path)) {
     if (!file.ends_with(kLaunchSuffix)) continue;
     const LaunchFile& launch = launches_.emplace_back(LaunchFile::read(file));
-    shift_of_host_.try_emplace(launch.host, launch.realtime_offset - launches_[0].realtime_offset);
+    const model::Time first_offset = launches_[0].realtime_offset;  // unsigned, so damage wraps
+    shift_of_host_.try_emplace(launch.host, launch.realtime_offset - first_offset);
     if (launch.staging.empty() || launch.host != host_name() || !is_folder(launch.staging))
       continue;
     for (const std::string& part : list_parts(launch.staging)) {

@@ -155,7 +155,7 @@ std::vector<Time> clock_shifts(std::span<const ProcessTrace> traces) {
   std::vector<Time> shifts;
   for (const ProcessTrace& trace : traces) {
     const auto known = host_offsets.find(trace.process().host);
-    shifts.push_back(known == host_offsets.end() ? 0 : known->second - least);
+    shifts.push_back(known == host_offsets.end() ? 0 : static_cast<Time>(known->second) - least);
   }
   return shifts;
 }

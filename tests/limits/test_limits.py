@@ -1,11 +1,12 @@
 """Input past the limits of docs/limits.md is refused by name, before it is read."""
 
 import gzip
+import json
 import shutil
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, ROOT, waveprof
+from support import PROGRAMS, ROOT, summary, waveprof
 
 CAPTURE = ROOT / "tests/cuda/recordings/timeline"
 WORKLOAD = ROOT / "tests/cuda/recordings/multiplexed"
@@ -93,3 +94,16 @@ def test_formulas(formulas, limit):
     ]
     Path("mine.yaml").write_text("\n".join(["metrics:", *lines]))
     assert limit in refusal(METRICS, "mine.yaml")
+
+
+def test_clock_offsets_at_the_ends_of_their_range():
+    """Their difference must wrap; `scripts/sanitize address` sees it if it overflows instead."""
+    shutil.copytree(CAPTURE, "capture")
+    for host, offset in ("a", 2**63 - 1), ("b", -(2**63)):
+        Path(f"capture/{host}.launch").write_text(f"host {host}\nrealtime_offset {offset}\n")
+        event = {"ph": "X", "cat": "cpu_op", "name": "relu", "pid": 1, "tid": 1, "ts": 1, "dur": 1}
+        trace = {"host_name": host, "baseTimeNanoseconds": offset, "traceEvents": [event]}
+        Path(f"{host}.json").write_text(json.dumps(trace))
+    assert summary("capture")["kernels"] == summary(CAPTURE)["kernels"]
+    waveprof("convert", "a.json", "b.json")
+    assert b"relu" in Path("out_results.pftrace").read_bytes()

@@ -152,7 +152,7 @@ class PackedReader {
       }
       if (schema.table != Table::kProcesses) continue;
       auto& process = *reinterpret_cast<model::Process*>(row);
-      if (process.realtime_offset != 0) process.realtime_offset -= shift_;
+      if (process.realtime_offset != 0) process.realtime_offset -= static_cast<model::Time>(shift_);
     }
   }
 

@@ -74,7 +74,7 @@ class RawReader {
     process_.command = context_.ids.string(index_of(header_.command));
     process_.start = context_.time_of_nanoseconds(header_.opened.nanoseconds);
     process_.end = context_.time_of_nanoseconds(header_.closed.nanoseconds);
-    process_.realtime_offset = header_.realtime_offset - context_.shift;
+    process_.realtime_offset = header_.realtime_offset - static_cast<model::Time>(context_.shift);
     if (header_.rank >= 0) {
       process_.rank = header_.rank;
       process_.flags |= model::Process::kRanked;
