@@ -30,7 +30,8 @@ def browser():
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    unsanitized = {**os.environ, "LD_PRELOAD": ""}
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"), env=unsanitized)
     with webdriver.Chrome(service=service, options=options) as driver:
         yield driver
 
