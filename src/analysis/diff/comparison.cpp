@@ -145,8 +145,9 @@ Comparison compare(const std::vector<RunMeasures>& base, const std::vector<RunMe
   for (auto& [key, track] : tracks) {
     // A metric that a side lacks was not collected; it is not 0.
     if (key.first == EntryKind::kMetric &&
-        (track.runs_with_it[0] < base.size() || track.runs_with_it[1] < changed.size()))
+        (track.runs_with_it[0] < base.size() || track.runs_with_it[1] < changed.size())) {
       continue;
+    }
     track.values[0].resize(base.size());
     track.values[1].resize(changed.size());
     Difference entry{key.first, key.second, track.sample.unit, mean_of(track.values[0]),

@@ -32,9 +32,10 @@ bool TimelineSink::wants(Table table) const {
 void TimelineSink::on_spans(std::span<const model::Span> spans) {
   for (const model::Span& span : spans) {
     Kind kind = model::is_call(span.domain) ? Kind::kCalls : Kind::kApi;
-    if (model::is_range(span.domain))
+    if (model::is_range(span.domain)) {
       kind = span.flags == 0 || span.flags == model::Span::kUnfinished ? Kind::kRanges
                                                                        : Kind::kDetachedRanges;
+    }
     add({true, index_of(span.thread), kind, span.depth}, span.start, span.end, span.name);
   }
 }

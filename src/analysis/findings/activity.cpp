@@ -71,8 +71,9 @@ void Activity::on_spans(std::span<const model::Span> spans) {
     if (span.domain != Domain::kPthread) continue;
     const std::string_view name = catalog[span.name];
     if (!name.ends_with("lock") || name.ends_with("unlock") ||
-        name.find("try") != std::string_view::npos)
+        name.find("try") != std::string_view::npos) {
       continue;
+    }
     Tally& waits = lock_waits[{span.name, span.value}];
     ++waits.count;
     waits.nanoseconds += span.end - span.start;

@@ -152,8 +152,9 @@ class KernelRules {
   void occupancy() {
     const metrics::Occupancy& waves = kernel_.occupancy;
     if (kernel_.bound != Bound::kLatency || waves.limiter.empty() ||
-        !(waves.allowed <= kLowOccupancy * waves.most))
+        !(waves.allowed <= kLowOccupancy * waves.most)) {
       return;
+    }
     raise(
         (1 - waves.allowed / waves.most) * (1 - kernel_.busiest.share_of_peak) / 2,
         {"low-occupancy",

@@ -83,8 +83,9 @@ void find_hot_function(const Activity& activity, const Summary& summary,
                        std::vector<Finding>& findings) {
   // A host that feeds a GPU spins in the driver, and matters only where the GPU waits for it.
   if (!summary.gpus.empty() || summary.sampled_ns == 0 || summary.samples < kFewestSamples ||
-      summary.functions.empty())
+      summary.functions.empty()) {
     return;
+  }
   const SampledFunction& function = summary.functions[0];
   const double share = 1.0 * function.self_samples / summary.samples;
   if (share < kHotShare) return;

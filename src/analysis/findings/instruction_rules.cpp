@@ -68,8 +68,9 @@ std::optional<Finding> describe(const ThreadTraceSummary& dispatch, size_t index
                    "fewer barriers are needed."};
   }
   if (instruction.cycles.stall * 2 < instruction.cycles.total() ||
-      instruction.text.starts_with("s_"))
+      instruction.text.starts_with("s_")) {
     return std::nullopt;
+  }
   return Finding{
       "stalled-instruction", fmt::format("stall on {}", mnemonic_of(instruction.text)),
       " Most of that passes before it can issue: its pipeline's queue is full.",

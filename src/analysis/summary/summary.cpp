@@ -224,9 +224,10 @@ class Summarizer : public SummarySink {
         summary_.threads.push_back(identity_of(catalog_, thread.process, thread.tid));
     }
     for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
-      if (catalog_[fact.name] == "signal")
+      if (catalog_[fact.name] == "signal") {
         summary_.killed_by =
             std::max<int>(summary_.killed_by, parse_integer(catalog_[fact.value]).value_or(0));
+      }
     }
   }
 

@@ -125,9 +125,10 @@ class PassMaker {
                             static_cast<uint64_t>(kernel->start),
                             kernel_names(catalog_[kernel->name]),
                             operators(operator_path(catalog_, kernel->caller))});
-      if (kernel->end != 0)
+      if (kernel->end != 0) {
         pass.timings.push_back(
             {row, 1, static_cast<double>(static_cast<int64_t>(kernel->end - kernel->start))});
+      }
       const auto launch = launch_of(catalog_, *kernel);
       for (size_t i = 0; i < launch.size(); ++i) {
         table.columns.find(kLaunchColumns[i])->second.push_back(launch[i]);

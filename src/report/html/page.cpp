@@ -32,8 +32,9 @@ bool shorten(auto& rows) {
 void write_summary(JsonWriter& json, analysis::Summary summary) {
   bool is_cut = shorten(summary.functions);
   for (auto* rows :
-       {&summary.kernels, &summary.copies, &summary.api, &summary.ranges, &summary.calls})
+       {&summary.kernels, &summary.copies, &summary.api, &summary.ranges, &summary.calls}) {
     is_cut |= shorten(*rows);
+  }
   json.key("summary").begin_object();
   write_summary_fields(json, summary);
   json.end_object();
