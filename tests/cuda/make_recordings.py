@@ -1,7 +1,8 @@
 """usage: make_recordings.py FOLDER [NAME...]
 
 Makes what test_recordings.py reads, on a machine with an NVIDIA GPU, nvcc, ncu and PyTorch. To test
-that machine, set WAVEPROF_RECORDINGS=FOLDER for pytest."""
+that machine, set WAVEPROF_RECORDINGS=FOLDER for pytest. Nothing else may use the GPU meanwhile:
+kernels that wait for their turn fail the checks of timing."""
 
 import os
 import shutil
