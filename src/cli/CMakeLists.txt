@@ -5,7 +5,7 @@ target_link_libraries(waveprof PRIVATE waveprof_report ${CMAKE_DL_LIBS})
 waveprof_precompile_headers(waveprof)
 # Nothing in this folder is hot, and -O1 builds in two thirds of the time.
 target_compile_options(waveprof PRIVATE $<$<CONFIG:Release>:-O1>)
-set_source_files_properties(main.cpp PROPERTIES
+set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVEPROF_VERSION="${PROJECT_VERSION}")
 set_target_properties(waveprof PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/version.h"
 
 namespace waveprof::cli {
 
@@ -68,7 +69,7 @@ int dispatch(std::string program, Words arguments) {
   }
   const std::string first = arguments.empty() ? "" : arguments[0];
   if (first == "--version" || (first == "-v" && find_verb(verbs, "") == nullptr)) {
-    fmt::print("waveprof {}\n", WAVEPROF_VERSION);
+    fmt::print("{}", version_line());
     return 0;
   }
   if (first == "help" && arguments.size() == 2 && find_verb(verbs, arguments[1]) != nullptr)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/profile/profile_flags.h"
+#include "cli/version.h"
 #include "launch/amd/amd_vendor.h"
 #include "launch/amd/topology.h"
 #include "launch/profile/profiler.h"
@@ -139,7 +140,9 @@ class Profile : public Command {
   }
 
   bool print_listing() const {
-    if (flags_.list_available_metrics || !flags_.list_metrics_of.empty()) {
+    if (flags_.show_version) {
+      fmt::print("{}", version_line());
+    } else if (flags_.list_available_metrics || !flags_.list_metrics_of.empty()) {
       fmt::print("{}", report::list_metrics(catalogue_of(flags_.list_metrics_of)));
     } else if (!flags_.list_blocks_of.empty()) {
       fmt::print("{}", report::list_blocks(catalogue_of(flags_.list_blocks_of)));

@@ -6,6 +6,7 @@
 #include "cli/record/flag_group.h"
 #include "cli/record/job_file.h"
 #include "cli/record/recorded_summary.h"
+#include "cli/version.h"
 
 namespace waveprof::cli {
 namespace {
@@ -35,7 +36,7 @@ class Record : public Command {
       return run_named("record", amd_name, {"--help"});
     if (doctor_) return run_named("doctor", "", {});
     if (version_) {
-      fmt::print("waveprof {}\n", WAVEPROF_VERSION);
+      fmt::print("{}", version_line());
       return 0;
     }
     if (!job_file_.empty()) return run_jobs();

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/version.h"
 #include "report/metrics/listings.h"
 
 namespace waveprof::cli {
@@ -77,7 +78,7 @@ metrics::Catalogue GeneralFlags::catalogue_of(const std::string& chip) const {
 }
 
 std::string GeneralFlags::answer() const {
-  if (version) return "waveprof " WAVEPROF_VERSION "\n";
+  if (version) return version_line();
   if (!list_metrics.empty()) return report::list_metrics(catalogue_of(list_metrics));
   if (!list_blocks.empty()) return report::list_blocks(catalogue_of(list_blocks));
   return "";

@@ -137,6 +137,7 @@ void ProfileFlags::declare_listings(Options& options) {
   options.value("--list-metrics", list_metrics_of, "The metrics of an architecture").label("ARCH");
   options.value("--list-blocks", list_blocks_of, "The blocks of an architecture").label("ARCH");
   options.flag("-s,--specs", show_specs, "What is known of this machine and its GPU");
+  options.flag("-v,--version", show_version, "Print the version");
 }
 
 void ProfileFlags::declare_retired(Options& options) {

@@ -25,6 +25,7 @@ struct ProfileFlags {
   bool list_sets = false;
   bool list_available_metrics = false;
   bool show_specs = false;
+  bool show_version = false;
   std::string list_metrics_of;
   std::string list_blocks_of;
 
