@@ -42,6 +42,7 @@ STREAM = {"TCC_EA_RDREQ_sum": 2_000_000, "SQ_INSTS_VALU_FMA_F32": 200_000}
         ({"SQ_VALU_MFMA_BUSY_CYCLES": 3 * CU_CYCLES}, "Compute-bound: Matrix cores at 75.0%"),
         ({"SQ_LDS_IDX_ACTIVE": 800, "SQ_LDS_BANK_CONFLICT": 700}, "bank conflicts cost 7 cycles"),
         ({"Grid_Size": 2560}, "small grid: 10 workgroups for 104 compute units"),
+        ({"Grid_Size": -(2**31)}, "Latency-bound"),
         ({"duration": 2000}, "Too short"),
         ({"Grid_Size": 2560}, "What to fix"),
         ({}, "Latency-bound"),

@@ -136,7 +136,7 @@ void find_bound(KernelVerdict& verdict, double compute_units) {
   const bool in_dram = verdict.busiest.metric.starts_with("dram.");
   if (verdict.busiest.share_of_peak >= (in_dram ? kBusyDramShare : kBusyShare)) {
     verdict.bound = in_memory ? Bound::kMemory : Bound::kCompute;
-  } else if (verdict.workgroups < compute_units) {
+  } else if (verdict.workgroups > 0 && verdict.workgroups < compute_units) {
     verdict.bound = Bound::kSmallGrid;
   } else if (sees_all) {
     verdict.bound = verdict.mean_ns < kShortKernelNs ? Bound::kTooShort : Bound::kLatency;
