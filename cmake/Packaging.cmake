@@ -4,6 +4,7 @@
 install(FILES LICENSE README.md DESTINATION share/doc/waveprof)
 install(DIRECTORY docs DESTINATION share/doc/waveprof)
 install(FILES examples/pytorch/train.py DESTINATION share/doc/waveprof/examples/pytorch)
+include(Licences)
 
 # Everything but glibc is bundled, so one tree runs on any newer distribution.
 install(TARGETS waveprof RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin)

@@ -53,3 +53,11 @@ def test_find_package_gives_roctx(unpacked):
     run("cmake", "-S", ".", "-B", "out", f"-DCMAKE_PREFIX_PATH={unpacked}")
     run("cmake", "--build", "out")
     assert "from a user" in run(unpacked / "bin" / "waveprof", "record", "out/user").stderr
+
+
+def test_the_notices_of_libraries_come_along(unpacked):
+    notices = unpacked / "share" / "doc" / "waveprof" / "licences"
+    assert "Permission to use" in (notices / "d3").read_text()
+    for library in "libelf-dev", "libzydis-dev":
+        debians = Path("/usr/share/doc", library, "copyright")
+        assert not debians.exists() or (notices / library).read_bytes() == debians.read_bytes()
