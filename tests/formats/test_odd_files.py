@@ -173,6 +173,19 @@ def test_damage_never_crashes(name):
         assert result.returncode == 0 or (result.returncode == 1 and "damaged" in result.stderr)
 
 
+def test_brackets_that_pair_differently_when_skipped_and_when_read():
+    Path("trace.json").write_text("""
+        {"rocprofiler-sdk-tool": {
+          "metadata": {"node": {}},
+          "agents": [{"id": {"handle": 1}, "io_links": [}, "gpu_index": 1}, {"id": {"handle": 0}}],
+          "counters": [{"agent_id": ]}],
+          "strings": {"callback_records": ], "buffer_records": [{"kind": "", "operations": []}],
+                      "correlation_id": {"external": []]},
+          "code_objects": []}
+    """)
+    assert "trace.json:" in waveprof("summary", "trace.json", status=1).stderr
+
+
 def test_an_absurd_count_of_samples_does_not_fill_the_disk():
     sample = {"record": {"timestamp": 1}, "count": 2**60}
     records = {"buffer_records": {"pc_sample_host_trap": [sample]}}
@@ -229,7 +242,7 @@ def test_a_file_and_what_was_converted_from_it_count_once():
     waveprof("convert", "in/db", "-f", "json", "-d", "in/json")
     amd("rocpd", "convert", "-i", "in/db", "-f", "csv", "-d", "in/csv")
     assert totals(summary("in")["kernels"]) == EXPECTED
-    assert waveprof("summary", "in").stdout.count("repeats a process") == 3
+    assert waveprof("summary", "in").stdout.split().count("repeats") == 3
 
 
 def test_a_file_that_is_passed_over_in_a_folder_is_named():

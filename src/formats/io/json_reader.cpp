@@ -205,7 +205,12 @@ void JsonValue::visit_elements(const std::function<void(JsonValue&)>& visit) {
 }
 
 std::optional<JsonValue> JsonValue::find(std::string_view key) {
-  auto found = Access::cursor(*this).find_field_unordered(key);
+  // In the middle of an object, the unordered search aborts if what lies behind is damaged. At its
+  // end, where a failed ordered search stops, it starts over and reports errors.
+  auto found = Access::cursor(*this).find_field(key);
+  if (found.error() == simdjson::NO_SUCH_FIELD) {
+    found = Access::cursor(*this).find_field_unordered(key);
+  }
   if (found.error() == simdjson::NO_SUCH_FIELD) return std::nullopt;
   return Access::wrap(document_, Access::take(*this, found, "an object"));
 }
