@@ -164,6 +164,8 @@ std::string demangle(std::string_view symbol) {
 }
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
+  constexpr size_t kLongestTyped = 200;  // comparing takes the product of the two lengths
+  if (word.size() > kLongestTyped) return "";
   const std::string wanted = to_lower(word);
   size_t best_distance = std::max<size_t>(3, word.size() / 2);
   std::string best;

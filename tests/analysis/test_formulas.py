@@ -153,3 +153,10 @@ def test_explain_shows_meaning_formula_and_inputs():
         assert re.search(r"TCC_MISS_sum +10.00", text)
     assert "needs TCC_REQ_sum" in analyze(folder, "--explain", "l2.bandwidth").stdout
     assert "l2.hits = TCC_HIT_sum" in analyze("--explain", "l2.hit_rate").stdout
+
+
+def test_a_name_too_long_to_be_a_slip_of_the_hand_gets_no_suggestion():
+    name = "a" * 300
+    Path("mine.yaml").write_text(f"terms:\n  {name}: 1\n  b: {name}a\n")
+    stderr = analyze(wide([dispatch()]), "--metrics-file", "mine.yaml", status=1).stderr
+    assert f"'{name}a'" in stderr and "did you mean" not in stderr

@@ -139,7 +139,7 @@ const Setting* find_setting(std::string_view name) {
 std::string advice_for_unknown_setting(std::string_view name) {
   std::vector<std::string> names;
   for (const Setting& setting : all_settings()) names.emplace_back(setting.name);
-  const std::string meant = nearest(bare_name(name.substr(0, 100)), names);
+  const std::string meant = nearest(bare_name(name), names);
   if (meant.empty()) return "`waveprof avail` lists them all";
   return fmt::format("the nearest is {}{}", kSettingPrefix, meant);
 }
