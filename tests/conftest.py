@@ -21,6 +21,12 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def on_a_wide_screen(monkeypatch):
+    """Otherwise the length of a path or a pid would decide where a message breaks across lines."""
+    monkeypatch.setenv("COLUMNS", "500")
+
+
 @pytest.fixture(autouse="WAVEPROF_TEST_SANITIZED" in os.environ)
 def without_sanitizer_reports(tmp_path_factory, monkeypatch):
     """For scripts/sanitize: a report from any process fails the test, whatever its exit status."""
