@@ -6,6 +6,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "launch/amd/installation.h"
+#include "launch/host/tasks.h"
+#include "launch/recording.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -15,23 +17,14 @@ namespace {
   fail("ROCm cannot attach to process {}; start it with ROCP_TOOL_ATTACH=1", pid);
 }
 
-// "" once the process or thread has ended.
-std::string read_process_file(const std::string& path) {
-  try {
-    return read_file(path);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
 bool has_library(uint32_t pid, std::string_view name) {
-  return read_process_file(fmt::format("/proc/{}/maps", pid)).find(name) != std::string::npos;
+  return read_status_file(fmt::format("/proc/{}/maps", pid)).find(name) != std::string::npos;
 }
 
 // Older releases load their attach support without starting the thread.
 bool has_attach_support(uint32_t pid) {
   for (const std::string& thread : list_folder(fmt::format("/proc/{}/task", pid))) {
-    if (trim(read_process_file(thread + "/comm")) == "rocp-bg-attach") return true;
+    if (trim(read_status_file(thread + "/comm")) == "rocp-bg-attach") return true;
   }
   return has_library(pid, "librocprofiler-sdk-attach");
 }
@@ -62,7 +55,7 @@ class CollectorAttachment final : public Attachment {
  private:
   static Variables variables() {
     return {{"ROCPROF_ATTACH_LIBRARY", find_attach_library(default_amd_tool_path())},
-            {"ROCPROF_ATTACH_TOOL_LIBRARY", installed_path("lib/waveprof/libwaveprof-rocm.so")},
+            {"ROCPROF_ATTACH_TOOL_LIBRARY", collector_library("rocm")},
             {"ROCPROF_ATTACH_OUTPUT_GENERATION_SYNC", "1"},
             {"ROCPROFILER_PC_SAMPLING_BETA_ENABLED", "1"}};
   }

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "launch/amd/installation.h"
+#include "launch/host/tasks.h"
 
 namespace waveprof::launch {
 namespace {
@@ -15,11 +16,7 @@ using Properties = std::map<std::string, uint64_t>;
 
 // "" for a file that is absent, or that a container's device rules hide.
 std::string read_attribute(const std::string& path) {
-  try {
-    return std::string(trim(read_file(path)));
-  } catch (const Error&) {
-    return "";
-  }
+  return std::string(trim(read_status_file(path)));
 }
 
 Properties read_properties(const std::string& folder) {

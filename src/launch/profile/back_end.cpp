@@ -18,7 +18,7 @@ namespace waveprof::launch {
 namespace {
 
 std::string native_tool_path() {
-  return installed_path("lib/waveprof/libwaveprof-rocm.so");
+  return collector_library("rocm");
 }
 
 BackEnd amd_back_end(const ProfileRequest& request) {
