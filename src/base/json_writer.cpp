@@ -102,12 +102,25 @@ void JsonWriter::unsigned_value(uint64_t number) {
   state_->write([&](auto& json) { json.Uint64(number); });
 }
 
-std::string json_text(const std::function<void(JsonWriter&)>& write, JsonWriter::Layout layout) {
+namespace {
+
+std::string collect(const std::function<void(JsonWriter&)>& write, JsonWriter::Layout layout) {
   std::string text;
   JsonWriter json([&](std::string_view piece) { text += piece; }, layout);
   write(json);
+  return text;
+}
+
+}  // namespace
+
+std::string json_text(const std::function<void(JsonWriter&)>& write) {
+  std::string text = collect(write, JsonWriter::Layout::kCompact);
   if (text.ends_with('\n')) text.pop_back();
   return text;
+}
+
+std::string json_document(const std::function<void(JsonWriter&)>& write) {
+  return collect(write, JsonWriter::Layout::kIndented);
 }
 
 }  // namespace waveprof

@@ -63,7 +63,8 @@ class JsonWriter {
 };
 
 // What `write` produces, without the newline at its end.
-std::string json_text(const std::function<void(JsonWriter&)>& write,
-                      JsonWriter::Layout layout = JsonWriter::Layout::kCompact);
+std::string json_text(const std::function<void(JsonWriter&)>& write);
+// The same as a file for people: indented, and with the newline.
+std::string json_document(const std::function<void(JsonWriter&)>& write);
 
 }  // namespace waveprof

@@ -73,9 +73,7 @@ std::string causal_text(std::span<const CausalPrediction> predictions) {
 }
 
 std::string causal_json(std::span<const CausalPrediction> predictions) {
-  return json_text([&](JsonWriter& json) { write_predictions(json, predictions); },
-                   JsonWriter::Layout::kIndented) +
-         "\n";
+  return json_document([&](JsonWriter& json) { write_predictions(json, predictions); });
 }
 
 }  // namespace waveprof::report

@@ -62,9 +62,7 @@ std::string coverage_text(const analysis::Coverage& coverage) {
 }
 
 std::string coverage_json(const analysis::Coverage& coverage) {
-  return json_text([&](JsonWriter& json) { write_coverage(json, coverage); },
-                   JsonWriter::Layout::kIndented) +
-         "\n";
+  return json_document([&](JsonWriter& json) { write_coverage(json, coverage); });
 }
 
 }  // namespace waveprof::report

@@ -153,9 +153,7 @@ std::string render_function_list(const FunctionList& list, std::string_view form
     write_list(xml, list);
     return xml.text();
   }
-  return json_text([&](JsonWriter& json) { write_list(json, list); },
-                   JsonWriter::Layout::kIndented) +
-         "\n";
+  return json_document([&](JsonWriter& json) { write_list(json, list); });
 }
 
 std::string render_function_names(const FunctionList& list, std::string_view style) {

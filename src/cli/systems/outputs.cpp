@@ -75,25 +75,25 @@ void write_metadata(const OutputRequest& request, const model::Process& process,
   for (const launch::Setting& setting : launch::all_settings()) {
     if (setting.replaced_by.empty() && setting.name != "CONFIG_FILE") chosen.push_back(&setting);
   }
-  std::string text;
-  JsonWriter json([&](std::string_view piece) { text += piece; }, JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.key("rocprofiler-systems").begin_object();
-  json.key("metadata").begin_object();
-  json.key("info").begin_object();
-  json.key("COMMAND").values(request.plan.command);
-  json.field("HOSTNAME", host_name());
-  json.field("PID", process.pid);
-  json.field("PWD", absolute_path("."));
-  json.field("HW_CONCURRENCY", sysconf(_SC_NPROCESSORS_ONLN));
-  json.field("LAUNCH_TIME", request.keys.expand("%launch_time%"));
-  json.field("CAPTURE", request.plan.folder);
-  json.end_object();
-  launch::write_settings_member({request.settings, chosen}, json);
-  json.key("output").values(files.all());
-  json.end_object();
-  json.end_object();
-  json.end_object();
+  const std::string text = json_document([&](JsonWriter& json) {
+    json.begin_object();
+    json.key("rocprofiler-systems").begin_object();
+    json.key("metadata").begin_object();
+    json.key("info").begin_object();
+    json.key("COMMAND").values(request.plan.command);
+    json.field("HOSTNAME", host_name());
+    json.field("PID", process.pid);
+    json.field("PWD", absolute_path("."));
+    json.field("HW_CONCURRENCY", sysconf(_SC_NPROCESSORS_ONLN));
+    json.field("LAUNCH_TIME", request.keys.expand("%launch_time%"));
+    json.field("CAPTURE", request.plan.folder);
+    json.end_object();
+    launch::write_settings_member({request.settings, chosen}, json);
+    json.key("output").values(files.all());
+    json.end_object();
+    json.end_object();
+    json.end_object();
+  });
   const std::string path = files.path("metadata.json");
   write_file(path, text);
   files.written(path);

@@ -69,14 +69,13 @@ void write_settings_member(const ConfigContent& content, JsonWriter& json) {
 }
 
 std::string json_config(const ConfigContent& content) {
-  std::string text;
-  JsonWriter json([&](std::string_view piece) { text += piece; }, JsonWriter::Layout::kIndented);
-  json.begin_object();
-  json.key(kRoot).begin_object();
-  write_settings_member(content, json);
-  json.end_object();
-  json.end_object();
-  return text;
+  return json_document([&](JsonWriter& json) {
+    json.begin_object();
+    json.key(kRoot).begin_object();
+    write_settings_member(content, json);
+    json.end_object();
+    json.end_object();
+  });
 }
 
 std::string xml_config(const ConfigContent& content) {
