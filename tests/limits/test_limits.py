@@ -107,3 +107,9 @@ def test_clock_offsets_at_the_ends_of_their_range():
     assert summary("capture")["kernels"] == summary(CAPTURE)["kernels"]
     waveprof("convert", "a.json", "b.json")
     assert b"relu" in Path("out_results.pftrace").read_bytes()
+
+
+@pytest.mark.parametrize("command", [JOBS, "record --config {} -- true"])
+def test_a_byte_order_mark_does_not_hide_that_a_file_is_too_large(command):
+    Path("marked.txt").write_text("\ufeff" + "#" * (2 << 20) + "\npmc: A\n")
+    assert "over 1 MiB" in refusal(command, "marked.txt")

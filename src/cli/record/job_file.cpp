@@ -82,8 +82,7 @@ std::vector<Job> read_listed_jobs(const std::string& path, const std::string& te
 }
 
 std::vector<Job> read_jobs(const std::string& path, std::string& pass_folder) {
-  const std::string text = formats::read_input_head(path, kMaxFileBytes + 1);
-  if (text.size() > kMaxFileBytes) fail("{} is over 1 MiB, too large for an input file", path);
+  const std::string text = formats::read_input(path, kMaxFileBytes);
   const std::string name = to_lower(formats::without_compression_suffix(path));
   const bool is_list = name.ends_with(".yaml") || name.ends_with(".yml") ||
                        name.ends_with(".json") ||

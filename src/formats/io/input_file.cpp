@@ -181,7 +181,7 @@ double InputFile::share_read() const {
 std::string read_input(const std::string& path, uint64_t most_bytes) {
   InputFile file(path);
   const auto check = [&](uint64_t bytes) {
-    if (bytes > most_bytes) fail("{} is over the limit of {} MiB", path, most_bytes >> 20);
+    if (bytes > most_bytes) fail("{} is too large: over {} MiB", path, most_bytes >> 20);
   };
   check(file.stored_size());
   std::string text;

@@ -161,8 +161,7 @@ void read_xml(Document file) {
 
 void read_config_file(const std::string& path, const SettingLookup& value_of,
                       const ConfigConsumer& consume) {
-  const std::string text = formats::read_input_head(path, kMaxConfigBytes + 1);
-  if (text.size() > kMaxConfigBytes) fail("{} is over 1 MiB, too large for a config file", path);
+  const std::string text = formats::read_input(path, kMaxConfigBytes);
   if (text.find('\0') != std::string::npos) fail("{} is not a text file", path);
   const std::string_view start = trim(text);
   if (start.starts_with('{') || path.ends_with(".json")) {
