@@ -22,7 +22,7 @@ include(Targets)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(folder base model capture binary agent threadtrace formats analysis launch report cli)
+foreach(folder base model capture binary agent threadtrace formats trace analysis launch report cli)
   add_subdirectory(src/${folder})
 endforeach()
 waveprof_add_subfolders(examples)

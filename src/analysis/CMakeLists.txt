@@ -1,2 +1,2 @@
-waveprof_folder_library(analysis waveprof_formats)
+waveprof_folder_library(analysis waveprof_trace)
 waveprof_include_parts()

@@ -236,9 +236,12 @@ void OutputFile::commit() {
   keep_if_interrupted(std::exchange(staging_path_, {}));
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const std::string base = environment("TMPDIR");
-  path_ = join_path(base.empty() ? "/tmp" : base, "waveprof-XXXXXX");
+std::string temporary_name_pattern() {
+  const std::string folder = environment("TMPDIR");
+  return join_path(folder.empty() ? "/tmp" : folder, "waveprof-XXXXXX");
+}
+
+TemporaryFolder::TemporaryFolder() : path_(temporary_name_pattern()) {
   if (mkdtemp(path_.data()) == nullptr) fail_errno("create the folder", path_);
   remove_if_interrupted(path_);
 }

@@ -71,6 +71,9 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
+// A path under $TMPDIR, for mkdtemp() and its kin.
+std::string temporary_name_pattern();
+
 // A private folder under $TMPDIR, removed with its content.
 class TemporaryFolder {
  public:

@@ -7,15 +7,16 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/text.h"
 
 namespace waveprof {
 namespace {
 
 constexpr size_t kSmallestMapping = 1 << 20;
+constexpr size_t kHugePageBytes = 2 << 20;
 constexpr size_t kLargestBudget = 512 << 20;
 
 std::atomic<size_t> mapped_bytes = 0;
@@ -28,8 +29,7 @@ size_t budget() {
 
 // The space is reserved first, since a full disk would otherwise end the process with SIGBUS.
 void* map_nameless_file(size_t bytes) {
-  const std::string folder = environment("TMPDIR");
-  std::string path = join_path(folder.empty() ? "/tmp" : folder, "waveprof-XXXXXX");
+  std::string path = temporary_name_pattern();
   const int file = mkostemp(path.data(), O_CLOEXEC);
   if (file < 0) return MAP_FAILED;
   unlink(path.c_str());
@@ -40,25 +40,50 @@ void* map_nameless_file(size_t bytes) {
   return memory;
 }
 
-}  // namespace
-
-void* allocate_spillable(size_t bytes) {
-  if (bytes < kSmallestMapping) return operator new(bytes);
-  void* memory = mapped_bytes + bytes > budget() ? map_nameless_file(bytes) : MAP_FAILED;
-  if (memory == MAP_FAILED) {
-    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  }
+// A huge page takes one fault where small ones take 512.
+void* map_memory(void* old_start, size_t old_bytes, size_t bytes) {
+  void* memory = old_start != nullptr ? mremap(old_start, old_bytes, bytes, MREMAP_MAYMOVE)
+                                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
     fail("out of memory, even with the help of $TMPDIR; select a part of the trace");
   }
-  mapped_bytes += bytes;
+  madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }
 
-void free_spillable(void* memory, size_t bytes) {
-  if (bytes < kSmallestMapping) return operator delete(memory);
-  munmap(memory, bytes);
-  mapped_bytes -= bytes;
+}  // namespace
+
+SpillMemory::~SpillMemory() {
+  if (place_ == Place::kHeap) {
+    operator delete(start_);
+    return;
+  }
+  munmap(start_, bytes_);
+  if (place_ == Place::kMapping) mapped_bytes -= bytes_;
+}
+
+void SpillMemory::grow_to(size_t bytes, size_t used_bytes) {
+  SpillMemory larger;
+  if (bytes < kSmallestMapping) {
+    larger.start_ = operator new(bytes);
+  } else {
+    bytes = (bytes + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
+    const size_t growth = place_ == Place::kMapping ? bytes - bytes_ : bytes;
+    void* const file = mapped_bytes + growth > budget() ? map_nameless_file(bytes) : MAP_FAILED;
+    if (file == MAP_FAILED && place_ == Place::kMapping) {
+      start_ = map_memory(start_, bytes_, bytes);
+      bytes_ = bytes;
+      mapped_bytes += growth;
+      return;
+    }
+    larger.start_ = file != MAP_FAILED ? file : map_memory(nullptr, 0, bytes);
+    larger.place_ = file != MAP_FAILED ? Place::kFile : Place::kMapping;
+    if (larger.place_ == Place::kMapping) mapped_bytes += bytes;
+  }
+  larger.bytes_ = bytes;
+  if (used_bytes > 0) std::memcpy(larger.start_, start_, used_bytes);
+  swap(larger);
 }
 
 }  // namespace waveprof

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/input_flags.h"
 #include "cli/loss_warnings.h"
-#include "formats/rocpd/query.h"
+#include "trace/sql/query.h"
 
 namespace waveprof::cli {
 namespace {
@@ -38,7 +38,8 @@ class Convert : public Command {
     layout_.rocpd_csv_layout = !amd_name.empty();
     if (!amd_name.empty() && !layout_.agent_index)
       layout_.agent_index = formats::AgentIndex::kRelative;
-    formats::Inputs inputs(paths_);
+    selection_.find_ranges = std::count(formats_.begin(), formats_.end(), Format::kFolded) > 0;
+    trace::Recording inputs = trace::open(paths_, selection_);
     const std::string prefix = output_.path_of(output_.name.empty() ? "out" : output_.name);
     for (const Format format : formats_) {
       const bool is_set_of_files = format == Format::kCsv || format == Format::kFolded;
@@ -50,7 +51,7 @@ class Convert : public Command {
     };
     if (std::any_of(inputs.files().begin(), inputs.files().end(), is_database) &&
         std::erase(formats_, Format::kRocpd) > 0) {
-      formats::merge_inputs(inputs, selection_, prefix + "_results.db");
+      trace::merge_inputs(inputs, prefix + "_results.db");
       fmt::print("{}_results.db\n", prefix);
     }
     if (!formats_.empty()) export_all(inputs, prefix);
@@ -58,12 +59,10 @@ class Convert : public Command {
   }
 
  private:
-  void export_all(formats::Inputs& inputs, const std::string& prefix) {
-    selection_.find_ranges = std::count(formats_.begin(), formats_.end(), Format::kFolded) > 0;
-    model::Trace trace;
-    formats::SelectedSource source(inputs, selection_);
-    LossWarnings(source).read(trace.catalog, trace);
-    const std::vector<formats::ProcessTrace> processes = formats::split_by_process(trace);
+  void export_all(trace::Recording& inputs, const std::string& prefix) {
+    trace::Store store = inputs.load();
+    warn_of_losses(store.catalog);
+    const std::vector<formats::ProcessTrace> processes = formats::split_by_process(store);
     for (const Format format : formats_) {
       const std::vector<std::string> paths =
           formats::export_files(processes, format, prefix, layout_);
@@ -79,7 +78,7 @@ class Convert : public Command {
   std::vector<Format> formats_;
   OutputFlags output_;
   formats::ExportOptions layout_;
-  formats::Selection selection_;
+  trace::Selection selection_;
 };
 
 const Registration<Convert> kRegistration(

@@ -25,7 +25,7 @@ void declare_inputs(Options& options, std::vector<std::string>& paths) {
       .hidden();
 }
 
-void declare_kernel_names(Options& options, formats::Selection& selection) {
+void declare_kernel_names(Options& options, trace::Selection& selection) {
   options.toggle("-M,--mangled-kernels", selection.mangled_kernels, "Show kernels' symbol names");
   options.toggle("-T,--truncate-kernels", selection.truncate_kernels,
                  "Show kernels' names without namespaces, templates and parameters");
@@ -33,7 +33,7 @@ void declare_kernel_names(Options& options, formats::Selection& selection) {
                  "Name each kernel after the innermost range around its launch");
 }
 
-void declare_selection(Options& options, formats::Selection& selection) {
+void declare_selection(Options& options, trace::Selection& selection) {
   options.group("Selection");
   const Option start =
       options.value("--start", selection.start, "Start at this time: nanoseconds, or 30%")
@@ -117,7 +117,7 @@ void TableFlags::declare_with_format(Options& options, const std::string& amd_na
   declare(options, amd_name);
 }
 
-void TableFlags::write(const formats::Inputs& inputs, const std::string& file,
+void TableFlags::write(const trace::Recording& inputs, const std::string& file,
                        const std::vector<std::string>& columns,
                        const report::RowReader& next_row) const {
   if (!goes_to_file()) {

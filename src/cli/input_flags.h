@@ -7,15 +7,14 @@
 
 #include "cli/options.h"
 #include "formats/export.h"
-#include "formats/input.h"
-#include "formats/selection/selection.h"
 #include "report/result_view.h"
+#include "trace/open.h"
 
 namespace waveprof::cli {
 
 void declare_inputs(Options& options, std::vector<std::string>& paths);
-void declare_kernel_names(Options& options, formats::Selection& selection);
-void declare_selection(Options& options, formats::Selection& selection);
+void declare_kernel_names(Options& options, trace::Selection& selection);
+void declare_selection(Options& options, trace::Selection& selection);
 void declare_layout(Options& options, formats::ExportOptions& layout);
 
 // "csv", or "csv,json".
@@ -36,7 +35,7 @@ struct OutputFlags {
 struct TableFlags : OutputFlags {
   void declare_with_format(Options& options, const std::string& amd_name);
   bool goes_to_file() const { return format != "console" && is_given(); }
-  void write(const formats::Inputs& inputs, const std::string& file,
+  void write(const trace::Recording& inputs, const std::string& file,
              const std::vector<std::string>& columns, const report::RowReader& next_row) const;
 
   std::string format = "console";

@@ -6,17 +6,20 @@
 
 namespace waveprof::cli {
 
-// Says on stderr what a source lost, for outputs that have no place for it.
+// Says on stderr what was lost, for outputs that have no place for it.
+inline void warn_of_losses(const model::Catalog& catalog) {
+  for (const model::Loss& loss : catalog.losses()) warn("{}: {}", printable(loss.name), loss.count);
+  for (const std::string& note : catalog.notes()) inform("{}", printable(note));
+  if (!catalog.complete()) warn("the recording is incomplete");
+}
+
 class LossWarnings : public model::Source {
  public:
   explicit LossWarnings(model::Source& source) : source_(source) {}
 
   void read(model::Catalog& catalog, model::Sink& sink) override {
     source_.read(catalog, sink);
-    for (const model::Loss& loss : catalog.losses())
-      warn("{}: {}", printable(loss.name), loss.count);
-    for (const std::string& note : catalog.notes()) inform("{}", printable(note));
-    if (!catalog.complete()) warn("the recording is incomplete");
+    warn_of_losses(catalog);
   }
 
  private:

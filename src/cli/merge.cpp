@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/input_flags.h"
-#include "formats/rocpd/query.h"
+#include "trace/sql/query.h"
 
 namespace waveprof::cli {
 namespace {
@@ -17,9 +17,9 @@ class Merge : public Command {
   int run() override {
     const std::string name = output_.name.empty() ? "merged" : output_.name;
     const std::string path = output_.path_of(name.ends_with(".db") ? name : name + ".db");
-    formats::Inputs inputs(paths_);
+    trace::Recording inputs = trace::open(paths_, selection_);
     inputs.protect_from(path);
-    formats::merge_inputs(inputs, selection_, path);
+    trace::merge_inputs(inputs, path);
     fmt::print("{}\n", path);
     return 0;
   }
@@ -27,7 +27,7 @@ class Merge : public Command {
  private:
   std::vector<std::string> paths_;
   OutputFlags output_;
-  formats::Selection selection_;
+  trace::Selection selection_;
 };
 
 const Registration<Merge> kRegistration({"merge",

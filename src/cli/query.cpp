@@ -1,4 +1,4 @@
-#include "formats/rocpd/query.h"
+#include "trace/sql/query.h"
 
 #include "base/error.h"
 #include "cli/command.h"
@@ -28,8 +28,8 @@ class Query : public Command {
   int run() override {
     if (sql_.empty() && script_.empty()) fail_usage("give the statement with --query");
     const std::string script = script_.empty() ? "" : formats::read_input(script_);
-    formats::Inputs inputs(paths_);
-    formats::Query query(inputs, selection_);
+    trace::Recording inputs = trace::open(paths_, selection_);
+    trace::Query query(inputs);
     query.start(script);
     query.start(sql_);
     const auto next_row = [&](formats::ResultTable::Row& row) { return query.next_row(row); };
@@ -49,7 +49,7 @@ class Query : public Command {
   std::string sql_;
   std::string script_;
   TableFlags tables_;
-  formats::Selection selection_;
+  trace::Selection selection_;
 };
 
 const Registration<Query> kRegistration({"query",

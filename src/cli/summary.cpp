@@ -36,8 +36,7 @@ class Summary : public Command {
   }
 
   int run() override {
-    formats::Inputs inputs(paths_);
-    formats::SelectedSource source(inputs, selection_);
+    trace::Recording inputs = trace::open(paths_, selection_);
     const bool wants_tables = !tables_.format.empty() || tables_.is_given() || choice_.domains ||
                               choice_.by_rank || !choice_.region_categories.empty();
     const std::unique_ptr<launch::MpiWorld> world = no_mpi_ ? nullptr : launch::MpiWorld::join();
@@ -48,7 +47,7 @@ class Summary : public Command {
       }
     }
     if (wants_tables && !json_) {
-      if (is_first) write_tables(inputs, source);
+      if (is_first) write_tables(inputs);
       return 0;
     }
     const formats::Input& first = inputs.files()[0];
@@ -56,8 +55,8 @@ class Summary : public Command {
                            first.kind == formats::Input::Kind::kCapture;
     if (!is_first && !is_shared) return 0;
     const analysis::Summary summary =
-        is_shared ? summarize_together(first.path, *world) : analysis::summarize(source);
-    if (is_first && json_) print_json(summary, source, wants_tables);
+        is_shared ? summarize_together(first.path, *world) : analysis::summarize(inputs);
+    if (is_first && json_) print_json(summary, inputs, wants_tables);
     if (is_first && !json_) fmt::print("{}", report::summary_text(summary, rows_));
     return 0;
   }
@@ -68,7 +67,8 @@ class Summary : public Command {
                                               const launch::MpiWorld& world) {
     capture::Capture capture(folder, formats::make_capture_symbolizer());
     capture.keep_share(world.rank(), world.size());
-    return launch::reduce(world, analysis::summarize(capture));
+    trace::LinkedSource share(capture);
+    return launch::reduce(world, analysis::summarize(share));
   }
 
   void print_json(const analysis::Summary& summary, model::Source& source, bool with_tables) const {
@@ -85,9 +85,9 @@ class Summary : public Command {
     json.end_object();
   }
 
-  void write_tables(const formats::Inputs& inputs, model::Source& source) {
+  void write_tables(trace::Recording& inputs) {
     if (tables_.format.empty()) tables_.format = tables_.is_given() ? "csv" : "console";
-    LossWarnings warning_source(source);
+    LossWarnings warning_source(inputs);
     std::vector<formats::ResultTable> tables = analysis::rocpd_tables(warning_source, choice_);
     if (tables.empty()) warn("there are no events to summarise");
     for (formats::ResultTable& table : tables) {
@@ -100,7 +100,7 @@ class Summary : public Command {
   }
 
   std::vector<std::string> paths_;
-  formats::Selection selection_;
+  trace::Selection selection_;
   TableFlags tables_;
   analysis::RocpdTableChoice choice_;
   bool json_ = false;

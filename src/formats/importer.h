@@ -73,6 +73,7 @@ class Importer {
     batcher_.add(row);
   }
   void flush() { batcher_.flush(); }
+  void promise(Promise promise) { batcher_.promise(promise); }
 
   // Whether `input` is to read the process. One that was in another input, as with a file and what
   // was converted from it, would count twice.

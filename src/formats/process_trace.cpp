@@ -62,7 +62,7 @@ bool by_instance(const CounterValue& a, const CounterValue& b) {
 size_t ProcessTrace::event_count() const {
   return spans.size() + kernels.size() + copies.size() + allocations.size() + samples.size() +
          off_cpu.size() + counter_values.size() + series_points.size() + pc_samples.size() +
-         call_totals.size();
+         call_totals.size() + waits.size();
 }
 
 std::string ProcessTrace::title() const {
@@ -131,6 +131,7 @@ std::vector<ProcessTrace> split_by_process(Trace& trace) {
   share_events(catalog, trace.series_points, parts, &ProcessTrace::series_points);
   share_events(catalog, trace.pc_samples, parts, &ProcessTrace::pc_samples);
   share_events(catalog, trace.call_totals, parts, &ProcessTrace::call_totals);
+  share_events(catalog, trace.waits, parts, &ProcessTrace::waits);
 
   // The first part is for events without a process, which few traces have.
   const bool needs_first = parts.size() == 1 || parts[0].event_count() > 0;

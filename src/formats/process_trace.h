@@ -34,6 +34,7 @@ struct ProcessTrace {
   std::span<const SeriesPoint> series_points;
   std::span<const PcSample> pc_samples;
   std::span<const CallTotal> call_totals;
+  std::span<const Wait> waits;
 
   const Process& process() const { return catalog[id]; }
   size_t event_count() const;

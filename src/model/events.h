@@ -12,13 +12,15 @@ struct Span {
   static constexpr uint32_t kMark = 1;        // an instant; start equals end
   static constexpr uint32_t kDetached = 2;    // a start/stop range, which need not nest
   static constexpr uint32_t kUnfinished = 4;  // never closed; its end is the last known time
-  static constexpr uint32_t kLaunchOnly = 8;  // from an agent: ties GPU work, and is not delivered
+  static constexpr uint32_t kLaunchOnly = 8;  // from an agent: only the linker gets it
+  static constexpr uint32_t kBackward = 16;   // an operator that is a node of autograd's graph
 
   Time start;
   Time end;
   uint64_t correlation;
   uint64_t parent_correlation;
-  uint64_t value;  // bytes sent, a lock's address or a range's payload
+  // Bytes sent, a lock's address, a range's payload, or 1 plus an operator's sequence number.
+  uint64_t value;
   ThreadId thread;
   StringId name;
   Domain domain;
@@ -26,7 +28,7 @@ struct Span {
   ScopeId range;      // around a call that has a correlation id
   StringId details;   // a JSON object of arguments
   StringId category;  // the domain as an imported file spells it
-  uint32_t depth;  // how many spans of its kind were open around it, where an agent recorded that
+  uint32_t depth;     // how many spans of its domain were open around it
 };
 
 struct Extent {
@@ -183,6 +185,26 @@ struct CallTotal {
   double squared_ns;
   ThreadId thread;
   ScopeId scope;
+};
+
+// What a synchronizing call waited for, where an input says so. It has that call's correlation id.
+struct Wait {
+  static constexpr Table kTable = Table::kWaits;
+  enum class Kind : uint32_t {
+    kHostForDevice,
+    kHostForStream,
+    kHostForEvent,
+    kStreamForEvent,  // the call returns at once, and `stream` waits
+  };
+
+  Time start;
+  Time end;
+  uint64_t correlation;
+  uint64_t event_correlation;  // of the call that recorded the event
+  Kind kind;
+  DeviceId device;
+  StreamId stream;
+  StreamId event_stream;  // where the event was recorded
 };
 
 }  // namespace waveprof::model

@@ -63,7 +63,9 @@ enum class Table : uint32_t {
   kSeriesPoints,
   kPcSamples,
   kCallTotals,
+  kWaits,
 };
+inline constexpr uint32_t kEventTableCount = index_of(Table::kWaits) - index_of(Table::kSpans) + 1;
 inline constexpr uint32_t kCatalogTableCount = index_of(Table::kAttributes) + 1;
 
 // Where a span comes from.
@@ -99,6 +101,10 @@ constexpr bool is_range(Domain domain) {
 // The program's own calls. Whatever is neither this nor a range is a call into a library's API.
 constexpr bool is_call(Domain domain) {
   return domain == Domain::kFunction || domain == Domain::kPython || domain == Domain::kOperator;
+}
+
+constexpr bool is_api(Domain domain) {
+  return !is_range(domain) && !is_call(domain);
 }
 
 enum class Vendor : uint32_t { kUnknown, kAmd, kNvidia };

@@ -235,6 +235,13 @@ constexpr Column kCallTotalColumns[] = {
     COLUMN(CallTotal, scope),
 };
 
+constexpr Column kWaitColumns[] = {
+    TIME_COLUMN(Wait, start),  END_COLUMN(Wait, end),
+    COLUMN(Wait, correlation), COLUMN(Wait, event_correlation),
+    COLUMN(Wait, kind),        COLUMN(Wait, device),
+    COLUMN(Wait, stream),      COLUMN(Wait, event_stream),
+};
+
 constexpr TableSchema kSchemas[] = {
     table<Process>("processes", kProcessColumns, offsetof(Process, parent_pid)),
     table<Thread>("threads", kThreadColumns, offsetof(Thread, name)),
@@ -259,6 +266,7 @@ constexpr TableSchema kSchemas[] = {
     table<SeriesPoint>("series_points", kSeriesPointColumns),
     table<PcSample>("pc_samples", kPcSampleColumns),
     table<CallTotal>("call_totals", kCallTotalColumns),
+    table<Wait>("waits", kWaitColumns),
 };
 
 }  // namespace

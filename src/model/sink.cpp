@@ -36,6 +36,8 @@ void Sink::on_rows(Table table, const std::byte* rows, size_t count) {
       return on_pc_samples(as<PcSample>(rows, count));
     case Table::kCallTotals:
       return on_call_totals(as<CallTotal>(rows, count));
+    case Table::kWaits:
+      return on_waits(as<Wait>(rows, count));
     default:
       return;
   }

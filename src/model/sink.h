@@ -11,6 +11,21 @@
 
 namespace waveprof::model {
 
+// What a reader can tell the linker, which otherwise holds all GPU work and all spans that nest
+// until the input ends. None is needed for a right result, and a false one gives a wrong result.
+// Each is about the rows from the last kEnd to the next, which are of whole processes.
+enum class Promise {
+  // Before the rows.
+  kLinked,        // GPU work comes with its thread, range and caller, as the linker left them
+  kRangesStated,  // GPU work whose launch is missing has its range, if it was in one
+  kNested,        // spans have their depths, and a thread's come in the order in which they end
+  // Between them.
+  kAllLaunches,  // no span with a correlation id follows
+  kAllSpans,     // no span follows
+  // After them.
+  kEnd,
+};
+
 // Rows last only for the call.
 class Sink {
  public:
@@ -29,6 +44,9 @@ class Sink {
   virtual void on_series_points(std::span<const SeriesPoint> /*rows*/) {}
   virtual void on_pc_samples(std::span<const PcSample> /*rows*/) {}
   virtual void on_call_totals(std::span<const CallTotal> /*rows*/) {}
+  virtual void on_waits(std::span<const Wait> /*rows*/) {}
+
+  virtual void promise(Promise /*promise*/) {}
 
   // Readers call this, and it calls the table's method above. A sink that treats all tables
   // alike, by their schema, overrides it instead.
@@ -65,6 +83,10 @@ class Batcher {
   }
 
   void flush();
+  void promise(Promise promise) {
+    flush();
+    sink_.promise(promise);
+  }
 
  private:
   struct Batch {
@@ -75,7 +97,7 @@ class Batcher {
   void make_room(Table table, Batch& batch);
 
   Sink& sink_;
-  Batch batches_[index_of(Table::kCallTotals) - index_of(Table::kSpans) + 1];
+  Batch batches_[kEventTableCount];
 };
 
 }  // namespace waveprof::model

@@ -14,15 +14,14 @@ void for_each_table(auto& trace, const auto& visit) {
   visit(trace.series_points);
   visit(trace.pc_samples);
   visit(trace.call_totals);
+  visit(trace.waits);
 }
 
 }  // namespace
 
 void Trace::on_rows(Table table, const std::byte* rows, size_t count) {
   for_each_table(*this, [&]<class Row>(SpillVector<Row>& kept) {
-    if (table != Row::kTable) return;
-    const auto* first = reinterpret_cast<const Row*>(rows);
-    kept.insert(kept.end(), first, first + count);
+    if (table == Row::kTable) kept.append(reinterpret_cast<const Row*>(rows), count);
   });
 }
 

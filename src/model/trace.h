@@ -19,6 +19,7 @@ class Trace : public Sink {
   SpillVector<SeriesPoint> series_points;
   SpillVector<PcSample> pc_samples;
   SpillVector<CallTotal> call_totals;
+  SpillVector<Wait> waits;
 
   void on_rows(Table table, const std::byte* rows, size_t count) override;
   // Hands every event to a sink that works with this trace's catalog.

@@ -147,7 +147,7 @@ void Activity::on_pc_samples(std::span<const model::PcSample> samples) {
 void Activity::sort() {
   is_disturbed.resize(std::max(is_disturbed.size(), of_device.size()));
   of_thread.resize(catalog.table<model::Thread>().size());
-  for (RowArray<GpuWork>& work : of_device) {
+  for (SpillVector<GpuWork>& work : of_device) {
     order_by<GpuWork>(work, &GpuWork::start);
     demote_short_runs(work);
   }

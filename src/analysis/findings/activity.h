@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/findings/row_array.h"
+#include "base/spill_vector.h"
 #include "model/sink.h"
 
 namespace waveprof::analysis {
@@ -46,9 +46,9 @@ struct HostSample {
 
 // Each in order of time, after Activity::sort().
 struct ThreadActivity {
-  RowArray<HostSpan> gpu_calls;
-  RowArray<HostSpan> named_spans;  // other spans that are long enough to explain a gap
-  std::vector<HostSample> samples;
+  SpillVector<HostSpan> gpu_calls;
+  SpillVector<HostSpan> named_spans;  // other spans that are long enough to explain a gap
+  SpillVector<HostSample> samples;
   uint64_t lock_wait_ns = 0;
 };
 
@@ -74,7 +74,7 @@ class Activity : public model::Sink {
   explicit Activity(const model::Catalog& catalog) : catalog(catalog) {}
 
   const model::Catalog& catalog;
-  std::vector<RowArray<GpuWork>> of_device;
+  std::vector<SpillVector<GpuWork>> of_device;
   // Collecting counters or PC samples stops a GPU around each kernel, so its gaps mean nothing.
   std::vector<uint8_t> is_disturbed;  // by device
   std::vector<ThreadActivity> of_thread;

@@ -78,7 +78,7 @@ class IdleRules {
 
   void tiny_kernels() {
     Tally tiny;
-    for (const RowArray<GpuWork>& work : activity_.of_device) {
+    for (const SpillVector<GpuWork>& work : activity_.of_device) {
       for (const GpuWork& each : work) {
         if (each.kind != WorkKind::kTinyKernel) continue;
         ++tiny.count;

@@ -63,7 +63,7 @@ Readings::Readings(const model::Trace& trace, std::string_view series_name)
 }
 
 void Readings::add_time_on_cpu(const model::Trace& trace) {
-  auto stretches = trace.off_cpu;
+  std::vector<model::OffCpu> stretches(trace.off_cpu.begin(), trace.off_cpu.end());
   std::sort(stretches.begin(), stretches.end(),
             [](const model::OffCpu& a, const model::OffCpu& b) { return a.start < b.start; });
   for (const model::OffCpu& stretch : stretches) {

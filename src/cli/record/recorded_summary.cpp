@@ -10,6 +10,7 @@
 #include "formats/capture/symbolizer.h"
 #include "report/findings_view.h"
 #include "report/summary_view.h"
+#include "trace/linked_source.h"
 
 namespace waveprof::cli {
 namespace {
@@ -25,9 +26,10 @@ std::string describe(capture::Capture& capture) {
     struct stat file{};
     if (stat(part.c_str(), &file) == 0) bytes += file.st_size;
   }
-  if (bytes > kLargestDiagnosedBytes) return report::summary_text(analysis::summarize(capture));
+  trace::LinkedSource source(capture);
+  if (bytes > kLargestDiagnosedBytes) return report::summary_text(analysis::summarize(source));
   model::Catalog catalog;
-  const analysis::Diagnosis diagnosis = analysis::diagnose(capture, catalog);
+  const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);
   return report::summary_text(diagnosis.summary) +
          report::findings_text(diagnosis.findings, kFindingsShown);
 }

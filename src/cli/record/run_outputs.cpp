@@ -13,6 +13,7 @@
 #include "formats/capture/symbolizer.h"
 #include "formats/rocprof_csv/writer.h"
 #include "launch/recording.h"
+#include "trace/linked_source.h"
 
 namespace waveprof::cli {
 namespace {
@@ -111,14 +112,13 @@ void write_files(const RunOutputs& outputs, const Processes& processes, const st
 void RunOutputs::write(const launch::Plan& plan) const {
   capture::Capture capture(plan.folder, formats::make_capture_symbolizer());
   capture.keep_launches_of(job_place().rank);
-  model::Trace trace;
-  formats::SelectedSource source(capture, names);
-  LossWarnings(source).read(trace.catalog, trace);
+  trace::Store store = trace::LinkedSource(capture, names).load();
+  warn_of_losses(store.catalog);
 
   std::map<std::string, Processes> by_prefix;
   const OutputKeys keys(plan.command);
   for (const ProcessTrace& process :
-       worth_writing(formats::split_by_process(trace), least_kilobytes << 10)) {
+       worth_writing(formats::split_by_process(store), least_kilobytes << 10)) {
     by_prefix[prefix_of(*this, process.process(), keys)].push_back(process);
   }
   for (const auto& [start, processes] : by_prefix) {

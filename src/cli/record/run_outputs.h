@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "formats/export.h"
-#include "formats/selection/selection.h"
 #include "launch/plan.h"
 #include "report/rocprof_summary.h"
+#include "trace/select/selection.h"
 
 namespace waveprof::cli {
 
@@ -18,7 +18,7 @@ struct RunOutputs {
   std::string pass_folder;  // "pass_" or "pmc_"; if it is set, a single pass gets a folder too
   std::vector<formats::Format> formats;
   formats::ExportOptions layout{.statistics = false};
-  formats::Selection names;
+  trace::Selection names;
   uint64_t least_kilobytes = 0;
   bool with_config = false;
 

@@ -16,6 +16,7 @@
 #include "formats/rocpd/writer.h"
 #include "launch/settings/config_file.h"
 #include "launch/settings/narrowing.h"
+#include "trace/linked_source.h"
 
 namespace waveprof::cli {
 namespace {
@@ -34,7 +35,7 @@ class SeriesOnly : public model::Sink {
 void read_own_parts(const std::string& folder, model::Catalog& catalog, model::Sink& sink) {
   capture::Capture capture(folder, formats::make_capture_symbolizer());
   capture.keep_launches_of(job_place().rank);
-  capture.read(catalog, sink);
+  trace::LinkedSource(capture).read(catalog, sink);
 }
 
 // The process that the launcher started is the first to begin.

@@ -79,7 +79,7 @@ void keep_operations(const Settings& settings, const DomainNames& names, model::
   const std::vector<Pattern> excluded = patterns_of(settings, setting + "_EXCLUDE");
   if (included.empty() && excluded.empty()) return;
   std::map<model::StringId, bool> unwanted;
-  std::erase_if(trace.spans, [&](const Span& span) {
+  trace.spans.erase_if([&](const Span& span) {
     if (span.domain != names.domain) return false;
     const auto [entry, is_new] = unwanted.try_emplace(span.name);
     const auto matches = [&](const Pattern& p) { return p.found_in(trace.catalog[span.name]); };
@@ -97,7 +97,7 @@ void keep_categories(const Settings& settings, model::Trace& trace) {
   const model::Catalog& catalog = trace.catalog;
   for (const DomainNames& names : kDomains) {
     if (!categories.wanted(names.categories)) {
-      std::erase_if(trace.spans, [&](const Span& span) { return span.domain == names.domain; });
+      trace.spans.erase_if([&](const Span& span) { return span.domain == names.domain; });
     }
     if (*names.operations != '\0') keep_operations(settings, names, trace);
   }
@@ -106,12 +106,12 @@ void keep_categories(const Settings& settings, model::Trace& trace) {
   if (!categories.wanted("rocm rocm_scratch_memory")) trace.allocations.clear();
   const bool timer = categories.wanted("sampling timer_sampling");
   const bool overflow = categories.wanted("sampling overflow_sampling");
-  std::erase_if(trace.samples, [&](const model::Sample& sample) {
+  trace.samples.erase_if([&](const model::Sample& sample) {
     return !(catalog[sample.event].empty() || catalog[sample.event] == "wall" ? timer : overflow);
   });
   const bool host = categories.wanted("process_sampling");
   const bool device = categories.wanted("process_sampling amd_smi");
-  std::erase_if(trace.series_points, [&](const model::SeriesPoint& point) {
+  trace.series_points.erase_if([&](const model::SeriesPoint& point) {
     const model::Series& series = catalog[point.series];
     return !is_set(series.thread) && !(catalog[series.name].starts_with("gpu") ? device : host);
   });
@@ -130,10 +130,10 @@ void keep_periods(const Settings& settings, model::Time launched, model::Trace& 
                                     ? static_cast<uint64_t>(cpu_time->polled_at(process, row.start))
                                     : row.start - std::min(row.start, launched));
   };
-  std::erase_if(trace.spans, outside);
-  std::erase_if(trace.kernels, outside);
-  std::erase_if(trace.copies, outside);
-  std::erase_if(trace.allocations, outside);
+  trace.spans.erase_if(outside);
+  trace.kernels.erase_if(outside);
+  trace.copies.erase_if(outside);
+  trace.allocations.erase_if(outside);
 }
 
 void drop_stopped_threads(model::Trace& trace) {
@@ -143,7 +143,7 @@ void drop_stopped_threads(model::Trace& trace) {
     if (span.name == marker) stops[{span.thread, span.start}] = span.end;
   }
   if (stops.empty()) return;
-  std::erase_if(trace.spans, [&stops](const Span& span) {
+  trace.spans.erase_if([&stops](const Span& span) {
     auto stop = stops.upper_bound({span.thread, span.start});
     if (stop == stops.begin()) return false;
     --stop;

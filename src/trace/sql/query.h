@@ -2,22 +2,21 @@
 
 #include <optional>
 
-#include "formats/input.h"
 #include "formats/io/sqlite.h"
 #include "formats/result_table.h"
-#include "formats/selection/selection.h"
+#include "trace/open.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 
 // Writes the inputs as one rocpd database. Those that are databases keep every column and table,
 // unless the selection changes them.
-void merge_inputs(Inputs& inputs, const Selection& selection, const std::string& path);
+void merge_inputs(Recording& recording, const std::string& path);
 
 // SQL over the rocpd views of any inputs. What a statement creates is temporary, and the inputs
 // cannot be changed.
 class Query {
  public:
-  Query(Inputs& inputs, const Selection& selection);
+  Query(Recording& recording);
 
   // Runs every statement but the last, whose rows next_row() then gives.
   void start(std::string_view sql);
@@ -32,4 +31,4 @@ class Query {
   std::optional<Statement> statement_;
 };
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

@@ -1,4 +1,4 @@
-#include "formats/rocpd/query.h"
+#include "trace/sql/query.h"
 
 #include <sqlite3.h>
 
@@ -8,7 +8,7 @@
 #include "formats/rocpd/reader.h"
 #include "formats/rocpd/schema.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 namespace {
 
 // A second, writable attachment would be a way to change an input.
@@ -35,12 +35,12 @@ bool creates_table_or_view(std::string_view sql) {
 }
 
 // One rocpd file is queried in place.
-std::string database_of(Inputs& inputs, const Selection& selection, const std::string& folder) {
-  const Input& first = inputs.files()[0];
-  if (inputs.files().size() > 1 || first.kind != Input::Kind::kRocpd ||
-      selection.changes_anything()) {
+std::string database_of(Recording& recording, const std::string& folder) {
+  const Input& first = recording.files()[0];
+  if (recording.files().size() > 1 || first.kind != Input::Kind::kRocpd ||
+      recording.selection().changes_anything()) {
     std::string path = join_path(folder, "query.db");
-    merge_inputs(inputs, selection, path);
+    merge_inputs(recording, path);
     return path;
   }
   const auto input = first.open_database();
@@ -50,27 +50,25 @@ std::string database_of(Inputs& inputs, const Selection& selection, const std::s
 
 }  // namespace
 
-void merge_inputs(Inputs& inputs, const Selection& selection, const std::string& path) {
+void merge_inputs(Recording& recording, const std::string& path) {
   RocpdMerger merger(path);
   std::vector<Input> others;
-  for (const Input& input : inputs.files()) {
-    if (input.kind == Input::Kind::kRocpd && !selection.changes_anything()) {
+  for (const Input& input : recording.files()) {
+    if (input.kind == Input::Kind::kRocpd && !recording.selection().changes_anything()) {
       merger.add_database(input.readable_path, input.path);
     } else {
       others.push_back(input);
     }
   }
   if (!others.empty()) {
-    Inputs rest(std::move(others));
-    Trace trace;
-    SelectedSource(rest, selection).read(trace.catalog, trace);
-    merger.add(split_by_process(trace));
+    Store store = Recording(Inputs(std::move(others)), recording.selection()).load();
+    merger.add(split_by_process(store));
   }
   merger.commit();
 }
 
-Query::Query(Inputs& inputs, const Selection& selection)
-    : database_(database_of(inputs, selection, folder_.path()), Database::Mode::kRead, "SQL") {
+Query::Query(Recording& recording)
+    : database_(database_of(recording, folder_.path()), Database::Mode::kRead, "SQL") {
   sqlite3_set_authorizer(database_.handle(), forbid_attaching, nullptr);
 }
 
@@ -131,4 +129,4 @@ bool Query::next_row(ResultTable::Row& row) {
   return true;
 }
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

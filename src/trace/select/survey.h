@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "base/spill_vector.h"
-#include "formats/model_names.h"
-#include "formats/selection/selection.h"
+#include "trace/names.h"
+#include "trace/select/selection.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 
 // What a first reading of a source tells about it.
 struct Survey {
@@ -31,4 +31,4 @@ struct Survey {
   std::vector<StringId> scope_names;  // of the ranges that the input itself gives for GPU work
 };
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

@@ -5,8 +5,9 @@
 
 #include "base/spill_vector.h"
 #include "formats/process_trace.h"
+#include "trace/names.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 
 // A sink that passes on the rows for which `Rule::keep(row)` is true, as that leaves them. Rows of
 // a kind that the rule has no keep() for belong to a dispatch, and stay if their kernel does.
@@ -26,6 +27,7 @@ class Filter : public Sink {
   void on_off_cpu(std::span<const OffCpu> rows) override { pass(rows); }
   void on_series_points(std::span<const SeriesPoint> rows) override { pass(rows); }
   void on_call_totals(std::span<const CallTotal> rows) override { pass(rows); }
+  void on_waits(std::span<const Wait> rows) override { pass(rows); }
   void on_counter_values(std::span<const CounterValue> rows) override { hold(rows, values_); }
   void on_pc_samples(std::span<const PcSample> rows) override { hold(rows, pc_samples_); }
 
@@ -56,13 +58,13 @@ class Filter : public Sink {
     if constexpr (requires(Row row) { rule_.keep(row); }) {
       pass(rows);
     } else if (next_.wants(Row::kTable)) {
-      held.insert(held.end(), rows.begin(), rows.end());
+      held.append(rows.data(), rows.size());
     }
   }
 
   template <class Row>
   void release(SpillVector<Row>& held) {
-    std::erase_if(held, [&](const Row& row) {
+    held.erase_if([&](const Row& row) {
       return !std::binary_search(dispatches_.begin(), dispatches_.end(),
                                  std::pair(owner_of(catalog_, row), row.dispatch));
     });
@@ -79,4 +81,4 @@ class Filter : public Sink {
   SpillVector<PcSample> pc_samples_;
 };
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

@@ -1,4 +1,4 @@
-#include "formats/selection/window.h"
+#include "trace/select/window.h"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 namespace {
 
 Time parse_time(std::string_view flag, std::string_view text, const Survey* survey) {
@@ -69,4 +69,4 @@ bool Window::keep(const CallTotal& /*row*/) const {
   return false;
 }
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

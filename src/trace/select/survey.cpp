@@ -1,9 +1,9 @@
-#include "formats/selection/survey.h"
+#include "trace/select/survey.h"
 
 #include <algorithm>
 #include <tuple>
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 namespace {
 
 class Surveyor : public Sink {
@@ -88,4 +88,4 @@ const Survey::Launch* Survey::launch_of(ProcessId process, uint64_t correlation)
   return found == launches.end() || by_correlation(key, *found) ? nullptr : &*found;
 }
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "formats/selection/selection.h"
-#include "formats/selection/survey.h"
+#include "trace/select/selection.h"
+#include "trace/select/survey.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 
 // A rule for Filter: keeps what happened between two times.
 class Window {
@@ -30,4 +30,4 @@ class Window {
   bool inclusive_;
 };
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

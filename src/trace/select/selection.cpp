@@ -1,12 +1,12 @@
-#include "formats/selection/selection.h"
+#include "trace/select/selection.h"
 
 #include "formats/amd/vocabulary.h"
 #include "formats/importer.h"
-#include "formats/selection/filter.h"
-#include "formats/selection/ranges.h"
-#include "formats/selection/window.h"
+#include "trace/select/filter.h"
+#include "trace/select/ranges.h"
+#include "trace/select/window.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 namespace {
 
 class KernelNamer {
@@ -77,4 +77,4 @@ void SelectedSource::read(Catalog& catalog, Sink& sink) {
   chain.read(source_, catalog);
 }
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/model_names.h"
+#include "trace/names.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 
 struct Selection {
   // Nanoseconds, or a share of the trace such as "30%".
@@ -16,6 +16,12 @@ struct Selection {
   std::string start_marker;
   std::string end_marker;
   bool inclusive = true;  // one end inside the window is enough; otherwise both must be
+
+  // Each list that is not empty keeps only what it names.
+  std::vector<uint32_t> ranks;
+  std::vector<uint32_t> pids;
+  std::vector<uint32_t> tids;
+  std::vector<uint32_t> gpus;
 
   // Names, or shell patterns. Keeps what happened in such a range, and the GPU work launched there.
   std::vector<std::string> ranges;
@@ -46,4 +52,4 @@ class SelectedSource : public Source {
   Selection selection_;
 };
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

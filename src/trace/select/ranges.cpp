@@ -1,4 +1,4 @@
-#include "formats/selection/ranges.h"
+#include "trace/select/ranges.h"
 
 #include <fnmatch.h>
 
@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 namespace {
 
 bool covers(const auto& stretches_by_owner, auto owner, Time start, Time end) {
@@ -123,4 +123,4 @@ bool RangeRule::keep(const SeriesPoint& row) const {
   return covers(of_any_thread_, owner_of(catalog_, row), row.time, row.time);
 }
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

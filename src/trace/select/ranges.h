@@ -7,9 +7,9 @@
 
 #include "formats/process_trace.h"
 #include "formats/scope_index.h"
-#include "formats/selection/survey.h"
+#include "trace/select/survey.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 
 template <class Row>
 concept GpuWork = requires(Row row) { row.caller; };
@@ -60,6 +60,7 @@ class RangeRule {
   bool keep(const Span& row) const { return inside(row.thread, row.start, row.end); }
   bool keep(const OffCpu& row) const { return inside(row.thread, row.start, row.end); }
   bool keep(const Sample& row) const { return inside(row.thread, row.time, row.time); }
+  bool keep(const Wait& /*row*/) const { return true; }
   bool keep(const SeriesPoint& row) const;
   bool keep(const CallTotal& row) { return matches(row.scope); }
 
@@ -78,4 +79,4 @@ class RangeRule {
   std::map<ProcessId, Stretches> of_any_thread_;
 };
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

@@ -1,0 +1,2 @@
+waveprof_folder_library(trace waveprof_formats)
+waveprof_include_parts()
