@@ -21,7 +21,7 @@
 #include "launch/settings/collectors.h"
 #include "launch/settings/path_keys.h"
 #include "launch/settings/windows.h"
-#include "report/profile/profile_view.h"
+#include "report/call_graph/call_graph_view.h"
 
 namespace waveprof::fuzz {
 namespace {
@@ -122,7 +122,7 @@ void read_memory(const std::string& path) {
 }
 
 void read_profile(const std::string& path) {
-  report::profile_text(report::read_profile_json(path, "wall_clock"), {}, 0);
+  report::call_graph_text(report::read_call_graph_json(path, "wall_clock"), {}, 0);
 }
 
 const std::map<std::string_view, void (*)(const std::string&)> kParsers = {

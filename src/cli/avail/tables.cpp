@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/profile/components.h"
+#include "analysis/call_graph/components.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "launch/gpu/vendor.h"

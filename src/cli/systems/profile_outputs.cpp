@@ -9,12 +9,12 @@
 #include "base/text.h"
 #include "cli/systems/outputs.h"
 #include "launch/settings/collectors.h"
-#include "report/profile/profile_view.h"
+#include "report/call_graph/call_graph_view.h"
 
 namespace waveprof::cli {
 namespace {
 
-using analysis::Profile;
+using analysis::CallGraph;
 using Kind = analysis::Component::Kind;
 using launch::Settings;
 
@@ -46,8 +46,8 @@ report::NumberStyle number_style(const Settings& settings, Kind kind) {
   return style;
 }
 
-analysis::ProfileOptions profile_options(const Settings& settings) {
-  using Shape = analysis::ProfileOptions::Shape;
+analysis::CallGraphOptions profile_options(const Settings& settings) {
+  using Shape = analysis::CallGraphOptions::Shape;
   return {settings.flag("FLAT_PROFILE")       ? Shape::kFlat
           : settings.flag("TIMELINE_PROFILE") ? Shape::kTimeline
                                               : Shape::kTree,
@@ -87,21 +87,22 @@ std::string earlier_file(const OutputRequest& request, const std::string& stem) 
   return newest.second;
 }
 
-void write_profile(const OutputRequest& request, const Profile& profile, const std::string& stem,
+void write_profile(const OutputRequest& request, const CallGraph& profile, const std::string& stem,
                    OutputFiles& files) {
   const Settings& settings = request.settings;
   const report::NumberStyle style = number_style(settings, profile.kind);
   const bool to_files = settings.flag("FILE_OUTPUT");
   const bool as_text = to_files && settings.flag("TEXT_OUTPUT");
   if (as_text || settings.flag("COUT_OUTPUT")) {
-    const std::string text = report::profile_text(profile, style, settings.integer("MAX_WIDTH"));
+    const std::string text = report::call_graph_text(profile, style, settings.integer("MAX_WIDTH"));
     if (settings.flag("COUT_OUTPUT")) fmt::print(request.console, "{}\n", text);
     if (as_text) write_file(files.path(stem + ".txt"), text);
     if (as_text) files.written(files.path(stem + ".txt"));
   }
-  const report::ProfileJsonParts parts{settings.flag("JSON_OUTPUT"), settings.flag("TREE_OUTPUT")};
+  const report::CallGraphJsonParts parts{settings.flag("JSON_OUTPUT"),
+                                         settings.flag("TREE_OUTPUT")};
   if (to_files && (parts.rows || parts.tree)) {
-    report::write_profile_json(profile, style, parts, files.path(stem + ".json"));
+    report::write_call_graph_json(profile, style, parts, files.path(stem + ".json"));
     files.written(files.path(stem + ".json"));
   }
 }
@@ -109,20 +110,20 @@ void write_profile(const OutputRequest& request, const Profile& profile, const s
 }  // namespace
 
 void write_profiles(const OutputRequest& request, const model::Trace& trace, OutputFiles& files) {
-  const analysis::ProfileOptions options = profile_options(request.settings);
-  std::vector<Profile> profiles = analysis::profile_regions(
+  const analysis::CallGraphOptions options = profile_options(request.settings);
+  std::vector<CallGraph> profiles = analysis::region_call_graphs(
       trace, launch::chosen_components(request.settings), request.counters, options);
-  for (Profile& sampled : analysis::profile_samples(trace, options)) {
+  for (CallGraph& sampled : analysis::sample_call_graphs(trace, options)) {
     profiles.push_back(std::move(sampled));
   }
-  for (const Profile& profile : profiles) {
+  for (const CallGraph& profile : profiles) {
     const std::string stem = file_stem(profile.name);
     // The earlier file is read first, since this run's may replace it.
     if (request.settings.flag("DIFF_OUTPUT")) {
       if (const std::string earlier = earlier_file(request, stem); earlier.empty()) {
         warn("there is no earlier {}.json to compare with", stem);
       } else {
-        const Profile before = report::read_profile_json(earlier, profile.name);
+        const CallGraph before = report::read_call_graph_json(earlier, profile.name);
         write_profile(request, analysis::difference(profile, before), stem + ".diff", files);
       }
     }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile/components.h"
+#include "analysis/call_graph/components.h"
 #include "launch/recording.h"
 #include "launch/settings/settings.h"
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "analysis/profile/readings.h"
+#include "analysis/call_graph/readings.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "launch/settings/windows.h"

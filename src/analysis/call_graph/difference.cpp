@@ -1,17 +1,17 @@
 #include <map>
 
-#include "analysis/profile/profile.h"
+#include "analysis/call_graph/call_graph.h"
 
 namespace waveprof::analysis {
 namespace {
 
-// Gives the same number to the same path in two profiles.
+// Gives the same number to the same path in two call graphs.
 class PathNumbers {
  public:
-  template <class AnyProfile, class Visit>
-  void for_each_row(AnyProfile& profile, const Visit& visit) {
-    for (size_t process = 0; process < profile.processes.size(); ++process) {
-      for (auto& thread : profile.processes[process].threads) {
+  template <class AnyGraph, class Visit>
+  void for_each_row(AnyGraph& graph, const Visit& visit) {
+    for (size_t process = 0; process < graph.processes.size(); ++process) {
+      for (auto& thread : graph.processes[process].threads) {
         std::vector<size_t> path{
             number(0, std::to_string(process) + "/" + std::to_string(thread.number))};
         for (auto& row : thread.rows) {
@@ -33,11 +33,11 @@ class PathNumbers {
 
 }  // namespace
 
-Profile difference(Profile later, const Profile& earlier) {
+CallGraph difference(CallGraph later, const CallGraph& earlier) {
   PathNumbers paths;
-  std::map<size_t, const ProfileRow*> before;
-  paths.for_each_row(earlier, [&](size_t path, const ProfileRow& row) { before[path] = &row; });
-  paths.for_each_row(later, [&](size_t path, ProfileRow& row) {
+  std::map<size_t, const CallGraphRow*> before;
+  paths.for_each_row(earlier, [&](size_t path, const CallGraphRow& row) { before[path] = &row; });
+  paths.for_each_row(later, [&](size_t path, CallGraphRow& row) {
     if (const auto found = before.find(path); found != before.end()) {
       row.total -= found->second->total;
     }

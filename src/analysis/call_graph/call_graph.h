@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile/components.h"
+#include "analysis/call_graph/components.h"
 #include "model/trace.h"
 
 namespace waveprof::analysis {
@@ -24,7 +24,7 @@ struct Moments {
   double variance() const;
 };
 
-struct ProfileRow {
+struct CallGraphRow {
   std::string name;
   uint32_t depth = 0;
   Moments calls;     // of each call's value
@@ -32,26 +32,26 @@ struct ProfileRow {
   double self = 0;   // what the rows below do not account for
 };
 
-struct ThreadProfile {
+struct ThreadCalls {
   uint32_t number = 0;  // 0 is the main thread, and the others follow in order of creation
   uint32_t tid = 0;
-  std::vector<ProfileRow> rows;  // each is followed by those below it
+  std::vector<CallGraphRow> rows;  // each is followed by those below it
 };
 
-struct ProcessProfile {
+struct ProcessCalls {
   uint32_t pid = 0;
   int rank = -1;
-  std::vector<ThreadProfile> threads;
+  std::vector<ThreadCalls> threads;
 };
 
-struct Profile {
+struct CallGraph {
   std::string name;
   std::string description;
   Component::Kind kind = Component::Kind::kTime;
-  std::vector<ProcessProfile> processes;
+  std::vector<ProcessCalls> processes;
 };
 
-struct ProfileOptions {
+struct CallGraphOptions {
   enum class Shape { kTree, kFlat, kTimeline };
 
   Shape shape = Shape::kTree;
@@ -60,18 +60,19 @@ struct ProfileOptions {
   bool collapse_processes = false;
 };
 
-// One profile for each component, and for each of `counters`. The main thread's regions stand
+// One call graph for each component, and for each of `counters`. The main thread's regions stand
 // under a row for the whole program.
-std::vector<Profile> profile_regions(const model::Trace& trace,
-                                     const std::vector<const Component*>& components,
-                                     const std::vector<std::string>& counters,
-                                     const ProfileOptions& options);
+std::vector<CallGraph> region_call_graphs(const model::Trace& trace,
+                                          const std::vector<const Component*>& components,
+                                          const std::vector<std::string>& counters,
+                                          const CallGraphOptions& options);
 
 // sampling_cpu_clock, sampling_wall_clock, sampling_percent, and one for each other event.
-std::vector<Profile> profile_samples(const model::Trace& trace, const ProfileOptions& options);
+std::vector<CallGraph> sample_call_graphs(const model::Trace& trace,
+                                          const CallGraphOptions& options);
 
 // `later` with the totals of `earlier` taken off. Rows are matched by their process's
 // and thread's position, and by path; one that only `earlier` has is left out.
-Profile difference(Profile later, const Profile& earlier);
+CallGraph difference(CallGraph later, const CallGraph& earlier);
 
 }  // namespace waveprof::analysis

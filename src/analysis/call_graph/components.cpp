@@ -1,4 +1,4 @@
-#include "analysis/profile/components.h"
+#include "analysis/call_graph/components.h"
 
 #include "base/text.h"
 

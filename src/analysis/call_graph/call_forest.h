@@ -1,11 +1,11 @@
-// Adds up calls by thread and path, and lays the result out as a Profile.
+// Adds up calls by thread and path, and lays the result out as a CallGraph.
 #pragma once
 
 #include <map>
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/profile/profile.h"
+#include "analysis/call_graph/call_graph.h"
 
 namespace waveprof::analysis {
 
@@ -13,7 +13,7 @@ class CallForest {
  public:
   using NodeId = uint32_t;
 
-  CallForest(const model::Catalog& catalog, const ProfileOptions& options);
+  CallForest(const model::Catalog& catalog, const CallGraphOptions& options);
 
   // The unnamed node above a thread's outermost calls.
   NodeId root(model::ThreadId thread);
@@ -23,7 +23,7 @@ class CallForest {
   // `weight` is for percentages: the time that `value` is a share of.
   void add(NodeId node, const Moments& values, double weight = 0);
 
-  Profile profile(std::string name, std::string description, Component::Kind kind) const;
+  CallGraph graph(std::string name, std::string description, Component::Kind kind) const;
 
  private:
   struct Node {
@@ -50,10 +50,10 @@ class CallForest {
   };
 
   NodeId new_node(NodeId parent, std::string_view name);
-  std::vector<ProfileRow> rows(NodeId root, bool is_share) const;
+  std::vector<CallGraphRow> rows(NodeId root, bool is_share) const;
 
   const model::Catalog& catalog_;
-  ProfileOptions options_;
+  CallGraphOptions options_;
   std::vector<uint32_t> thread_numbers_;
   std::vector<Node> nodes_;
   std::unordered_map<ChildKey, NodeId, ChildHash> children_;

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/profile/call_forest.h"
+#include "analysis/call_graph/call_forest.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -15,9 +15,9 @@ constexpr model::StackId kOffCpuStack{~uint32_t{0}};
 // Samples of the same thread and stack are added up first, so that each stack is walked once.
 using StackTotals = std::map<std::pair<model::ThreadId, model::StackId>, Moments>;
 
-Profile profile_stacks(const model::Catalog& catalog, const StackTotals& totals,
-                       const ProfileOptions& options, std::string name, std::string description,
-                       Kind kind) {
+CallGraph graph_of_stacks(const model::Catalog& catalog, const StackTotals& totals,
+                          const CallGraphOptions& options, std::string name,
+                          std::string description, Kind kind) {
   CallForest forest(catalog, options);
   std::vector<std::string_view> path;
   for (const auto& [place, values] : totals) {
@@ -31,7 +31,7 @@ Profile profile_stacks(const model::Catalog& catalog, const StackTotals& totals,
       forest.add(node, values);
     }
   }
-  return forest.profile(std::move(name), std::move(description), kind);
+  return forest.graph(std::move(name), std::move(description), kind);
 }
 
 // CPU-time samples cannot tell where a thread waited, so all the time between them that they do
@@ -58,14 +58,14 @@ StackTotals with_time_off_cpu(const model::Trace& trace, StackTotals totals) {
   return totals;
 }
 
-// A flat profile in percent of each thread's samples.
-Profile as_percentages(Profile profile) {
-  profile.kind = Kind::kPercent;
-  for (ProcessProfile& process : profile.processes) {
-    for (ThreadProfile& thread : process.threads) {
+// A flat call graph in percent of each thread's samples.
+CallGraph as_percentages(CallGraph graph) {
+  graph.kind = Kind::kPercent;
+  for (ProcessCalls& process : graph.processes) {
+    for (ThreadCalls& thread : process.threads) {
       double all = 0;
-      for (const ProfileRow& row : thread.rows) all += row.self;
-      for (ProfileRow& row : thread.rows) {
+      for (const CallGraphRow& row : thread.rows) all += row.self;
+      for (CallGraphRow& row : thread.rows) {
         row.total *= 100 / all;
         row.self *= 100 / all;
         const uint64_t samples = row.calls.count;
@@ -73,22 +73,23 @@ Profile as_percentages(Profile profile) {
       }
     }
   }
-  return profile;
+  return graph;
 }
 
 }  // namespace
 
-std::vector<Profile> profile_samples(const model::Trace& trace, const ProfileOptions& options) {
+std::vector<CallGraph> sample_call_graphs(const model::Trace& trace,
+                                          const CallGraphOptions& options) {
   const model::Catalog& catalog = trace.catalog;
   std::map<std::string_view, StackTotals> events;
   for (const Sample& sample : trace.samples) {
     if (sample.count == 0 || sample.period == 0) continue;
     events[catalog[sample.event]][{sample.thread, sample.stack}].add(sample.period, sample.count);
   }
-  std::vector<Profile> profiles;
+  std::vector<CallGraph> graphs;
   const auto add = [&](const StackTotals& totals, const std::string& name,
                        const std::string& description, Kind kind) {
-    profiles.push_back(profile_stacks(catalog, totals, options, name, description, kind));
+    graphs.push_back(graph_of_stacks(catalog, totals, options, name, description, kind));
   };
   for (const auto& [event, totals] : events) {
     if (event.empty()) {
@@ -104,13 +105,13 @@ std::vector<Profile> profile_samples(const model::Trace& trace, const ProfileOpt
     add(with_time_off_cpu(trace, events[""]), "sampling_wall_clock",
         "Sampled CPU time, and the rest of the wall time", Kind::kTime);
   }
-  if (events.empty()) return profiles;
-  ProfileOptions flat = options;
-  flat.shape = ProfileOptions::Shape::kFlat;
-  profiles.push_back(
-      as_percentages(profile_stacks(catalog, events.begin()->second, flat, "sampling_percent",
-                                    "Share of the thread's samples", Kind::kCount)));
-  return profiles;
+  if (events.empty()) return graphs;
+  CallGraphOptions flat = options;
+  flat.shape = CallGraphOptions::Shape::kFlat;
+  graphs.push_back(
+      as_percentages(graph_of_stacks(catalog, events.begin()->second, flat, "sampling_percent",
+                                     "Share of the thread's samples", Kind::kCount)));
+  return graphs;
 }
 
 }  // namespace waveprof::analysis

@@ -2,24 +2,24 @@
 
 #include "base/files.h"
 #include "base/json_writer.h"
-#include "report/profile/profile_view.h"
+#include "report/call_graph/call_graph_view.h"
 
 namespace waveprof::report {
 namespace {
 
-using analysis::ProcessProfile;
-using analysis::ProfileRow;
-using analysis::ThreadProfile;
+using analysis::CallGraphRow;
+using analysis::ProcessCalls;
+using analysis::ThreadCalls;
 
-class ProfileJson {
+class CallGraphJson {
  public:
-  ProfileJson(const analysis::Profile& profile, const NumberStyle& style, JsonWriter& json)
-      : profile_(profile), style_(style), json_(json) {}
+  CallGraphJson(const analysis::CallGraph& graph, const NumberStyle& style, JsonWriter& json)
+      : graph_(graph), style_(style), json_(json) {}
 
-  void write(ProfileJsonParts parts) {
+  void write(CallGraphJsonParts parts) {
     json_.begin_object();
     json_.key("timemory").begin_object();
-    json_.key(profile_.name).begin_object();
+    json_.key(graph_.name).begin_object();
     write_description();
     if (parts.rows) write_ranks();
     if (parts.tree) write_trees();
@@ -31,20 +31,20 @@ class ProfileJson {
  private:
   void write_description() {
     json_.key("properties").begin_object();
-    json_.field("id", profile_.name);
+    json_.field("id", graph_.name);
     json_.key("ids").begin_array();
-    json_.value(profile_.name);
+    json_.value(graph_.name);
     json_.end_array();
     json_.end_object();
-    json_.field("type", profile_.name);
-    json_.field("description", profile_.description);
+    json_.field("type", graph_.name);
+    json_.field("description", graph_.description);
     json_.field("unit_value", style_.unit_size);
     json_.field("unit_repr", style_.unit);
-    json_.field("num_ranks", profile_.processes.size());
+    json_.field("num_ranks", graph_.processes.size());
   }
 
   // An entry is in nanoseconds or bytes; its repr members and the statistics are in the unit.
-  void write_measurement(const ProfileRow& row, double value) {
+  void write_measurement(const CallGraphRow& row, double value) {
     const double unit = style_.unit_size;
     json_.key("entry").begin_object();
     json_.field("laps", row.calls.count);
@@ -64,21 +64,21 @@ class ProfileJson {
     json_.end_object();
   }
 
-  static uint64_t hash_of(const ProfileRow& row) { return std::hash<std::string>()(row.name); }
+  static uint64_t hash_of(const CallGraphRow& row) { return std::hash<std::string>()(row.name); }
 
   void write_ranks() {
     json_.key("ranks").begin_array();
-    for (const ProcessProfile& process : profile_.processes) {
+    for (const ProcessCalls& process : graph_.processes) {
       json_.begin_object();
       json_.field("rank", std::max(process.rank, 0));
       json_.field("pid", process.pid);
       size_t row_count = 0;
       json_.key("graph").begin_array();
-      for (const ThreadProfile& thread : process.threads) {
-        for (const ProfileRow& row : thread.rows) {
+      for (const ThreadCalls& thread : process.threads) {
+        for (const CallGraphRow& row : thread.rows) {
           json_.begin_object();
           json_.field("hash", hash_of(row));
-          json_.field("prefix", profile_label(profile_, process, thread, row));
+          json_.field("prefix", call_graph_label(graph_, process, thread, row));
           json_.field("depth", row.depth);
           write_measurement(row, row.total);
           json_.end_object();
@@ -92,8 +92,7 @@ class ProfileJson {
     json_.end_array();
   }
 
-  void write_node(const ProcessProfile& process, const ThreadProfile& thread,
-                  const ProfileRow& row) {
+  void write_node(const ProcessCalls& process, const ThreadCalls& thread, const CallGraphRow& row) {
     json_.key("node").begin_object();
     json_.field("hash", hash_of(row));
     json_.field("prefix", row.name);
@@ -114,10 +113,10 @@ class ProfileJson {
 
   void write_trees() {
     json_.key("graph").begin_array();
-    for (const ProcessProfile& process : profile_.processes) {
+    for (const ProcessCalls& process : graph_.processes) {
       json_.begin_array();
-      for (const ThreadProfile& thread : process.threads) {
-        for (const ProfileRow& row : thread.rows) {
+      for (const ThreadCalls& thread : process.threads) {
+        for (const CallGraphRow& row : thread.rows) {
           close_nodes_to(row.depth);
           json_.begin_object();
           write_node(process, thread, row);
@@ -138,7 +137,7 @@ class ProfileJson {
     }
   }
 
-  const analysis::Profile& profile_;
+  const analysis::CallGraph& graph_;
   const NumberStyle& style_;
   JsonWriter& json_;
   uint32_t open_nodes_ = 0;
@@ -146,11 +145,11 @@ class ProfileJson {
 
 }  // namespace
 
-void write_profile_json(const analysis::Profile& profile, const NumberStyle& style,
-                        ProfileJsonParts parts, const std::string& path) {
+void write_call_graph_json(const analysis::CallGraph& graph, const NumberStyle& style,
+                           CallGraphJsonParts parts, const std::string& path) {
   OutputFile file(path);
   JsonWriter json([&file](std::string_view piece) { file.write(piece); });
-  ProfileJson(profile, style, json).write(parts);
+  CallGraphJson(graph, style, json).write(parts);
   file.commit();
 }
 

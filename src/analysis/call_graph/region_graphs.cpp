@@ -2,8 +2,8 @@
 #include <map>
 #include <optional>
 
-#include "analysis/profile/call_forest.h"
-#include "analysis/profile/readings.h"
+#include "analysis/call_graph/call_forest.h"
+#include "analysis/call_graph/readings.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -30,20 +30,20 @@ std::string_view program_name(std::string_view command) {
   return program.substr(program.rfind('/') + 1);
 }
 
-class RegionProfiler {
+class RegionGraph {
  public:
-  RegionProfiler(const model::Trace& trace, const ProfileOptions& options, Kind kind,
-                 std::string_view series_name)
+  RegionGraph(const model::Trace& trace, const CallGraphOptions& options, Kind kind,
+              std::string_view series_name)
       : trace_(trace), catalog_(trace.catalog), forest_(catalog_, options), kind_(kind) {
     if (!series_name.empty()) readings_.emplace(trace, series_name);
   }
 
-  Profile profile(const std::vector<const Span*>& spans, std::string name,
+  CallGraph graph(const std::vector<const Span*>& spans, std::string name,
                   std::string description) {
     add_programs();
     add_spans(spans);
     if (!readings_) add_call_totals();
-    return forest_.profile(std::move(name), std::move(description), kind_);
+    return forest_.graph(std::move(name), std::move(description), kind_);
   }
 
  private:
@@ -117,24 +117,24 @@ class RegionProfiler {
 
 }  // namespace
 
-std::vector<Profile> profile_regions(const model::Trace& trace,
-                                     const std::vector<const Component*>& components,
-                                     const std::vector<std::string>& counters,
-                                     const ProfileOptions& options) {
+std::vector<CallGraph> region_call_graphs(const model::Trace& trace,
+                                          const std::vector<const Component*>& components,
+                                          const std::vector<std::string>& counters,
+                                          const CallGraphOptions& options) {
   const std::vector<const Span*> spans = in_nesting_order(trace);
-  std::vector<Profile> profiles;
+  std::vector<CallGraph> graphs;
   for (const Component* component : components) {
     if (component->kind == Kind::kCounters) continue;
     const std::string_view series = component->quantity ? series_of(*component->quantity).name : "";
-    profiles.push_back(
-        RegionProfiler(trace, options, component->kind, series)
-            .profile(spans, std::string(component->name), std::string(component->description)));
+    graphs.push_back(
+        RegionGraph(trace, options, component->kind, series)
+            .graph(spans, std::string(component->name), std::string(component->description)));
   }
   for (const std::string& counter : counters) {
-    profiles.push_back(RegionProfiler(trace, options, Kind::kCount, counter)
-                           .profile(spans, "papi_" + counter, "The CPU counter " + counter));
+    graphs.push_back(RegionGraph(trace, options, Kind::kCount, counter)
+                         .graph(spans, "papi_" + counter, "The CPU counter " + counter));
   }
-  return profiles;
+  return graphs;
 }
 
 }  // namespace waveprof::analysis

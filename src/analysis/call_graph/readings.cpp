@@ -1,4 +1,4 @@
-#include "analysis/profile/readings.h"
+#include "analysis/call_graph/readings.h"
 
 #include <algorithm>
 #include <optional>

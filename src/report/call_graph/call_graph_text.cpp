@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "report/profile/profile_view.h"
+#include "report/call_graph/call_graph_view.h"
 #include "report/terminal.h"
 
 namespace waveprof::report {
@@ -20,8 +20,8 @@ std::string format_number(double value, const NumberStyle& style) {
                           : fmt::format("{:{}.{}f}", value, style.width, style.precision);
 }
 
-Cells cells_of(const analysis::Profile& profile, const analysis::ProfileRow& row, std::string label,
-               const NumberStyle& style) {
+Cells cells_of(const analysis::CallGraph& graph, const analysis::CallGraphRow& row,
+               std::string label, const NumberStyle& style) {
   const auto scaled = [&](double value) {
     return format_number(row.calls.count == 0 ? 0 : value / style.unit_size, style);
   };
@@ -30,7 +30,7 @@ Cells cells_of(const analysis::Profile& profile, const analysis::ProfileRow& row
   return {std::move(label),
           std::to_string(row.calls.count),
           std::to_string(row.depth),
-          printable(profile.name),
+          printable(graph.name),
           style.unit,
           scaled(row.total),
           scaled(row.calls.mean()),
@@ -69,12 +69,14 @@ std::string render(const std::string& title, const Cells& titles, const std::vec
 
 }  // namespace
 
-std::string profile_label(const analysis::Profile& profile, const analysis::ProcessProfile& process,
-                          const analysis::ThreadProfile& thread, const analysis::ProfileRow& row) {
+std::string call_graph_label(const analysis::CallGraph& graph,
+                             const analysis::ProcessCalls& process,
+                             const analysis::ThreadCalls& thread,
+                             const analysis::CallGraphRow& row) {
   std::string label;
   if (process.rank >= 0) {
     label = fmt::format("|{}", process.rank);
-  } else if (profile.processes.size() > 1) {
+  } else if (graph.processes.size() > 1) {
     label = fmt::format("|{}", process.pid);
   }
   label += fmt::format("|{:02}>>> ", thread.number);
@@ -83,19 +85,19 @@ std::string profile_label(const analysis::Profile& profile, const analysis::Proc
   return label + row.name;
 }
 
-std::string profile_text(const analysis::Profile& profile, const NumberStyle& style,
-                         size_t label_width) {
+std::string call_graph_text(const analysis::CallGraph& graph, const NumberStyle& style,
+                            size_t label_width) {
   std::vector<Cells> rows;
-  for (const analysis::ProcessProfile& process : profile.processes) {
-    for (const analysis::ThreadProfile& thread : process.threads) {
-      for (const analysis::ProfileRow& row : thread.rows) {
-        std::string label = printable(profile_label(profile, process, thread, row));
+  for (const analysis::ProcessCalls& process : graph.processes) {
+    for (const analysis::ThreadCalls& thread : process.threads) {
+      for (const analysis::CallGraphRow& row : thread.rows) {
+        std::string label = printable(call_graph_label(graph, process, thread, row));
         if (label_width > 0) label = elide(label, label_width);
-        rows.push_back(cells_of(profile, row, std::move(label), style));
+        rows.push_back(cells_of(graph, row, std::move(label), style));
       }
     }
   }
-  return render(profile.description,
+  return render(graph.description,
                 {"LABEL", "COUNT", "DEPTH", "METRIC", "UNITS", "SUM", "MEAN", "MIN", "MAX", "VAR",
                  "STDDEV", "% SELF"},
                 rows);

@@ -1,4 +1,4 @@
-// What a profile can measure for each region, under the names that timemory gave them.
+// What a call graph can measure for each region, under the names that timemory gave them.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ struct Component {
     kCount,    // occurrences
     kPercent,  // the quantity over wall time
     kCalls,
-    kCounters,  // one profile for each CPU counter
+    kCounters,  // one graph for each CPU counter
   };
 
   std::string_view name;

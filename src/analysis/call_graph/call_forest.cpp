@@ -1,4 +1,4 @@
-#include "analysis/profile/call_forest.h"
+#include "analysis/call_graph/call_forest.h"
 
 #include <algorithm>
 
@@ -22,17 +22,17 @@ std::vector<uint32_t> number_threads(const model::Catalog& catalog) {
   return numbers;
 }
 
-std::vector<ProfileRow> flattened(const std::vector<ProfileRow>& tree, bool is_share) {
-  std::vector<ProfileRow> flat;
+std::vector<CallGraphRow> flattened(const std::vector<CallGraphRow>& tree, bool is_share) {
+  std::vector<CallGraphRow> flat;
   std::unordered_map<std::string_view, size_t> positions;
   std::vector<size_t> path;
   std::vector<uint32_t> times_on_path;
-  for (const ProfileRow& row : tree) {
+  for (const CallGraphRow& row : tree) {
     for (; path.size() > row.depth; path.pop_back()) --times_on_path[path.back()];
     const auto [entry, is_new] = positions.try_emplace(row.name, flat.size());
     if (is_new) flat.push_back({row.name});
     times_on_path.resize(flat.size());
-    ProfileRow& merged = flat[entry->second];
+    CallGraphRow& merged = flat[entry->second];
     merged.calls.add(row.calls);
     merged.self += row.self;
     if (times_on_path[entry->second]++ == 0) merged.total += row.total;
@@ -60,7 +60,7 @@ double Moments::variance() const {
   return count < 2 || min == max ? 0 : std::max(0.0, (squares - sum * mean()) / (count - 1));
 }
 
-CallForest::CallForest(const model::Catalog& catalog, const ProfileOptions& options)
+CallForest::CallForest(const model::Catalog& catalog, const CallGraphOptions& options)
     : catalog_(catalog), options_(options), thread_numbers_(number_threads(catalog)) {}
 
 CallForest::NodeId CallForest::root(model::ThreadId thread) {
@@ -89,7 +89,7 @@ CallForest::NodeId CallForest::child(NodeId parent, std::string_view name) {
 }
 
 CallForest::NodeId CallForest::call(NodeId parent, std::string_view name) {
-  const bool is_timeline = options_.shape == ProfileOptions::Shape::kTimeline;
+  const bool is_timeline = options_.shape == CallGraphOptions::Shape::kTimeline;
   return is_timeline ? new_node(parent, name) : child(parent, name);
 }
 
@@ -99,8 +99,8 @@ void CallForest::add(NodeId node, const Moments& values, double weight) {
   nodes_[node].weighted += values.sum * weight;
 }
 
-std::vector<ProfileRow> CallForest::rows(NodeId root, bool is_share) const {
-  std::vector<ProfileRow> rows;
+std::vector<CallGraphRow> CallForest::rows(NodeId root, bool is_share) const {
+  std::vector<CallGraphRow> rows;
   std::vector<std::pair<NodeId, int64_t>> pending{{root, -1}};
   while (!pending.empty()) {
     const auto [id, depth] = pending.back();
@@ -116,11 +116,11 @@ std::vector<ProfileRow> CallForest::rows(NodeId root, bool is_share) const {
     rows.push_back({std::string(node.name), static_cast<uint32_t>(depth), node.calls,
                     is_share ? share : node.calls.sum, is_share ? share : self});
   }
-  return options_.shape == ProfileOptions::Shape::kFlat ? flattened(rows, is_share) : rows;
+  return options_.shape == CallGraphOptions::Shape::kFlat ? flattened(rows, is_share) : rows;
 }
 
-Profile CallForest::profile(std::string name, std::string description, Component::Kind kind) const {
-  Profile profile{std::move(name), std::move(description), kind};
+CallGraph CallForest::graph(std::string name, std::string description, Component::Kind kind) const {
+  CallGraph graph{std::move(name), std::move(description), kind};
   const Place* previous = nullptr;
   for (const auto& [place, tree] : trees_) {
     const model::Thread& thread = catalog_[tree.thread];
@@ -128,13 +128,13 @@ Profile CallForest::profile(std::string name, std::string description, Component
       const model::Process& process = catalog_[thread.process];
       const bool ranked =
           (process.flags & model::Process::kRanked) != 0 && !options_.collapse_processes;
-      profile.processes.push_back({process.pid, ranked ? static_cast<int>(process.rank) : -1});
+      graph.processes.push_back({process.pid, ranked ? static_cast<int>(process.rank) : -1});
     }
     previous = &place;
-    profile.processes.back().threads.push_back(
+    graph.processes.back().threads.push_back(
         {place.thread_number, thread.tid, rows(tree.root, kind == Component::Kind::kPercent)});
   }
-  return profile;
+  return graph;
 }
 
 }  // namespace waveprof::analysis

@@ -3,13 +3,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/io/input_file.h"
-#include "report/profile/profile_view.h"
+#include "report/call_graph/call_graph_view.h"
 
 namespace waveprof::report {
 namespace {
 
 // From a label such as "|1|03>>>   |_name".
-void add_row(analysis::ProcessProfile& process, std::string_view label, uint32_t depth,
+void add_row(analysis::ProcessCalls& process, std::string_view label, uint32_t depth,
              double total) {
   const size_t arrows = label.find(">>> ");
   const std::string_view place = label.substr(0, arrows);
@@ -27,21 +27,21 @@ void add_row(analysis::ProcessProfile& process, std::string_view label, uint32_t
 
 }  // namespace
 
-analysis::Profile read_profile_json(const std::string& path, const std::string& name) {
-  analysis::Profile profile{name};
+analysis::CallGraph read_call_graph_json(const std::string& path, const std::string& name) {
+  analysis::CallGraph graph{name};
   try {
     simdjson::dom::parser parser;
     const simdjson::dom::element root = parser.parse(formats::read_input(path));
     for (const simdjson::dom::element rank : root["timemory"][name]["ranks"]) {
-      analysis::ProcessProfile& process = profile.processes.emplace_back();
+      analysis::ProcessCalls& process = graph.processes.emplace_back();
       for (const simdjson::dom::element row : rank["graph"]) {
         add_row(process, row["prefix"], uint64_t{row["depth"]}, double{row["entry"]["accum"]});
       }
     }
   } catch (const simdjson::simdjson_error& error) {
-    fail("{} is not a {} profile: {}", path, name, error.what());
+    fail("{} holds no call graph of {}: {}", path, name, error.what());
   }
-  return profile;
+  return graph;
 }
 
 }  // namespace waveprof::report
