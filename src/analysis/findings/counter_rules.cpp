@@ -39,6 +39,7 @@ class KernelRules {
 
  private:
   void raise(double share_of_kernel, Finding finding) {
+    finding.subject = kernel_.name;
     finding.cost_ns = std::clamp(share_of_kernel, 0.0, 1.0) * kernel_.total_ns;
     if (share_of_kernel >= kNoteworthyShare || finding.rule.ends_with("-bound"))
       findings_.push_back(std::move(finding));

@@ -14,6 +14,7 @@ struct Finding {
   std::string evidence;
   std::string advice;
   uint64_t cost_ns = 0;  // the time at stake; findings can overlap, so costs need not add up
+  std::string subject;   // the full name of the kernel that it is about, if it is about one
 };
 
 // Below this share of the time that it is measured against, a problem is not worth raising.

@@ -104,6 +104,7 @@ void find_costly_waits(const ThreadTraceSummary& dispatch, std::vector<Finding>&
     if (!(share >= (raised == 0 ? kNoteworthyShare / 5 : kNoteworthyShare))) continue;
     std::optional<Finding> finding = describe(dispatch, index);
     if (!finding) continue;
+    finding->subject = dispatch.kernels.empty() ? kernel : dispatch.kernels[0];
     finding->title = fmt::format("Waves of {} {}", kernel, finding->title);
     finding->evidence = fmt::format(
         "`{}` at {} takes {} of the traced waves' cycles, {} each time.{}", instruction.text,
@@ -140,7 +141,7 @@ void find_stalled_instructions(const metrics::KernelHotspots& kernel, double ker
                    is_spread ? " and its like" : "", replace_all(to_lower(reason), "_", " ")),
        "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
        "pipeline is full, use fewer instructions of this kind.",
-       static_cast<uint64_t>(share * kernel_ns)});
+       static_cast<uint64_t>(share * kernel_ns), kernel.name});
 }
 
 }  // namespace waveprof::analysis

@@ -145,7 +145,8 @@ Investigation investigate(const std::vector<std::string>& inputs,
   if (!thread_traces.paths.empty()) investigator.add_thread_traces(thread_traces);
   rank_by_cost(result.findings);
   drop_repeats(result.findings, [](const Finding& finding) {
-    return finding.rule == "costly-wait" ? finding.evidence : finding.title;
+    return finding.subject + "\n" +
+           (finding.rule == "costly-wait" ? finding.evidence : finding.title);
   });
   drop_repeats(result.notes, [](const std::string& note) { return note; });
   return result;

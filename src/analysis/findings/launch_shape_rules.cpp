@@ -10,7 +10,8 @@ void find_launch_shape_problems(const Activity& activity, const Summary& summary
                                 std::vector<Finding>& findings) {
   double busy_ns = 0;
   for (const GpuUse& gpu : summary.gpus) busy_ns += gpu.busy_ns;
-  const auto raise = [&](double total_ns, Finding finding) {
+  const auto raise = [&](const std::string& kernel, double total_ns, Finding finding) {
+    finding.subject = kernel;
     finding.cost_ns = total_ns / summary.gpus.size();
     if (total_ns >= kNoteworthyShare * busy_ns) findings.push_back(std::move(finding));
   };
@@ -22,11 +23,11 @@ void find_launch_shape_problems(const Activity& activity, const Summary& summary
     // kernels with which ROCm copies and fills.
     if (RankTimes::is_collective_kernel(name) || name.starts_with("__amd_rocclr_")) continue;
     if (shape.small_grid_ns > 0) {
-      raise(shape.unused_ns,
+      raise(name, shape.unused_ns,
             small_grid_finding(name, shape.workgroups, shape.compute_units, shape.small_grid_ns));
     }
     if (shape.spilling_ns > 0) {
-      raise(spill_share(shape.private_bytes) * shape.spilling_ns,
+      raise(name, spill_share(shape.private_bytes) * shape.spilling_ns,
             spill_finding(name, shape.private_bytes, shape.spilling_ns));
     }
   }
