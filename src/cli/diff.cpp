@@ -47,7 +47,7 @@ class Diff : public Command {
     const analysis::Comparison comparison = analysis::compare_runs(base_, changed_, limits);
     if (json_) {
       JsonWriter json = JsonWriter::to_stdout();
-      report::write_comparison(json, comparison, comparison.entries.size());
+      report::write_comparison(json, comparison);
     } else {
       fmt::print("{}",
                  (markdown_ ? report::diff_markdown : report::diff_text)(comparison, rows_, all_));

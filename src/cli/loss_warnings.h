@@ -13,17 +13,4 @@ inline void warn_of_losses(const model::Catalog& catalog) {
   if (!catalog.complete()) warn("the recording is incomplete");
 }
 
-class LossWarnings : public model::Source {
- public:
-  explicit LossWarnings(model::Source& source) : source_(source) {}
-
-  void read(model::Catalog& catalog, model::Sink& sink) override {
-    source_.read(catalog, sink);
-    warn_of_losses(catalog);
-  }
-
- private:
-  model::Source& source_;
-};
-
 }  // namespace waveprof::cli

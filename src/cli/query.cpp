@@ -32,14 +32,14 @@ class Query : public Command {
     trace::Query query(inputs);
     query.start(script);
     query.start(sql_);
-    const auto next_row = [&](formats::ResultTable::Row& row) { return query.next_row(row); };
+    const auto next_row = [&](model::ResultRow& row) { return query.next_row(row); };
     if (const std::vector<std::string> columns = query.columns(); !columns.empty()) {
       if (amd_name.empty() && tables_.is_given() && tables_.format == "console")
         tables_.format = "csv";
       tables_.write(inputs, tables_.name.empty() ? "query_output" : tables_.name, columns,
                     next_row);
     } else {
-      for (formats::ResultTable::Row row; next_row(row);) continue;
+      for (model::ResultRow row; next_row(row);) continue;
     }
     return 0;
   }

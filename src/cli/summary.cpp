@@ -10,6 +10,7 @@
 #include "formats/capture/symbolizer.h"
 #include "formats/workload/workload.h"
 #include "launch/mpi/reduce.h"
+#include "model/tee.h"
 #include "report/summary_view.h"
 
 namespace waveprof::cli {
@@ -21,6 +22,12 @@ class Summary : public Command {
     declare_inputs(options, paths_);
     options.flag("--json", json_, "Print JSON, with every row");
     options.value("--top", rows_, "Rows in each table (default: what fits a screen)").label("N");
+    const auto set_order = [this](const Options::Words& words) {
+      using enum analysis::FunctionOrder;
+      order_ = words[0] == "total" ? kTotal : kSelf;
+    };
+    options.each("--sort", 1, 1, set_order, "Order functions by their own time, or with callees'")
+        .choices({"self", "total"});
     options.flag("--no-mpi", no_mpi_, "Summarize everything in this process, even under mpirun");
     declare_selection(options, selection_);
     options.group("rocpd's tables");
@@ -46,18 +53,17 @@ class Summary : public Command {
         inform("{} is a workload, and each of its passes counts here; analyze joins them", path);
       }
     }
-    if (wants_tables && !json_) {
-      if (is_first) write_tables(inputs);
+    if (wants_tables) {
+      if (is_first) json_ ? print_json_with_tables(inputs) : write_tables(inputs);
       return 0;
     }
     const formats::Input& first = inputs.files()[0];
     const bool is_shared = world && inputs.files().size() == 1 && !selection_.changes_anything() &&
                            first.kind == formats::Input::Kind::kCapture;
     if (!is_first && !is_shared) return 0;
-    const analysis::Summary summary =
+    analysis::Summary summary =
         is_shared ? summarize_together(first.path, *world) : analysis::summarize(inputs);
-    if (is_first && json_) print_json(summary, inputs, wants_tables);
-    if (is_first && !json_) fmt::print("{}", report::summary_text(summary, rows_));
+    if (is_first) print(std::move(summary));
     return 0;
   }
 
@@ -71,31 +77,45 @@ class Summary : public Command {
     return launch::reduce(world, analysis::summarize(share));
   }
 
-  void print_json(const analysis::Summary& summary, model::Source& source, bool with_tables) const {
+  void print(analysis::Summary summary,
+             const std::vector<model::ResultTable>* rocpd_tables = nullptr) const {
+    if (order_) analysis::sort_functions(summary, *order_);
+    if (!json_) return fmt::print("{}", report::summary_text(summary, rows_));
     JsonWriter json = JsonWriter::to_stdout();
     json.begin_object();
     report::write_summary_fields(json, summary);
-    if (with_tables) {
+    if (rocpd_tables != nullptr) {
       json.key("tables").begin_object();
-      for (const formats::ResultTable& table : analysis::rocpd_tables(source, choice_)) {
-        report::write_rows(json.key(table.name), table.columns, report::rows_of(table));
-      }
+      report::write_table_fields(json, *rocpd_tables);
       json.end_object();
     }
     json.end_object();
   }
 
+  void print_json_with_tables(trace::Recording& inputs) const {
+    model::Catalog catalog;
+    const std::unique_ptr<analysis::SummarySink> summary = analysis::make_summary_sink(catalog);
+    formats::Statistics statistics(catalog);
+    model::Tee both({summary.get(), &statistics});
+    inputs.read(catalog, both);
+    const auto tables = analysis::rocpd_tables(catalog, statistics, choice_);
+    print(summary->finish(), &tables);
+  }
+
   void write_tables(trace::Recording& inputs) {
     if (tables_.format.empty()) tables_.format = tables_.is_given() ? "csv" : "console";
-    LossWarnings warning_source(inputs);
-    std::vector<formats::ResultTable> tables = analysis::rocpd_tables(warning_source, choice_);
+    model::Catalog catalog;
+    formats::Statistics statistics(catalog);
+    inputs.read(catalog, statistics);
+    warn_of_losses(catalog);
+    std::vector<model::ResultTable> tables = analysis::rocpd_tables(catalog, statistics, choice_);
     if (tables.empty()) warn("there are no events to summarise");
-    for (formats::ResultTable& table : tables) {
+    for (model::ResultTable& table : tables) {
       const bool needs_title = tables_.format == "console" || tables.size() > 1;
       if (!tables_.goes_to_file() && needs_title) fmt::print("\n{}:\n", to_upper(table.name));
-      if (rows_ != 0 && table.rows.size() > rows_) table.rows.resize(rows_);
+      if (rows_ != 0) table.row_count = std::min<size_t>(table.row_count, rows_);
       tables_.write(inputs, tables_.name.empty() ? table.name : tables_.name + "_" + table.name,
-                    table.columns, report::rows_of(table));
+                    report::keys_of(table), report::rows_of(table));
     }
   }
 
@@ -103,6 +123,7 @@ class Summary : public Command {
   trace::Selection selection_;
   TableFlags tables_;
   analysis::RocpdTableChoice choice_;
+  std::optional<analysis::FunctionOrder> order_;
   bool json_ = false;
   bool no_mpi_ = false;
   uint32_t rows_ = 0;

@@ -2,42 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "base/text.h"
 #include "report/markup.h"
+#include "report/table_view.h"
 #include "report/terminal.h"
 
 namespace waveprof::report {
 namespace {
 
 using analysis::Comparison;
-using analysis::Difference;
 using analysis::Verdict;
-using Cells = std::vector<std::string>;
 
-std::string format_value(const Difference& entry, double value) {
-  return entry.kind == analysis::EntryKind::kMetric ? fmt::format("{:.4g}", value)
-                                                    : format_duration(value);
-}
-
-Cells cells_of(const Difference& entry) {
-  const bool has_unit = entry.kind == analysis::EntryKind::kMetric && !entry.unit.empty();
-  return {std::string(name_of(entry.verdict)),
-          std::isnan(entry.change) ? "-" : fmt::format("{:+.1f}%", entry.change * 100),
-          std::isnan(entry.noise) ? "-" : "±" + format_percent(entry.noise),
-          format_value(entry, entry.base),
-          format_value(entry, entry.changed),
-          std::string(name_of(entry.kind)),
-          has_unit ? fmt::format("{} [{}]", entry.name, entry.unit) : entry.name};
-}
-
-std::vector<Cells> shown_rows(const Comparison& comparison, size_t rows, bool all) {
-  std::vector<Cells> shown;
-  for (const Difference& entry : comparison.entries) {
-    if (shown.size() < rows && (all || entry.matters())) shown.push_back(cells_of(entry));
-  }
-  return shown;
+model::ResultTable shown_table(const Comparison& comparison, bool all) {
+  model::ResultTable table = comparison.table();
+  if (all) table.terminal_rows.reset();
+  return table;
 }
 
 std::string conclusion(const Comparison& comparison) {
@@ -57,25 +36,11 @@ std::string conclusion(const Comparison& comparison) {
                   : "; give several runs a side to tell it from noise");
 }
 
-// In a comment on a pull request, links, mentions and emoji are markup too.
-std::string markdown_text(std::string_view text) {
-  return backslashed(text, "\\`*_[]<>|&~$#@!:");
-}
-
 }  // namespace
 
 std::string diff_text(const Comparison& comparison, size_t rows, bool all) {
-  using Align = TextTable::Align;
-  TextTable table({{"Verdict", Align::kLeft},
-                   {"Change"},
-                   {"Noise"},
-                   {"Base"},
-                   {"New"},
-                   {"Kind", Align::kLeft},
-                   {"Name", Align::kLeftElided}});
-  const std::vector<Cells> shown = shown_rows(comparison, rows, all);
-  for (const Cells& cells : shown) table.add_row(cells);
-  std::string text = shown.empty() ? "Nothing changed that matters.\n" : table.render() + "\n";
+  const std::string table = table_text(shown_table(comparison, all), {rows});
+  std::string text = table.empty() ? "Nothing changed that matters.\n" : table + "\n";
   text += wrap(conclusion(comparison), 0, terminal_width());
   for (const std::string& note : comparison.notes)
     text += wrap("Note: " + note, 0, terminal_width());
@@ -83,41 +48,21 @@ std::string diff_text(const Comparison& comparison, size_t rows, bool all) {
 }
 
 std::string diff_markdown(const Comparison& comparison, size_t rows, bool all) {
-  constexpr size_t kWidestName = 120;
-  std::string text = conclusion(comparison) + "\n";
-  std::vector<Cells> shown = shown_rows(comparison, rows, all);
-  if (!shown.empty()) {
-    text +=
-        "\n| Verdict | Change | Noise | Base | New | Kind | Name |\n| --- | ---: | ---: | ---: | "
-        "---: | --- | --- |\n";
-  }
-  for (Cells& cells : shown) {
-    cells.back() = markdown_text(elide(cells.back(), kWidestName));
-    text += fmt::format("| {} |\n", join(cells, " | "));
-  }
+  const std::string table = table_markdown(shown_table(comparison, all), rows);
+  std::string text = conclusion(comparison) + (table.empty() ? "\n" : "\n\n") + table;
   for (const std::string& note : comparison.notes)
-    text += fmt::format("\nNote: {}\n", markdown_text(note));
+    text += fmt::format("\nNote: {}\n", comment_text(note));
   return text;
 }
 
-void write_comparison(JsonWriter& json, const Comparison& comparison, size_t rows) {
+void write_comparison(JsonWriter& json, const Comparison& comparison) {
   json.begin_object();
   json.field("base_runs", comparison.base_runs);
   json.field("new_runs", comparison.new_runs);
   json.field("threshold_percent", comparison.limits.threshold * 100);
   json.field("min_share_percent", comparison.limits.least_share * 100);
   json.field("regressions", comparison.count(Verdict::kSlower));
-  json.key("entries").objects(first_of(comparison.entries, rows), [&](const Difference& entry) {
-    json.field("kind", name_of(entry.kind));
-    json.field("name", entry.name);
-    json.field("unit", entry.unit);
-    json.field("base", entry.base);
-    json.field("new", entry.changed);
-    json.field("change_percent", entry.change * 100);
-    json.field("noise_percent", entry.noise * 100);
-    json.field("share_percent", entry.share * 100);
-    json.field("verdict", name_of(entry.verdict));
-  });
+  model::write_json(json.key("entries"), comparison.table());
   json.key("notes").values(comparison.notes);
   json.end_object();
 }

@@ -11,7 +11,6 @@ namespace waveprof::report {
 std::string diff_text(const analysis::Comparison& comparison, size_t rows, bool all);
 std::string diff_markdown(const analysis::Comparison& comparison, size_t rows, bool all);
 
-// Writes an object with the first `rows` entries.
-void write_comparison(JsonWriter& json, const analysis::Comparison& comparison, size_t rows);
+void write_comparison(JsonWriter& json, const analysis::Comparison& comparison);
 
 }  // namespace waveprof::report

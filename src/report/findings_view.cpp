@@ -23,15 +23,4 @@ std::string findings_text(std::span<const analysis::Finding> findings, size_t co
   return text;
 }
 
-void write_findings(JsonWriter& json, std::span<const analysis::Finding> findings) {
-  json.objects(findings, [&](const analysis::Finding& finding) {
-    json.field("rule", finding.rule);
-    json.field("subject", finding.subject);
-    json.field("title", finding.title);
-    json.field("evidence", finding.evidence);
-    json.field("advice", finding.advice);
-    json.field("cost_ns", finding.cost_ns);
-  });
-}
-
 }  // namespace waveprof::report

@@ -20,4 +20,8 @@ std::string backslashed(std::string_view text, std::string_view letters) {
   return escaped;
 }
 
+std::string comment_text(std::string_view text) {
+  return backslashed(text, "\\`*_[]<>|&~$#@!:");
+}
+
 }  // namespace waveprof::report

@@ -9,18 +9,10 @@
 namespace waveprof::report {
 namespace {
 
-using Cell = formats::ResultTable::Cell;
-using Row = formats::ResultTable::Row;
+using model::Cell;
+using Row = model::ResultRow;
 using Output = std::function<void(std::string_view)>;
 using Columns = std::vector<std::string>;
-
-std::string text_of(const Cell& cell) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
-  if (const auto* number = std::get_if<int64_t>(&cell)) return std::to_string(*number);
-  if (const auto* number = std::get_if<uint64_t>(&cell)) return std::to_string(*number);
-  if (const auto* number = std::get_if<double>(&cell)) return formats::format_real(*number);
-  return "";
-}
 
 std::string markdown_text(std::string_view text) {
   return backslashed(html_text(text), "\\|*`[]");
@@ -35,7 +27,7 @@ void write_console(const Columns& columns, const RowReader& next_row, const Outp
     for (size_t i = 0; i < row.size(); ++i) {
       const auto* real = std::get_if<double>(&row[i]);
       cells.push_back(real != nullptr && std::abs(*real) >= 0.001 ? fmt::format("{:.6f}", *real)
-                                                                  : text_of(row[i]));
+                                                                  : plain_text(row[i]));
       if (std::holds_alternative<std::string>(row[i])) layout[i].align = TextTable::Align::kLeft;
     }
   }
@@ -53,7 +45,7 @@ void write_csv(const Columns& columns, const RowReader& next_row, const Output& 
       if (const auto* text = std::get_if<std::string>(&cell)) {
         csv.cell(*text);
       } else {
-        csv.raw(text_of(cell));
+        csv.raw(plain_text(cell));
       }
     }
   }
@@ -65,7 +57,7 @@ void write_markdown(const Columns& columns, const RowReader& next_row, const Out
   for (size_t i = 0; i < columns.size(); ++i) output("| --- ");
   output("|\n");
   for (Row row; next_row(row); output("|\n")) {
-    for (const Cell& cell : row) output("| " + markdown_text(text_of(cell)) + " ");
+    for (const Cell& cell : row) output("| " + markdown_text(plain_text(cell)) + " ");
   }
 }
 
@@ -75,39 +67,49 @@ void write_html(const Columns& columns, const RowReader& next_row, const Output&
   output("</tr></thead>\n<tbody>\n");
   for (Row row; next_row(row); output("</tr>\n")) {
     output("<tr>");
-    for (const Cell& cell : row) output("<td>" + html_text(text_of(cell)) + "</td>");
+    for (const Cell& cell : row) output("<td>" + html_text(plain_text(cell)) + "</td>");
   }
   output("</tbody>\n</table>\n");
 }
 
+void write_json(const Columns& columns, const RowReader& next_row, const Output& output) {
+  JsonWriter json(output, JsonWriter::Layout::kIndented);
+  json.begin_array();
+  for (Row row; next_row(row); json.end_object()) {
+    json.begin_object();
+    for (size_t i = 0; i < row.size(); ++i) model::write_json(json.key(columns[i]), row[i]);
+  }
+  json.end_array();
+}
+
 }  // namespace
 
-RowReader rows_of(const formats::ResultTable& table) {
-  return [&table, next = size_t{0}](Row& row) mutable {
-    if (next == table.rows.size()) return false;
-    row = table.rows[next++];
+std::string plain_text(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  if (const auto* number = std::get_if<int64_t>(&cell)) return std::to_string(*number);
+  if (const auto* number = std::get_if<uint64_t>(&cell)) return std::to_string(*number);
+  if (const auto* number = std::get_if<double>(&cell)) return formats::format_real(*number);
+  return "";
+}
+
+Columns keys_of(const model::ResultTable& table) {
+  Columns keys;
+  for (const model::ResultColumn* column : table.keyed_columns()) keys.push_back(column->key);
+  return keys;
+}
+
+RowReader rows_of(const model::ResultTable& table) {
+  return [&table, columns = table.keyed_columns(), next = size_t{0}](Row& row) mutable {
+    if (next == table.row_count) return false;
+    row.clear();
+    for (const model::ResultColumn* column : columns) row.push_back(column->cell(next));
+    ++next;
     return true;
   };
 }
 
-void write_rows(JsonWriter& json, const Columns& columns, const RowReader& next_row) {
-  json.begin_array();
-  for (Row row; next_row(row); json.end_object()) {
-    json.begin_object();
-    for (size_t i = 0; i < row.size(); ++i) {
-      json.key(columns[i]);
-      std::visit(
-          [&](const auto& value) {
-            if constexpr (std::is_same_v<decltype(value), const std::monostate&>) {
-              json.null();
-            } else {
-              json.value(value);
-            }
-          },
-          row[i]);
-    }
-  }
-  json.end_array();
+void write_table_fields(JsonWriter& json, std::span<const model::ResultTable> tables) {
+  for (const model::ResultTable& table : tables) model::write_json(json.key(table.name), table);
 }
 
 void write_rows(const std::string& format, const Columns& columns, const RowReader& next_row,
@@ -116,8 +118,7 @@ void write_rows(const std::string& format, const Columns& columns, const RowRead
   if (format == "md") return write_markdown(columns, next_row, output);
   if (format == "html") return write_html(columns, next_row, output);
   if (format == "console") return write_console(columns, next_row, output);
-  JsonWriter json(output, JsonWriter::Layout::kIndented);
-  write_rows(json, columns, next_row);
+  write_json(columns, next_row, output);
 }
 
 }  // namespace waveprof::report

@@ -29,7 +29,7 @@ std::string render(std::string_view title, const std::vector<const DomainTable*>
   size_t name_width = 40;
   size_t domain_width = 12;
   for (const DomainTable* domain : domains) {
-    all.add(domain->table.all);
+    all += domain->table.all;
     domain_width = std::max(domain_width, domain->domain.size());
     for (const formats::NamedDurations& row : domain->table.rows) {
       rows.emplace(row.total, std::pair(domain->domain, &row));

@@ -12,5 +12,7 @@ std::string summary_text(const analysis::Summary& summary, size_t rows = 0);
 
 // Writes the summary's keys into an object that the caller has begun.
 void write_summary_fields(JsonWriter& json, const analysis::Summary& summary);
+// The same without the tables.
+void write_run_fields(JsonWriter& json, const analysis::Summary& summary);
 
 }  // namespace waveprof::report

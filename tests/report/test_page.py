@@ -95,6 +95,19 @@ def test_table_sorts_by_keyboard(page):
     assert page.texts("#tables td.name") == ["c", "b", "a"]
 
 
+def test_numbers_sort_by_value_and_not_by_their_text(page):
+    page.open(write_trace("trace", [("long", 1, 0, 2000), ("short", 2, 2000, 2900)]))
+    page.find("#tables th:nth-child(2) button").send_keys(Keys.ENTER)
+    assert page.texts("#tables td:nth-child(2)") == ["2.00 ms", "900 µs"]
+
+
+def test_job_has_tables_of_ranks_and_processes(page):
+    run(PROGRAMS / "simulate-capture", "job", 2, 100)
+    page.open("job")
+    assert page.texts("#tables h3")[:2] == ["Ranks and hosts", "Processes"]
+    assert "the straggler is rank 1" in page.texts("#tables .hint")[0]
+
+
 def window_of(page):
     return [int(time) for time in re.findall(r"--\w+ (\d+)", page.texts("#timeline code")[0])]
 

@@ -8,44 +8,24 @@ export interface Finding {
   cost_ns: number;
 }
 
-export interface Timing {
-  name: string;
-  calls: number;
-  total_ns: number;
-  outermost_ns?: number; // of ranges and calls: recursion counts once
-  min_ns: number;
-  max_ns: number;
+// `texts` are shown. Numbers also have `values`, to sort by; null is unknown.
+export interface Column {
+  heading: string;
+  kind: "name" | "word" | "verdict" | "number" | "share";
+  texts: string[];
+  values?: (number | null)[];
 }
 
-export interface SampledFunction {
-  name: string;
-  self_samples: number;
-  total_samples: number;
-  module: string;
-  hottest_line: string;
-}
-
-export interface Rank {
-  rank: number;
-  host: string;
-  duration_ns: number;
-  gpu_busy_ns: number;
-  mpi_ns: number;
-  collective_ns: number;
-  complete: boolean;
+export interface Table {
+  title: string;
+  remark: string;
+  columns: Column[];
 }
 
 export interface Summary {
   command: string;
   duration_ns: number;
-  ranks: Rank[];
-  kernels: Timing[];
-  copies: Timing[];
-  api: Timing[];
-  ranges: Timing[];
-  calls: Timing[];
-  functions: SampledFunction[];
-  samples: number;
+  tables: Table[];
   loss: Record<string, number>;
   complete: boolean;
 }
@@ -139,17 +119,6 @@ export interface Listing {
   source_text: Record<string, string>;
 }
 
-export interface Difference {
-  kind: string;
-  name: string;
-  unit: string;
-  base: number;
-  new: number;
-  change_percent: number | null;
-  noise_percent: number | null;
-  verdict: string;
-}
-
 export interface Report {
   inputs: string[];
   notes: string[];
@@ -161,5 +130,5 @@ export interface Report {
   flame_graph?: FlameGraph;
   workloads: Workload[];
   listings: Listing[];
-  diff?: { base_runs: number; new_runs: number; entries: Difference[] };
+  diff?: Table;
 }

@@ -5,7 +5,7 @@ import { findingsView } from "./findings";
 import { flameGraphView } from "./flame_graph";
 import { count, duration, shortened } from "./format";
 import { listingsView } from "./listing";
-import { diffTable, summaryTables } from "./tables";
+import { tableView } from "./table";
 import { timelineView } from "./timeline";
 
 function themeSwitch(): HTMLElement {
@@ -34,16 +34,15 @@ function caveats({ summary, notes, most_rows }: Report): string[] {
 
 function sectionsOf(report: Report): [string, Node[]][] {
   const { diff, summary, timeline, flame_graph, listings } = report;
-  const runs = `Runs: ${diff?.new_runs} new against ${diff?.base_runs} base`;
   const notes = caveats(report).map((note) => element("p", { class: "note" }, note));
   const sections: [string, Node[]][] = [
     ["What to fix", findingsView(report.findings, report.idle)],
-    ["Changes", diff ? [diffTable(runs, diff.entries)] : []],
+    ["Changes", diff ? [tableView(diff)] : []],
     ["Timeline", timeline ? timelineView(timeline) : []],
     ["Flame graph", flame_graph ? flameGraphView(flame_graph) : []],
     ["Counters", report.workloads.map(countersView)],
     ["Source and assembly", listings.length > 0 ? [listingsView(listings)] : []],
-    ["Tables", summary ? summaryTables(summary) : []],
+    ["Tables", summary?.tables.map(tableView) ?? []],
     ["Notes", notes],
   ];
   return sections.filter(([, content]) => content.length > 0);

@@ -1,24 +1,26 @@
-import { element } from "./dom";
+// Draws any table from the columns that it declares.
+import type { Column, Table } from "./data";
+import { bar, element, hint } from "./dom";
 import { count } from "./format";
-
-// Columns with `format` hold numbers.
-export interface Column<Row> {
-  title: string;
-  value: (row: Row) => string | number;
-  format?: (value: number, row: Row) => string | Node;
-}
 
 const FIRST_ROWS = 15;
 
-function cell<Row>(column: Column<Row>, row: Row): HTMLElement {
-  const value = column.value(row);
-  if (column.format) return element("td", {}, column.format(value as number, row));
-  return element("td", { class: "name", title: value }, String(value));
+function cell({ kind, texts, values }: Column, row: number): HTMLElement {
+  const text = texts[row];
+  if (kind === "name") return element("td", { class: "name", title: text }, text);
+  if (kind === "verdict") return element("td", { class: text }, text);
+  const share = kind === "share" && bar(values?.[row] ?? 0);
+  return element("td", {}, share ? element("span", {}, text, share) : text);
+}
+
+function compare({ texts, values }: Column, a: number, b: number): number {
+  const key = (row: number) => (values ? (values[row] ?? -Infinity) : texts[row]);
+  return key(a) < key(b) ? -1 : key(a) > key(b) ? 1 : 0;
 }
 
 // Sorts by a click on a heading, and filters by text.
-export function sortableTable<Row>(title: string, columns: Column<Row>[], all: Row[]): HTMLElement {
-  const rows = [...all];
+export function tableView({ title, remark, columns }: Table): HTMLElement {
+  const rows = [...columns[0].texts.keys()];
   const body = element("tbody");
   const filter = element("input", {
     type: "search",
@@ -31,24 +33,21 @@ export function sortableTable<Row>(title: string, columns: Column<Row>[], all: R
   const show = () => {
     const wanted = filter.value.toLowerCase();
     const matching = rows.filter((row) =>
-      columns.some((each) => !each.format && `${each.value(row)}`.toLowerCase().includes(wanted)),
+      columns.some(({ texts, values }) => !values && texts[row].toLowerCase().includes(wanted)),
     );
-    const line = (row: Row) => element("tr", {}, ...columns.map((column) => cell(column, row)));
+    const line = (row: number) => element("tr", {}, ...columns.map((column) => cell(column, row)));
     body.replaceChildren(...matching.slice(0, limit).map(line));
     more.hidden = matching.length <= limit;
     more.textContent = `Show all ${count(matching.length)}`;
   };
   const headings = columns.map((column) => {
-    const button = element("button", {}, column.title);
-    const heading = element("th", column.format ? {} : { class: "name" }, button);
+    const button = element("button", {}, column.heading);
+    const heading = element("th", column.kind === "name" ? { class: "name" } : {}, button);
     button.onclick = () => {
-      const descending = heading.ariaSort ? heading.ariaSort === "ascending" : !!column.format;
+      const descending = heading.ariaSort ? heading.ariaSort === "ascending" : !!column.values;
       for (const other of headings) other.ariaSort = null;
       heading.ariaSort = descending ? "descending" : "ascending";
-      rows.sort((a, b) => {
-        const [left, right] = [column.value(a), column.value(b)];
-        return (left < right ? -1 : left > right ? 1 : 0) * (descending ? -1 : 1);
-      });
+      rows.sort((a, b) => compare(column, a, b) * (descending ? -1 : 1));
       show();
     };
     return heading;
@@ -63,8 +62,9 @@ export function sortableTable<Row>(title: string, columns: Column<Row>[], all: R
   return element(
     "div",
     { class: "table" },
-    element("h3", {}, title, all.length > FIRST_ROWS && filter),
+    element("h3", {}, title, rows.length > FIRST_ROWS && filter),
     element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body),
     more,
+    remark && hint(remark),
   );
 }

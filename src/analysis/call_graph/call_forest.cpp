@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/by_id.h"
+
 namespace waveprof::analysis {
 namespace {
 
@@ -22,42 +24,32 @@ std::vector<uint32_t> number_threads(const model::Catalog& catalog) {
   return numbers;
 }
 
-std::vector<CallGraphRow> flattened(const std::vector<CallGraphRow>& tree, bool is_share) {
+// One row for each name. `nodes` has the node of each row of `tree`.
+std::vector<CallGraphRow> flattened(const std::vector<CallGraphRow>& tree,
+                                    const std::vector<CallTree::Node>& nodes,
+                                    const std::vector<bool>& is_recursive, bool is_share) {
   std::vector<CallGraphRow> flat;
   std::unordered_map<std::string_view, size_t> positions;
-  std::vector<size_t> path;
-  std::vector<uint32_t> times_on_path;
-  for (const CallGraphRow& row : tree) {
-    for (; path.size() > row.depth; path.pop_back()) --times_on_path[path.back()];
+  for (size_t i = 0; i < tree.size(); ++i) {
+    const CallGraphRow& row = tree[i];
     const auto [entry, is_new] = positions.try_emplace(row.name, flat.size());
     if (is_new) flat.push_back({row.name});
-    times_on_path.resize(flat.size());
     CallGraphRow& merged = flat[entry->second];
-    merged.calls.add(row.calls);
+    merged.values += row.values;
     merged.self += row.self;
-    if (times_on_path[entry->second]++ == 0) merged.total += row.total;
-    if (is_share) merged.total = merged.self = merged.calls.mean();
-    path.push_back(entry->second);
+    if (!is_recursive[nodes[i]]) merged.total += row.total;
+    if (is_share) merged.total = merged.self = merged.values.mean();
   }
   return flat;
 }
 
 }  // namespace
 
-void Moments::add(double value, uint64_t times) {
-  add({times, value * times, value * value * times, value, value});
-}
-
-void Moments::add(const Moments& other) {
-  count += other.count;
-  sum += other.sum;
-  squares += other.squares;
-  min = std::min(min, other.min);
-  max = std::max(max, other.max);
-}
-
-double Moments::variance() const {
-  return count < 2 || min == max ? 0 : std::max(0.0, (squares - sum * mean()) / (count - 1));
+CallForest::Figures& CallForest::Figures::operator+=(const Figures& more) {
+  values += more.values;
+  weight += more.weight;
+  weighted += more.weighted;
+  return *this;
 }
 
 CallForest::CallForest(const model::Catalog& catalog, const CallGraphOptions& options)
@@ -71,56 +63,65 @@ CallForest::NodeId CallForest::root(model::ThreadId thread) {
     place.process = {ranked ? int64_t{catalog_[process].rank} : int64_t{1} << 32, process};
   }
   if (!options_.collapse_threads) place.thread_number = thread_numbers_[index_of(thread)];
-  const auto [entry, is_new] = trees_.try_emplace(place, thread, nodes_.size());
-  if (is_new) nodes_.emplace_back();
+  const auto [entry, is_new] = trees_.try_emplace(place, Tree{thread});
+  if (is_new) entry->second.root = tree_.separate_child(CallTree::kRoot, 0);
   return entry->second.root;
 }
 
-CallForest::NodeId CallForest::new_node(NodeId parent, std::string_view name) {
-  nodes_[parent].children.push_back(nodes_.size());
-  nodes_.push_back({name});
-  return nodes_.size() - 1;
+CallTree::Label CallForest::label_of(std::string_view name) {
+  const auto [entry, is_new] = labels_.try_emplace(name, names_.size());
+  if (is_new) names_.push_back(name);
+  return entry->second;
 }
 
 CallForest::NodeId CallForest::child(NodeId parent, std::string_view name) {
-  const auto [entry, is_new] = children_.try_emplace({parent, name});
-  if (is_new) entry->second = new_node(parent, name);
-  return entry->second;
+  return tree_.child(parent, label_of(name));
 }
 
 CallForest::NodeId CallForest::call(NodeId parent, std::string_view name) {
   const bool is_timeline = options_.shape == CallGraphOptions::Shape::kTimeline;
-  return is_timeline ? new_node(parent, name) : child(parent, name);
+  return is_timeline ? tree_.separate_child(parent, label_of(name)) : child(parent, name);
 }
 
-void CallForest::add(NodeId node, const Moments& values, double weight) {
-  nodes_[node].calls.add(values);
-  nodes_[node].weight += weight;
-  nodes_[node].weighted += values.sum * weight;
+CallForest::NodeId CallForest::node_of(model::StackId stack, NodeId top) {
+  return tree_.node_of(catalog_, stack, top, [this](const model::Stack& row) {
+    return label_of(catalog_[catalog_[row.frame].function]);
+  });
 }
 
-std::vector<CallGraphRow> CallForest::rows(NodeId root, bool is_share) const {
+CallForest::NodeId CallForest::node_of(model::ScopeId scope, NodeId top) {
+  return tree_.node_of(catalog_, scope, top,
+                       [this](const model::Scope& row) { return label_of(catalog_[row.name]); });
+}
+
+void CallForest::add(NodeId node, const Values& values, double weight) {
+  model::at_id(figures_, node) += Figures{values, weight, values.total * weight};
+}
+
+// Also appends the node of each row to `nodes`.
+std::vector<CallGraphRow> CallForest::rows(NodeId root, bool is_share,
+                                           std::vector<NodeId>& nodes) const {
   std::vector<CallGraphRow> rows;
-  std::vector<std::pair<NodeId, int64_t>> pending{{root, -1}};
-  while (!pending.empty()) {
-    const auto [id, depth] = pending.back();
-    pending.pop_back();
-    const Node& node = nodes_[id];
-    double self = node.calls.sum;
-    for (size_t i = node.children.size(); i-- > 0 && depth < options_.max_depth;) {
-      pending.emplace_back(node.children[i], depth + 1);
-      self -= nodes_[node.children[i]].calls.sum;
-    }
-    if (id == root) continue;
-    const double share = node.weight > 0 ? node.weighted / node.weight : 0;
-    rows.push_back({std::string(node.name), static_cast<uint32_t>(depth), node.calls,
-                    is_share ? share : node.calls.sum, is_share ? share : self});
-  }
-  return options_.shape == CallGraphOptions::Shape::kFlat ? flattened(rows, is_share) : rows;
+  std::vector<size_t> callers;  // the rows above this one
+  tree_.walk(root, [&](NodeId node, uint32_t depth) {
+    const Figures figures = node < figures_.size() ? figures_[node] : Figures();
+    const double share = figures.weight > 0 ? figures.weighted / figures.weight : 0;
+    const double total = is_share ? share : figures.values.total;
+    callers.resize(depth);
+    if (depth > 0 && !is_share) rows[callers.back()].self -= total;
+    callers.push_back(rows.size());
+    rows.push_back({std::string(names_[tree_.label(node)]), depth, figures.values, total, total});
+    nodes.push_back(node);
+    return depth < options_.max_depth;
+  });
+  return rows;
 }
 
 CallGraph CallForest::graph(std::string name, std::string description, Component::Kind kind) const {
   CallGraph graph{std::move(name), std::move(description), kind};
+  const bool is_share = kind == Component::Kind::kPercent;
+  const bool is_flat = options_.shape == CallGraphOptions::Shape::kFlat;
+  const std::vector<bool> is_recursive = is_flat ? tree_.recursive_nodes() : std::vector<bool>();
   const Place* previous = nullptr;
   for (const auto& [place, tree] : trees_) {
     const model::Thread& thread = catalog_[tree.thread];
@@ -131,8 +132,10 @@ CallGraph CallForest::graph(std::string name, std::string description, Component
       graph.processes.push_back({process.pid, ranked ? static_cast<int>(process.rank) : -1});
     }
     previous = &place;
-    graph.processes.back().threads.push_back(
-        {place.thread_number, thread.tid, rows(tree.root, kind == Component::Kind::kPercent)});
+    std::vector<NodeId> nodes;
+    std::vector<CallGraphRow> listed = rows(tree.root, is_share, nodes);
+    if (is_flat) listed = flattened(listed, nodes, is_recursive, is_share);
+    graph.processes.back().threads.push_back({place.thread_number, thread.tid, std::move(listed)});
   }
   return graph;
 }

@@ -2,32 +2,22 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
 #include "analysis/call_graph/components.h"
+#include "model/tally.h"
 #include "model/trace.h"
 
 namespace waveprof::analysis {
 
-struct Moments {
-  uint64_t count = 0;
-  double sum = 0;
-  double squares = 0;
-  double min = std::numeric_limits<double>::infinity();
-  double max = -std::numeric_limits<double>::infinity();
-
-  void add(double value, uint64_t times = 1);
-  void add(const Moments& other);
-  double mean() const { return count == 0 ? 0 : sum / count; }
-  double variance() const;
-};
+// Not only durations: a change in memory can be negative, and a percentage is a fraction.
+using Values = model::Tally<double>;
 
 struct CallGraphRow {
   std::string name;
   uint32_t depth = 0;
-  Moments calls;     // of each call's value
+  Values values;     // one for each call
   double total = 0;  // their sum, in which recursion counts once; for a percentage, the overall one
   double self = 0;   // what the rows below do not account for
 };

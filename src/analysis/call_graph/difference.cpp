@@ -42,8 +42,8 @@ CallGraph difference(CallGraph later, const CallGraph& earlier) {
       row.total -= found->second->total;
     }
     row.self = row.total;
-    const uint64_t calls = std::max<uint64_t>(row.calls.count, 1);
-    (row.calls = {}).add(row.total / calls, calls);
+    const uint64_t calls = std::max<uint64_t>(row.values.calls, 1);
+    row.values = Values::of(row.total / calls, calls);
   });
   later.description += ": the change from an earlier run";
   return later;

@@ -48,7 +48,7 @@ class RegionGraph {
 
  private:
   void add(NodeId node, double elapsed, double change) {
-    Moments value;
+    Values value;
     if (kind_ == Kind::kPercent) {
       value.add(elapsed > 0 ? 100 * change / elapsed : 0);
     } else {
@@ -94,16 +94,8 @@ class RegionGraph {
 
   void add_call_totals() {
     for (const model::CallTotal& total : trace_.call_totals) {
-      std::vector<std::string_view> path;
-      for (model::ScopeId scope = total.scope; is_set(scope); scope = catalog_[scope].parent) {
-        path.push_back(catalog_[catalog_[scope].name]);
-      }
-      NodeId node = top(total.thread);
-      for (; !path.empty(); path.pop_back()) node = forest_.child(node, path.back());
-      Moments values{total.calls, static_cast<double>(total.total_ns), total.squared_ns,
-                     static_cast<double>(total.min_ns), static_cast<double>(total.max_ns)};
-      if (kind_ == Kind::kCalls) (values = {}).add(1, total.calls);
-      forest_.add(node, values);
+      forest_.add(forest_.node_of(total.scope, top(total.thread)),
+                  kind_ == Kind::kCalls ? Values::of(1, total.calls) : Values::of(total));
     }
   }
 

@@ -13,24 +13,21 @@ constexpr std::string_view kWallEvent = "wall";
 constexpr model::StackId kOffCpuStack{~uint32_t{0}};
 
 // Samples of the same thread and stack are added up first, so that each stack is walked once.
-using StackTotals = std::map<std::pair<model::ThreadId, model::StackId>, Moments>;
+using StackTotals = std::map<std::pair<model::ThreadId, model::StackId>, Values>;
 
 CallGraph graph_of_stacks(const model::Catalog& catalog, const StackTotals& totals,
                           const CallGraphOptions& options, std::string name,
                           std::string description, Kind kind) {
   CallForest forest(catalog, options);
-  std::vector<std::string_view> path;
   for (const auto& [place, values] : totals) {
-    const bool is_off_cpu = place.second == kOffCpuStack;
-    for (auto stack = place.second; !is_off_cpu && is_set(stack); stack = catalog[stack].parent) {
-      path.push_back(catalog[catalog[catalog[stack].frame].function]);
-    }
-    if (path.empty()) path.emplace_back(is_off_cpu ? "[off the CPU]" : "[unknown]");
-    for (CallForest::NodeId node = forest.root(place.first); !path.empty(); path.pop_back()) {
-      node = forest.child(node, path.back());
-      forest.add(node, values);
-    }
+    const auto [thread, stack] = place;
+    const CallForest::NodeId root = forest.root(thread);
+    forest.add(stack == kOffCpuStack ? forest.child(root, "[off the CPU]")
+               : is_set(stack)       ? forest.node_of(stack, root)
+                                     : forest.child(root, "[unknown]"),
+               values);
   }
+  forest.add_to_callers();
   return forest.graph(std::move(name), std::move(description), kind);
 }
 
@@ -68,8 +65,8 @@ CallGraph as_percentages(CallGraph graph) {
       for (CallGraphRow& row : thread.rows) {
         row.total *= 100 / all;
         row.self *= 100 / all;
-        const uint64_t samples = row.calls.count;
-        (row.calls = {}).add(row.total / samples, samples);
+        const uint64_t samples = row.values.calls;
+        row.values = Values::of(row.total / samples, samples);
       }
     }
   }
@@ -84,7 +81,8 @@ std::vector<CallGraph> sample_call_graphs(const model::Trace& trace,
   std::map<std::string_view, StackTotals> events;
   for (const Sample& sample : trace.samples) {
     if (sample.count == 0 || sample.period == 0) continue;
-    events[catalog[sample.event]][{sample.thread, sample.stack}].add(sample.period, sample.count);
+    events[catalog[sample.event]][{sample.thread, sample.stack}] +=
+        Values::of(sample.period, sample.count);
   }
   std::vector<CallGraph> graphs;
   const auto add = [&](const StackTotals& totals, const std::string& name,

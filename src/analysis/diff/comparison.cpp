@@ -92,8 +92,8 @@ RunMeasures measures_of(const Summary& summary) {
     }
   };
   double gpu_ns = 0;
-  for (const Timing& timing : summary.kernels) gpu_ns += timing.total_ns;
-  for (const Timing& timing : summary.copies) gpu_ns += timing.total_ns;
+  for (const Timing& timing : summary.kernels) gpu_ns += timing.durations.total;
+  for (const Timing& timing : summary.copies) gpu_ns += timing.durations.total;
   const double duration = summary.duration_ns;
   // Start-up moves the duration, and API calls mostly wait for what is measured on the GPU.
   if (duration > 0)

@@ -54,6 +54,8 @@ struct Comparison {
   std::vector<std::string> notes;
 
   size_t count(Verdict verdict) const;
+  // Of the entries, to which it refers. The terminal shows those that matter.
+  model::ResultTable table() const;
 };
 
 Comparison compare(const std::vector<RunMeasures>& base, const std::vector<RunMeasures>& changed,

@@ -39,7 +39,7 @@ RunMeasures measure_workload(const std::string& path) {
   Summary summary;
   for (const metrics::TopKernel& kernel : study.kernels) {
     summary.kernels.push_back(
-        {.name = kernel.name, .total_ns = static_cast<uint64_t>(kernel.total)});
+        {.name = kernel.name, .durations = model::Durations::of(kernel.total)});
   }
   RunMeasures measures = measures_of(summary);
   if (!study.has_metrics() || study.rows.empty()) return measures;

@@ -1,8 +1,7 @@
 #include "analysis/digest/flame_graph.h"
 
-#include <map>
-
-#include "analysis/summary/timings.h"
+#include "analysis/call_tree.h"
+#include "model/by_id.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -31,20 +30,21 @@ void FlameGraphSink::on_samples(std::span<const model::Sample> samples) {
 std::vector<FlameNode> FlameGraphSink::finish(const model::Catalog& catalog) const {
   if (of_stack_.empty()) return {};
   // Stacks differ by line too; nodes only by function.
-  std::vector<FlameNode> nodes{{.samples = of_stack_[0]}};
-  std::vector<uint32_t> node_of_stack(of_stack_.size());
-  std::map<std::pair<uint32_t, model::StringId>, uint32_t> children;
-  for (uint32_t id = 1; id < of_stack_.size(); ++id) {
-    const model::Stack& stack = catalog[model::StackId{id}];
-    const FlameNode node{node_of_stack[model::index_of(stack.parent)],
-                         catalog[stack.frame].function};
-    const auto [child, is_new] = children.try_emplace({node.parent, node.function}, nodes.size());
-    if (is_new) nodes.push_back(node);
-    node_of_stack[id] = child->second;
-    nodes[child->second].samples += of_stack_[id];
+  const auto function_of = [&](const model::Stack& stack) {
+    return index_of(catalog[stack.frame].function);
+  };
+  CallTree tree;
+  std::vector<uint64_t> samples;
+  for (uint32_t stack = 0; stack < of_stack_.size(); ++stack) {
+    if (of_stack_[stack] == 0) continue;
+    const auto node = tree.node_of(catalog, model::StackId{stack}, CallTree::kRoot, function_of);
+    model::at_id(samples, node) += of_stack_[stack];
   }
-  for (size_t i = nodes.size() - 1; i > 0; --i) nodes[nodes[i].parent].samples += nodes[i].samples;
-  nodes = without_smaller_than(nodes, 1);
+  tree.add_up(samples);
+  std::vector<FlameNode> nodes;
+  for (CallTree::Node node = 0; node < tree.size() && samples[node] > 0; ++node) {
+    nodes.push_back({tree.parent(node), model::StringId{tree.label(node)}, samples[node]});
+  }
   for (uint64_t least = 2; nodes.size() > kMostNodes; least *= 2)
     nodes = without_smaller_than(nodes, least);
   return nodes;

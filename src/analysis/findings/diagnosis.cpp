@@ -2,29 +2,17 @@
 
 #include <algorithm>
 
+#include "analysis/findings/findings_table.h"
 #include "analysis/findings/rules.h"
+#include "model/tee.h"
 
 namespace waveprof::analysis {
-namespace {
 
-class Tee : public model::Sink {
- public:
-  explicit Tee(std::vector<model::Sink*> sinks) : sinks_(std::move(sinks)) {}
-
-  bool wants(model::Table table) const override {
-    return std::any_of(sinks_.begin(), sinks_.end(),
-                       [&](const Sink* sink) { return sink->wants(table); });
-  }
-
-  void on_rows(model::Table table, const std::byte* rows, size_t count) override {
-    for (Sink* sink : sinks_) sink->on_rows(table, rows, count);
-  }
-
- private:
-  std::vector<model::Sink*> sinks_;
-};
-
-}  // namespace
+std::vector<model::ResultTable> Diagnosis::tables() const {
+  std::vector<model::ResultTable> all = summary.tables();
+  all.push_back(findings_table(findings));
+  return all;
+}
 
 Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
                    std::vector<model::Sink*> others) {
@@ -32,7 +20,7 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   Activity activity(catalog);
   others.push_back(summary.get());
   others.push_back(&activity);
-  Tee tee(std::move(others));
+  model::Tee tee(std::move(others));
   source.read(catalog, tee);
 
   activity.sort();

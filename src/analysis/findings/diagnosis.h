@@ -12,6 +12,9 @@ struct Diagnosis {
   Summary summary;
   std::vector<DeviceIdle> idle;
   std::vector<Finding> findings;  // largest cost first
+
+  // Every table of the summary, and the findings. They refer to this diagnosis.
+  std::vector<model::ResultTable> tables() const;
 };
 
 // Reads the source once. `others` get its events too.

@@ -8,6 +8,7 @@
 #include "analysis/digest/listing.h"
 #include "analysis/digest/timeline.h"
 #include "analysis/findings/diagnosis.h"
+#include "analysis/findings/findings_table.h"
 #include "analysis/metrics/kernel_verdict.h"
 #include "formats/threadtrace/trace_files.h"
 
@@ -27,6 +28,8 @@ struct Investigation {
 
   std::vector<metrics::Overview> workloads;
   std::vector<Listing> listings;
+
+  model::ResultTable table_of_findings() const { return findings_table(findings); }
 };
 
 // `thread_traces` says where their code is, if not beside them. Without `with_views`, the timeline,

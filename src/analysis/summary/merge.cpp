@@ -1,22 +1,33 @@
 // Joins summaries, and puts their rows in an order that does not depend on the pieces.
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <tuple>
 
+#include "analysis/summary/ranks.h"
 #include "analysis/summary/summary.h"
 
 namespace waveprof::analysis {
 namespace {
 
 template <class Row>
-void append(std::vector<Row>& rows, const std::vector<Row>& more) {
-  rows.insert(rows.end(), more.begin(), more.end());
+void append(std::vector<Row>& rows, std::vector<Row>& more) {
+  rows.insert(rows.end(), std::move_iterator(more.begin()), std::move_iterator(more.end()));
+}
+
+template <class Value>
+void keep_each_once(std::vector<Value>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+// 0 is a time that is not known.
+model::Time earlier(model::Time a, model::Time b) {
+  return a == 0 || b == 0 ? std::max(a, b) : std::min(a, b);
 }
 
 // Leaves one row for each key, in the order of the keys.
 template <class Row>
-void join_rows(std::vector<Row>& rows, auto key, void (*add)(Row&, const Row&)) {
+void join_rows(std::vector<Row>& rows, auto key, const auto& add) {
   std::sort(rows.begin(), rows.end(), [key](const Row& a, const Row& b) {
     return std::invoke(key, a) < std::invoke(key, b);
   });
@@ -32,19 +43,15 @@ void join_rows(std::vector<Row>& rows, auto key, void (*add)(Row&, const Row&)) 
 }
 
 void add_timing(Timing& sum, const Timing& other) {
-  sum.calls += other.calls;
-  sum.total_ns += other.total_ns;
-  sum.min_ns = std::min(sum.min_ns, other.min_ns);
-  sum.max_ns = std::max(sum.max_ns, other.max_ns);
+  sum.durations += other.durations;
   sum.domain = std::max(sum.domain, other.domain);
   sum.bytes += other.bytes;
   sum.gpu_ns += other.gpu_ns;
   sum.self_ns += other.self_ns;
   sum.repeated_ns += other.repeated_ns;
-  sum.squared_ns += other.squared_ns;
 }
 
-void add_function(SampledFunction& sum, const SampledFunction& other) {
+void add_function(SampledFunction& sum, SampledFunction& other) {
   sum.module = std::max(sum.module, other.module);
   append(sum.lines, other.lines);
   sum.self_samples += other.self_samples;
@@ -53,7 +60,7 @@ void add_function(SampledFunction& sum, const SampledFunction& other) {
 
 void add_rank(RankUse& sum, const RankUse& other) {
   sum.host = std::max(sum.host, other.host);
-  if (sum.start == 0 || (other.start != 0 && other.start < sum.start)) sum.start = other.start;
+  sum.start = earlier(sum.start, other.start);
   sum.end = std::max(sum.end, other.end);
   sum.gpu_busy_ns += other.gpu_busy_ns;
   sum.mpi_ns += other.mpi_ns;
@@ -61,21 +68,33 @@ void add_rank(RankUse& sum, const RankUse& other) {
   sum.complete = sum.complete && other.complete;
 }
 
-double deviation(const Timing& timing) {
-  if (timing.calls < 2) return 0;
-  const auto total = static_cast<long double>(timing.total_ns);
-  const long double spread =
-      static_cast<long double>(timing.squared_ns) - total * total / timing.calls;
-  return std::sqrt(std::max(spread, 0.0L) / (timing.calls - 1));
+void add_process(ProcessUse& sum, ProcessUse& other) {
+  sum.rank = std::max(sum.rank, other.rank);
+  sum.command = std::max(sum.command, other.command);
+  sum.start = earlier(sum.start, other.start);
+  sum.end = std::max(sum.end, other.end);
+  append(sum.tids, other.tids);
+  sum.work += other.work;
+  sum.complete = sum.complete && other.complete;
 }
 
-void settle(std::vector<Timing>& timings) {
-  join_rows(timings, &Timing::name, add_timing);
-  for (Timing& timing : timings) timing.deviation_ns = deviation(timing);
-  std::sort(timings.begin(), timings.end(), [](const Timing& a, const Timing& b) {
-    return a.outermost_ns() != b.outermost_ns() ? a.outermost_ns() > b.outermost_ns()
-                                                : a.name < b.name;
+void sort_timings(std::vector<Timing>& timings, bool by_self) {
+  const auto time_of = [by_self](const Timing& timing) {
+    return by_self ? timing.self_ns : timing.outermost_ns();
+  };
+  std::sort(timings.begin(), timings.end(), [&](const Timing& a, const Timing& b) {
+    return time_of(a) != time_of(b) ? time_of(a) > time_of(b) : a.name < b.name;
   });
+}
+
+void settle(std::vector<ProcessUse>& processes) {
+  const auto key = [](const ProcessUse& process) {
+    return std::tie(process.host, process.pid, process.pass, process.guid);
+  };
+  join_rows(processes, key, add_process);
+  for (ProcessUse& process : processes) keep_each_once(process.tids);
+  std::stable_sort(processes.begin(), processes.end(),
+                   [](const ProcessUse& a, const ProcessUse& b) { return a.rank < b.rank; });
 }
 
 void settle(std::vector<SampledFunction>& functions) {
@@ -93,11 +112,6 @@ void settle(std::vector<SampledFunction>& functions) {
                 return std::tie(b.samples, a.name) < std::tie(a.samples, b.name);
               });
   }
-  std::sort(functions.begin(), functions.end(),
-            [](const SampledFunction& a, const SampledFunction& b) {
-              return std::tie(b.self_samples, b.total_samples, a.name, a.module) <
-                     std::tie(a.self_samples, a.total_samples, b.name, b.module);
-            });
 }
 
 void add_life(Summary& sum, const Summary& piece) {
@@ -111,7 +125,7 @@ void add_life(Summary& sum, const Summary& piece) {
 }
 
 // Samples of different events do not add up, so the event whose name is first is kept.
-void add_samples(Summary& sum, const Summary& piece) {
+void add_samples(Summary& sum, Summary& piece) {
   if (piece.samples == 0 || (sum.samples > 0 && piece.sample_event > sum.sample_event)) return;
   if (piece.sample_event != sum.sample_event) {
     sum.sample_event = piece.sample_event;
@@ -123,11 +137,10 @@ void add_samples(Summary& sum, const Summary& piece) {
   append(sum.functions, piece.functions);
 }
 
-void add_piece(Summary& sum, const Summary& piece) {
+void add_piece(Summary& sum, Summary& piece) {
   add_life(sum, piece);
   add_samples(sum, piece);
   append(sum.processes, piece.processes);
-  append(sum.threads, piece.threads);
   sum.killed_by = std::max(sum.killed_by, piece.killed_by);
   append(sum.kernels, piece.kernels);
   append(sum.api, piece.api);
@@ -141,26 +154,41 @@ void add_piece(Summary& sum, const Summary& piece) {
   sum.allocations += piece.allocations;
   sum.allocated_bytes += piece.allocated_bytes;
   append(sum.loss, piece.loss);
-  for (const std::string& note : piece.notes) {
-    const auto place = std::lower_bound(sum.notes.begin(), sum.notes.end(), note);
-    if (place == sum.notes.end() || *place != note) sum.notes.insert(place, note);
-  }
+  append(sum.notes, piece.notes);
   sum.complete = sum.complete && piece.complete;
 }
 
 }  // namespace
 
-Summary merge_summaries(const std::vector<Summary>& pieces) {
+void sort_functions(Summary& summary, FunctionOrder order) {
+  summary.order = order;
+  sort_timings(summary.calls, order == FunctionOrder::kSelf);
+  const auto weight = [order](const SampledFunction& function) {
+    return order == FunctionOrder::kTotal
+               ? std::pair(function.total_samples, function.self_samples)
+               : std::pair(function.self_samples, function.total_samples);
+  };
+  std::sort(summary.functions.begin(), summary.functions.end(),
+            [&](const SampledFunction& a, const SampledFunction& b) {
+              if (weight(a) != weight(b)) return weight(a) > weight(b);
+              return std::tie(a.name, a.module) < std::tie(b.name, b.module);
+            });
+}
+
+Summary merge_summaries(std::vector<Summary> pieces) {
   Summary sum;
-  for (const Summary& piece : pieces) add_piece(sum, piece);
-  for (auto* timings : {&sum.kernels, &sum.api, &sum.copies, &sum.ranges, &sum.calls})
-    settle(*timings);
-  settle(sum.functions);
-  for (auto* identities : {&sum.processes, &sum.threads}) {
-    std::sort(identities->begin(), identities->end());
-    identities->erase(std::unique(identities->begin(), identities->end()), identities->end());
+  for (Summary& piece : pieces) add_piece(sum, piece);
+  for (auto* timings : {&sum.kernels, &sum.api, &sum.copies, &sum.ranges}) {
+    join_rows(*timings, &Timing::name, add_timing);
+    sort_timings(*timings, false);
   }
+  join_rows(sum.calls, &Timing::name, add_timing);
+  settle(sum.functions);
+  sort_functions(sum, FunctionOrder::kUsual);
+  settle(sum.processes);
+  keep_each_once(sum.notes);
   join_rows(sum.ranks, &RankUse::rank, add_rank);
+  sum.imbalance = imbalance_of(sum.ranks);
   join_rows<model::Loss>(
       sum.loss, &model::Loss::name,
       [](model::Loss& total, const model::Loss& other) { total.count += other.count; });

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/summary/summary.h"
-#include "analysis/summary/timings.h"
+#include "model/by_id.h"
 
 namespace waveprof::analysis {
 
@@ -39,13 +39,6 @@ class RankTimes {
   const model::Catalog& catalog_;
   std::vector<std::optional<bool>> is_collective_;  // by name
   std::vector<RankUse> of_process_;
-};
-
-struct Imbalance {
-  RankUse straggler;  // the rank that waits least
-  uint64_t mean_waiting_ns = 0;
-  uint64_t cost_ns = 0;  // what even work would save: the mean wait beyond the straggler's
-  double share = 0;      // of the longest rank's duration
 };
 
 // Among the ranks that finished. Nothing unless two did, and communicated.

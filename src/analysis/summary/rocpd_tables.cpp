@@ -4,13 +4,12 @@
 #include <map>
 
 #include "base/text.h"
-#include "formats/amd/statistics.h"
 
 namespace waveprof::analysis {
 namespace {
 
 using formats::Group;
-using formats::ResultTable;
+using model::ResultTable;
 using Entry = formats::Statistics::Entry;
 
 // "hip" for HIP_RUNTIME_API. It becomes part of a file's name.
@@ -35,27 +34,43 @@ std::string view_of(const Entry& entry, const RocpdTableChoice& choice) {
   return category == "marker" ? "markers" : category;
 }
 
-void add_rows(ResultTable& result, const formats::DurationTable& table,
-              const ResultTable::Row& front) {
-  for (const formats::NamedDurations& timing : table.rows) {
-    ResultTable::Row& row = result.rows.emplace_back(front);
-    row.insert(row.end(), {timing.name,
-                           timing.calls,
-                           timing.total,
-                           timing.mean(),
-                           timing.percent_of(table.all),
-                           timing.min,
-                           timing.max,
-                           {}});
-    if (timing.calls > 1) row.back() = timing.deviation();
+struct Row : formats::NamedDurations {
+  double percent = 0;  // of its table, or of its process's rows
+  uint32_t pid = 0;
+  std::string host;
+};
+
+void add_rows(std::vector<Row>& rows, const formats::DurationTable& table, uint32_t pid = 0,
+              std::string_view host = "") {
+  for (const formats::NamedDurations& row : table.rows) {
+    rows.push_back({row, row.percent_of(table.all), pid, std::string(host)});
   }
+}
+
+// The keys are rocpd's.
+model::Columns<Row> columns(bool by_rank) {
+  using enum model::Unit;
+  const auto deviation = [](const Row& row) {
+    return row.calls > 1 ? std::optional(row.deviation()) : std::nullopt;
+  };
+  return {{by_rank ? "ProcessID" : "", "", kPlain, &Row::pid},
+          {by_rank ? "Hostname" : "", "", kWord, &Row::host},
+          {"Name", "", kName, &Row::name},
+          {"Calls", "", kCount, &Row::calls},
+          {"DURATION (nsec)", "", kNanoseconds, &Row::total},
+          {"AVERAGE (nsec)", "", kNanoseconds, &Row::mean},
+          {"PERCENT (INC)", "", kPlain, &Row::percent},
+          {"MIN (nsec)", "", kNanoseconds, &Row::min},
+          {"MAX (nsec)", "", kNanoseconds, &Row::max},
+          {"STD_DEV", "", kNanoseconds, deviation}};
 }
 
 class Tables {
  public:
-  Tables(model::Source& source, const RocpdTableChoice& choice) : choice_(choice) {
-    source.read(catalog_, statistics_);
-    for (const Entry& entry : statistics_.entries()) {
+  Tables(const model::Catalog& catalog, const formats::Statistics& statistics,
+         const RocpdTableChoice& choice)
+      : catalog_(catalog), choice_(choice) {
+    for (const Entry& entry : statistics.entries()) {
       const std::string view = view_of(entry, choice);
       if (view.empty()) continue;
       entries_of_[view].push_back(&entry);
@@ -78,36 +93,40 @@ class Tables {
 
   ResultTable make(const std::string& view, const Entries& entries, bool by_rank,
                    const formats::Statistics::Naming& naming) const {
-    ResultTable table{view + (by_rank ? "_summary_by_rank" : "_summary"),
-                      {"Name", "Calls", "DURATION (nsec)", "AVERAGE (nsec)", "PERCENT (INC)",
-                       "MIN (nsec)", "MAX (nsec)", "STD_DEV"}};
-    if (!by_rank) {
-      add_rows(table, formats::Statistics::table(entries, naming), {});
-      return table;
+    std::vector<Row> rows;
+    if (by_rank) {
+      for (const auto& [process, own] : by_process(entries)) {
+        add_rows(rows, formats::Statistics::table(own, naming), process.first,
+                 catalog_[catalog_[process.second].host]);
+      }
+    } else {
+      add_rows(rows, formats::Statistics::table(entries, naming));
     }
-    table.columns.insert(table.columns.begin(), {"ProcessID", "Hostname"});
-    std::map<std::pair<uint64_t, model::ProcessId>, Entries> of_process;
-    for (const Entry* entry : entries) {
-      of_process[{catalog_[entry->process].pid, entry->process}].push_back(entry);
-    }
-    for (const auto& [process, own] : of_process) {
-      add_rows(table, formats::Statistics::table(own, naming),
-               {process.first, std::string(catalog_[catalog_[process.second].host])});
-    }
-    return table;
+    return model::make_table<Row>(view + (by_rank ? "_summary_by_rank" : "_summary"), "",
+                                  std::move(rows), columns(by_rank));
   }
 
+  // In the order of their pids.
+  std::map<std::pair<uint32_t, model::ProcessId>, Entries> by_process(const Entries& all) const {
+    std::map<std::pair<uint32_t, model::ProcessId>, Entries> of_process;
+    for (const Entry* entry : all) {
+      of_process[{catalog_[entry->process].pid, entry->process}].push_back(entry);
+    }
+    return of_process;
+  }
+
+  const model::Catalog& catalog_;
   const RocpdTableChoice& choice_;
-  model::Catalog catalog_;
-  formats::Statistics statistics_{catalog_};
   std::map<std::string, Entries> entries_of_;
   Entries domain_entries_;
 };
 
 }  // namespace
 
-std::vector<ResultTable> rocpd_tables(model::Source& source, const RocpdTableChoice& choice) {
-  const Tables tables(source, choice);
+std::vector<ResultTable> rocpd_tables(const model::Catalog& catalog,
+                                      const formats::Statistics& statistics,
+                                      const RocpdTableChoice& choice) {
+  const Tables tables(catalog, statistics, choice);
   std::vector<ResultTable> results;
   tables.add_all(results, false);
   if (choice.by_rank) tables.add_all(results, true);

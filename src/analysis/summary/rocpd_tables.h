@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/result_table.h"
-#include "model/sink.h"
+#include "formats/amd/statistics.h"
+#include "model/result_table.h"
 
 namespace waveprof::analysis {
 
@@ -14,8 +14,10 @@ struct RocpdTableChoice {
   std::vector<std::string> region_categories;  // HIP, MARKER, ...; all if there are none
 };
 
-// The tables of `rocpd summary`, such as kernels_summary. Empty ones are left out.
-std::vector<formats::ResultTable> rocpd_tables(model::Source& source,
-                                               const RocpdTableChoice& choice);
+// The tables of `rocpd summary`, such as kernels_summary. Empty ones are left out. They hold their
+// own rows.
+std::vector<model::ResultTable> rocpd_tables(const model::Catalog& catalog,
+                                             const formats::Statistics& statistics,
+                                             const RocpdTableChoice& choice);
 
 }  // namespace waveprof::analysis

@@ -4,68 +4,91 @@
 
 #include <map>
 
+#include "analysis/call_tree.h"
 #include "base/files.h"
+#include "model/by_id.h"
 
 namespace waveprof::analysis {
 namespace {
 
-// A name and, for Python, its file: every model has a `forward`.
-using FunctionKey = std::pair<model::StringId, model::StringId>;
+// Gives each function a label of the call tree, and keeps what is known of it.
+class Functions {
+ public:
+  explicit Functions(const model::Catalog& catalog) : catalog_(catalog) {}
 
-FunctionKey key_of(const model::Frame& frame) {
-  const bool is_python = (frame.flags & model::Frame::kInterpreted) != 0;
-  return {frame.function, is_python ? frame.file : model::StringId{}};
-}
-
-struct Tally {
-  uint64_t self = 0;
-  uint64_t total = 0;
-  uint32_t last_stack = 0;  // so that recursion counts a sample once
-  model::StringId module{};
-  std::map<std::pair<model::StringId, uint32_t>, uint64_t> lines;
-};
-
-std::vector<SampledLine> lines_of(const model::Catalog& catalog, const Tally& tally) {
-  std::vector<SampledLine> lines;
-  lines.reserve(tally.lines.size());
-  for (const auto& [place, samples] : tally.lines) {
-    lines.push_back({fmt::format("{}:{}", catalog[place.first], place.second), samples});
+  CallTree::Label label_of(const model::Frame& frame) {
+    // A Python function is known by its file too: every model has a `forward`.
+    const bool is_python = (frame.flags & model::Frame::kInterpreted) != 0;
+    const model::StringId file = is_python ? frame.file : model::StringId{};
+    const auto [entry, is_new] = labels_.try_emplace({frame.function, file}, rows_.size());
+    if (is_new) rows_.push_back({frame.function, file});
+    model::StringId& module = rows_[entry->second].module;
+    if (catalog_[frame.module] > catalog_[module]) module = frame.module;
+    return entry->second;
   }
-  return lines;
-}
+
+  void add_own_samples(CallTree::Label label, const model::Frame& frame, uint64_t samples) {
+    rows_[label].self += samples;
+    if (frame.line != 0) rows_[label].lines[{frame.file, frame.line}] += samples;
+  }
+
+  void add_total_samples(CallTree::Label label, uint64_t samples) { rows_[label].total += samples; }
+
+  std::vector<SampledFunction> finish() const {
+    std::vector<SampledFunction> functions;
+    for (const Row& row : rows_) {
+      SampledFunction& function = functions.emplace_back();
+      function.name = catalog_[row.name];
+      function.is_python = is_set(row.python_file);
+      function.module = function.is_python ? std::string(catalog_[row.python_file])
+                                           : file_name(catalog_[row.module]);
+      function.self_samples = row.self;
+      function.total_samples = row.total;
+      for (const auto& [at, samples] : row.lines) {
+        function.lines.push_back({fmt::format("{}:{}", catalog_[at.first], at.second), samples});
+      }
+    }
+    return functions;
+  }
+
+ private:
+  struct Row {
+    model::StringId name{};
+    model::StringId python_file{};
+    model::StringId module{};
+    uint64_t self = 0;
+    uint64_t total = 0;
+    std::map<std::pair<model::StringId, uint32_t>, uint64_t> lines;  // by file and line
+  };
+
+  const model::Catalog& catalog_;
+  std::map<std::pair<model::StringId, model::StringId>, CallTree::Label> labels_;
+  std::vector<Row> rows_;
+};
 
 }  // namespace
 
 std::vector<SampledFunction> sampled_functions(const model::Catalog& catalog,
                                                std::span<const uint64_t> samples) {
-  std::map<FunctionKey, Tally> tallies;
-  for (uint32_t leaf = 1; leaf < samples.size(); ++leaf) {
-    if (samples[leaf] == 0) continue;
-    const model::Frame& innermost = catalog[catalog[model::StackId{leaf}].frame];
-    Tally& own = tallies[key_of(innermost)];
-    own.self += samples[leaf];
-    if (innermost.line != 0) own.lines[{innermost.file, innermost.line}] += samples[leaf];
-    for (model::StackId stack{leaf}; model::is_set(stack); stack = catalog[stack].parent) {
-      const model::Frame& frame = catalog[catalog[stack].frame];
-      Tally& tally = tallies[key_of(frame)];
-      if (tally.last_stack != leaf) tally.total += samples[leaf];
-      tally.last_stack = leaf;
-      if (catalog[frame.module] > catalog[tally.module]) tally.module = frame.module;
-    }
+  Functions functions(catalog);
+  const auto label_of = [&](const model::Stack& stack) {
+    return functions.label_of(catalog[stack.frame]);
+  };
+  CallTree tree;
+  std::vector<uint64_t> of_node;
+  for (uint32_t id = 1; id < samples.size(); ++id) {
+    if (samples[id] == 0) continue;
+    const model::StackId stack{id};
+    const CallTree::Node node = tree.node_of(catalog, stack, CallTree::kRoot, label_of);
+    model::at_id(of_node, node) += samples[id];
+    functions.add_own_samples(tree.label(node), catalog[catalog[stack].frame], samples[id]);
   }
-  std::vector<SampledFunction> functions;
-  functions.reserve(tallies.size());
-  for (const auto& [key, tally] : tallies) {
-    const auto [name, python_file] = key;
-    functions.push_back({.name = std::string(catalog[name]),
-                         .module = model::is_set(python_file) ? std::string(catalog[python_file])
-                                                              : file_name(catalog[tally.module]),
-                         .is_python = model::is_set(python_file),
-                         .lines = lines_of(catalog, tally),
-                         .self_samples = tally.self,
-                         .total_samples = tally.total});
+  tree.add_up(of_node);
+  const std::vector<bool> is_recursive = tree.recursive_nodes();
+  for (CallTree::Node node = 1; node < tree.size(); ++node) {
+    if (!is_recursive[node]) functions.add_total_samples(tree.label(node), of_node[node]);
   }
-  return functions;
+  return functions.finish();
 }
 
 }  // namespace waveprof::analysis

@@ -1,13 +1,12 @@
 #include "analysis/summary/summary.h"
 
-#include <fmt/core.h>
-
 #include <map>
-#include <set>
 #include <utility>
 
+#include "analysis/call_tree.h"
 #include "analysis/summary/busy_time.h"
 #include "analysis/summary/nesting.h"
+#include "analysis/summary/processes.h"
 #include "analysis/summary/ranks.h"
 #include "analysis/summary/sampled_functions.h"
 #include "analysis/summary/timings.h"
@@ -23,13 +22,6 @@ bool nests(const model::Span& span) {
          (span.flags & (model::Span::kMark | model::Span::kDetached)) == 0;
 }
 
-uint64_t identity_of(const model::Catalog& catalog, model::ProcessId id, uint32_t tid) {
-  const model::Process& process = catalog[id];
-  return std::hash<std::string>()(fmt::format("{} {} {} {} {}", catalog[process.host],
-                                              catalog[process.guid], process.pid, process.pass,
-                                              tid));
-}
-
 class Summarizer : public SummarySink {
  public:
   explicit Summarizer(model::Catalog& catalog) : catalog_(catalog), ranks_(catalog) {}
@@ -41,11 +33,11 @@ class Summarizer : public SummarySink {
 
   void on_spans(std::span<const model::Span> spans) override {
     for (const model::Span& span : spans) {
-      const uint64_t duration = duration_of(span);
+      const uint64_t duration = duration_of(span, processes_.of(span.thread));
       Timings::Sums& sums = timings_of(span.domain)[span.name];
       sums.domain = std::max(sums.domain, span.domain);
       if (span.domain == model::Domain::kMpi) ranks_.add_mpi_call(span, duration);
-      sums.add(duration);
+      sums.durations.add(duration);
       if (!nests(span)) continue;
       const Nesting::Inside inside =
           at_id(at_id(nesting_, span.domain), span.thread).add(span, duration);
@@ -56,20 +48,25 @@ class Summarizer : public SummarySink {
 
   void on_kernels(std::span<const model::Kernel> kernels) override {
     for (const model::Kernel& kernel : kernels) {
-      const uint64_t duration = duration_of(kernel);
-      kernels_[kernel.name].add(duration);
+      Work& work = processes_.of(kernel.device, kernel.thread);
+      const uint64_t duration = duration_of(kernel, work);
+      kernels_[kernel.name].durations.add(duration);
+      ++work.kernels;
+      work.kernel_ns += duration;
       ranks_.add_kernel(kernel, duration);
-      at_id(gpu_time_of_scope_, kernel.range) += duration;
-      at_id(gpu_time_of_scope_, kernel.caller) += duration;
+      at_id(of_scope_, kernel.range).gpu_ns += duration;
+      at_id(of_scope_, kernel.caller).gpu_ns += duration;
       if (duration > 0) at_id(busy_, kernel.device).add(kernel.start, kernel.end);
     }
   }
 
   void on_copies(std::span<const model::Copy> copies) override {
     for (const model::Copy& copy : copies) {
-      const uint64_t duration = duration_of(copy);
+      Work& work = processes_.of(copy.device, copy.thread);
+      const uint64_t duration = duration_of(copy, work);
+      work.copy_ns += duration;
       Timings::Sums& sums = copies_[catalog_.intern(name_of(copy.kind))];
-      sums.add(duration);
+      sums.durations.add(duration);
       sums.bytes += copy.bytes;
       if (duration > 0 && model::is_set(copy.device))
         at_id(busy_, copy.device).add(copy.start, copy.end);
@@ -89,14 +86,18 @@ class Summarizer : public SummarySink {
       SamplesOfEvent& event = samples_[sample.event];
       at_id(event.of_stack, sample.stack) += sample.count;
       event.count += sample.count;
-      event.weight += sample.count * sample.period;
+      if (model::is_set(sample.event)) continue;
+      Work& work = processes_.of(sample.thread);
+      work.samples += sample.count;
+      work.cpu_ns += sample.count * sample.period;
     }
   }
 
   void on_off_cpu(std::span<const model::OffCpu> waits) override {
     for (const model::OffCpu& wait : waits) {
       const bool was_blocked = wait.reason == model::OffCpu::Reason::kBlocked;
-      (was_blocked ? summary_.blocked_ns : summary_.preempted_ns) += duration_of(wait);
+      (was_blocked ? summary_.blocked_ns : summary_.preempted_ns) +=
+          duration_of(wait, processes_.of(wait.thread));
     }
   }
 
@@ -109,18 +110,13 @@ class Summarizer : public SummarySink {
         timings[catalog_[scope.parent].name].in_callees += total.total_ns;
       Timings::Sums& sums = timings[scope.name];
       sums.domain = scope.domain;
-      sums.calls += total.calls;
-      sums.total += total.total_ns;
-      if (is_recursive(scope)) sums.repeated += total.total_ns;
-      sums.min = std::min(sums.min, total.min_ns);
-      sums.max = std::max(sums.max, total.max_ns);
-      if (total.squared_ns > 0 && total.squared_ns < 1e38)
-        sums.squares += static_cast<unsigned __int128>(total.squared_ns);
+      sums.durations += model::Durations::of(total);
+      at_id(of_scope_, total.scope).totalled_ns += total.total_ns;
     }
   }
 
   Summary finish() override {
-    credit_gpu_time_to_scopes();
+    credit_scopes();
     summary_.kernels = kernels_.by_name(catalog_);
     summary_.api = api_.by_name(catalog_);
     summary_.copies = copies_.by_name(catalog_);
@@ -133,19 +129,25 @@ class Summarizer : public SummarySink {
     summary_.loss = catalog_.losses();
     summary_.notes = catalog_.notes();
     summary_.complete = catalog_.complete();
-    return merge_summaries({std::move(summary_)});
+    std::vector<Summary> pieces;
+    pieces.push_back(std::move(summary_));
+    return merge_summaries(std::move(pieces));
   }
 
  private:
   struct SamplesOfEvent {
     std::vector<uint64_t> of_stack;
     uint64_t count = 0;
-    uint64_t weight = 0;
   };
 
-  uint64_t duration_of(const auto& event) {
-    first_ = std::min(first_, event.start - 1);  // an unknown start, 0, wraps around
-    last_ = std::max(last_, event.end);
+  struct ScopeTimes {
+    uint64_t gpu_ns = 0;       // of the kernels launched right in it
+    uint64_t totalled_ns = 0;  // of the calls that the target added up
+  };
+
+  // Also notes that `work` went on at that time.
+  uint64_t duration_of(const auto& event, Work& work) {
+    work.add_event(event.start, event.end);
     if (event.end >= event.start) [[likely]]
       return event.end - event.start;
     catalog_.count_loss("events_that_end_before_they_start");
@@ -157,21 +159,33 @@ class Summarizer : public SummarySink {
     return model::is_call(domain) ? calls_ : api_;
   }
 
-  bool is_recursive(const model::Scope& scope) const {
-    for (model::ScopeId outer = scope.parent; is_set(outer); outer = catalog_[outer].parent) {
-      if (catalog_[outer].name == scope.name) return true;
+  // A kernel counts for every scope around it, but once for a name that recurs on its path.
+  void credit_scopes() {
+    CallTree tree;
+    std::vector<model::Scope> labelled;
+    std::map<std::pair<const Timings*, model::StringId>, CallTree::Label> labels;
+    const auto label_of = [&](const model::Scope& scope) {
+      const auto [entry, is_new] =
+          labels.try_emplace({&timings_of(scope.domain), scope.name}, labelled.size());
+      if (is_new) labelled.push_back(scope);
+      return entry->second;
+    };
+    std::vector<uint64_t> gpu_ns;
+    std::vector<uint64_t> totalled_ns;
+    for (uint32_t id = 1; id < of_scope_.size(); ++id) {
+      const auto node = tree.node_of(catalog_, model::ScopeId{id}, CallTree::kRoot, label_of);
+      model::at_id(gpu_ns, node) += of_scope_[id].gpu_ns;
+      model::at_id(totalled_ns, node) += of_scope_[id].totalled_ns;
     }
-    return false;
-  }
-
-  void credit_gpu_time_to_scopes() {
-    for (uint32_t id = 1; id < gpu_time_of_scope_.size(); ++id) {
-      if (gpu_time_of_scope_[id] == 0) continue;
-      std::set<model::StringId> credited;
-      for (model::ScopeId scope{id}; model::is_set(scope); scope = catalog_[scope].parent) {
-        const model::Scope& row = catalog_[scope];
-        if (credited.insert(row.name).second)
-          timings_of(row.domain)[row.name].gpu += gpu_time_of_scope_[id];
+    tree.add_up(gpu_ns);
+    const std::vector<bool> is_recursive = tree.recursive_nodes();
+    for (CallTree::Node node = 1; node < tree.size(); ++node) {
+      const model::Scope& scope = labelled[tree.label(node)];
+      Timings::Sums& sums = timings_of(scope.domain)[scope.name];
+      if (is_recursive[node]) {
+        sums.repeated += model::at_id(totalled_ns, node);
+      } else {
+        sums.gpu += gpu_ns[node];
       }
     }
   }
@@ -184,7 +198,6 @@ class Summarizer : public SummarySink {
         [this](const auto& a, const auto& b) { return catalog_[a.first] < catalog_[b.first]; });
     summary_.sample_event = catalog_[event];
     summary_.samples = samples.count;
-    if (!model::is_set(event)) summary_.sampled_ns = samples.weight;
     summary_.functions = sampled_functions(catalog_, samples.of_stack);
   }
 
@@ -206,23 +219,21 @@ class Summarizer : public SummarySink {
   }
 
   void describe_run() {
+    summary_.processes = processes_.by_process(catalog_);
+    const Work all = processes_.of_all();
+    summary_.sampled_ns = all.cpu_ns;
     const model::Process* oldest = nullptr;
     model::Time end = 0;
     for (const model::Process& process : catalog_.all<model::Process>()) {
-      summary_.processes.push_back(identity_of(catalog_, catalog_.id_of(process), 0));
       if (process.start == 0) continue;
       if (oldest == nullptr || process.start < oldest->start) oldest = &process;
       end = std::max(end, process.end);
     }
     if (oldest != nullptr) summary_.command = catalog_[oldest->command];
     const bool lives_are_known = oldest != nullptr && end > oldest->start;
-    summary_.start = lives_are_known ? oldest->start : first_ + 1;
-    if (!lives_are_known) end = last_;
+    summary_.start = lives_are_known ? oldest->start : all.first();
+    if (!lives_are_known) end = all.last;
     summary_.duration_ns = end - std::min(end, summary_.start);
-    for (const model::Thread& thread : catalog_.all<model::Thread>()) {
-      if (thread.tid != 0)
-        summary_.threads.push_back(identity_of(catalog_, thread.process, thread.tid));
-    }
     for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
       if (catalog_[fact.name] == "signal") {
         summary_.killed_by =
@@ -233,18 +244,17 @@ class Summarizer : public SummarySink {
 
   model::Catalog& catalog_;
   RankTimes ranks_;
+  ProcessWork processes_;
   Summary summary_;
   Timings kernels_;
   Timings api_;
   Timings copies_;
   Timings ranges_;
   Timings calls_;
-  std::vector<uint64_t> gpu_time_of_scope_;
+  std::vector<ScopeTimes> of_scope_;
   std::vector<BusyTime> busy_;                 // by device
   std::vector<std::vector<Nesting>> nesting_;  // by domain and thread
   std::map<model::StringId, SamplesOfEvent> samples_;
-  model::Time first_ = ~model::Time{0};
-  model::Time last_ = 0;
 };
 
 }  // namespace

@@ -4,30 +4,31 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/sink.h"
+#include "model/tally.h"
+
+namespace waveprof::model {
+struct ResultTable;
+}
 
 namespace waveprof::analysis {
 
 // The durations of everything with one name.
 struct Timing {
   std::string name;
-  uint64_t calls = 0;
-  uint64_t total_ns = 0;
-  uint64_t min_ns = 0;
-  uint64_t max_ns = 0;
-  double deviation_ns = 0;           // of a sample: divided by calls - 1
-  model::Domain domain{};            // of a span
-  uint64_t bytes = 0;                // of copies
-  uint64_t gpu_ns = 0;               // of ranges and calls: the kernels launched inside them
-  uint64_t self_ns = 0;              // of calls: without the calls that they made
-  uint64_t repeated_ns = 0;          // of ranges and calls: inside another of their name
-  unsigned __int128 squared_ns = 0;  // exact, so that a small deviation is not lost in rounding
+  model::Durations durations;
+  model::Domain domain{};    // of a span
+  uint64_t bytes = 0;        // of copies
+  uint64_t gpu_ns = 0;       // of ranges and calls: the kernels launched inside them
+  uint64_t self_ns = 0;      // of calls: without the calls that they made
+  uint64_t repeated_ns = 0;  // of ranges and calls: inside another of their name
 
   // The total, in which recursion counts once.
-  uint64_t outermost_ns() const { return total_ns - repeated_ns; }
+  uint64_t outermost_ns() const { return durations.total - repeated_ns; }
 };
 
 struct SampledLine {
@@ -69,11 +70,56 @@ struct RankUse {
   uint64_t waiting_ns() const { return mpi_ns + collective_ns; }
 };
 
+struct Imbalance {
+  RankUse straggler;  // the rank that waits least
+  uint64_t mean_waiting_ns = 0;
+  uint64_t cost_ns = 0;  // what even work would save: the mean wait beyond the straggler's
+  double share = 0;      // of the longest rank's duration
+};
+
+// What a thread, a GPU or a process did.
+struct Work {
+  model::Time before_first = ~model::Time{0};  // 1 before its first event's start
+  model::Time last = 0;                        // its last event's end
+  uint64_t samples = 0;                        // of CPU time
+  uint64_t cpu_ns = 0;                         // that those stand for
+  uint64_t kernels = 0;
+  uint64_t kernel_ns = 0;
+  uint64_t copy_ns = 0;
+
+  void add_event(model::Time start, model::Time end) {
+    before_first = std::min(before_first, start - 1);  // an unknown start, 0, wraps around
+    last = std::max(last, end);
+  }
+  model::Time first() const { return before_first + 1; }
+  Work& operator+=(const Work& more);
+};
+
+struct ProcessUse {
+  // These tell it from others. Several parts can name one process, as a launcher's does.
+  std::string host;
+  std::string guid;
+  uint32_t pid = 0;
+  uint32_t pass = 0;
+
+  std::optional<uint32_t> rank;
+  std::string command;
+  model::Time start = 0;  // 0 if the recording does not say
+  model::Time end = 0;
+  std::vector<uint32_t> tids;
+  Work work;
+  bool complete = true;
+
+  // Its life, or else the time that its events cover.
+  std::optional<uint64_t> duration_ns() const;
+};
+
+// The order of sampled functions and instrumented calls. Usually the former are by their own time,
+// and the latter by their total.
+enum class FunctionOrder { kUsual, kSelf, kTotal };
+
 struct Summary {
   std::string command;
-  // Hashes that tell them apart, since a launcher's part names those of other parts.
-  std::vector<uint64_t> processes;
-  std::vector<uint64_t> threads;
   model::Time start = 0;
   uint64_t duration_ns = 0;
   int killed_by = 0;  // a signal
@@ -86,7 +132,10 @@ struct Summary {
   std::vector<Timing> calls;
   std::vector<SampledFunction> functions;
   std::vector<GpuUse> gpus;
-  std::vector<RankUse> ranks;  // by rank
+  std::vector<RankUse> ranks;         // by rank
+  std::vector<ProcessUse> processes;  // by rank, host and pid
+  std::optional<Imbalance> imbalance;
+  FunctionOrder order = FunctionOrder::kUsual;
 
   std::string sample_event;  // "" for CPU time
   uint64_t samples = 0;
@@ -99,6 +148,10 @@ struct Summary {
   std::vector<model::Loss> loss;
   std::vector<std::string> notes;
   bool complete = true;
+
+  size_t thread_count() const;
+  // All of its tables, in the order in which they are shown. They refer to this summary.
+  std::vector<model::ResultTable> tables() const;
 };
 
 // Memory grows with the number of names and stacks, not of events.
@@ -111,6 +164,7 @@ std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog);
 Summary summarize(model::Source& source);
 
 // Each process's own parts must be in one piece.
-Summary merge_summaries(const std::vector<Summary>& pieces);
+Summary merge_summaries(std::vector<Summary> pieces);
+void sort_functions(Summary& summary, FunctionOrder order);
 
 }  // namespace waveprof::analysis

@@ -1,43 +1,23 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "analysis/summary/summary.h"
+#include "model/by_id.h"
 
 namespace waveprof::analysis {
-
-// Grows `values` so that `id` is an index of it.
-template <class T, class Id>
-T& at_id(std::vector<T>& values, Id id) {
-  if (model::index_of(id) >= values.size()) [[unlikely]]
-    values.resize(model::index_of(id) + size_t{1});
-  return values[model::index_of(id)];
-}
 
 // Adds up durations by name.
 class Timings {
  public:
   struct Sums {
+    model::Durations durations;
     model::StringId name{};
     model::Domain domain{};
-    uint64_t calls = 0;
-    uint64_t total = 0;
-    uint64_t min = ~uint64_t{0};
-    uint64_t max = 0;
-    unsigned __int128 squares = 0;
     uint64_t bytes = 0;
     uint64_t gpu = 0;
     uint64_t in_callees = 0;
     uint64_t repeated = 0;
-
-    void add(uint64_t duration) {
-      ++calls;
-      total += duration;
-      min = std::min(min, duration);
-      max = std::max(max, duration);
-      squares += static_cast<unsigned __int128>(duration) * duration;
-    }
   };
 
   Sums& operator[](model::StringId name) {

@@ -11,6 +11,10 @@ struct DecodedDispatch;
 struct ThreadTraceInputs;
 }  // namespace waveprof::formats
 
+namespace waveprof::model {
+struct ResultTable;
+}
+
 namespace waveprof::analysis {
 
 // Cycles during which the SIMD was busy with other work.
@@ -93,6 +97,9 @@ struct ThreadTraceSummary {
 
   // What `wait` waited for, in groups of one mnemonic.
   std::vector<TracedOperations> by_mnemonic(const TracedWait& wait) const;
+  // They refer to this summary. Without `lists_every_operation`, people see the operations of a
+  // long wait in groups.
+  std::vector<model::ResultTable> tables(bool lists_every_operation) const;
 };
 
 struct ThreadTraceAnalysis {

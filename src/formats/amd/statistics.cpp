@@ -1,35 +1,17 @@
 #include "formats/amd/statistics.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <tuple>
 
 namespace waveprof::formats {
+namespace {
 
-void Durations::add(const Durations& other) {
-  calls += other.calls;
-  total += other.total;
-  min = std::min(min, other.min);
-  max = std::max(max, other.max);
-  squares += other.squares;
+uint64_t duration_of(const auto& row) {
+  return row.end - std::min(row.start, row.end);
 }
 
-double Durations::variance() const {
-  if (calls < 2) return 0;
-  const unsigned __int128 of_mean = square(total) / calls;
-  const auto whole = static_cast<long double>(squares - std::min(squares, of_mean));
-  const auto fraction = static_cast<long double>(square(total) % calls) / calls;
-  return std::max(0.0, static_cast<double>((whole - fraction) / (calls - 1)));
-}
-
-double Durations::deviation() const {
-  return std::sqrt(variance());
-}
-
-double Durations::percent_of(const Durations& whole) const {
-  return whole.total == 0 ? 0 : static_cast<double>(total) / static_cast<double>(whole.total) * 100;
-}
+}  // namespace
 
 Statistics::Statistics(const ProcessTrace& trace) : catalog_(trace.catalog) {
   deliver(trace.spans);
@@ -61,7 +43,7 @@ Durations& Statistics::durations_of(const Span& span) {
 
 void Statistics::on_spans(std::span<const Span> rows) {
   for (const Span& row : rows) {
-    durations_of(row).add(row.end - row.start);
+    durations_of(row).add(duration_of(row));
   }
 }
 
@@ -69,7 +51,7 @@ void Statistics::on_kernels(std::span<const Kernel> rows) {
   for (const Kernel& row : rows) {
     const std::string_view name = catalog_[row.name];
     const Entry entry{owner_of(catalog_, row), Group::kKernel, {}, name, name};
-    durations_of(entry, 0, index_of(row.name)).add(row.end - row.start);
+    durations_of(entry, 0, index_of(row.name)).add(duration_of(row));
   }
 }
 
@@ -77,7 +59,7 @@ void Statistics::on_copies(std::span<const Copy> rows) {
   for (const Copy& row : rows) {
     const std::string_view name = name_of(row.kind);
     const Entry entry{owner_of(catalog_, row), Group::kCopy, {}, name, name};
-    durations_of(entry, 0, index_of(row.kind)).add(row.end - row.start);
+    durations_of(entry, 0, index_of(row.kind)).add(duration_of(row));
   }
 }
 
@@ -85,16 +67,15 @@ void Statistics::on_allocations(std::span<const Allocation> rows) {
   for (const Allocation& row : rows) {
     const Entry entry{
         owner_of(catalog_, row), group_of(row), {}, operation_of(row), rocpd_type_of(row)};
-    durations_of(entry, index_of(row.memory), index_of(row.operation)).add(row.end - row.start);
+    durations_of(entry, index_of(row.memory), index_of(row.operation)).add(duration_of(row));
   }
 }
 
 void Statistics::on_call_totals(std::span<const CallTotal> rows) {
   for (const CallTotal& row : rows) {
     const Scope& scope = catalog_[row.scope];
-    durations_of({.thread = row.thread, .name = scope.name, .domain = scope.domain})
-        .add({row.calls, row.total_ns, row.min_ns, row.max_ns,
-              static_cast<unsigned __int128>(row.squared_ns)});
+    durations_of({.thread = row.thread, .name = scope.name, .domain = scope.domain}) +=
+        Durations::of(row);
   }
 }
 
@@ -103,8 +84,8 @@ DurationTable Statistics::table(std::span<const Entry* const> entries, const Nam
   std::map<std::string, Durations> by_name;
   for (const Entry* entry : entries) {
     if (entry->durations.calls == 0) continue;
-    by_name[row_name(*entry)].add(entry->durations);
-    table.all.add(entry->durations);
+    by_name[row_name(*entry)] += entry->durations;
+    table.all += entry->durations;
   }
   for (const auto& [name, durations] : by_name) table.rows.push_back({durations, name});
   std::sort(table.rows.begin(), table.rows.end(), [](const auto& a, const auto& b) {

@@ -8,28 +8,9 @@
 
 #include "formats/amd/vocabulary.h"
 #include "formats/process_trace.h"
+#include "model/tally.h"
 
 namespace waveprof::formats {
-
-// Sums are exact, so the order of the rows does not change a digit.
-struct Durations {
-  uint64_t calls = 0;
-  uint64_t total = 0;
-  uint64_t min = UINT64_MAX;
-  uint64_t max = 0;
-  unsigned __int128 squares = 0;
-
-  void add(uint64_t duration) { add({1, duration, duration, duration, square(duration)}); }
-  void add(const Durations& other);
-  double mean() const { return static_cast<double>(total) / static_cast<double>(calls); }
-  double variance() const;  // of a sample; 0 for one call
-  double deviation() const;
-  double percent_of(const Durations& whole) const;
-
-  static unsigned __int128 square(uint64_t value) {
-    return static_cast<unsigned __int128>(value) * value;
-  }
-};
 
 struct NamedDurations : Durations {
   std::string name;

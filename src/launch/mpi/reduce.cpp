@@ -7,9 +7,8 @@ namespace {
 
 // Structured bindings must name every field, so a new one cannot be forgotten here.
 void fields(analysis::Timing& row, auto& visit) {
-  auto& [name, calls, total, min, max, deviation, domain, bytes, gpu, self, repeated, squared] =
-      row;
-  visit(name, calls, total, min, max, deviation, domain, bytes, gpu, self, repeated, squared);
+  auto& [name, durations, domain, bytes, gpu, self, repeated] = row;
+  visit(name, durations, domain, bytes, gpu, self, repeated);
 }
 
 void fields(analysis::SampledLine& row, auto& visit) {
@@ -32,18 +31,24 @@ void fields(analysis::RankUse& row, auto& visit) {
   visit(rank, host, start, end, gpu_busy, mpi, collective, complete);
 }
 
+void fields(analysis::ProcessUse& row, auto& visit) {
+  auto& [host, guid, pid, pass, rank, command, start, end, tids, work, complete] = row;
+  visit(host, guid, pid, pass, rank, command, start, end, tids, work, complete);
+}
+
 void fields(model::Loss& row, auto& visit) {
   auto& [name, count] = row;
   visit(name, count);
 }
 
+// The imbalance and the order are not sent, since merging sets them anew.
 void fields(analysis::Summary& summary, auto& visit) {
-  auto& [command, processes, threads, start, duration, killed_by, kernels, api, copies, ranges,
-         calls, functions, gpus, ranks, event, samples, sampled, blocked, preempted, allocations,
-         allocated, loss, notes, complete] = summary;
-  visit(command, processes, threads, start, duration, killed_by, kernels, api, copies, ranges,
-        calls, functions, gpus, ranks, event, samples, sampled, blocked, preempted, allocations,
-        allocated, loss, notes, complete);
+  auto& [command, start, duration, killed_by, kernels, api, copies, ranges, calls, functions, gpus,
+         ranks, processes, imbalance, order, event, samples, sampled, blocked, preempted,
+         allocations, allocated, loss, notes, complete] = summary;
+  visit(command, start, duration, killed_by, kernels, api, copies, ranges, calls, functions, gpus,
+        ranks, processes, event, samples, sampled, blocked, preempted, allocations, allocated, loss,
+        notes, complete);
 }
 
 // Moves values to or from bytes. Both ends are the same program, so the layout needs no version.

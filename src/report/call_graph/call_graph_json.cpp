@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "base/files.h"
 #include "base/json_writer.h"
 #include "report/call_graph/call_graph_view.h"
@@ -47,7 +45,7 @@ class CallGraphJson {
   void write_measurement(const CallGraphRow& row, double value) {
     const double unit = style_.unit_size;
     json_.key("entry").begin_object();
-    json_.field("laps", row.calls.count);
+    json_.field("laps", row.values.calls);
     json_.field("value", value);
     json_.field("accum", value);
     json_.field("repr_data", value / unit);
@@ -55,12 +53,12 @@ class CallGraphJson {
     json_.end_object();
     json_.key("stats").begin_object();
     json_.field("sum", value / unit);
-    json_.field("count", row.calls.count);
-    json_.field("min", row.calls.min / unit);
-    json_.field("max", row.calls.max / unit);
-    json_.field("sqr", row.calls.squares / unit / unit);
-    json_.field("mean", row.calls.mean() / unit);
-    json_.field("stddev", std::sqrt(row.calls.variance()) / unit);
+    json_.field("count", row.values.calls);
+    json_.field("min", row.values.min / unit);
+    json_.field("max", row.values.max / unit);
+    json_.field("sqr", row.values.squares / unit / unit);
+    json_.field("mean", row.values.mean() / unit);
+    json_.field("stddev", row.values.deviation() / unit);
     json_.end_object();
   }
 

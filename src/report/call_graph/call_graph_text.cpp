@@ -23,19 +23,19 @@ std::string format_number(double value, const NumberStyle& style) {
 Cells cells_of(const analysis::CallGraph& graph, const analysis::CallGraphRow& row,
                std::string label, const NumberStyle& style) {
   const auto scaled = [&](double value) {
-    return format_number(row.calls.count == 0 ? 0 : value / style.unit_size, style);
+    return format_number(row.values.calls == 0 ? 0 : value / style.unit_size, style);
   };
-  const double variance = row.calls.variance();
+  const double variance = row.values.variance();
   const double self = row.total == 0 ? 100 : std::clamp(100 * row.self / row.total, 0.0, 100.0);
   return {std::move(label),
-          std::to_string(row.calls.count),
+          std::to_string(row.values.calls),
           std::to_string(row.depth),
           printable(graph.name),
           style.unit,
           scaled(row.total),
-          scaled(row.calls.mean()),
-          scaled(row.calls.min),
-          scaled(row.calls.max),
+          scaled(row.values.mean()),
+          scaled(row.values.min),
+          scaled(row.values.max),
           scaled(variance / style.unit_size),
           scaled(std::sqrt(variance)),
           fmt::format("{:.1f}", self)};

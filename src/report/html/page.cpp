@@ -4,11 +4,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "report/diff_view.h"
-#include "report/findings_view.h"
 #include "report/html/page_data.h"
 #include "report/summary_view.h"
-#include "report/terminal.h"
+#include "report/table_view.h"
 
 // Built from web/, and linked in by assets.S.
 extern "C" const char waveprof_page_html[];
@@ -19,24 +17,18 @@ namespace waveprof::report {
 namespace {
 
 constexpr size_t kMostRows = 1000;
-constexpr size_t kLongestName = 1000;
 
-// Returns whether any rows were left out.
-bool shorten(auto& rows) {
-  const bool is_long = rows.size() > kMostRows;
-  if (is_long) rows.resize(kMostRows);
-  for (auto& row : rows) row.name = elide(row.name, kLongestName);
-  return is_long;
-}
-
-void write_summary(JsonWriter& json, analysis::Summary summary) {
-  bool is_cut = shorten(summary.functions);
-  for (auto* rows :
-       {&summary.kernels, &summary.copies, &summary.api, &summary.ranges, &summary.calls}) {
-    is_cut |= shorten(*rows);
-  }
+void write_summary(JsonWriter& json, const analysis::Summary& summary) {
+  bool is_cut = false;
   json.key("summary").begin_object();
-  write_summary_fields(json, summary);
+  write_run_fields(json, summary);
+  json.key("tables").begin_array();
+  for (const model::ResultTable& table : summary.tables()) {
+    if (!table.is_for_people()) continue;
+    write_page_table(json, table, kMostRows);
+    is_cut |= table.row_count > kMostRows;
+  }
+  json.end_array();
   json.end_object();
   if (is_cut) json.field("most_rows", kMostRows);
 }
@@ -55,7 +47,7 @@ void write_data(JsonWriter& json, const analysis::Investigation& investigation,
   json.key("listings").array(investigation.listings, [&](const analysis::Listing& listing) {
     write_listing(json, listing);
   });
-  if (comparison != nullptr) write_comparison(json.key("diff"), *comparison, kMostRows);
+  if (comparison != nullptr) write_page_table(json.key("diff"), comparison->table(), kMostRows);
   json.end_object();
 }
 
@@ -76,7 +68,7 @@ void write_idle(JsonWriter& json, const model::Catalog& catalog, const analysis:
 }  // namespace
 
 void write_finding_fields(JsonWriter& json, const analysis::Investigation& investigation) {
-  write_findings(json.key("findings"), investigation.findings);
+  model::write_json(json.key("findings"), investigation.table_of_findings());
   json.key("idle").begin_array();
   if (investigation.diagnosis) {
     for (const analysis::DeviceIdle& idle : investigation.diagnosis->idle)

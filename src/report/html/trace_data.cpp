@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/summary/timings.h"
 #include "base/text.h"
+#include "model/by_id.h"
 #include "report/html/page_data.h"
 #include "report/terminal.h"
 
@@ -13,7 +13,7 @@ namespace {
 class Names {
  public:
   uint32_t number(model::StringId name) {
-    uint32_t& place = analysis::at_id(places_, name);
+    uint32_t& place = model::at_id(places_, name);
     if (place == 0) {
       used_.push_back(name);
       place = used_.size();

@@ -110,7 +110,7 @@ std::vector<std::string> Query::columns() const {
   return names;
 }
 
-bool Query::next_row(ResultTable::Row& row) {
+bool Query::next_row(ResultRow& row) {
   if (!statement_ || !statement_->next()) {
     statement_.reset();
     return false;

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "formats/io/sqlite.h"
-#include "formats/result_table.h"
+#include "model/result_table.h"
 #include "trace/open.h"
 
 namespace waveprof::trace {
@@ -21,7 +21,7 @@ class Query {
   // Runs every statement but the last, whose rows next_row() then gives.
   void start(std::string_view sql);
   std::vector<std::string> columns() const;
-  bool next_row(ResultTable::Row& row);
+  bool next_row(ResultRow& row);
 
  private:
   void prepare(std::string_view sql);

@@ -1,0 +1,68 @@
+// The columns of a comparison. Their keys are documented in docs/diff.md, and stay.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/diff/comparison.h"
+#include "base/units.h"
+#include "model/result_table.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using enum model::Unit;
+
+std::string name_with_unit(const Difference& entry) {
+  const bool has_unit = entry.kind == EntryKind::kMetric && !entry.unit.empty();
+  return has_unit ? fmt::format("{} [{}]", entry.name, entry.unit) : entry.name;
+}
+
+std::string kind_and_name(const Difference& entry) {
+  return fmt::format("{}: {}", name_of(entry.kind), name_with_unit(entry));
+}
+
+std::string change_text(const Difference& entry) {
+  return std::isnan(entry.change) ? "-" : fmt::format("{:+.1f}%", entry.change * 100);
+}
+
+std::string noise_text(const Difference& entry) {
+  return std::isnan(entry.noise) ? "-" : "±" + format_percent(entry.noise);
+}
+
+auto in_percent(double Difference::* share) {
+  return [share](const Difference& entry) { return entry.*share * 100; };
+}
+
+// Each row has its own unit.
+auto amount_text(double Difference::* amount) {
+  return [amount](const Difference& entry) {
+    return entry.kind == EntryKind::kMetric ? fmt::format("{:.4g}", entry.*amount)
+                                            : format_duration(entry.*amount);
+  };
+}
+
+}  // namespace
+
+model::ResultTable Comparison::table() const {
+  using Row = Difference;
+  model::ResultTable table = model::make_table<Row>(
+      "entries", fmt::format("Runs: {} new against {} base", new_runs, base_runs), entries,
+      {{"name", "Name", kKernelName, &Row::name, model::kNotOnPage, name_with_unit},
+       {"", "Name", kName, kind_and_name, model::kNotInTerminal},
+       {"verdict", "Verdict", kVerdict, [](const Row& row) { return name_of(row.verdict); }},
+       {"change_percent", "Change", kPlain, in_percent(&Row::change), 0, change_text},
+       {"noise_percent", "Noise", kPlain, in_percent(&Row::noise), 0, noise_text},
+       {"share_percent", "", kPlain, in_percent(&Row::share)},
+       {"base", "Base", kPlain, &Row::base, 0, amount_text(&Row::base)},
+       {"new", "New", kPlain, &Row::changed, 0, amount_text(&Row::changed)},
+       {"unit", "", kWord, &Row::unit},
+       {"kind", "Kind", kWord, [](const Row& row) { return name_of(row.kind); },
+        model::kNotOnPage}});
+  std::vector<size_t>& that_matter = table.terminal_rows.emplace();
+  for (size_t row = 0; row < entries.size(); ++row) {
+    if (entries[row].matters()) that_matter.push_back(row);
+  }
+  return table;
+}
+
+}  // namespace waveprof::analysis
