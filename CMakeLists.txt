@@ -22,7 +22,8 @@ include(Targets)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(folder base model capture binary agent threadtrace formats trace analysis launch report cli)
+foreach(folder base model capture binary agent threadtrace formats trace analysis launch report
+               command cli)
   add_subdirectory(src/${folder})
 endforeach()
 waveprof_add_subfolders(examples)

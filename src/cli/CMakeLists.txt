@@ -1,12 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(waveprof ${sources})
 waveprof_expose_folder(waveprof PRIVATE cli)
-target_link_libraries(waveprof PRIVATE waveprof_report ${CMAKE_DL_LIBS})
+target_link_libraries(waveprof PRIVATE waveprof_command ${CMAKE_DL_LIBS})
 waveprof_precompile_headers(waveprof)
 # Nothing in this folder is hot, and -O1 builds in two thirds of the time.
 target_compile_options(waveprof PRIVATE $<$<CONFIG:Release>:-O1>)
-set_source_files_properties(version.cpp PROPERTIES
-  COMPILE_DEFINITIONS WAVEPROF_VERSION="${PROJECT_VERSION}")
 set_target_properties(waveprof PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
   BUILD_WITH_INSTALL_RPATH ON

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/analyze/flags.h"
-#include "cli/command.h"
+#include "command/command.h"
 #include "report/findings_view.h"
 #include "report/metrics/analysis_database.h"
 #include "report/metrics/explanation_view.h"

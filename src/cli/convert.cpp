@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/input_flags.h"
-#include "cli/loss_warnings.h"
+#include "command/command.h"
+#include "command/input_flags.h"
+#include "command/loss_warnings.h"
 #include "trace/sql/query.h"
 
 namespace waveprof::cli {

@@ -1,7 +1,7 @@
 #include "analysis/diff/runs.h"
 #include "analysis/findings/investigation.h"
 #include "base/error.h"
-#include "cli/command.h"
+#include "command/command.h"
 #include "report/diff_view.h"
 #include "report/html/page.h"
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "cli/doctor/checks.h"
+#include "command/command.h"
 #include "report/terminal.h"
 
 namespace waveprof::cli {

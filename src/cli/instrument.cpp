@@ -6,12 +6,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/patch/rewrite.h"
-#include "cli/command.h"
 #include "cli/instrument/account.h"
 #include "cli/instrument/coverage_files.h"
 #include "cli/record/capture_flags.h"
 #include "cli/record/recorded_summary.h"
 #include "cli/systems/session.h"
+#include "command/command.h"
 #include "launch/sampling.h"
 
 namespace waveprof::cli {

@@ -5,16 +5,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/version.h"
+#include "command/command.h"
+#include "command/version.h"
 
 namespace waveprof::cli {
-
-std::vector<CommandInfo>& commands() {
-  static std::vector<CommandInfo> all;
-  return all;
-}
-
 namespace {
 
 using Words = std::vector<std::string>;

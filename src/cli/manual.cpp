@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "cli/option_list.h"
+#include "command/option_list.h"
 
 namespace waveprof::cli {
 namespace {

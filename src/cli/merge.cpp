@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/input_flags.h"
+#include "command/command.h"
+#include "command/input_flags.h"
 #include "trace/sql/query.h"
 
 namespace waveprof::cli {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "command/command.h"
 #include "formats/export.h"
 #include "formats/input.h"
 

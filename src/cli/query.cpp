@@ -1,8 +1,8 @@
 #include "trace/sql/query.h"
 
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/input_flags.h"
+#include "command/command.h"
+#include "command/input_flags.h"
 
 namespace waveprof::cli {
 namespace {

@@ -2,11 +2,11 @@
 #include <utility>
 
 #include "base/error.h"
-#include "cli/command.h"
 #include "cli/record/flag_group.h"
 #include "cli/record/job_file.h"
 #include "cli/record/recorded_summary.h"
-#include "cli/version.h"
+#include "command/command.h"
+#include "command/version.h"
 
 namespace waveprof::cli {
 namespace {

@@ -2,8 +2,8 @@
 #include "analysis/findings/investigation.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "cli/command.h"
 #include "cli/thread_trace_flags.h"
+#include "command/command.h"
 #include "report/findings_view.h"
 #include "report/html/page.h"
 

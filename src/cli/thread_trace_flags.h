@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/options.h"
+#include "command/options.h"
 #include "formats/threadtrace/trace_files.h"
 
 namespace waveprof::cli {

@@ -13,22 +13,13 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "case.h"
-#include "cli/command.h"
+#include "command/command.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): UBSan's interface for monitors
 extern "C" void __ubsan_get_current_report_data(const char** kind, const char** message,
                                                 const char** file, unsigned* line, unsigned* column,
                                                 char** address);
 // NOLINTEND(bugprone-reserved-identifier)
-
-namespace waveprof::cli {
-
-std::vector<CommandInfo>& commands() {
-  static std::vector<CommandInfo> all;
-  return all;
-}
-
-}  // namespace waveprof::cli
 
 namespace waveprof::fuzz {
 namespace {
@@ -64,9 +55,9 @@ void write_files(const Case& input) {
 
 void run(const std::vector<std::string_view>& words) {
   if (run_parser(words.at(0), std::string(words.at(1)))) return;
-  const auto command = std::ranges::find(cli::commands(), words[0], &cli::CommandInfo::name);
-  if (command == cli::commands().end()) std::abort();
-  cli::run_command(*command, "", {words.begin() + 1, words.end()});
+  const auto command = std::ranges::find(commands(), words[0], &CommandInfo::name);
+  if (command == commands().end()) std::abort();
+  run_command(*command, "", {words.begin() + 1, words.end()});
 }
 
 void run_and_judge(const Case& input) {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/version.h"
+#include "command/version.h"
 #include "report/metrics/listings.h"
 
 namespace waveprof::cli {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/metrics/study.h"
-#include "cli/options.h"
+#include "command/options.h"
 #include "report/metrics/full_report.h"
 
 namespace waveprof::cli {

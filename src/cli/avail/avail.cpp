@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/avail/config_files.h"
 #include "cli/avail/tables.h"
-#include "cli/command.h"
+#include "command/command.h"
 #include "report/terminal.h"
 
 namespace waveprof::cli {

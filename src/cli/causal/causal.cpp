@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/causal/flags.h"
 #include "cli/causal/series.h"
-#include "cli/command.h"
+#include "command/command.h"
 #include "launch/causal/locations.h"
 #include "launch/sampling.h"
 #include "launch/series/cpu_events.h"

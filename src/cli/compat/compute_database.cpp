@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "cli/command.h"
+#include "command/command.h"
 
 namespace waveprof::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/output_keys.h"
-#include "cli/command.h"
-#include "cli/input_flags.h"
+#include "command/command.h"
+#include "command/input_flags.h"
 #include "formats/rocpd/package.h"
 
 namespace waveprof::cli {

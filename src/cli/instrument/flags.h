@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "binary/patch/module_plan.h"
-#include "cli/options.h"
+#include "command/options.h"
 #include "launch/plan.h"
 
 namespace waveprof::cli {

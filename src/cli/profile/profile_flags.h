@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "command/options.h"
 #include "launch/profile/request.h"
 
 namespace waveprof::cli {

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "cli/systems/session.h"
+#include "command/command.h"
 #include "launch/python/tracing.h"
 
 namespace waveprof::cli {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cli/options.h"
+#include "command/options.h"
 #include "launch/plan.h"
 
 namespace waveprof::cli {

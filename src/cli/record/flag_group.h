@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "command/options.h"
 #include "launch/recording.h"
 
 namespace waveprof::cli {

@@ -7,9 +7,9 @@
 #include "base/output_keys.h"
 #include "base/text.h"
 #include "capture/raw_layout.h"
-#include "cli/input_flags.h"
 #include "cli/record/flag_group.h"
 #include "cli/record/run_outputs.h"
+#include "command/input_flags.h"
 
 namespace waveprof::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/output_keys.h"
 #include "base/text.h"
 #include "capture/capture.h"
-#include "cli/loss_warnings.h"
+#include "command/loss_warnings.h"
 #include "formats/capture/symbolizer.h"
 #include "formats/rocprof_csv/writer.h"
 #include "launch/recording.h"

@@ -7,9 +7,9 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "binary/patch/rewrite.h"
-#include "cli/command.h"
 #include "cli/systems/run_flags.h"
 #include "cli/systems/session.h"
+#include "command/command.h"
 
 namespace waveprof::cli {
 namespace {

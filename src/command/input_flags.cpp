@@ -1,4 +1,4 @@
-#include "cli/input_flags.h"
+#include "command/input_flags.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -7,7 +7,7 @@
 #include "base/output_keys.h"
 #include "base/text.h"
 
-namespace waveprof::cli {
+namespace waveprof {
 namespace {
 
 void ignore(const Options::Words& /*words*/) {}
@@ -133,4 +133,4 @@ void TableFlags::write(const trace::Recording& inputs, const std::string& file,
   inform("wrote {}", path);
 }
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

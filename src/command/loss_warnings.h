@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/sink.h"
 
-namespace waveprof::cli {
+namespace waveprof {
 
 // Says on stderr what was lost, for outputs that have no place for it.
 inline void warn_of_losses(const model::Catalog& catalog) {
@@ -13,4 +13,4 @@ inline void warn_of_losses(const model::Catalog& catalog) {
   if (!catalog.complete()) warn("the recording is incomplete");
 }
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "command/options.h"
 #include "formats/export.h"
 #include "report/result_view.h"
 #include "trace/open.h"
 
-namespace waveprof::cli {
+namespace waveprof {
 
 void declare_inputs(Options& options, std::vector<std::string>& paths);
 void declare_kernel_names(Options& options, trace::Selection& selection);
@@ -41,4 +41,4 @@ struct TableFlags : OutputFlags {
   std::string format = "console";
 };
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

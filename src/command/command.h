@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "command/options.h"
 
-namespace waveprof::cli {
+namespace waveprof {
 
 class Command {
  public:
@@ -42,4 +42,4 @@ struct Registration {
 int run_command(const CommandInfo& info, const std::string& amd_name,
                 const std::vector<std::string>& arguments);
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "command/options.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -11,11 +11,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/option_list.h"
+#include "command/command.h"
+#include "command/option_list.h"
 #include "report/terminal.h"
 
-namespace waveprof::cli {
+namespace waveprof {
 namespace {
 
 template <class Number, class Parsed>
@@ -276,4 +276,4 @@ int run_command(const CommandInfo& info, const std::string& amd_name,
   return options.parse(arguments) ? command->run() : 0;
 }
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

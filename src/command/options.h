@@ -15,7 +15,7 @@ class App;
 class Option;
 }  // namespace CLI
 
-namespace waveprof::cli {
+namespace waveprof {
 
 // These throw a UsageError when `word` is not of the type.
 void parse_word(const std::string& word, std::string& value);
@@ -110,4 +110,4 @@ class Options {
   std::vector<std::pair<std::string, std::string>> two_letter_names_;
 };
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

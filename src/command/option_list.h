@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
+#include "command/command.h"
 
-namespace waveprof::cli {
+namespace waveprof {
 
 struct ListedOption {
   std::vector<std::string> names;  // with their dashes; a positional argument has none
@@ -17,4 +17,4 @@ struct ListedOption {
 // What the command's help shows, in its order.
 std::vector<ListedOption> list_options(const CommandInfo& info);
 
-}  // namespace waveprof::cli
+}  // namespace waveprof

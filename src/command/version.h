@@ -1,8 +1,8 @@
 #pragma once
 
-namespace waveprof::cli {
+namespace waveprof {
 
 // What --version prints, with its newline.
 const char* version_line();
 
-}  // namespace waveprof::cli
+}  // namespace waveprof
