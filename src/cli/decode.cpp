@@ -125,7 +125,7 @@ void Decode::write(const formats::DecodedDispatch& dispatch) const {
   const std::vector<std::string> paths = formats::write_outputs(dispatch, outputs_);
   if (!is_att_tool()) return inform("wrote {}", join(paths, ", "));
   fmt::print("{}\n", outputs_.viewer_folder ? join_path(outputs_.folder, dispatch.name) : paths[0]);
-  if (dispatch.profile.traced_waves == 0)
+  if (dispatch.totals.traced_waves == 0)
     inform("{}: {}", dispatch.name, analysis::summarize(dispatch, false).why_empty);
 }
 

@@ -34,7 +34,7 @@ struct StackSampling {
   Event overflow_event;
   SampleRule overflow;
   double duration_seconds = 0;  // after the delay; 0 for no limit
-  bool profiler_frames = false;
+  bool own_frames = false;
   Python python = Python::kMerged;
 };
 

@@ -1,7 +1,7 @@
 # The decoder library again, under AddressSanitizer and UndefinedBehaviorSanitizer.
 set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${src}/threadtrace/*.cpp ${src}/binary/amdgpu/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(other_library|profile|program_sources)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(other_library|totals|program_sources)\\.cpp$")
 add_library(sanitized-trace-decoder SHARED ${sources} ${src}/binary/elf_file.cpp)
 set_target_properties(sanitized-trace-decoder PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs EXPORT_COMPILE_COMMANDS OFF)

@@ -36,7 +36,7 @@ SamplingSettings SamplingSettings::load() {
       .ticks_only = number("WAVEPROF_SAMPLE_TICKS_ONLY") != 0,
       .stacks = {.python_frames = number("WAVEPROF_NO_PYTHON_FRAMES") == 0,
                  .interpreter_frames = number("WAVEPROF_INTERPRETER_FRAMES") != 0,
-                 .profiler_frames = number("WAVEPROF_PROFILER_FRAMES") != 0}};
+                 .own_frames = number("WAVEPROF_PROFILER_FRAMES") != 0}};
   if (settings.wall.period != 0) settings.wall.event = intern("wall");
   if (const char* name = setting("WAVEPROF_OVERFLOW_EVENT")) settings.overflow.event = intern(name);
   return settings;

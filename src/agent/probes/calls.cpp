@@ -107,7 +107,7 @@ void grow(Lane& lane) {
 
 [[gnu::always_inline]] inline bool is_ready(const Lane& lane, const Site& site) {
   return lane.depth < lane.capacity && site.name_id.load(kRelaxed) != 0 &&
-         (options.profile_only == 0 || lane.tree != nullptr);
+         (options.totals_only == 0 || lane.tree != nullptr);
 }
 
 [[gnu::noinline, gnu::cold]] bool get_ready(Lane& lane, Site& site) {
@@ -115,7 +115,7 @@ void grow(Lane& lane) {
   slowly([&] {
     if (site.name_id == 0) site.name_id = model::index_of(intern(site.name));
     if (lane.depth == lane.capacity) grow(lane);
-    if (options.profile_only != 0 && lane.tree == nullptr) lane.tree = CallTree::create();
+    if (options.totals_only != 0 && lane.tree == nullptr) lane.tree = CallTree::create();
     if (!is_ready(lane, site)) count_loss("calls_without_memory");
   });
   return is_ready(lane, site);
@@ -176,7 +176,7 @@ void grow(Lane& lane) {
   const model::StringId name{site.name_id.load(kRelaxed)};
   OpenCall& call = lane.calls[lane.depth];
   call = {position, &site, now, lane.stream.depth(), 0};
-  if (options.profile_only != 0) {
+  if (options.totals_only != 0) {
     call.node = lane.tree->enter(lane.depth == 0 ? 0 : lane.top().node, name, now);
   }
   // A handler that leaves by longjmp may stop this at any point.
@@ -193,7 +193,7 @@ void recover_from_jump(Lane& lane) {
   slowly([&lane] {
     const uint64_t now = ticks();
     close_several(lane, lane.position_of(lane.busy_at), now);
-    if (options.profile_only == 0) {
+    if (options.totals_only == 0) {
       lane.stream.leave_to(lane.depth == 0 ? 0 : lane.top().stream_depth + 1, now);
     }
     for (Lane* later = &lane + 1; later != std::end(lanes); ++later) {
@@ -267,9 +267,9 @@ class Lifetime : public Listener {
     CallTree::forget_all();
     for (Lane& lane : lanes) {
       lane.tree = nullptr;
-      if (options.profile_only != 0) lane.depth = 0;
+      if (options.totals_only != 0) lane.depth = 0;
     }
-    if (options.profile_only != 0) declare_buffered_records();
+    if (options.totals_only != 0) declare_buffered_records();
   }
 
   void stopping() override { finish_calls(); }
@@ -285,10 +285,10 @@ void begin_calls(const binary::patch::RuntimeOptions& wanted) {
     set_exit_flusher(finish_calls);
   }
   options = wanted;
-  only_traces = switches.use_counter && options.profile_only == 0 && options.throttle_calls == 0;
+  only_traces = switches.use_counter && options.totals_only == 0 && options.throttle_calls == 0;
   start_tick_rate();
   began_at = ticks();
-  if (options.profile_only != 0) declare_buffered_records();
+  if (options.totals_only != 0) declare_buffered_records();
 }
 
 }  // namespace waveprof::agent::probes

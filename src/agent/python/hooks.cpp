@@ -63,7 +63,7 @@ constinit PyMethodDef monitors[] = {
     {"on_unwind", on_monitored<on_return, false>},
 };
 
-int on_profiled(PyObject* /*self*/, PyObject* frame, PyProfileEvent event, PyObject* function) {
+int on_call_event(PyObject* /*self*/, PyObject* frame, PyProfileEvent event, PyObject* function) {
   const bool is_native = event >= PyProfileEvent::kNativeCall;
   if (is_native && !traces_native_calls) return 0;
   PyObject* code = PyFrame_GetCode(frame);
@@ -109,7 +109,7 @@ WAVEPROF_EXPORT PyObject* waveprof_python_monitor(int index, PyObject* disable) 
 
 // The hook removes itself when it is no longer needed. sys.getprofile() gives `stand_in`.
 WAVEPROF_EXPORT void waveprof_python_profile_this_thread(PyObject* stand_in) {
-  PyEval_SetProfile(on_profiled, stand_in);
+  PyEval_SetProfile(on_call_event, stand_in);
 }
 
 WAVEPROF_EXPORT void waveprof_python_start() {

@@ -55,14 +55,14 @@ std::vector<TracedSourceLine> list_source_lines(
   return lines;
 }
 
-std::vector<TracedWait> list_waits(const threadtrace::Profile& profile,
+std::vector<TracedWait> list_waits(const threadtrace::Totals& totals,
                                    const std::vector<TracedInstruction>& instructions) {
   std::map<PcKey, size_t> indices;
   for (size_t i = 0; i < instructions.size(); ++i) {
     indices[{instructions[i].code_object_id, instructions[i].address}] = i;
   }
   std::vector<TracedWait> waits;
-  for (const auto& [pc, operations] : profile.waited_for) {
+  for (const auto& [pc, operations] : totals.waited_for) {
     TracedWait& wait = waits.emplace_back(TracedWait{indices.at(pc)});
     for (const auto& [operation, count] : operations)
       wait.waited_for.push_back({indices.at(operation), count});
@@ -73,7 +73,7 @@ std::vector<TracedWait> list_waits(const threadtrace::Profile& profile,
 }
 
 std::vector<std::string> list_kernels(const DecodedDispatch& dispatch) {
-  const auto& counts = dispatch.profile.waves_by_kernel;
+  const auto& counts = dispatch.totals.waves_by_kernel;
   std::vector<std::pair<PcKey, uint64_t>> kernels(counts.begin(), counts.end());
   sort_largest_first(kernels, [](const auto& kernel) { return kernel.second; });
   std::vector<std::string> names;
@@ -94,14 +94,14 @@ std::string explain_empty(const DecodedDispatch& dispatch, uint64_t waves) {
   const threadtrace::StreamHeader& header = dispatch.streams[0].summary.header;
   const bool is_cdna = header.generation == 9;
   const char* unit = is_cdna ? "CU" : "WGP";
-  if (dispatch.profile.busy_cus.contains(header.target_cu)) {
+  if (dispatch.totals.busy_cus.contains(header.target_cu)) {
     return fmt::format(
         "Waves ran on the target {} {}, but the trace has none of their instructions: they ran on "
         "other SIMDs (see --att-simd-select), or instruction tokens were turned off.",
         unit, header.target_cu);
   }
   std::vector<std::string> busy;
-  for (const uint8_t cu : dispatch.profile.busy_cus) {
+  for (const uint8_t cu : dispatch.totals.busy_cus) {
     if (is_cdna || cu < ROCPROFILER_TRACE_DECODER_CU_SA_MASK) busy.push_back(std::to_string(cu));
   }
   return fmt::format(
@@ -131,17 +131,17 @@ std::vector<TracedOperations> ThreadTraceSummary::by_mnemonic(const TracedWait& 
 }
 
 ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_latency) {
-  const threadtrace::Profile& profile = dispatch.profile;
+  const threadtrace::Totals& totals = dispatch.totals;
   ThreadTraceSummary summary{.name = dispatch.name,
                              .dispatch = dispatch.dispatch,
                              .kernels = list_kernels(dispatch),
                              .generation = dispatch.generation(),
                              .shader_engines = dispatch.streams.size(),
-                             .traced_waves = profile.traced_waves,
-                             .unplaced = profile.unplaced_steps,
+                             .traced_waves = totals.traced_waves,
+                             .unplaced = totals.unplaced_steps,
                              .has_hidden_cycles = with_hidden_latency};
-  for (const auto& [kernel, waves] : profile.waves_by_kernel) summary.waves += waves;
-  if (profile.traced_waves == 0) summary.why_empty = explain_empty(dispatch, summary.waves);
+  for (const auto& [kernel, waves] : totals.waves_by_kernel) summary.waves += waves;
+  if (totals.traced_waves == 0) summary.why_empty = explain_empty(dispatch, summary.waves);
 
   summary.instructions =
       list_instructions(dispatch, with_hidden_latency ? find_hidden_latency(dispatch)
@@ -149,8 +149,8 @@ ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_l
   for (const TracedInstruction& instruction : summary.instructions)
     add(summary.cycles, instruction.cycles);
   summary.source_lines = list_source_lines(summary.instructions);
-  summary.waits = list_waits(profile, summary.instructions);
-  for (const auto& [name, cost] : profile.scopes) {
+  summary.waits = list_waits(totals, summary.instructions);
+  for (const auto& [name, cost] : totals.scopes) {
     summary.markers.push_back({name, cost.count, cost.cycles, cost.self_cycles});
   }
   sort_largest_first(summary.markers, [](const TracedMarker& marker) { return marker.cycles; });

@@ -64,7 +64,7 @@ struct SiteRecord {
 };
 
 struct RuntimeOptions {
-  uint32_t profile_only = 0;
+  uint32_t totals_only = 0;
   uint32_t throttle_calls = 0;  // 0 turns throttling off
   uint64_t throttle_ns = 0;
 };

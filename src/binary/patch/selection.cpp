@@ -16,7 +16,7 @@ constexpr std::string_view kInternalLibraries[] = {
     "libcuda.",   "libcupti",  "libnvidia-", "libnvperf",   "libpfm",    "libpapi",
     "librocprof", "libroctx",  "libhsa-",    "libamd_comgr"};
 
-// Plumbing of the compiler, the standard library and MPI, which only clutters a profile.
+// Plumbing of the compiler, the standard library and MPI, which only clutters a call tree.
 bool is_runtime_helper(std::string_view name) {
   static const Pattern helpers(
       "^(std::_|__gnu_cxx::|__(cxa|libc|do_global)_|frame_dummy$|_(init|fini)$|\\.)|tm_clones$|"

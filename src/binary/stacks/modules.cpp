@@ -54,7 +54,7 @@ Module describe(const LoadedElf& file, const Mapping& mapping, ProcessMemory& me
   Module module{.start = file.code().address,
                 .end = file.code().address + file.code().size,
                 .bias = file.bias()};
-  module.is_profiler =
+  module.is_waveprof =
       std::string_view(mapping.path).find("/libwaveprof-") != std::string_view::npos;
   module.python = python_in(file, memory);
   module.fingerprint_address = mapping.file_start + offsetof(Elf64_Ehdr, e_entry);

@@ -30,7 +30,7 @@ struct Module {
   uint64_t end = 0;
   uint64_t bias = 0;
   uint32_t serial = 0;  // never used twice in one table
-  bool is_profiler = false;
+  bool is_waveprof = false;
   CallFrames frames;
   PythonRuntime python;
 

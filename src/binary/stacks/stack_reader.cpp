@@ -41,7 +41,7 @@ std::span<const uint64_t> StackReader::read(const Registers& registers, CodeTran
     const NativeFrame& frame = stack.frames[index];
     if (frame.in_python) add_python_below(end_of(stack, index) - 1);
     const bool hidden = (frame.in_python && hide_interpreter) ||
-                        (frame.in_profiler && index > 0 && !options_.profiler_frames);
+                        (frame.in_waveprof && index > 0 && !options_.own_frames);
     if (!hidden) frames_[count++] = frame.address;
   }
   add_python_below(UINT64_MAX);

@@ -14,7 +14,7 @@ namespace waveprof::binary {
 struct StackOptions {
   bool python_frames = true;
   bool interpreter_frames = false;  // CPython's own functions, in stacks that have Python frames
-  bool profiler_frames = false;     // waveprof's functions, other than the innermost frame
+  bool own_frames = false;          // waveprof's functions, other than the innermost frame
 };
 
 class StackReader {

@@ -39,7 +39,7 @@ NativeStack Unwinder::unwind(Registers registers, CodeTranslator translator) {
     if (module == nullptr) break;
     const bool in_python = module->python.address != 0;
     if (in_python) stack.python = module->python;
-    frames_[count++] = {address, registers.sp(), in_python, module->is_profiler};
+    frames_[count++] = {address, registers.sp(), in_python, module->is_waveprof};
 
     const Registers callee = registers;
     last = step(*module, address, registers);

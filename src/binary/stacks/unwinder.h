@@ -17,7 +17,7 @@ struct NativeFrame {
   uint64_t address;  // inside an instruction: for a caller, the return address minus 1
   uint64_t stack_pointer;
   bool in_python;
-  bool in_profiler;
+  bool in_waveprof;
 };
 
 struct NativeStack {

@@ -109,7 +109,7 @@ void InstrumentFlags::declare_mode(Options& options) {
                  "Take the input for a program, even if it looks like a library");
   options.value("-c,--command", command_text_, "The program and its arguments, as one word")
       .label("TEXT");
-  options.toggle("--profile-only", profile_only_,
+  options.toggle("--profile-only", totals_only_,
                  "Add calls up in the program, in constant memory, and keep no timeline");
   options.toggle("--throttle", throttle_,
                  "Switch off the probes of short, hot functions as it runs");

@@ -78,7 +78,7 @@ class InstrumentFlags {
   std::optional<uint64_t> min_address_range_;
   std::optional<uint64_t> min_instructions_loop_;
   std::optional<uint64_t> min_address_range_loop_;
-  bool profile_only_ = false;
+  bool totals_only_ = false;
   bool throttle_ = false;
   std::optional<uint32_t> throttle_calls_;
   std::optional<uint64_t> throttle_ns_;

@@ -46,7 +46,7 @@ void InstrumentFlags::complete() {
     return std::find(labels_.begin(), labels_.end(), name) != labels_.end();
   };
   probes.labels = {has_label("file"), has_label("line"), has_label("return"), has_label("args")};
-  probes.runtime.profile_only = profile_only_;
+  probes.runtime.totals_only = totals_only_;
   if (throttle_ || throttle_calls_ || throttle_ns_) {
     if (throttle_calls_ == 0U) fail_usage("--throttle-calls must be at least 1");
     probes.runtime.throttle_calls = throttle_calls_.value_or(100'000);

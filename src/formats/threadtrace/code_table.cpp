@@ -116,15 +116,15 @@ std::string CodeTable::Row::source() const {
 }
 
 CodeTable::CodeTable(const std::vector<const threadtrace::CodeFunction*>& functions,
-                     const threadtrace::Profile& profile) {
+                     const threadtrace::Totals& totals) {
   for (const threadtrace::CodeFunction* function : functions) {
     const uint64_t id = function->code_object_id;
     if (!function->name.empty())
       rows_.push_back({{function->lines[0].address, id}, function, nullptr});
     for (const threadtrace::CodeLine& line : function->lines) {
       Row& row = rows_.emplace_back(Row{{line.address, id}, function, &line});
-      const auto cost = profile.costs.find({id, line.address});
-      if (cost != profile.costs.end()) row.cost = cost->second;
+      const auto cost = totals.costs.find({id, line.address});
+      if (cost != totals.costs.end()) row.cost = cost->second;
     }
   }
 }

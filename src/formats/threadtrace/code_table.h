@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "threadtrace/profile.h"
+#include "threadtrace/totals.h"
 
 namespace waveprof::formats {
 
@@ -25,7 +25,7 @@ class CodeTable {
   CodeTable() = default;
   // The functions must outlive this.
   CodeTable(const std::vector<const threadtrace::CodeFunction*>& functions,
-            const threadtrace::Profile& profile);
+            const threadtrace::Totals& totals);
 
   void add_row_for_unplaced();
 

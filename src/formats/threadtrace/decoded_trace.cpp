@@ -24,7 +24,7 @@ struct Job {
   uint64_t size = 0;
   std::string error;
   StreamSummary summary;
-  Profile profile;
+  Totals totals;
 };
 
 StreamSummary decode_file(const std::string& path, const StreamDecoder& decoder, Program& program,
@@ -40,17 +40,17 @@ StreamSummary decode_file(const std::string& path, const StreamDecoder& decoder,
 
 void run(Job& job, const StreamDecoder& decoder) {
   Program& program = *job.dispatch->program;
-  Profiler profiler(program);
+  Tally tally(program);
   try {
     job.summary =
-        decode_file(job.file->path, decoder, program, profiler, DecodeOptions::Waves::kInPieces);
+        decode_file(job.file->path, decoder, program, tally, DecodeOptions::Waves::kInPieces);
   } catch (const binary::amdgpu::NoDisassembler& error) {
     fail("{}; or give a listing with --isa", error.what());
   } catch (const Error& error) {
     job.error = fmt::format("{}: {}", job.file->path, error.what());
     return;
   }
-  job.profile = profiler.finish(job.summary.problems);
+  job.totals = tally.finish(job.summary.problems);
 }
 
 // The largest go first, so that none is left to run alone at the end.
@@ -71,12 +71,12 @@ std::string describe(const std::string& path, const Problem& problem) {
 
 CodeTable tabulate(const DecodedDispatch& dispatch) {
   std::set<PcKey> reached;
-  for (const auto& [pc, cost] : dispatch.profile.costs) reached.insert(reached.end(), pc);
+  for (const auto& [pc, cost] : dispatch.totals.costs) reached.insert(reached.end(), pc);
   // The viewer needs the names of markers even where no wave was traced.
-  for (const auto& [kernel, waves] : dispatch.profile.waves_by_kernel) {
-    if (!dispatch.profile.scopes.empty()) reached.insert(kernel);
+  for (const auto& [kernel, waves] : dispatch.totals.waves_by_kernel) {
+    if (!dispatch.totals.scopes.empty()) reached.insert(kernel);
   }
-  return {dispatch.program->functions_holding(reached), dispatch.profile};
+  return {dispatch.program->functions_holding(reached), dispatch.totals};
 }
 
 }  // namespace
@@ -106,7 +106,7 @@ DecodedTraces decode_dispatches(const std::vector<DispatchFiles>& dispatches,
       for (const Problem& problem : job->summary.problems) {
         traces.warnings.push_back(describe(job->file->path, problem));
       }
-      dispatch.profile += std::exchange(job->profile, {});
+      dispatch.totals += std::exchange(job->totals, {});
       dispatch.streams.push_back({*job->file, std::move(job->summary)});
     }
     if (dispatch.streams.empty()) continue;

@@ -31,7 +31,7 @@ struct DecodedDispatch {
   std::shared_ptr<threadtrace::Program> program;
   StreamDecoder decoder;
   std::vector<DecodedStream> streams;  // those that could be read; at least one
-  threadtrace::Profile profile;
+  threadtrace::Totals totals;
   CodeTable code;
 
   int generation() const { return streams[0].summary.header.generation; }

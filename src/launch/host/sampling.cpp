@@ -51,7 +51,7 @@ WallSampling wall_sampling(const Plan& plan) {
                         .duration_ns = get(plan, "SAMPLE_DURATION_NS"),
                         .stacks = {.python_frames = get(plan, "NO_PYTHON_FRAMES") == 0,
                                    .interpreter_frames = get(plan, "INTERPRETER_FRAMES") != 0,
-                                   .profiler_frames = get(plan, "PROFILER_FRAMES") != 0}};
+                                   .own_frames = get(plan, "PROFILER_FRAMES") != 0}};
   if (plan.environment.contains("WAVEPROF_WALL_THREADS")) {
     for (const std::string_view word : split(plan.environment.at("WAVEPROF_WALL_THREADS"), ",")) {
       sampling.threads.push_back(parse_unsigned(word).value_or(0));
@@ -69,7 +69,7 @@ void add_sampling(Plan& plan, const StackSampling& sampling) {
 
   set(plan, "NO_PYTHON_FRAMES", sampling.python == StackSampling::Python::kOff);
   set(plan, "INTERPRETER_FRAMES", sampling.python == StackSampling::Python::kWithInterpreter);
-  set(plan, "PROFILER_FRAMES", sampling.profiler_frames);
+  set(plan, "PROFILER_FRAMES", sampling.own_frames);
   set(plan, "WALL_PERIOD_NS", period_of(sampling.wall_hz));
   set_rule(plan, "WALL", sampling.wall);
   if (const StackSampling::Event& event = sampling.overflow_event; event.period != 0) {

@@ -48,7 +48,7 @@ std::string entry_name(const binary::ElfFile& file, const std::string& path,
                   identity_of(file.name()), changed_at(file.name()),
                   debug_file ? identity_of(debug_file->name()) : "", path, labels.file, labels.line,
                   labels.result, labels.arguments, options.time_calls, options.time_loops,
-                  static_cast<int>(options.coverage), runtime.profile_only, runtime.throttle_calls,
+                  static_cast<int>(options.coverage), runtime.totals_only, runtime.throttle_calls,
                   runtime.throttle_ns);
   return fmt::format("{:016x}", std::hash<std::string>()(key));
 }

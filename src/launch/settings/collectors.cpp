@@ -152,7 +152,7 @@ void add_stack_sampling(const Settings& settings, Plan& plan) {
     }
   }
   sampling.duration_seconds = settings.real("SAMPLING_DURATION");
-  sampling.profiler_frames = settings.flag("SAMPLING_KEEP_INTERNAL");
+  sampling.own_frames = settings.flag("SAMPLING_KEEP_INTERNAL");
   add_sampling(plan, sampling);
 }
 

@@ -27,7 +27,7 @@ struct ScopeCost {
   uint64_t self_cycles = 0;
 };
 
-struct Profile {
+struct Totals {
   std::map<PcKey, Cost> costs;
   std::map<PcKey, std::map<PcKey, uint64_t>> waited_for;  // by wait, then by memory operation
   std::map<std::string, ScopeCost> scopes;
@@ -36,12 +36,12 @@ struct Profile {
   uint64_t traced_waves = 0;
   uint64_t unplaced_steps = 0;
 
-  Profile& operator+=(const Profile& other);
+  Totals& operator+=(const Totals& other);
 };
 
-class Profiler : public Listener {
+class Tally : public Listener {
  public:
-  explicit Profiler(Program& program);
+  explicit Tally(Program& program);
 
   void on_wave(const Wave& wave, const InstructionTable& table) override;
   void on_occupancy(const Occupancy& occupancy) override;
@@ -49,7 +49,7 @@ class Profiler : public Listener {
   void on_event(const Event& event) override;
 
   // Adds what went wrong with markers to `problems`.
-  Profile finish(std::vector<Problem>& problems);
+  Totals finish(std::vector<Problem>& problems);
 
  private:
   struct WaveProgress {
@@ -65,7 +65,7 @@ class Profiler : public Listener {
   void link(InstructionId wait, std::span<const InstructionId> operations);
   void add_scopes(const Markers& markers);
 
-  Profile profile_;
+  Totals totals_;
   MarkerReader markers_;
   std::vector<WaveProgress> waves_;
   // By InstructionId.

@@ -1,4 +1,4 @@
-#include "threadtrace/profile.h"
+#include "threadtrace/totals.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ Cost& Cost::operator+=(const Cost& other) {
   return *this;
 }
 
-Profile& Profile::operator+=(const Profile& other) {
+Totals& Totals::operator+=(const Totals& other) {
   for (const auto& [pc, cost] : other.costs) costs[pc] += cost;
   for (const auto& [wait, operations] : other.waited_for) {
     for (const auto& [operation, count] : operations) waited_for[wait][operation] += count;
@@ -28,11 +28,11 @@ Profile& Profile::operator+=(const Profile& other) {
   return *this;
 }
 
-Profiler::Profiler(Program& program)
+Tally::Tally(Program& program)
     : markers_([&program](Pc kernel) { return program.funcmap(kernel.code_object_id); }),
       waves_(Slot::kPerCu) {}
 
-void Profiler::on_wave(const Wave& wave, const InstructionTable& table) {
+void Tally::on_wave(const Wave& wave, const InstructionTable& table) {
   while (pcs_.size() < table.size()) pcs_.push_back(table[pcs_.size()].pc);
   costs_.resize(table.size());
   links_.resize(table.size());
@@ -40,7 +40,7 @@ void Profiler::on_wave(const Wave& wave, const InstructionTable& table) {
   WaveProgress& progress = waves_[wave.slot.within_cu()];
   if (wave.is_first_piece) {
     progress = {wave.begin};
-    profile_.traced_waves += wave.steps.empty() ? 0 : 1;
+    totals_.traced_waves += wave.steps.empty() ? 0 : 1;
   }
   int64_t busy_until = progress.busy_until;
   for (const Step& step : wave.steps) {
@@ -60,7 +60,7 @@ void Profiler::on_wave(const Wave& wave, const InstructionTable& table) {
 }
 
 // A wait is mostly for the same operations in the same order, so each search starts after the last.
-void Profiler::link(InstructionId wait, std::span<const InstructionId> operations) {
+void Tally::link(InstructionId wait, std::span<const InstructionId> operations) {
   std::vector<Link>& links = links_[wait];
   auto found = links.begin();
   for (const InstructionId operation : operations) {
@@ -72,26 +72,26 @@ void Profiler::link(InstructionId wait, std::span<const InstructionId> operation
   }
 }
 
-void Profiler::on_occupancy(const Occupancy& occupancy) {
+void Tally::on_occupancy(const Occupancy& occupancy) {
   markers_.add(occupancy);
   if (!occupancy.start) return;
-  ++profile_.waves_by_kernel[key_of(occupancy.pc)];
-  profile_.busy_cus.insert(occupancy.cu);
+  ++totals_.waves_by_kernel[key_of(occupancy.pc)];
+  totals_.busy_cus.insert(occupancy.cu);
 }
 
-void Profiler::on_shader_data(const ShaderData& data, uint64_t offset) {
+void Tally::on_shader_data(const ShaderData& data, uint64_t offset) {
   markers_.add(data, offset);
 }
 
-void Profiler::on_event(const Event& event) {
+void Tally::on_event(const Event& event) {
   markers_.add(event);
 }
 
-void Profiler::add_scopes(const Markers& markers) {
+void Tally::add_scopes(const Markers& markers) {
   std::map<std::pair<const Funcmap*, uint32_t>, ScopeCost*> known;
   const auto cost_of = [&](const Marker& marker) -> ScopeCost& {
     ScopeCost*& cost = known[{marker.funcmap, marker.id}];
-    if (cost == nullptr) cost = &profile_.scopes[marker.name()];
+    if (cost == nullptr) cost = &totals_.scopes[marker.name()];
     return *cost;
   };
   for (const Marker& marker : markers.markers) {
@@ -108,19 +108,19 @@ void Profiler::add_scopes(const Markers& markers) {
   }
 }
 
-Profile Profiler::finish(std::vector<Problem>& problems) {
+Totals Tally::finish(std::vector<Problem>& problems) {
   for (InstructionId id = kUnplaced + 1; id < costs_.size(); ++id) {
     if (costs_[id].hits == 0) continue;
-    profile_.costs[key_of(pcs_[id])] = costs_[id];
+    totals_.costs[key_of(pcs_[id])] = costs_[id];
     for (const Link& link : links_[id]) {
-      profile_.waited_for[key_of(pcs_[id])][key_of(pcs_[link.operation])] = link.count;
+      totals_.waited_for[key_of(pcs_[id])][key_of(pcs_[link.operation])] = link.count;
     }
   }
-  if (!costs_.empty()) profile_.unplaced_steps = costs_[kUnplaced].hits;
+  if (!costs_.empty()) totals_.unplaced_steps = costs_[kUnplaced].hits;
   const Markers markers = markers_.finish();
   add_scopes(markers);
   problems.insert(problems.end(), markers.problems.begin(), markers.problems.end());
-  return std::move(profile_);
+  return std::move(totals_);
 }
 
 }  // namespace waveprof::threadtrace
