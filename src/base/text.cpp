@@ -37,6 +37,41 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+std::optional<std::string> runtime_demangle(const std::string& symbol) {
+  char* readable = abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr);
+  if (readable == nullptr) return std::nullopt;
+  std::string name = readable;
+  std::free(readable);
+  return name;
+}
+
+// Before GCC 13, the demangler takes the codes of bfloat16 and _FloatN for fixed-point types. So it
+// is given decimal types in their place, which like them are built in and take no part in
+// substitutions, and which no GPU has.
+std::optional<std::string> demangle_with_float_types(std::string symbol) {
+  using Type = std::pair<std::string_view, std::string_view>;  // its code and its name
+  constexpr Type kFloats[] = {{"DF16b", "std::bfloat16_t"}, {"DF16_", "_Float16"},
+                              {"DF32_", "_Float32"},        {"DF64_", "_Float64"},
+                              {"DF128_", "_Float128"},      {"DF32x", "_Float32x"},
+                              {"DF64x", "_Float64x"}};
+  constexpr Type kStandIns[] = {{"Df", "decimal32"}, {"Dd", "decimal64"}, {"De", "decimal128"}};
+  std::vector<std::string_view> real_names;
+  for (const auto& [code, name] : kFloats) {
+    if (symbol.find(code) == std::string::npos) continue;
+    if (real_names.size() == std::size(kStandIns)) return std::nullopt;
+    symbol = replace_all(symbol, code, kStandIns[real_names.size()].first);
+    real_names.push_back(name);
+  }
+  if (real_names.empty()) return std::nullopt;
+  std::optional<std::string> text = runtime_demangle(symbol);
+  for (size_t i = 0; text && i < real_names.size(); ++i) {
+    // If the stand-in does not show, the code was part of an identifier.
+    if (text->find(kStandIns[i].second) == std::string::npos) return std::nullopt;
+    text = replace_all(*text, kStandIns[i].second, real_names[i]);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -156,11 +191,8 @@ std::string shell_words(std::span<const std::string> words) {
 std::string demangle(std::string_view symbol) {
   std::string name(symbol);
   if (!symbol.starts_with("_Z")) return name;
-  if (char* readable = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)) {
-    name = readable;
-    std::free(readable);
-  }
-  return name;
+  if (std::optional<std::string> readable = demangle_with_float_types(name)) return *readable;
+  return runtime_demangle(name).value_or(name);
 }
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {

@@ -86,6 +86,22 @@ void mark_program(const CLI::App& app, Options::Words& words) {
   }
 }
 
+// For a command that takes inputs: gives each toggle its value where it would swallow an input.
+void complete_toggles(const CLI::App& app, Options::Words& words) {
+  for (size_t i = 0; i + 1 < words.size() && words[i] != "--"; ++i) {
+    const std::string& word = words[i];
+    if (word.size() < 2 || word[0] != '-') continue;
+    const CLI::Option* option = app.get_option_no_throw(word);
+    if (option == nullptr || option->get_type_name() != "[BOOL]") continue;
+    if (!parse_boolean(words[i + 1])) words.insert(words.begin() + ++i, "true");
+  }
+}
+
+bool takes_inputs(const CLI::App& app) {
+  return !app.get_options([](const CLI::Option* option) { return option->get_positional(); })
+              .empty();
+}
+
 }  // namespace
 
 void parse_word(const std::string& word, std::string& value) {
@@ -214,12 +230,14 @@ bool Options::parse(Words arguments) {
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const Words after_dashes(dashes, arguments.end());
   if (command_ != nullptr) arguments.erase(dashes, arguments.end());
-  Words reversed(arguments.rbegin(), arguments.rend());
-  for (std::string& word : reversed) {
+  Words words = arguments;
+  for (std::string& word : words) {
     for (const auto& [short_name, long_name] : two_letter_names_) {
       if (word == short_name) word = long_name;
     }
   }
+  if (command_ == nullptr && takes_inputs(app_)) complete_toggles(app_, words);
+  Words reversed(words.rbegin(), words.rend());
   app_.allow_extras();
   try {
     app_.parse(reversed);

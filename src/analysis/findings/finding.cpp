@@ -1,26 +1,30 @@
 #include "analysis/findings/finding.h"
 
-#include <algorithm>
-#include <charconv>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
+
+#include "base/kernel_name.h"
 #include "base/text.h"
 
 namespace waveprof::analysis {
 
 namespace {
 
-// The demangler gives up on what newer compilers write, but the name at the front is easy to read.
-std::string name_in_symbol(std::string_view symbol) {
-  std::vector<std::string> parts;
-  std::string_view rest = symbol.substr(symbol.starts_with("_ZN") ? 3 : 2);
-  for (size_t length = 0;; rest.remove_prefix(length)) {
-    const auto [after, error] = std::from_chars(rest.begin(), rest.end(), length);
-    rest = {after, rest.end()};
-    if (error != std::errc() || length > rest.size()) break;
-    parts.emplace_back(rest.substr(0, length));
-    if (!symbol.starts_with("_ZN")) break;
+// PyTorch writes a Python call as "app/data.py(42): tokenize".
+std::optional<std::string> python_function_at_line(std::string_view name) {
+  constexpr size_t kLongestPath = 40;
+  const size_t close = name.rfind("): ");
+  const size_t open = name.rfind('(', close);
+  if (close == std::string_view::npos || open == std::string_view::npos) return std::nullopt;
+  const std::optional<uint64_t> line = parse_unsigned(name.substr(open + 1, close - open - 1));
+  if (!line) return std::nullopt;
+  std::string_view path = name.substr(0, open);
+  while (path.size() > kLongestPath && path.find('/') != std::string_view::npos) {
+    path.remove_prefix(path.find('/') + 1);
   }
-  return parts.empty() ? std::string(symbol) : join(parts, "::");
+  return fmt::format("{} ({}:{})", name.substr(close + 3), path, *line);
 }
 
 }  // namespace
@@ -31,16 +35,9 @@ void rank_by_cost(std::vector<Finding>& findings) {
 }
 
 std::string brief_name(std::string_view name) {
-  constexpr size_t kLongest = 60;
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  std::string brief = name.starts_with("_Z") ? name_in_symbol(name)
-                                             : replace_all(name, "(anonymous namespace)::", "");
-  if (const size_t arguments = brief.find('('); arguments > 0) brief = brief.substr(0, arguments);
-  if (const size_t parameters = brief.find('<');
-      parameters > 0 && (brief.size() > kLongest || !brief.ends_with('>'))) {
-    brief = brief.substr(0, parameters);
-  }
-  return brief.size() > kLongest ? valid_utf8(brief.substr(0, kLongest)) + "…" : brief;
+  constexpr size_t kLongest = 80;
+  const std::optional<std::string> python = python_function_at_line(name);
+  return shorten_name(python ? *python : without_signature(name), kLongest);
 }
 
 }  // namespace waveprof::analysis

@@ -22,7 +22,7 @@ inline constexpr double kNoteworthyShare = 0.05;
 
 void rank_by_cost(std::vector<Finding>& findings);
 
-// A kernel's or function's name without its return type and arguments, short enough for a sentence.
+// The name of a kernel, function or range, without a signature and short enough for a sentence.
 std::string brief_name(std::string_view name);
 
 }  // namespace waveprof::analysis

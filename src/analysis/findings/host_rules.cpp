@@ -116,12 +116,13 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
   if (!imbalance) return;
   const RankUse& straggler = imbalance->straggler;
   if (imbalance->share >= kNoteworthyShare) {
+    const std::string on_host = straggler.host.empty() ? "" : ", on " + straggler.host + ",";
     findings.push_back(
         {"rank-imbalance", fmt::format("The other ranks wait for rank {}", straggler.rank),
-         fmt::format("Ranks spend {} communicating on average, but rank {}, on {}, only {}: it "
-                     "arrives last.",
-                     format_duration(imbalance->mean_waiting_ns), straggler.rank, straggler.host,
-                     format_duration(straggler.waiting_ns())),
+         fmt::format(
+             "Ranks spend {} communicating on average, but rank {}{} only {}: it arrives last.",
+             format_duration(imbalance->mean_waiting_ns), straggler.rank, on_host,
+             format_duration(straggler.waiting_ns())),
          "Compare its kernels and functions with another rank's. If it has more work, divide the "
          "work anew; if the same work is slower, check its node and its CPU binding.",
          imbalance->cost_ns});
