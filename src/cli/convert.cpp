@@ -5,7 +5,7 @@
 #include "command/command.h"
 #include "command/input_flags.h"
 #include "command/loss_warnings.h"
-#include "trace/sql/query.h"
+#include "trace/merge.h"
 
 namespace waveprof::cli {
 namespace {
@@ -51,7 +51,8 @@ class Convert : public Command {
     };
     if (std::any_of(inputs.files().begin(), inputs.files().end(), is_database) &&
         std::erase(formats_, Format::kRocpd) > 0) {
-      trace::merge_inputs(inputs, prefix + "_results.db");
+      const model::Catalog converted = trace::merge_inputs(inputs, prefix + "_results.db");
+      if (formats_.empty()) warn_of_losses(converted);
       fmt::print("{}_results.db\n", prefix);
     }
     if (!formats_.empty()) export_all(inputs, prefix);

@@ -1,7 +1,8 @@
+#include "trace/merge.h"
 #include "base/error.h"
 #include "command/command.h"
 #include "command/input_flags.h"
-#include "trace/sql/query.h"
+#include "command/loss_warnings.h"
 
 namespace waveprof::cli {
 namespace {
@@ -19,7 +20,7 @@ class Merge : public Command {
     const std::string path = output_.path_of(name.ends_with(".db") ? name : name + ".db");
     trace::Recording inputs = trace::open(paths_, selection_);
     inputs.protect_from(path);
-    trace::merge_inputs(inputs, path);
+    warn_of_losses(trace::merge_inputs(inputs, path));
     fmt::print("{}\n", path);
     return 0;
   }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "command/command.h"
 #include "command/input_flags.h"
+#include "command/loss_warnings.h"
 
 namespace waveprof::cli {
 namespace {
@@ -30,8 +31,9 @@ class Query : public Command {
     const std::string script = script_.empty() ? "" : formats::read_input(script_);
     trace::Recording inputs = trace::open(paths_, selection_);
     trace::Query query(inputs);
-    query.start(script);
-    query.start(sql_);
+    for (const std::string& sql : {script, sql_}) {
+      if (!query.start(sql) && !sql.empty()) warn("SQL: there is nothing but comments");
+    }
     const auto next_row = [&](model::ResultRow& row) { return query.next_row(row); };
     if (const std::vector<std::string> columns = query.columns(); !columns.empty()) {
       if (amd_name.empty() && tables_.is_given() && tables_.format == "console")
@@ -41,6 +43,7 @@ class Query : public Command {
     } else {
       for (model::ResultRow row; next_row(row);) continue;
     }
+    warn_of_losses(query.catalog());
     return 0;
   }
 

@@ -83,6 +83,15 @@ std::vector<std::string> export_csv(std::span<const ProcessTrace> traces, const 
   return paths;
 }
 
+size_t count_samples_not_shown(std::span<const ProcessTrace> traces) {
+  size_t count = 0;
+  for (const ProcessTrace& trace : traces) {
+    const StringId shown = shown_sample_event(trace);
+    for (const Sample& sample : trace.samples) count += sample.event != shown ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace
 
 std::optional<Format> format_named(std::string_view name) {
@@ -125,10 +134,16 @@ std::vector<std::string> left_out_of(Format format, std::span<const ProcessTrace
     if (count > 0) missing.push_back(fmt::format("{} {}", count, what));
   };
   if (format != Format::kPerfetto) note(&ProcessTrace::samples, "CPU samples");
+  if (format == Format::kPerfetto) {
+    const size_t count = count_samples_not_shown(traces);
+    if (count > 0)
+      missing.push_back(fmt::format("{} CPU samples of a second clock or event", count));
+  }
   if (!is_timeline) note(&ProcessTrace::off_cpu, "waits off the CPU");
   if (!is_timeline) note(&ProcessTrace::series_points, "readings over time");
   if (is_timeline) note(&ProcessTrace::pc_samples, "PC samples");
   note(&ProcessTrace::call_totals, "call totals");
+  note(&ProcessTrace::waits, "records of what a synchronizing call waited for");
   return missing;
 }
 

@@ -45,6 +45,65 @@ std::string track_name(const Catalog& catalog, const TrackKey& key) {
   return name;
 }
 
+// Finds the first lane that has room for a slice, without trying each: ranges that were never
+// stopped can take a lane apiece. It is a binary tree over the end of each lane's innermost open
+// slice, and a node has the earliest and the latest end below it.
+class LaneFinder {
+ public:
+  explicit LaneFinder(bool may_nest) : may_nest_(may_nest) {}
+
+  // Slices must come in the order of their starts.
+  size_t place(const Slice& slice) {
+    for (;;) {
+      const size_t lane = first_candidate(slice);
+      std::vector<Time>& open = open_ends_[lane];
+      while (!open.empty() && open.back() <= slice.start) open.pop_back();
+      const bool fits = open.empty() || (may_nest_ && slice.end <= open.back());
+      if (fits) open.push_back(slice.end);
+      update(lane);
+      if (fits) return lane;
+    }
+  }
+
+ private:
+  struct Ends {
+    Time earliest = 0;  // an unused lane has 0
+    Time latest = 0;
+  };
+
+  // A lane whose innermost slice is over may still be blocked by one around that.
+  size_t first_candidate(const Slice& slice) {
+    const auto has_candidate = [&](size_t node) {
+      return tree_[node].earliest <= slice.start || (may_nest_ && tree_[node].latest >= slice.end);
+    };
+    if (!has_candidate(1)) double_the_lanes();
+    size_t node = 1;
+    while (node < open_ends_.size()) node = has_candidate(2 * node) ? 2 * node : 2 * node + 1;
+    return node - open_ends_.size();
+  }
+
+  void update(size_t lane) {
+    size_t node = open_ends_.size() + lane;
+    tree_[node] = {open_ends_[lane].back(), open_ends_[lane].back()};
+    for (node /= 2; node > 0; node /= 2) {
+      const Ends& left = tree_[2 * node];
+      const Ends& right = tree_[2 * node + 1];
+      tree_[node] = {std::min(left.earliest, right.earliest), std::max(left.latest, right.latest)};
+    }
+  }
+
+  void double_the_lanes() {
+    const size_t used = open_ends_.size();
+    open_ends_.resize(2 * used);
+    tree_.assign(4 * used, {});
+    for (size_t lane = 0; lane < used; ++lane) update(lane);
+  }
+
+  bool may_nest_;
+  std::vector<std::vector<Time>> open_ends_{1};    // by lane, from the outside in
+  std::vector<Ends> tree_ = std::vector<Ends>(2);  // the root is 1, and the lanes are the last half
+};
+
 }  // namespace
 
 std::vector<Lane> split_into_lanes(SpillVector<Slice> slices, bool may_nest) {
@@ -53,20 +112,11 @@ std::vector<Lane> split_into_lanes(SpillVector<Slice> slices, bool may_nest) {
     return std::tie(a.start, b.end, b.row) < std::tie(b.start, a.end, a.row);
   });
   std::vector<Lane> lanes;
-  std::vector<std::vector<Time>> open_ends;
+  LaneFinder finder(may_nest);
   for (const Slice& slice : slices) {
-    size_t lane = 0;
-    for (; lane < lanes.size(); ++lane) {
-      std::vector<Time>& open = open_ends[lane];
-      while (!open.empty() && open.back() <= slice.start) open.pop_back();
-      if (open.empty() || (may_nest && slice.end <= open.back())) break;
-    }
-    if (lane == lanes.size()) {
-      lanes.emplace_back();
-      open_ends.emplace_back();
-    }
+    const size_t lane = finder.place(slice);
+    if (lane == lanes.size()) lanes.emplace_back();
     lanes[lane].push_back(slice);
-    open_ends[lane].push_back(slice.end);
   }
   return lanes;
 }

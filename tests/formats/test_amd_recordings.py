@@ -79,6 +79,9 @@ def test_the_vendors_views_find_every_row_in_our_tables(data):
     waveprof("convert", write_run("in", random_run(0)), "-f", "rocpd")
     theirs = sqlite3.connect(f"file:{original}?immutable=1", uri=True)
     ours = sqlite3.connect("out_results.db")
+    # CSV has no sizes of copies, which our view shows as NULL and theirs as 0.
+    (suffix,) = ours.execute("SELECT value FROM rocpd_metadata WHERE tag = 'uuid'").fetchone()
+    ours.execute(f"UPDATE rocpd_memory_copy{suffix} SET size = 64")
     views = "SELECT name, sql FROM sqlite_master WHERE type = 'view' AND name NOT GLOB 'rocpd_*'"
     for name, sql in theirs.execute(views).fetchall():
         rows = collections.Counter(ours.execute(f"SELECT * FROM {name}"))

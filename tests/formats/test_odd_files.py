@@ -281,15 +281,16 @@ def test_an_interrupted_command_leaves_nothing(number):
     Path("tmp").mkdir()
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT i FROM n"
     sql = f"SELECT 1 UNION ALL SELECT count(*) FROM ({endless})"
-    path = write_csv("kernel_trace.csv", ROWS)
+    waveprof("convert", write_csv("kernel_trace.csv", ROWS), "-f", "rocpd")
+    Path("packed").write_bytes(gzip.compress(Path("out_results.db").read_bytes()))
     query = subprocess.Popen(
-        [WAVEPROF, "query", path, "--query", sql, "-d", "out"],
+        [WAVEPROF, "query", "packed", "--query", sql, "-d", "out"],
         env={**os.environ, "TMPDIR": "tmp"},
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     try:
         wait_until(lambda: list(Path().glob("out/.*")))
-        assert list(Path().glob("tmp/*/query.db"))
+        assert list(Path().glob("tmp/*/*")), "the database is unpacked there"
         query.send_signal(number)
         assert query.wait(60) == -number
     finally:

@@ -28,7 +28,8 @@ Database::Database(const std::string& path, Mode mode, const std::string& name)
     : name_(name.empty() ? path : name), handle_(nullptr, sqlite3_close_v2) {
   // Counting its memory costs SQLite a lock for each allocation.
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  const std::string uri = mode == Mode::kRead ? read_only_uri(path) : file_uri(path);
+  std::string uri = ":memory:";
+  if (!path.empty()) uri = mode == Mode::kRead ? read_only_uri(path) : file_uri(path);
   const int flags =
       SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* handle = nullptr;

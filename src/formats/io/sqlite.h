@@ -21,6 +21,8 @@ class Database {
 
   // Errors say `name`, or the path if there is none.
   Database(const std::string& path, Mode mode, const std::string& name = "");
+  // An empty one, in memory.
+  explicit Database(const std::string& name) : Database("", Mode::kWrite, name) {}
 
   void execute(const std::string& statements);
   void attach_read_only(const std::string& path, std::string_view schema);

@@ -17,8 +17,9 @@
 namespace waveprof::formats {
 namespace {
 
-constexpr uint64_t kEventChunkBytes = 1 << 20;
-constexpr uint64_t kDefinitionChunkBytes = 4 << 20;
+// The library clears a whole chunk of events and one of definitions for each track, however little
+// is in them. So both are as small as it allows.
+constexpr uint64_t kChunkBytes = OTF2_CHUNK_SIZE_MIN;
 constexpr uint64_t kTicksPerSecond = 1'000'000'000;
 
 OTF2_FlushType always_flush(void*, OTF2_FileType, OTF2_LocationRef, void*, bool) {
@@ -37,8 +38,8 @@ class Archive {
   Archive(const std::string& folder, const std::string& name, std::string shown_path)
       : shown_path_(std::move(shown_path)),
         archive_(
-            OTF2_Archive_Open(folder.c_str(), name.c_str(), OTF2_FILEMODE_WRITE, kEventChunkBytes,
-                              kDefinitionChunkBytes, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE),
+            OTF2_Archive_Open(folder.c_str(), name.c_str(), OTF2_FILEMODE_WRITE, kChunkBytes,
+                              OTF2_UNDEFINED_UINT64, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE),
             OTF2_Archive_Close),
         progress_("writing " + shown_path_) {
     static constexpr OTF2_FlushCallbacks kFlushing{always_flush, nullptr};
@@ -82,6 +83,7 @@ class Archive {
 
   void finish() {
     check(OTF2_Archive_CloseEvtFiles(archive_.get()));
+    check(OTF2_Archive_SetDefChunkSize(archive_.get(), definition_chunk_bytes()));
     check(OTF2_Archive_OpenDefFiles(archive_.get()));
     for (size_t i = 0; i < locations_.size(); ++i) {
       check(OTF2_Archive_CloseDefWriter(archive_.get(),
@@ -112,6 +114,16 @@ class Archive {
   }
 
   OTF2_StringRef text(std::string_view content) { return index_of(texts_.intern(content)); }
+
+  // A chunk must hold the longest text, in which a stray byte may have become three.
+  uint64_t definition_chunk_bytes() const {
+    constexpr uint64_t kHeaderBytes = 1024;
+    uint64_t bytes = kChunkBytes;
+    for (uint32_t i = 0; i < texts_.row_count(Table::kStrings); ++i) {
+      bytes = std::max(bytes, 3 * texts_[StringId{i}].size() + kHeaderBytes);
+    }
+    return std::min(bytes, OTF2_CHUNK_SIZE_MAX);
+  }
 
   Time stamp(Time time) {
     first_time_ = std::min(first_time_, time);

@@ -6,8 +6,6 @@
 #include <map>
 #include <set>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "formats/counter_tracks.h"
 #include "formats/io/progress.h"
 #include "formats/perfetto/packet_writer.h"
@@ -206,18 +204,10 @@ class ProcessWriter {
     for (const auto& [time, value] : track.points) file_.count(id, time + shift_, value);
   }
 
-  // Perfetto adds up all samples, so of several clocks or events only the widest is written.
   void write_samples() {
-    std::set<std::string_view> events;
-    for (const Sample& sample : trace_.samples) events.insert(catalog_[sample.event]);
-    if (events.empty()) return;
-    const std::string_view shown = events.contains("wall") ? "wall" : *events.begin();
-    if (events.size() > 1) {
-      inform("the timeline shows the samples of {} only",
-             shown.empty() ? "CPU time" : printable(shown));
-    }
+    const StringId shown = shown_sample_event(trace_);
     for (const Sample& sample : trace_.samples) {
-      if (catalog_[sample.event] == shown) write_sample(sample);
+      if (sample.event == shown) write_sample(sample);
     }
   }
 
@@ -261,6 +251,17 @@ class ProcessWriter {
 };
 
 }  // namespace
+
+StringId shown_sample_event(const ProcessTrace& trace) {
+  const auto order = [&](StringId event) {
+    return std::pair(trace.catalog[event] != "wall", trace.catalog[event]);
+  };
+  StringId shown = trace.samples.empty() ? StringId{} : trace.samples[0].event;
+  for (const Sample& sample : trace.samples) {
+    if (sample.event != shown && order(sample.event) < order(shown)) shown = sample.event;
+  }
+  return shown;
+}
 
 void write_perfetto(std::span<const ProcessTrace> traces, const std::string& path,
                     const TimelineOptions& options) {

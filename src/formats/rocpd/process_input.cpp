@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/amd/agents.h"
 #include "formats/amd/provenance.h"
 #include "formats/amd/vocabulary.h"
+#include "formats/rocpd/schema.h"
 
 namespace waveprof::formats {
 
@@ -227,6 +230,24 @@ PcSample read_pc_sample(ProcessInput& input, Cells& cells) {
   return row;
 }
 
+Wait read_wait(ProcessInput& input, Cells& cells) {
+  Wait row{cells.integer(), cells.integer(), cells.integer(), cells.integer()};
+  const std::string_view name = cells.text();
+  const auto* kind = std::find(std::begin(kWaitKinds), std::end(kWaitKinds), name);
+  if (kind == std::end(kWaitKinds)) {
+    fail("{}: expected a kind of wait in waveprof_wait, found '{}'", input.database.name(),
+         printable(name));
+  }
+  row.kind = static_cast<Wait::Kind>(kind - std::begin(kWaitKinds));
+  row.device = input.device(cells);
+  for (StreamId* stream : {&row.stream, &row.event_stream}) {
+    const bool none = cells.next_is_null();
+    const uint64_t number = cells.integer();
+    if (!none) *stream = input.ids.stream(number);
+  }
+  return row;
+}
+
 template <class Row>
 void read_table(ProcessInput& input, std::string_view table, std::string_view columns,
                 const auto& read_row) {
@@ -262,6 +283,10 @@ void read_own_tables(ProcessInput& input) {
       "flags, stall_reason, instruction_type, wave_count, wave_in_workgroup, workgroup_x, "
       "workgroup_y, workgroup_z, arbiter_state",
       [&](Cells& cells) { return read_pc_sample(input, cells); });
+  read_table<Wait>(
+      input, "waveprof_wait",
+      "start, end, stack_id, event_stack_id, kind, agent_id, stream_id, event_stream_id",
+      [&](Cells& cells) { return read_wait(input, cells); });
 }
 
 }  // namespace waveprof::formats

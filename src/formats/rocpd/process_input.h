@@ -80,7 +80,7 @@ class ProcessInput {
   ProcessIds ids;
 };
 
-// The tables that waveprof adds: CPU samples, time off the CPU, call totals and PC samples.
+// The tables that waveprof adds: CPU samples, time off the CPU, call totals, PC samples and waits.
 void read_own_tables(ProcessInput& input);
 
 }  // namespace waveprof::formats

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "formats/amd/vocabulary.h"
 #include "formats/rocpd/process_input.h"
 #include "formats/rocpd/schema.h"
@@ -24,7 +22,11 @@ class EventReader {
         has_extras_(input.last_id("waveprof_event") > 0) {}
 
   void read() {
+    if (input_.select("SELECT 1 FROM [rocpd_metadata@] WHERE tag = ?").with(kLinkedTag).next()) {
+      importer_.promise(Promise::kLinked);
+    }
     if (importer_.wants<Span>()) read_spans();
+    importer_.promise(Promise::kAllSpans);
     if (importer_.wants<Kernel>()) read_kernels();
     if (importer_.wants<Copy>()) read_copies();
     if (importer_.wants<Allocation>()) read_allocations();
@@ -282,30 +284,15 @@ class EventReader {
 
 }  // namespace
 
-std::string checked_guid(const Database& database, const std::string& suffix) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
-  };
-  if (!std::all_of(suffix.begin(), suffix.end(), is_plain)) {
-    fail("{}: expected a guid after rocpd_info_process, found '{}'", database.name(),
-         printable(suffix));
-  }
-  Statement tag(database, fmt::format("SELECT value FROM rocpd_metadata{} WHERE tag = ?", suffix));
-  const std::string version(tag.with("schema_version").next() ? tag.text(0) : "unknown");
-  if (version != "3" && !version.starts_with("3.")) {
-    fail("{}: its rocpd schema is version {}; only 3.x is read", database.name(),
-         printable(version));
-  }
-  return std::string(tag.with("guid").next() ? tag.text(0) : suffix);
-}
-
 void read_rocpd(const Database& database, Importer& importer) {
+  importer.promise(Promise::kEnd);  // what follows is not about the rows of an earlier input
   for (const std::string& suffix : process_suffixes(database)) {
     const std::string guid = checked_guid(database, suffix);
     if (!importer.claim(guid, database.name())) continue;
     ProcessInput input(database, suffix, guid, importer);
     EventReader(input).read();
     read_own_tables(input);
+    importer.promise(Promise::kEnd);
   }
 }
 

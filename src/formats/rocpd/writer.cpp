@@ -2,199 +2,215 @@
 
 #include <fmt/core.h>
 
-#include "base/files.h"
-#include "formats/amd/arguments.h"
-#include "formats/amd/vocabulary.h"
-#include "formats/importer.h"
-#include "formats/io/json_reader.h"
-#include "formats/rocpd/process_output.h"
-#include "formats/rocpd/schema.h"
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/io/progress.h"
+#include "formats/rocpd/tables.h"
 
 namespace waveprof::formats {
 namespace {
 
-// A row of waveprof_event. Most events need none.
-struct Extras {
-  ScopeId range;
-  ScopeId caller;
-  uint64_t graph;
-  uint64_t graph_node;
-  uint64_t value;
-  uint32_t flags;
-  uint32_t depth;
-  MemoryKind source_memory;
-  MemoryKind destination_memory;
-
-  bool operator==(const Extras&) const = default;
-};
-
-class EventWriter {
- public:
-  explicit EventWriter(ProcessOutput& output) : output_(output), catalog_(output.catalog) {}
-
-  void write() {
-    for (const Span& span : output_.trace.spans) write(span);
-    for (const Kernel& kernel : output_.trace.kernels) write(kernel);
-    for (const Copy& copy : output_.trace.copies) write(copy);
-    for (const Allocation& allocation : output_.trace.allocations) write(allocation);
-    for (const SeriesPoint& point : output_.trace.series_points) write(point);
-  }
-
- private:
-  uint64_t add_event(std::string_view category, uint64_t correlation, uint64_t parent,
-                     const Extras& extras, std::string_view annotation = "{}") {
-    events_.run(++last_event_, output_.string(category), correlation, parent, 0, annotation);
-    if (extras != Extras{}) {
-      extras_.run(last_event_, output_.scope(extras.range), output_.scope(extras.caller),
-                  extras.graph, extras.graph_node, extras.value, extras.flags, extras.depth,
-                  index_of(extras.source_memory), index_of(extras.destination_memory));
-    }
-    output_.count_event();
-    return last_event_;
-  }
-
-  uint64_t track(ThreadId thread, std::string_view name) {
-    const uint64_t name_id = output_.string(name);
-    const auto [entry, is_new] = track_ids_.try_emplace({thread, name_id}, track_ids_.size() + 1);
-    if (is_new) {
-      tracks_.run(entry->second,
-                  is_set(thread) ? std::optional(output_.thread(thread)) : std::nullopt, name_id);
-    }
-    return entry->second;
-  }
-
-  uint64_t region_name(ScopeId range) { return output_.string(catalog_[catalog_[range].name]); }
-
-  // AMD's tools take a range's name from here.
-  std::string_view annotation_of(const Span& span) {
-    if (!is_range(span.domain)) return "{}";
-    std::string& text = annotations_[span.name];
-    if (!text.empty()) return text;
-    return text = json_text([&](JsonWriter& json) {
-             json.begin_object();
-             json.field("message", catalog_[span.name]);
-             json.end_object();
-           });
-  }
-
-  void write(const Span& span) {
-    const bool is_mark = (span.flags & Span::kMark) != 0;
-    const Extras extras{.range = span.range,
-                        .value = span.value,
-                        .flags = span.flags & ~Span::kMark,
-                        .depth = span.depth};
-    const uint64_t event = add_event(category_of(catalog_, span), span.correlation,
-                                     span.parent_correlation, extras, annotation_of(span));
-    if (is_mark) {
-      samples_.run(track(span.thread, catalog_[span.name]), span.start, event);
-    } else {
-      regions_.run(output_.thread(span.thread), span.start, span.end,
-                   output_.string(catalog_[span.name]), event);
-    }
-    int position = 0;
-    for_each_argument(catalog_[span.details], [&](std::string_view name, std::string_view value) {
-      arguments_.run(event, position++, "", name, value);
-    });
-  }
-
-  void write(const Kernel& row) {
-    const uint64_t event = add_event("KERNEL_DISPATCH", row.correlation, row.correlation,
-                                     {row.range, row.caller, row.graph, row.graph_node});
-    kernels_.run(output_.thread(row.thread), output_.agents.of(row.device).node,
-                 output_.code.of(row), row.dispatch, output_.queue(row.queue),
-                 output_.stream(row.stream), row.start, row.end, row.private_bytes,
-                 row.shared_bytes, row.workgroup.x, row.workgroup.y, row.workgroup.z, row.grid_x,
-                 row.grid_y, row.grid_z, region_name(row.range), event);
-    for (const CounterValue& value : output_.trace.values_of(row)) {
-      values_.run(event, output_.pmc(value.counter), value.value);
-      output_.count_event();
+void create_table(Database& database, const RocpdTable& table, const ProcessRows& process) {
+  std::vector<std::string> columns;
+  for (const RocpdTable::Column& column : table.columns) {
+    std::string& sql =
+        columns.emplace_back(fmt::format("{} {}", sql_name(column.name), column.type));
+    if (column.name == "id") sql += " PRIMARY KEY";
+    if (column.name == "guid") sql += " DEFAULT " + sql_text(process.guid);
+    if (const SqlValue usual = column.default_value(); !usual.is_null()) {
+      sql += " DEFAULT " + sql_text(usual.text());
     }
   }
+  database.execute(
+      fmt::format("CREATE TABLE {}{} ({})", table.name, process.suffix, join(columns, ", ")));
+}
 
-  void write(const Copy& row) {
-    const uint64_t event = add_event("MEMORY_COPY", row.correlation, row.correlation,
-                                     {row.range, row.caller, row.graph, row.graph_node, 0, 0, 0,
-                                      row.source_memory, row.destination_memory});
-    copies_.run(output_.thread(row.thread), row.start, row.end, output_.string(name_of(row.kind)),
-                output_.agents.destination_of(row).node, row.destination_address,
-                output_.agents.source_of(row).node, row.source_address, row.bytes,
-                output_.queue(row.queue), output_.stream(row.stream), region_name(row.range),
-                event);
-  }
-
-  void write(const Allocation& row) {
-    const uint64_t event =
-        add_event(names_of(group_of(row)).domain, row.correlation, 0,
-                  {.range = row.range, .caller = row.caller, .destination_memory = row.memory});
-    const bool is_scratch = row.memory == MemoryKind::kScratch;
-    allocations_.run(output_.thread(row.thread), output_.agent(row.device), rocpd_type_of(row),
-                     rocpd_level_of(row), row.start, row.end, row.address, row.bytes,
-                     output_.queue(row.queue), output_.stream(row.stream), event,
-                     is_scratch ? fmt::format(R"({{"flags":"{}"}})", row.vendor_flags) : "{}");
-  }
-
-  // As rocprof-sys stores its readings.
-  void write(const SeriesPoint& point) {
-    const Series& series = catalog_[point.series];
-    const uint64_t event = add_event("SERIES", 0, 0, {});
-    samples_.run(track(series.thread, catalog_[series.name]), point.time, event);
-    values_.run(event, output_.pmc(point.series), point.value);
-  }
-
-  ProcessOutput& output_;
-  const Catalog& catalog_;
-  uint64_t last_event_ = 0;
-  std::map<std::pair<ThreadId, uint64_t>, uint64_t> track_ids_;
-  std::unordered_map<StringId, std::string> annotations_;
-
-  Statement events_ = output_.insert(
-      "rocpd_event", "id, category_id, stack_id, parent_stack_id, correlation_id, extdata");
-  Statement extras_ =
-      output_.insert("waveprof_event",
-                     "id, range_id, caller_id, graph_exec_id, graph_node_id, value, "
-                     "flags, depth, source_memory, destination_memory");
-  Statement tracks_ = output_.insert_owned("rocpd_track", "id, tid, name_id");
-  Statement samples_ = output_.insert("rocpd_sample", "track_id, timestamp, event_id");
-  Statement regions_ = output_.insert_owned("rocpd_region", "tid, start, end, name_id, event_id");
-  Statement arguments_ = output_.insert("rocpd_arg", "event_id, position, type, name, value");
-  Statement values_ = output_.insert("rocpd_pmc_event", "event_id, pmc_id, value");
-  Statement kernels_ = output_.insert_owned(
-      "rocpd_kernel_dispatch",
-      "tid, agent_id, kernel_id, dispatch_id, queue_id, stream_id, start, end, "
-      "private_segment_size, group_segment_size, workgroup_size_x, workgroup_size_y, "
-      "workgroup_size_z, grid_size_x, grid_size_y, grid_size_z, region_name_id, event_id");
-  Statement copies_ = output_.insert_owned(
-      "rocpd_memory_copy",
-      "tid, start, end, name_id, dst_agent_id, dst_address, src_agent_id, src_address, size, "
-      "queue_id, stream_id, region_name_id, event_id");
-  Statement allocations_ = output_.insert_owned("rocpd_memory_allocate",
-                                                "tid, agent_id, type, level, start, end, address, "
-                                                "size, queue_id, stream_id, event_id, extdata");
-};
-
-}  // namespace
-
-void add_processes(Database& database, std::span<const ProcessTrace> traces) {
-  std::set<std::string> guids;
-  for (const ProcessTrace& trace : traces) {
-    std::string guid = trace.guid();
-    while (!guids.insert(guid).second) guid = guid_of(guid);
-    database.execute("BEGIN");
-    ProcessOutput output(database, trace, guid);
-    output.write_descriptions(&trace == traces.data());
-    EventWriter(output).write();
-    write_own_tables(output);
-    database.execute("COMMIT");
+void bind(Statement& insert, const SqlValue& value) {
+  switch (value.type()) {
+    case SqlValue::Type::kNull:
+      return insert.bind(nullptr);
+    case SqlValue::Type::kInteger:
+      return insert.bind(value.integer());
+    case SqlValue::Type::kReal:
+      return insert.bind(value.real());
+    case SqlValue::Type::kText:
+      return insert.bind(value.text());
   }
 }
 
+void fill_table(Database& database, const RocpdTable& table, ProcessRows& process,
+                const auto& count_row) {
+  const size_t row_count = table.row_count(process);
+  if (row_count == 0) return;
+  // SQLite numbers rows from 1 by itself, and that is quicker than being told each id.
+  const auto id_of = [&](size_t row) { return table.columns[0].of(process, row).integer(); };
+  const bool is_numbered = id_of(0) == 1 && id_of(row_count - 1) == static_cast<int64_t>(row_count);
+  std::vector<RocpdTable::Column> columns;
+  std::vector<std::string> names;
+  for (const RocpdTable::Column& column : table.columns) {
+    const bool has_default = column.value == nullptr || column.name == "guid";
+    if (has_default || (column.name == "id" && is_numbered)) continue;
+    columns.push_back(column);
+    names.push_back(sql_name(column.name));
+  }
+  Statement insert(database, fmt::format("INSERT INTO {}{} ({}) VALUES ({})", table.name,
+                                         process.suffix, join(names, ", "),
+                                         join(std::vector<std::string>(names.size(), "?"), ", ")));
+  for (size_t row = 0; row < row_count; ++row) {
+    insert.with();
+    for (const RocpdTable::Column& column : columns) {
+      const SqlValue value = column.value(process, row);
+      bind(insert, value.is_null() && column.is_required ? 0 : value);
+    }
+    insert.next();
+    count_row();
+  }
+}
+
+// SQLite takes at most 500 terms in one union.
+std::string union_of(std::vector<std::string> selects) {
+  constexpr size_t kMostTerms = 400;
+  while (selects.size() > kMostTerms) {
+    std::vector<std::string> groups;
+    for (size_t first = 0; first < selects.size(); first += kMostTerms) {
+      const auto group =
+          std::span(selects).subspan(first, std::min(kMostTerms, selects.size() - first));
+      groups.push_back(fmt::format("SELECT * FROM ({})", join(group, " UNION ALL ")));
+    }
+    selects = std::move(groups);
+  }
+  return join(selects, " UNION ALL ");
+}
+
+}  // namespace
+
+RocpdWriter::RocpdWriter(const std::string& path)
+    : file_(path), database_(file_.staging_path(), Database::Mode::kWrite, path) {
+  database_.execute(
+      "PRAGMA temp_store = MEMORY; "
+      "CREATE TEMP TABLE schema_aside AS SELECT * FROM main.sqlite_master; "
+      "CREATE TEMP TABLE sequence_aside (name, seq)");
+}
+
+// SQLite reads through all of its list of tables whenever it creates one, so a database of many
+// processes would take quadratic time. Finished tables are therefore taken off that list, and
+// commit() puts them back. Their pages stay as they are.
+void RocpdWriter::set_schema_aside() {
+  // This table has a row for each with AUTOINCREMENT, as AMD's are, and is searched in the same
+  // way.
+  if (database_.has_table("sqlite_sequence")) {
+    database_.execute(
+        "INSERT INTO sequence_aside SELECT * FROM main.sqlite_sequence; "
+        "DELETE FROM main.sqlite_sequence");
+  }
+  database_.execute(
+      "PRAGMA writable_schema = ON; "
+      "INSERT INTO schema_aside SELECT * FROM main.sqlite_master WHERE name != 'sqlite_sequence'; "
+      "DELETE FROM main.sqlite_master WHERE name != 'sqlite_sequence'; "
+      "PRAGMA writable_schema = OFF");
+}
+
+void RocpdWriter::claim_guid(const std::string& guid, const std::string& input) {
+  const auto [entry, is_new] = inputs_.emplace(guid, input);
+  if (!is_new)
+    fail("{} and {} hold the same process (guid {})", entry->second, input, printable(guid));
+}
+
+void RocpdWriter::add_database(const Database& input, const std::string& path) {
+  database_.attach_read_only(path, "input");
+  database_.execute("BEGIN");
+  for (const StoredProcess& process : stored_processes(input)) {
+    claim_guid(process.guid, input.name());
+    if (process.suffix.empty())
+      fail("{}: its tables have no guid in their names, so it cannot be merged", input.name());
+    for (const StoredProcess::Table& table : process.tables) {
+      const std::string name = table.name + process.suffix;
+      Statement(database_, table.definition).run();
+      database_.execute(
+          fmt::format("INSERT INTO main.{0} SELECT * FROM input.{0}", sql_name(name)));
+      WrittenTable& written = tables_[table.name].emplace_back(name);
+      const Statement rows(input, "SELECT * FROM " + sql_name(name));
+      for (int i = 0; i < rows.column_count(); ++i)
+        written.columns.emplace_back(rows.column_name(i));
+    }
+    set_schema_aside();
+  }
+  database_.execute("COMMIT; DETACH input; PRAGMA writable_schema = RESET");
+  views_.add_those_of(input);
+}
+
+void RocpdWriter::add(std::span<const ProcessTrace> traces) {
+  Progress progress("writing " + database_.name());
+  const std::vector<std::string> guids = distinct_guids(traces);
+  for (size_t i = 0; i < traces.size(); ++i) {
+    claim_guid(guids[i], "another input");
+    ProcessRows process(traces[i], guids[i], i == 0);
+    double row_count = 0;
+    for (const RocpdTable& table : rocpd_tables()) row_count += table.row_count(process);
+    double rows_done = 0;
+    const auto count_row = [&] {
+      ++rows_done;
+      progress.tick([&] { return (i + rows_done / row_count) / traces.size(); });
+    };
+    database_.execute("BEGIN");
+    for (const RocpdTable& table : rocpd_tables()) {
+      create_table(database_, table, process);
+      fill_table(database_, table, process, count_row);
+      const std::string name(table.name);
+      WrittenTable& written = tables_[name].emplace_back(name + process.suffix);
+      for (const RocpdTable::Column& column : table.columns)
+        written.columns.emplace_back(column.name);
+    }
+    set_schema_aside();
+    database_.execute("COMMIT; PRAGMA writable_schema = RESET");
+  }
+}
+
+// Processes may differ in their columns.
+void RocpdWriter::create_union_view(const std::string& name,
+                                    const std::vector<WrittenTable>& tables) {
+  const auto has = [](const std::vector<std::string>& columns, const std::string& column) {
+    return std::find(columns.begin(), columns.end(), column) != columns.end();
+  };
+  std::vector<std::string> all_columns;
+  for (const WrittenTable& table : tables) {
+    for (const std::string& column : table.columns) {
+      if (!has(all_columns, column)) all_columns.push_back(column);
+    }
+  }
+  std::vector<std::string> selects;
+  for (const WrittenTable& table : tables) {
+    std::vector<std::string> list;
+    for (const std::string& column : all_columns) {
+      list.push_back((has(table.columns, column) ? "" : "NULL AS ") + sql_name(column));
+    }
+    selects.push_back(fmt::format("SELECT {} FROM {}",
+                                  table.columns == all_columns ? "*" : join(list, ", "),
+                                  sql_name(table.name)));
+  }
+  database_.execute(fmt::format("CREATE VIEW {} AS {}", sql_name(name), union_of(selects)));
+}
+
+void RocpdWriter::commit() {
+  database_.execute("BEGIN");
+  for (const auto& [name, tables] : tables_) create_union_view(name, tables);
+  views_.create(database_);
+  set_schema_aside();
+  if (database_.has_table("sqlite_sequence")) {
+    database_.execute("INSERT INTO main.sqlite_sequence SELECT * FROM sequence_aside");
+  }
+  database_.execute(
+      "PRAGMA writable_schema = ON; "
+      "INSERT INTO main.sqlite_master SELECT * FROM schema_aside; COMMIT");
+  file_.commit();
+}
+
 void write_rocpd(std::span<const ProcessTrace> traces, const std::string& path) {
-  OutputFile file(path);
-  Database database(file.staging_path(), Database::Mode::kWrite, path);
-  add_processes(database, traces);
-  create_union_views(database);
-  create_data_views(database);
-  file.commit();
+  RocpdWriter writer(path);
+  writer.add(traces);
+  writer.commit();
 }
 
 }  // namespace waveprof::formats

@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/rocpd/merge.h"
-#include "formats/rocpd/reader.h"
 #include "formats/rocpd/schema.h"
 
 namespace waveprof::trace {
@@ -34,47 +32,47 @@ bool creates_table_or_view(std::string_view sql) {
   return words.size() > 1 && words[0] == "CREATE" && (words[1] == "TABLE" || words[1] == "VIEW");
 }
 
-// One rocpd file is queried in place.
-std::string database_of(Recording& recording, const std::string& folder) {
-  const Input& first = recording.files()[0];
-  if (recording.files().size() > 1 || first.kind != Input::Kind::kRocpd ||
-      recording.selection().changes_anything()) {
-    std::string path = join_path(folder, "query.db");
-    merge_inputs(recording, path);
-    return path;
-  }
-  const auto input = first.open_database();
-  for (const std::string& suffix : process_suffixes(*input)) checked_guid(*input, suffix);
-  return first.readable_path;
+// A database joins its processes' tables in views, and the time that SQLite takes to prepare a
+// statement over those grows with the square of their number.
+bool suits_its_own_views(const Database& database) {
+  constexpr size_t kMostProcesses = 8;
+  const std::vector<std::string> suffixes = process_suffixes(database);
+  if (suffixes.size() > kMostProcesses) return false;
+  for (const std::string& suffix : suffixes) checked_guid(database, suffix);
+  return true;
 }
 
 }  // namespace
 
-void merge_inputs(Recording& recording, const std::string& path) {
-  RocpdMerger merger(path);
-  std::vector<Input> others;
-  for (const Input& input : recording.files()) {
-    if (input.kind == Input::Kind::kRocpd && !recording.selection().changes_anything()) {
-      merger.add_database(input.readable_path, input.path);
-    } else {
-      others.push_back(input);
-    }
-  }
-  if (!others.empty()) {
-    Store store = Recording(Inputs(std::move(others)), recording.selection()).load();
-    merger.add(split_by_process(store));
-  }
-  merger.commit();
-}
-
 Query::Query(Recording& recording)
-    : database_(database_of(recording, folder_.path()), Database::Mode::kRead, "SQL") {
+    : recording_(recording), inputs_(recording), database_(open_database()) {
   sqlite3_set_authorizer(database_.handle(), forbid_attaching, nullptr);
 }
 
-void Query::start(std::string_view sql) {
+Database Query::open_database() {
+  const Input& first = recording_.files()[0];
+  const bool is_one_database = inputs_.others.empty() && inputs_.databases.size() == 1;
+  if (is_one_database && suits_its_own_views(*first.open_database())) {
+    return {first.readable_path, Database::Mode::kRead, "SQL"};
+  }
+  for (const Input& input : inputs_.databases) rocpd_.add_database(input);
+  if (!inputs_.others.empty()) {
+    store_ = Recording(Inputs(inputs_.others), recording_.selection()).load();
+    processes_ = split_by_process(store_);
+    rocpd_.add(processes_);
+  }
+  if (rocpd_.repeat_count() > 0) {
+    store_.catalog.add_note(fmt::format("{} processes are in several inputs, and are counted once",
+                                        rocpd_.repeat_count()));
+  }
+  Database database("SQL");
+  rocpd_.put_in(database);
+  return database;
+}
+
+bool Query::start(std::string_view sql) {
   if (sql.find('\0') != std::string_view::npos) fail("SQL: expected text, found a NUL byte");
-  if (!sql.empty() && from_first_word(sql).empty()) warn("SQL: there is nothing but comments");
+  if (from_first_word(sql).empty()) return false;
   for (sql = from_first_word(sql); !sql.empty(); sql = from_first_word(sql)) {
     // A statement may use what the one before it creates, so that runs before this is parsed.
     while (statement_ && statement_->next()) continue;
@@ -88,20 +86,30 @@ void Query::start(std::string_view sql) {
       sql.remove_prefix(statement_->length());
     }
   }
+  return true;
 }
 
 void Query::prepare(std::string_view sql) {
+  constexpr std::string_view kNoSuchTable = "SQL: no such table: ";
   try {
     statement_.emplace(database_, sql);
   } catch (const Error& error) {
-    if (!std::string_view(error.what()).starts_with("SQL: no such table")) throw;
-    std::vector<std::string> views;
-    Statement names(database_,
-                    "SELECT name FROM sqlite_master WHERE type = 'view' "
-                    "AND name NOT GLOB 'rocpd_*' ORDER BY name");
-    while (names.next()) views.emplace_back(names.text(0));
-    fail("{}\nThe views are {}", error.what(), join(views, ", "));
+    std::string_view name = error.what();
+    if (!name.starts_with(kNoSuchTable)) throw;
+    name.remove_prefix(kNoSuchTable.size());
+    if (name.starts_with("main.")) name.remove_prefix(name.find('.') + 1);
+    if (rocpd_.put_one_in(database_, std::string(name))) return prepare(sql);
+    fail("{}\nThe views are {}", error.what(), join(view_names(), ", "));
   }
+}
+
+std::vector<std::string> Query::view_names() const {
+  std::vector<std::string> names;
+  Statement views(database_,
+                  "SELECT name FROM sqlite_master WHERE type = 'view' "
+                  "AND name NOT GLOB 'rocpd_*' ORDER BY name");
+  while (views.next()) names.emplace_back(views.text(0));
+  return names;
 }
 
 std::vector<std::string> Query::columns() const {

@@ -4,29 +4,36 @@
 
 #include "formats/io/sqlite.h"
 #include "model/result_table.h"
-#include "trace/open.h"
+#include "trace/merge.h"
+#include "trace/sql/rocpd_tables.h"
 
 namespace waveprof::trace {
-
-// Writes the inputs as one rocpd database. Those that are databases keep every column and table,
-// unless the selection changes them.
-void merge_inputs(Recording& recording, const std::string& path);
 
 // SQL over the rocpd views of any inputs. What a statement creates is temporary, and the inputs
 // cannot be changed.
 class Query {
  public:
-  Query(Recording& recording);
+  explicit Query(Recording& recording);
 
-  // Runs every statement but the last, whose rows next_row() then gives.
-  void start(std::string_view sql);
+  // Runs every statement but the last, whose rows next_row() then gives. Returns false if there is
+  // nothing but blanks and comments.
+  bool start(std::string_view sql);
   std::vector<std::string> columns() const;
   bool next_row(ResultRow& row);
 
- private:
-  void prepare(std::string_view sql);
+  // Of the inputs that were read into the model, for its losses and notes.
+  const Catalog& catalog() const { return store_.catalog; }
 
-  TemporaryFolder folder_;
+ private:
+  Database open_database();
+  void prepare(std::string_view sql);
+  std::vector<std::string> view_names() const;
+
+  Recording& recording_;
+  RocpdInputs inputs_;
+  Store store_;
+  std::vector<ProcessTrace> processes_;
+  RocpdTables rocpd_;
   Database database_;
   std::optional<Statement> statement_;
 };

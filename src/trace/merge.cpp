@@ -1,0 +1,29 @@
+#include "trace/merge.h"
+
+#include "formats/rocpd/writer.h"
+
+namespace waveprof::trace {
+
+RocpdInputs::RocpdInputs(const Recording& recording) {
+  const bool is_changed = recording.selection().changes_anything();
+  for (const Input& input : recording.files()) {
+    (input.kind == Input::Kind::kRocpd && !is_changed ? databases : others).push_back(input);
+  }
+}
+
+Catalog merge_inputs(Recording& recording, const std::string& path) {
+  RocpdInputs inputs(recording);
+  RocpdWriter writer(path);
+  for (const Input& input : inputs.databases) {
+    writer.add_database(*input.open_database(), input.readable_path);
+  }
+  Store store;
+  if (!inputs.others.empty()) {
+    store = Recording(Inputs(std::move(inputs.others)), recording.selection()).load();
+    writer.add(split_by_process(store));
+  }
+  writer.commit();
+  return std::move(store.catalog);
+}
+
+}  // namespace waveprof::trace
