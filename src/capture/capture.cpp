@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <tuple>
 #include <utility>
 
@@ -28,6 +29,11 @@ class WatchedSink : public model::Sink {
     if (!sink_.wants(table)) return;
     inside = true;
     sink_.on_rows(table, rows, count);
+    inside = false;
+  }
+  void promise(model::Promise promise) override {
+    inside = true;
+    sink_.promise(promise);
     inside = false;
   }
 
@@ -109,6 +115,18 @@ void Capture::keep_share(size_t index, size_t count) {
   is_share_ = true;
 }
 
+uint64_t Capture::stored_bytes() const {
+  uint64_t bytes = 0;
+  for (const std::string& part : parts_) {
+    for (const std::string& file : {part, stem_of(part) + kLogSuffix}) {
+      std::error_code gone;  // a launcher may be finishing the part
+      const uint64_t size = std::filesystem::file_size(file, gone);
+      if (!gone) bytes += size;
+    }
+  }
+  return bytes;
+}
+
 int64_t Capture::clock_shift(const std::string& part, model::Catalog& catalog) const {
   const std::optional<PartName> name = parse_part_name(stem_of(part));
   if (!name || shift_of_host_.empty()) return 0;
@@ -164,6 +182,7 @@ void Capture::read(model::Catalog& catalog, model::Sink& sink) {
       catalog.add_note(error.what());
       catalog.mark_incomplete();
     }
+    sink.promise(model::Promise::kEnd);
   }
   if (parts_.empty() && !is_share_ && catalog.notes().empty())
     fail("the capture in {} has no parts", path_);

@@ -26,6 +26,8 @@ class Capture : public model::Source {
   // To read only some of them.
   std::vector<std::string>& parts() { return parts_; }
 
+  uint64_t stored_bytes() const;
+
   // Keeps what the launchers of this rank recorded; the others may still be running. -1 keeps all.
   void keep_launches_of(int rank);
   // Keeps the parts of every `count`th process, from the one at `index`.

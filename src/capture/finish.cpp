@@ -43,10 +43,26 @@ std::string finished_path(const std::string& stem, const std::string& folder) {
   return join_path(folder, file_name(stem) + kPackedSuffix);
 }
 
-void pack(const std::string& stem, Symbolizer& symbolizer, PackedWriter::Output output) {
+class RawSource : public model::Source {
+ public:
+  RawSource(const std::string& stem, Symbolizer& symbolizer)
+      : stem_(stem), symbolizer_(symbolizer) {}
+
+  void read(model::Catalog& catalog, model::Sink& sink) override {
+    read_raw_part(stem_, symbolizer_, catalog, sink);
+  }
+
+ private:
+  const std::string& stem_;
+  Symbolizer& symbolizer_;
+};
+
+void pack(const std::string& stem, Symbolizer& symbolizer, Linker link,
+          PackedWriter::Output output) {
   model::Catalog catalog;
   PackedWriter writer(catalog, std::move(output));
-  read_raw_part(stem, symbolizer, catalog, writer);
+  RawSource raw(stem, symbolizer);
+  link(raw, catalog, writer);
   writer.finish();
 }
 
@@ -56,10 +72,10 @@ void remove_raw_part(const std::string& stem) {
 
 // An empty block ends the queue. Saving comes after it, while the reader is busy with its results.
 void finish_into(BlockQueue& queue, const std::string& stem, const std::string& folder,
-                 Symbolizer& symbolizer) {
+                 Symbolizer& symbolizer, Linker link) {
   try {
     std::string bytes;
-    pack(stem, symbolizer, [&](std::string_view block) {
+    pack(stem, symbolizer, link, [&](std::string_view block) {
       queue.push(block);
       bytes += block;
     });
@@ -73,10 +89,11 @@ void finish_into(BlockQueue& queue, const std::string& stem, const std::string& 
 
 }  // namespace
 
-void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer) {
+void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer,
+                 Linker link) {
   const std::string stem = stem_of(head_path);
   OutputFile file(finished_path(stem, folder));
-  pack(stem, symbolizer, [&](std::string_view block) { file.write(block); });
+  pack(stem, symbolizer, link, [&](std::string_view block) { file.write(block); });
   file.commit();
   remove_raw_part(stem);
 }
@@ -87,10 +104,10 @@ struct BackgroundFinish::State {
 };
 
 BackgroundFinish::BackgroundFinish(std::string head_path, const std::string& folder,
-                                   Symbolizer& symbolizer)
+                                   Symbolizer& symbolizer, Linker link)
     : head_path_(std::move(head_path)), state_(std::make_unique<State>()) {
   state_->thread = std::jthread(finish_into, std::ref(state_->queue), stem_of(head_path_), folder,
-                                std::ref(symbolizer));
+                                std::ref(symbolizer), link);
 }
 
 BackgroundFinish::~BackgroundFinish() = default;

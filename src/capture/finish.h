@@ -9,13 +9,19 @@
 
 namespace waveprof::capture {
 
-void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer);
+// Reads `raw` into the sink through the linker, which is in the folder above this one. A finished
+// part stores its result, so that reading it needs no memory for linking.
+using Linker = void (*)(model::Source& raw, model::Catalog& catalog, model::Sink& sink);
+
+void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer,
+                 Linker link);
 
 // Does the same on a thread of its own, which alone uses `symbolizer` until this is destroyed. It
 // reports no failure: the part stays raw, for finish_part() to try again.
 class BackgroundFinish {
  public:
-  BackgroundFinish(std::string head_path, const std::string& folder, Symbolizer& symbolizer);
+  BackgroundFinish(std::string head_path, const std::string& folder, Symbolizer& symbolizer,
+                   Linker link);
   ~BackgroundFinish();
 
   const std::string& head_path() const { return head_path_; }

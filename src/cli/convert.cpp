@@ -38,7 +38,6 @@ class Convert : public Command {
     layout_.rocpd_csv_layout = !amd_name.empty();
     if (!amd_name.empty() && !layout_.agent_index)
       layout_.agent_index = formats::AgentIndex::kRelative;
-    selection_.find_ranges = std::count(formats_.begin(), formats_.end(), Format::kFolded) > 0;
     trace::Recording inputs = trace::open(paths_, selection_);
     const std::string prefix = output_.path_of(output_.name.empty() ? "out" : output_.name);
     for (const Format format : formats_) {

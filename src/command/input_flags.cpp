@@ -12,6 +12,13 @@ namespace {
 
 void ignore(const Options::Words& /*words*/) {}
 
+// One word for each use, so that the flag can stand before an input.
+void declare_numbers(Options& options, std::string_view names, NumberSet& numbers,
+                     const std::string& help) {
+  const auto add = [&numbers](const Options::Words& words) { numbers.add(words[0]); };
+  options.each(names, 1, 1, add, help).label("N");
+}
+
 }  // namespace
 
 void declare_inputs(Options& options, std::vector<std::string>& paths) {
@@ -36,7 +43,9 @@ void declare_kernel_names(Options& options, trace::Selection& selection) {
 void declare_selection(Options& options, trace::Selection& selection) {
   options.group("Selection");
   const Option start =
-      options.value("--start", selection.start, "Start at this time: nanoseconds, or 30%")
+      options
+          .value("--start", selection.start,
+                 "Start at this time: 2s or 150ms into the run, 30%, or a timestamp in nanoseconds")
           .label("TIME");
   const Option end = options.value("--end", selection.end, "End at this time").label("TIME");
   options.value("--start-marker", selection.start_marker, "Start where this mark or range starts")
@@ -53,6 +62,11 @@ void declare_selection(Options& options, trace::Selection& selection) {
           [&](const Options::Words& words) { selection.ranges.push_back(words[0]); },
           "Keep only what ran or was launched in ranges of this name or shell pattern; repeatable")
       .label("NAME");
+  declare_numbers(options, "--rank", selection.ranks, "Keep only these ranks, such as 0 or 0,4-7");
+  declare_numbers(options, "--pid,--process", selection.pids, "Keep only these processes");
+  declare_numbers(options, "--tid,--thread", selection.tids,
+                  "Keep only these threads, and the GPU work that they launched");
+  declare_numbers(options, "--gpu", selection.gpus, "Keep the work of these GPUs only");
   declare_kernel_names(options, selection);
 }
 

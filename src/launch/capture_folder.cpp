@@ -21,6 +21,7 @@
 #include "capture/raw/part.h"
 #include "formats/capture/symbolizer.h"
 #include "launch/target.h"
+#include "trace/link/linker.h"
 
 namespace waveprof::launch {
 namespace {
@@ -98,7 +99,7 @@ void finish_while_reading(const std::string& part, const std::string& folder,
                           capture::Symbolizer& symbolizer, const CaptureReader& reader) {
   try {
     capture::Capture capture(folder, formats::make_capture_symbolizer());
-    capture::BackgroundFinish background(part, folder, symbolizer);
+    capture::BackgroundFinish background(part, folder, symbolizer, trace::read_linked);
     capture.follow(background);
     reader(capture);
   } catch (const Error&) {
@@ -230,7 +231,7 @@ void CaptureFolder::finish(const CaptureReader& reader) const {
       if (may_still_write(part)) {
         ++running;
       } else {
-        capture::finish_part(part, folder_, *symbolizer);
+        capture::finish_part(part, folder_, *symbolizer, trace::read_linked);
       }
     } catch (const Error& error) {
       if (failed++ == 0) warn("{}; the capture stays raw, and can be read as it is", error.what());

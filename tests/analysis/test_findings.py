@@ -131,14 +131,16 @@ def test_causes_add_up_to_the_idle_time_of_any_trace(seed):
     chance = random.Random(seed)
     names = ["hipLaunchKernel", "hipStreamSynchronize", "hipMemcpy", "hipFree", "hipModuleLoad"]
 
-    def events(names):
-        for correlation in range(1, 300):
-            start = chance.randrange(100_000)
-            yield chance.choice(names), correlation, start, start + chance.choice([1, 30, 900])
+    def event(name, correlation, start):
+        return name, correlation, start, start + chance.choice([1, 30, 900])
 
-    kernels = list(events(["kernel"]))
+    kernels = [event("kernel", number, chance.randrange(100_000)) for number in range(1, 300)]
+    calls = [
+        event(chance.choice(names), number, chance.randrange(start + 1))
+        for _, number, start, _ in kernels
+    ]
     busy = {time for _, _, start, end in kernels for time in range(start, end)}
-    (idle,) = report(write_trace("trace", kernels, list(events(names))))["idle"]
+    (idle,) = report(write_trace("trace", kernels, calls))["idle"]
     assert sum(idle["causes"].values()) == (max(busy) + 1 - min(busy) - len(busy)) * 1000
 
 

@@ -94,7 +94,7 @@ def test_selections_that_cannot_work(flags, status, message):
 
 def test_a_misspelt_range_beside_a_good_one_is_pointed_out():
     result = waveprof("summary", write_run("in", RUN), "--range", "forward", "--range", "bakward")
-    assert "warning: the input has no range named 'bakward'; did you mean" in result.stderr
+    assert "Note: the input has no range named 'bakward'; did you mean" in result.stdout
 
 
 def two_ranks():

@@ -5,7 +5,7 @@
 #include "analysis/metrics/kernel_verdict.h"
 #include "analysis/metrics/study.h"
 #include "base/error.h"
-#include "formats/input.h"
+#include "trace/open.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -55,7 +55,7 @@ std::vector<RunMeasures> measure(const std::vector<std::string>& paths,
     if (formats::holds_workload(path)) {
       runs.push_back(measure_workload(path));
     } else {
-      formats::Inputs source({path});
+      trace::Recording source = trace::open({path});
       const Summary summary = summarize(source);
       if (!summary.complete)
         notes.push_back(fmt::format("{} is incomplete, so its times may be too small", path));

@@ -5,8 +5,19 @@
 #include "analysis/findings/findings_table.h"
 #include "analysis/findings/rules.h"
 #include "model/tee.h"
+#include "trace/link/linker.h"
 
 namespace waveprof::analysis {
+namespace {
+
+// Work that queues hides an offset between the clocks, so a small share of early work is enough.
+bool clocks_disagree(const Activity& activity) {
+  uint64_t work = 0;
+  for (const auto& of_device : activity.of_device) work += of_device.size();
+  return trace::count_of_early_work(activity.catalog) * 100 > work;
+}
+
+}  // namespace
 
 std::vector<model::ResultTable> Diagnosis::tables() const {
   std::vector<model::ResultTable> all = summary.tables();
@@ -24,12 +35,18 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   source.read(catalog, tee);
 
   activity.sort();
-  const IdleGaps gaps = explain_idle_gaps(activity);
   if (std::count(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1) > 0) {
     catalog.add_note(
         "idle time is not judged where counters or PC samples were collected, as that "
         "stops the GPU around each kernel");
   }
+  if (clocks_disagree(activity)) {
+    std::fill(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1);
+    catalog.add_note(
+        "idle time is not judged: GPU work starts before its launch, so the clocks of "
+        "the host and the GPU disagree");
+  }
+  const IdleGaps gaps = explain_idle_gaps(activity);
   Diagnosis diagnosis{summary->finish(), gaps.devices};
   find_idle_problems(activity, gaps, diagnosis.findings);
   find_launch_shape_problems(activity, diagnosis.summary, diagnosis.findings);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "formats/input.h"
 #include "formats/threadtrace/trace_files.h"
+#include "trace/open.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -48,7 +49,7 @@ class Investigator {
   Investigator(Investigation& result, bool with_views) : result_(result), with_views_(with_views) {}
 
   void add_traces() {
-    formats::Inputs source(result_.traces);
+    trace::Recording source = trace::open(result_.traces);
     TimelineSink timeline(result_.catalog);
     FlameGraphSink flame_graph;
     KernelDetail detail;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 
 namespace waveprof::capture {
 
@@ -11,6 +12,9 @@ inline constexpr uint64_t kPackedMagic = 0x5452415045564157;  // "WAVEPART"
 inline constexpr uint32_t kBlockMagic = 0x4b4c4257;           // "WBLK"
 inline constexpr size_t kBlockRows = 8192;
 inline constexpr size_t kMaxBlockBytes = 64 << 20;
+
+// A line of the schema block, in parts whose links take in PyTorch's autograd thread.
+inline constexpr std::string_view kLinkedLine = "linked";
 
 struct PackedHeader {
   uint64_t magic;

@@ -74,6 +74,7 @@ class PackedReader {
   bool read_block(const BlockHeader& header, std::string_view stored) {
     const auto table = tables_.find(Table{index_of(header.kind)});
     const bool holds_events = table != tables_.end() && !table->second.schema().in_catalog();
+    if (holds_events && !std::exchange(has_promised_, true)) promise_links();
     if (holds_events && !sink_.wants(table->first)) return true;
     if (!decompress(stored)) return false;
     if (table != tables_.end()) return read_rows(header, table->second);
@@ -100,6 +101,14 @@ class PackedReader {
     return true;
   }
 
+  // waveprof 0.1 tied GPU work only to what its own thread had open. That is the whole answer,
+  // unless the thread was autograd's. Its names are known by now, as strings come first.
+  void promise_links() {
+    if (says_linked_ || !names_autograd_) return sink_.promise(model::Promise::kLinked);
+    sink_.promise(model::Promise::kNested);
+    sink_.promise(model::Promise::kRangesStated);
+  }
+
   bool decompress(std::string_view stored) {
     const uint64_t size = ZSTD_getFrameContentSize(stored.begin(), stored.size());
     if (size > kMaxBlockBytes) return false;
@@ -110,12 +119,14 @@ class PackedReader {
 
   void read_schema() {
     for (const std::string_view line : split(content_, "\n")) {
+      says_linked_ |= line == kLinkedLine;
       if (auto table = StoredTable::parse(line)) tables_[table->schema().table] = *table;
     }
   }
 
   void read_strings(uint32_t id) {
     for (const std::string_view text : texts_in(content_)) {
+      names_autograd_ |= text.starts_with("pt_autograd") || text.starts_with("autograd::engine::");
       ids_.set(Table::kStrings, id++, index_of(catalog_.intern(text)));
     }
   }
@@ -165,6 +176,9 @@ class PackedReader {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompressor_{ZSTD_createDCtx(),
                                                                      ZSTD_freeDCtx};
   std::string content_;
+  bool says_linked_ = false;
+  bool names_autograd_ = false;
+  bool has_promised_ = false;
   bool ended_ = false;
   bool damaged_ = false;
 };

@@ -37,7 +37,7 @@ PackedWriter::PackedWriter(const model::Catalog& catalog, Output output)
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
   output_(bytes_of(PackedHeader{kPackedMagic, kFormatVersion}));
-  write_block(BlockKind::kSchema, 0, 0, describe_schemas());
+  write_block(BlockKind::kSchema, 0, 0, describe_schemas().append(kLinkedLine).append("\n"));
 }
 
 void PackedWriter::on_rows(Table table, const std::byte* rows, size_t count) {

@@ -13,8 +13,8 @@ struct ZSTD_CCtx_s;
 
 namespace waveprof::capture {
 
-// Writes whatever it is given as a finished part. Catalog rows go out before the events that name
-// them, so a part that is cut short can be read up to the cut.
+// Writes rows that are linked already as a finished part. Catalog rows go out before the events
+// that name them, so a part that is cut short can be read up to the cut.
 class PackedWriter : public model::Sink {
  public:
   using Output = std::function<void(std::string_view)>;

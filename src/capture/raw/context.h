@@ -1,7 +1,6 @@
 #pragma once
 
 #include "capture/id_map.h"
-#include "capture/raw/launches.h"
 #include "capture/raw/part.h"
 #include "capture/raw/timebase.h"
 #include "model/sink.h"
@@ -17,7 +16,6 @@ class RawContext {
   model::Catalog& catalog;
   model::Batcher events;
   IdMap ids;
-  Launches launches;
   model::ProcessId process{};
 
   model::Time time_of_ticks(uint64_t ticks) {

@@ -37,24 +37,6 @@ void DetachedRanges::finish(model::Time process_end) {
     return std::tie(a.thread, a.start) < std::tie(b.thread, b.start);
   });
   for (const Span& range : started) context_.events.add(range);
-  for (auto first = started.begin(); first != started.end();) {
-    const auto last = std::find_if(
-        first, started.end(), [&](const Span& range) { return range.thread != first->thread; });
-    label_launches({first, last});
-    first = last;
-  }
-}
-
-void DetachedRanges::label_launches(std::span<const Span> of_one_thread) {
-  std::vector<const Span*> open;
-  auto next = of_one_thread.begin();
-  for (Launch& launch : context_.launches.of_thread(next->thread)) {
-    for (; next != of_one_thread.end() && next->start <= launch.time; ++next)
-      open.push_back(&*next);
-    while (!open.empty() && open.back()->end <= launch.time) open.pop_back();
-    if (open.empty() || model::is_set(launch.range)) continue;
-    launch.range = context_.catalog.add(model::Scope{.name = open.back()->name});
-  }
 }
 
 }  // namespace waveprof::capture

@@ -12,12 +12,10 @@ class DetachedRanges {
   explicit DetachedRanges(RawContext& context) : context_(context) {}
 
   void add(const Record& record, uint32_t tid);
-  // Emits the ranges. A launch that is in no pushed range gets the newest of its thread's.
+  // Emits the ranges.
   void finish(model::Time process_end);
 
  private:
-  void label_launches(std::span<const model::Span> of_one_thread);
-
   RawContext& context_;
   std::unordered_map<uint64_t, model::Span> ranges_;
 };

@@ -16,14 +16,20 @@ namespace waveprof::capture {
 namespace {
 
 using model::index_of;
+using model::Promise;
 using model::Table;
 
 const model::TableSchema* schema_of(const Record& record) {
   return model::find_schema(Table{index_of(record.type())});
 }
 
-// Reads the part three times over: GPU rows need their launches labelled, which needs the spans,
-// which need the launches. The later passes take only the chunks that concern them.
+bool is_span(const Record& record) {
+  return index_of(record.type()) == index_of(Table::kSpans);
+}
+
+// Walks the part three times, to give the linker its rows in the order in which it has to hold the
+// least: launches, then the spans around them, then GPU work. The later passes take only the chunks
+// that concern them.
 class RawReader {
  public:
   RawReader(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
@@ -45,12 +51,13 @@ class RawReader {
     walk_records(part_.definitions(), [&](const Record& record) { read_definition(record); });
     count_losses();
 
-    reserve_launches();
+    sink_.promise(Promise::kNested);
+    sink_.promise(Promise::kRangesStated);
     part_.for_each_chunk([&](const Chunk& chunk) { survey(chunk); });
-    context_.launches.order_by_thread();
+    context_.events.promise(Promise::kAllLaunches);
     part_.for_each_chunk([&](const Chunk& chunk) { read_spans(chunk); });
     finish_spans();
-    context_.launches.order_by_correlation();
+    context_.events.promise(Promise::kAllSpans);
     part_.for_each_chunk([&](const Chunk& chunk) { read_rows(chunk); });
 
     process_.end = context_.latest() + 1;
@@ -159,13 +166,6 @@ class RawReader {
     if (missing > 0 && !is_ring) catalog_.mark_incomplete();
   }
 
-  // Room that stays unused costs nothing, whereas growing faults every page in twice.
-  void reserve_launches() {
-    constexpr size_t kMostReserved = 1 << 20;
-    const size_t most_calls = part_.chunks().size() * kBufferBytes / sizeof(model::Span);
-    context_.launches.reserve(std::min(most_calls, kMostReserved));
-  }
-
   void survey(const Chunk& chunk) {
     bool has_spans = false;
     bool has_rows = false;
@@ -183,8 +183,11 @@ class RawReader {
           if (sink_.wants(Table::kSamples)) samples_.add_sample(record, chunk.header.tid);
           return;
         default:
-          has_rows = true;
-          if (index_of(record.type()) == index_of(Table::kSpans)) gather_launch(record, chunk);
+          if (!is_span(record)) {
+            has_rows = true;
+            return;
+          }
+          read_row(record, *schema_of(record), context_.thread(chunk.header.tid));
       }
     };
     const size_t whole = walk_words(chunk.words, [&](uint64_t) { has_spans = true; }, on_record);
@@ -194,14 +197,6 @@ class RawReader {
     }
     if (has_spans) stacks_.try_emplace(chunk.header.stream, nullptr);
     if (has_rows) chunks_with_rows_.insert(&chunk);
-  }
-
-  void gather_launch(const Record& record, const Chunk& chunk) {
-    const auto call = record.as<model::Span>();
-    const model::Time time = context_.time_in(record, call.start);
-    if (call.correlation == 0) return;
-    const uint32_t tid = model::is_set(call.thread) ? index_of(call.thread) : chunk.header.tid;
-    context_.launches.add(time, call.correlation, context_.thread(tid));
   }
 
   void read_spans(const Chunk& chunk) {
@@ -234,7 +229,7 @@ class RawReader {
     walk_records(chunk.words, [&](const Record& record) {
       const bool is_read_already =
           record.type() >= RecordType::kWideEnter && record.type() <= RecordType::kStackSample;
-      if (is_read_already) return;
+      if (is_read_already || is_span(record)) return;
       const model::TableSchema* schema = schema_of(record);
       if (schema == nullptr || schema->in_catalog()) return catalog_.count_loss("unknown_records");
       read_row(record, *schema, writer);
@@ -242,36 +237,25 @@ class RawReader {
   }
 
   void read_row(const Record& record, const model::TableSchema& schema, model::ThreadId writer) {
-    if (schema.table == Table::kSpans &&
-        (record.as<model::Span>().flags & model::Span::kLaunchOnly) != 0) {
-      return;
-    }
+    // GPU work is written by the collector's thread. The linker finds the one that launched it.
     const bool is_gpu_work = schema.table >= Table::kKernels && schema.table <= Table::kAllocations;
     std::byte* row = context_.events.next_row(schema.table, schema.row_bytes);
     context_.load_row(record, schema, row, is_gpu_work ? model::ThreadId{} : writer);
-    if (schema.table == Table::kSpans) {
-      auto& span = *reinterpret_cast<model::Span*>(row);
-      if (const Launch* launch = context_.launches.find(span.correlation))
-        span.range = launch->range;
-    } else if (schema.table == Table::kKernels) {
+    if (schema.table == Table::kKernels) {
       auto& kernel = *reinterpret_cast<model::Kernel*>(row);
       if (!model::is_set(kernel.name)) kernel.name = catalog_[kernel.symbol].name;
-      tie_to_launch(kernel);
+      tie_to_process(kernel);
     } else if (schema.table == Table::kCopies) {
-      tie_to_launch(*reinterpret_cast<model::Copy*>(row));
+      tie_to_process(*reinterpret_cast<model::Copy*>(row));
     } else if (schema.table == Table::kAllocations) {
-      tie_to_launch(*reinterpret_cast<model::Allocation*>(row));
+      tie_to_process(*reinterpret_cast<model::Allocation*>(row));
     }
   }
 
-  void tie_to_launch(auto& work) {
-    if (const Launch* launch = context_.launches.find(work.correlation)) {
-      work.thread = launch->thread;
-      if (!model::is_set(work.range)) work.range = launch->range;
-      if (!model::is_set(work.caller)) work.caller = launch->caller;
-    } else if (!model::is_set(work.thread)) {
+  // A row's process is that of its thread or its device, and host memory has no device.
+  void tie_to_process(auto& work) {
+    if (!model::is_set(work.thread) && !model::is_set(work.device))
       work.thread = context_.thread(0);
-    }
   }
 
   const std::string& stem_;

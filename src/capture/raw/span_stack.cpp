@@ -6,10 +6,7 @@
 namespace waveprof::capture {
 
 SpanStack::SpanStack(RawContext& context, const ChunkHeader& first)
-    : context_(context),
-      thread_(context.thread(first.tid)),
-      domain_(first.domain),
-      launches_(context.launches.of_thread(thread_)) {}
+    : context_(context), thread_(context.thread(first.tid)), domain_(first.domain) {}
 
 void SpanStack::begin_chunk(const Chunk& chunk) {
   const ChunkHeader& header = chunk.header;
@@ -33,8 +30,7 @@ void SpanStack::on_timed_word(uint64_t word) {
 
 void SpanStack::enter(uint64_t name, uint64_t ticks) {
   last_time_ = std::max(last_time_, context_.time_of_ticks(ticks));
-  label_launches_before(last_time_);
-  open_.push_back({last_time_, context_.ids.string(name), {}, true});
+  open_.push_back({last_time_, context_.ids.string(name), true});
 }
 
 void SpanStack::leave_to(uint32_t depth, uint64_t ticks) {
@@ -54,7 +50,6 @@ void SpanStack::finish(model::Time process_end, bool process_closed) {
 }
 
 void SpanStack::close_to(uint32_t depth, model::Time end, uint32_t flags) {
-  label_launches_before(end);
   for (; open_.size() > depth; open_.pop_back()) {
     if (!open_.back().known) continue;
     // Made in place: copying it there would take a third of the time of finishing a capture.
@@ -67,25 +62,6 @@ void SpanStack::close_to(uint32_t depth, model::Time end, uint32_t flags) {
                           .flags = flags,
                           .depth = static_cast<uint32_t>(open_.size() - 1)};
   }
-}
-
-void SpanStack::label_launches_before(model::Time time) {
-  for (; !launches_.empty() && launches_[0].time < time; launches_ = launches_.subspan(1)) {
-    const model::ScopeId scope = innermost_scope();
-    if (!model::is_set(scope)) continue;
-    (model::is_call(domain_) ? launches_[0].caller : launches_[0].range) = scope;
-  }
-}
-
-model::ScopeId SpanStack::innermost_scope() {
-  size_t made = open_.size();
-  while (made > 0 && !model::is_set(open_[made - 1].scope)) --made;
-  model::ScopeId scope = made > 0 ? open_[made - 1].scope : model::ScopeId{};
-  for (Open& open : std::span(open_).subspan(made)) {
-    if (open.known) scope = context_.catalog.add(model::Scope{scope, open.name, domain_});
-    open.scope = scope;
-  }
-  return scope;
 }
 
 }  // namespace waveprof::capture

@@ -6,7 +6,7 @@
 
 namespace waveprof::capture {
 
-// Pairs one stream's enter and leave words into spans, and labels the launches made inside them.
+// Pairs one stream's enter and leave words into spans.
 class SpanStack {
  public:
   SpanStack(RawContext& context, const ChunkHeader& first);
@@ -22,18 +22,14 @@ class SpanStack {
   struct Open {
     model::Time start;
     model::StringId name;
-    model::ScopeId scope;  // made when a launch needs it
-    bool known;            // false if it opened before a fork, or in a chunk that is gone
+    bool known;  // false if it opened before a fork, or in a chunk that is gone
   };
 
   void close_to(uint32_t depth, model::Time end, uint32_t flags);
-  void label_launches_before(model::Time time);
-  model::ScopeId innermost_scope();
 
   RawContext& context_;
   model::ThreadId thread_;
   model::Domain domain_;
-  std::span<Launch> launches_;
   std::vector<Open> open_;
   uint64_t chunk_ticks_ = 0;
   uint32_t next_sequence_ = 0;

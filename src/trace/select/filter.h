@@ -41,14 +41,19 @@ class Filter : public Sink {
  private:
   template <class Row>
   void pass(std::span<const Row> rows) {
+    // A trace that waited in memory comes in one piece, which must not be copied whole.
+    constexpr size_t kBatchRows = 2048;
     std::vector<Row> kept;
-    kept.reserve(rows.size());
+    kept.reserve(std::min(rows.size(), kBatchRows));
     for (Row row : rows) {
       if (!rule_.keep(row)) continue;
       kept.push_back(row);
       if constexpr (std::is_same_v<Row, Kernel>) {
         if (has_dependents_) dispatches_.emplace_back(owner_of(catalog_, row), row.dispatch);
       }
+      if (kept.size() < kBatchRows) continue;
+      next_.deliver<Row>(kept);
+      kept.clear();
     }
     if (!kept.empty()) next_.deliver<Row>(kept);
   }

@@ -1,4 +1,3 @@
-// Rules for Filter that deal with ranges.
 #pragma once
 
 #include <map>
@@ -6,34 +5,12 @@
 #include <vector>
 
 #include "formats/process_trace.h"
-#include "formats/scope_index.h"
 #include "trace/select/survey.h"
 
 namespace waveprof::trace {
 
 template <class Row>
 concept GpuWork = requires(Row row) { row.caller; };
-
-// Fills in the ranges that were open when GPU work was launched.
-class RangeFinder {
- public:
-  RangeFinder(const Survey& survey, Catalog& catalog);
-
-  bool keep(auto& row) {
-    if constexpr (GpuWork<std::remove_reference_t<decltype(row)>>) {
-      row.range = find(row.range, owner_of(catalog_, row), row.correlation, row.thread, row.start);
-    }
-    return true;
-  }
-
- private:
-  ScopeId find(ScopeId stated, ProcessId process, uint64_t correlation, ThreadId thread,
-               Time start);
-
-  const Survey& survey_;
-  Catalog& catalog_;
-  ScopeIndex index_;
-};
 
 // The union of stretches of time.
 class Stretches {
@@ -46,15 +23,18 @@ class Stretches {
   SpillVector<std::pair<Time, Time>> stretches_;
 };
 
-// Keeps what happened inside ranges with certain names. It comes after a RangeFinder.
+// A rule for Filter: keeps what happened inside ranges with certain names.
 class RangeRule {
  public:
-  RangeRule(std::vector<std::string> patterns, const Survey& survey, const Catalog& catalog);
+  RangeRule(const std::vector<std::string>& patterns, Survey& survey, Catalog& catalog);
 
   template <GpuWork Row>
   bool keep(const Row& row) {
     if (matches(row.range)) return true;
-    const Survey::Launch* launch = survey_.launch_of(owner_of(catalog_, row), row.correlation);
+    // A start/stop range takes in what other threads launch, too.
+    const ProcessId process = owner_of(catalog_, row);
+    if (!of_all_threads_.contains(process)) return false;
+    const Launch* launch = survey_.launches[process].find(row.correlation, row.start);
     return launch != nullptr && inside(launch->thread, launch->time, launch->time);
   }
   bool keep(const Span& row) const { return inside(row.thread, row.start, row.end); }
@@ -65,15 +45,13 @@ class RangeRule {
   bool keep(const CallTotal& row) { return matches(row.scope); }
 
  private:
-  void check_patterns() const;
-  bool matches(StringId name);
   bool matches(ScopeId scope);
   bool inside(ThreadId thread, Time start, Time end) const;
 
-  std::vector<std::string> patterns_;
-  const Survey& survey_;
+  Survey& survey_;
   const Catalog& catalog_;
-  std::map<StringId, bool> verdicts_;
+  NameTest is_wanted_;
+  std::vector<bool> scope_matches_{false};
   std::map<ThreadId, Stretches> of_thread_;
   std::map<ProcessId, Stretches> of_all_threads_;  // start/stop ranges
   std::map<ProcessId, Stretches> of_any_thread_;

@@ -1,15 +1,15 @@
-// Narrows a source to a time window or to named ranges, and renames its kernels.
+// What part of a recording a command looks at, and how its kernels are named.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "trace/names.h"
+#include "base/number_set.h"
 
 namespace waveprof::trace {
 
 struct Selection {
-  // Nanoseconds, or a share of the trace such as "30%".
+  // A time into the run such as "2s", a share of the trace such as "30%", or a timestamp.
   std::string start;
   std::string end;
   // The window starts or ends where the one range or mark of this name starts.
@@ -18,10 +18,10 @@ struct Selection {
   bool inclusive = true;  // one end inside the window is enough; otherwise both must be
 
   // Each list that is not empty keeps only what it names.
-  std::vector<uint32_t> ranks;
-  std::vector<uint32_t> pids;
-  std::vector<uint32_t> tids;
-  std::vector<uint32_t> gpus;
+  NumberSet ranks;
+  NumberSet pids;
+  NumberSet tids;
+  NumberSet gpus;
 
   // Names, or shell patterns. Keeps what happened in such a range, and the GPU work launched there.
   std::vector<std::string> ranges;
@@ -29,27 +29,16 @@ struct Selection {
   bool mangled_kernels = false;
   bool truncate_kernels = false;
   bool rename_kernels = false;  // after the innermost range around their launch
-  bool find_ranges = false;     // fills in the ranges of GPU work whose input does not name them
 
   bool has_markers() const { return !start_marker.empty() || !end_marker.empty(); }
   bool has_window() const { return !start.empty() || !end.empty() || has_markers(); }
-  bool needs_ranges() const { return !ranges.empty() || rename_kernels || find_ranges; }
-  bool changes_anything() const {
-    return has_window() || needs_ranges() || mangled_kernels || truncate_kernels;
+  bool has_owners() const {
+    return !ranks.empty() || !pids.empty() || !tids.empty() || !gpus.empty();
   }
-};
-
-// Reads `source` twice if the selection depends on what is in it.
-class SelectedSource : public Source {
- public:
-  SelectedSource(Source& source, Selection selection)
-      : source_(source), selection_(std::move(selection)) {}
-
-  void read(Catalog& catalog, Sink& sink) override;
-
- private:
-  Source& source_;
-  Selection selection_;
+  bool renames_kernels() const { return mangled_kernels || truncate_kernels || rename_kernels; }
+  bool changes_anything() const {
+    return has_window() || !ranges.empty() || has_owners() || renames_kernels();
+  }
 };
 
 }  // namespace waveprof::trace

@@ -1,91 +1,85 @@
 #include "trace/select/survey.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
-#include <tuple>
+
+#include "trace/select/window.h"
 
 namespace waveprof::trace {
 namespace {
 
-class Surveyor : public Sink {
- public:
-  Surveyor(Survey& survey, const Selection& selection)
-      : survey_(survey),
-        with_launches_(selection.needs_ranges()),
-        with_ranges_(with_launches_ || selection.has_markers()) {}
+bool has_time_of(const Selection& selection, TimeSpec::Kind kind) {
+  return TimeSpec::parse("--start", selection.start).kind == kind ||
+         TimeSpec::parse("--end", selection.end).kind == kind;
+}
 
-  bool wants(Table table) const override {
-    return table >= Table::kSpans && table <= Table::kSamples;
-  }
-
-  void on_spans(std::span<const Span> rows) override {
-    widen(rows);
-    for (const Span& span : rows) {
-      if (with_ranges_ && is_range(span.domain)) survey_.ranges.push_back(span);
-      if (with_launches_ && span.correlation != 0) {
-        survey_.launches.push_back({{}, span.thread, span.correlation, span.start});
-      }
-    }
-  }
-  void on_kernels(std::span<const Kernel> rows) override { widen(rows); }
-  void on_copies(std::span<const Copy> rows) override { widen(rows); }
-  void on_allocations(std::span<const Allocation> rows) override { widen(rows); }
-  void on_samples(std::span<const Sample> rows) override {
-    for (const Sample& sample : rows) widen(sample.time, sample.time);
-  }
-
- private:
-  void widen(Time start, Time end) {
-    if (end == 0) return;  // it has no times
-    survey_.first = std::min(survey_.first, start);
-    survey_.last = std::max(survey_.last, end);
-  }
-
-  void widen(const auto& rows) {
-    for (const auto& row : rows) widen(row.start, row.end);
-  }
-
-  Survey& survey_;
-  bool with_launches_;
-  bool with_ranges_;
-};
-
-bool by_correlation(const Survey::Launch& a, const Survey::Launch& b) {
-  return std::tie(a.process, a.correlation) < std::tie(b.process, b.correlation);
+bool needs_events(const Selection& selection) {
+  return !selection.ranges.empty() || selection.has_markers() ||
+         has_time_of(selection, TimeSpec::Kind::kShare);
 }
 
 }  // namespace
 
-Survey::Survey(Source& source, Catalog& catalog, const Selection& selection) {
-  // A catalog of its own, or the reading's losses would be counted twice.
-  Catalog own;
-  Surveyor surveyor(*this, selection);
-  source.read(own, surveyor);
+bool fits(const std::string& pattern, std::string_view name) {
+  return pattern == name || fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
+}
 
-  const auto text = [&](StringId id) { return catalog.intern(own[id]); };
-  std::vector<ThreadId> threads(1);
-  for (const Thread& thread : own.all<Thread>()) {
-    const Process& process = own[thread.process];
-    const Process key{text(process.host), text(process.guid), process.pid, process.pass};
-    threads.push_back(catalog.add(Thread{catalog.add(key), thread.tid}));
-  }
-  for (Span& range : ranges) {
-    range.thread = threads[index_of(range.thread)];
-    range.name = text(range.name);
-  }
-  for (Launch& launch : launches) {
-    launch.thread = threads[index_of(launch.thread)];
-    launch.process = catalog[launch.thread].process;
-  }
-  std::sort(launches.begin(), launches.end(), by_correlation);
-  for (const Scope& scope : own.all<Scope>()) {
-    if (is_range(scope.domain)) scope_names.push_back(text(scope.name));
+bool Survey::is_needed(const Selection& selection) {
+  return has_time_of(selection, TimeSpec::Kind::kIntoRun) || needs_events(selection) ||
+         selection.has_owners();
+}
+
+Survey::Survey(const Selection& selection, const Catalog& catalog)
+    : autograd(catalog),
+      selection_(selection),
+      catalog_(catalog),
+      is_named_(catalog,
+                [this, &selection](std::string_view name) {
+                  range_names.emplace(name);
+                  const auto fits_name = [&](const std::string& pattern) {
+                    return fits(pattern, name);
+                  };
+                  return name == selection.start_marker || name == selection.end_marker ||
+                         std::any_of(selection.ranges.begin(), selection.ranges.end(), fits_name);
+                }),
+      needs_events_(needs_events(selection)) {}
+
+// The catalog is enough for most selections, and a reader gets to that far sooner.
+bool Survey::wants(Table table) const {
+  const std::span<const Process> processes = catalog_.all<Process>();
+  const bool knows_start = !processes.empty() && processes.back().start != 0;
+  return (needs_events_ || !knows_start) && table >= Table::kSpans && table <= Table::kSamples;
+}
+
+void Survey::on_spans(std::span<const Span> rows) {
+  widen(rows);
+  const bool selects_ranges = !selection_.ranges.empty();
+  if (!selects_ranges && !selection_.has_markers()) return;
+  for (const Span& span : rows) {
+    if (is_range(span.domain) && is_named_(span.name)) ranges.push_back(span);
+    if (!selects_ranges) continue;
+    if (span.correlation != 0) launches[catalog_[span.thread].process].add(span, {});
+    if (!is_api(span.domain)) autograd.add(span);
   }
 }
 
-const Survey::Launch* Survey::launch_of(ProcessId process, uint64_t correlation) const {
-  const Launch key{process, {}, correlation};
-  const auto found = std::lower_bound(launches.begin(), launches.end(), key, by_correlation);
-  return found == launches.end() || by_correlation(key, *found) ? nullptr : &*found;
+void Survey::on_samples(std::span<const Sample> rows) {
+  for (const Sample& sample : rows) widen(sample.time, sample.time);
+}
+
+void Survey::widen(Time start, Time end) {
+  if (end == 0) return;  // it has no times
+  first = std::min(first, start);
+  last = std::max(last, end);
+}
+
+Time Survey::start_of_run() const {
+  Time start = UINT64_MAX;
+  for (const Process& process : catalog_.all<Process>()) {
+    if (process.start != 0) start = std::min(start, process.start);
+  }
+  return start != UINT64_MAX ? start : first;
 }
 
 }  // namespace waveprof::trace

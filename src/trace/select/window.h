@@ -5,11 +5,25 @@
 
 namespace waveprof::trace {
 
+// A time as the user gave it.
+struct TimeSpec {
+  enum class Kind { kNone, kTimestamp, kIntoRun, kShare };
+
+  // `flag` is for the message, if `text` is no time.
+  static TimeSpec parse(std::string_view flag, std::string_view text);
+
+  Kind kind = Kind::kNone;
+  Time nanoseconds = 0;
+  double percent = 0;
+};
+
 // A rule for Filter: keeps what happened between two times.
 class Window {
  public:
-  static bool needs_survey(const Selection& selection);
-  Window(const Selection& selection, const Survey* survey, Catalog& catalog);
+  Window(const Selection& selection, const Survey& survey, Catalog& catalog);
+
+  Time start() const { return start_; }
+  Time end() const { return end_; }
 
   template <class Row>
     requires requires(Row row) { row.end; }

@@ -1,0 +1,53 @@
+// Leads from GPU work to the call that launched it, by their common correlation id.
+#pragma once
+
+#include <span>
+
+#include "base/spill_vector.h"
+#include "trace/link/ids.h"
+#include "trace/link/last_used_map.h"
+#include "trace/names.h"
+
+namespace waveprof::trace {
+
+// A span that has a correlation id. Where a file has no API calls, AMD's tools give GPU work the id
+// of the range around its launch, so a range can be one too.
+struct Launch {
+  Time time;
+  uint64_t correlation;
+  SpanId span;
+  ThreadId thread;
+  StringId name;
+  bool is_instant;
+
+  // What was open around it. The linker fills these in.
+  ScopeId range;
+  ScopeId caller;
+};
+
+// Those of one process, since each process counts its own correlation ids.
+class ProcessLaunches {
+ public:
+  void add(const Span& span, SpanId id) {
+    // Filled in place, as copying a struct that was just written stalls the CPU.
+    launches_.emplace_back(span.start, span.correlation, id, span.thread, span.name,
+                           span.start == span.end);
+    order_ = Order::kNone;
+  }
+
+  // These two keep the launches in different orders, so do not call them in turns.
+  std::span<Launch> by_time();
+  // Null if there is none. `start` is the work's own, which tells apart ids that were used again.
+  const Launch* find(uint64_t correlation, Time start);
+
+ private:
+  enum class Order { kNone, kTime, kCorrelation };
+
+  SpillVector<Launch> launches_;
+  Order order_ = Order::kNone;
+  size_t last_found_ = 0;
+};
+
+using Launches = LastUsedMap<ProcessId, ProcessLaunches>;
+
+}  // namespace waveprof::trace
