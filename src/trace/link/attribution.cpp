@@ -16,11 +16,7 @@ void Attribution::add_range_or_call(const Span& span) {
   autograd_.add(span);
   if (knows_all_launches_) {
     // A launch of any thread counts, since autograd's thread launches on behalf of others.
-    const std::span<const Launch> launches = launches_[catalog_[span.thread].process].by_time();
-    const auto first =
-        std::partition_point(launches.begin(), launches.end(),
-                             [&](const Launch& launch) { return launch.time < span.start; });
-    if (first == launches.end() || first->time > span.end) return;
+    if (!launches_[catalog_[span.thread].process].has_any_during(span)) return;
   }
   ThreadSpans& thread = threads_[span.thread];
   (is_range(span.domain) ? thread.ranges : thread.calls).add(span);

@@ -75,7 +75,7 @@ void Autograd::add(const Span& span) {
   }
 }
 
-// PyTorch names the threads since version 2.4. Before that, and in files without threads' names,
+// Recent versions of PyTorch name the threads. Otherwise, and in files without threads' names,
 // they are known by running nothing before their first backward node.
 bool Autograd::is_engine(ThreadId thread) {
   const Thread& row = catalog_[thread];

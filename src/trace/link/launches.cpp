@@ -21,6 +21,21 @@ std::span<Launch> ProcessLaunches::by_time() {
   return launches_;
 }
 
+bool ProcessLaunches::has_any_during(const Span& span) {
+  constexpr size_t kNear = 8;
+  const std::span<const Launch> launches = by_time();
+  const auto is_early = [&](const Launch& launch) { return launch.time <= span.end; };
+  // Spans mostly come as they end, so the answer is just after the last one.
+  size_t& early = last_found_;
+  const size_t limit = std::min(launches.size(), early + kNear);
+  while (early < limit && is_early(launches[early])) ++early;
+  if ((early < launches.size() && is_early(launches[early])) ||
+      (early > 0 && !is_early(launches[early - 1]))) {
+    early = std::partition_point(launches.begin(), launches.end(), is_early) - launches.begin();
+  }
+  return early > 0 && launches[early - 1].time >= span.start;
+}
+
 const Launch* ProcessLaunches::find(uint64_t correlation, Time start) {
   if (std::exchange(order_, Order::kCorrelation) != Order::kCorrelation) {
     order(launches_, [](const Launch& a, const Launch& b) {

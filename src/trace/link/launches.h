@@ -35,8 +35,10 @@ class ProcessLaunches {
     order_ = Order::kNone;
   }
 
-  // These two keep the launches in different orders, so do not call them in turns.
+  // These two keep the launches in another order than find() does, so do not call them in turns.
   std::span<Launch> by_time();
+  bool has_any_during(const Span& span);
+
   // Null if there is none. `start` is the work's own, which tells apart ids that were used again.
   const Launch* find(uint64_t correlation, Time start);
 
