@@ -46,6 +46,7 @@ class Summary : public Command {
     trace::Recording inputs = trace::open(paths_, selection_);
     const bool wants_tables = !tables_.format.empty() || tables_.is_given() || choice_.domains ||
                               choice_.by_rank || !choice_.region_categories.empty();
+    if (order_ && wants_tables && !json_) fail_usage("--sort does not apply to rocpd's tables");
     const std::unique_ptr<launch::MpiWorld> world = no_mpi_ ? nullptr : launch::MpiWorld::join();
     const bool is_first = !world || world->rank() == 0;
     for (const std::string& path : paths_) {

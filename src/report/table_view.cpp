@@ -22,6 +22,8 @@ using Align = TextTable::Align;
 using Columns = std::vector<const ResultColumn*>;
 using Texts = std::vector<std::string>;
 
+constexpr size_t kWidestMarkdownName = 120;
+
 bool holds_text(const ResultColumn& column) {
   return column.is_name() || column.type == ResultColumn::Type::kText;
 }
@@ -91,6 +93,7 @@ std::string counted_title(const std::string& title, size_t shown, size_t all) {
 }
 
 Align alignment_of(const ResultColumn& column) {
+  if (column.unit == Unit::kKernelName) return Align::kKernelNames;
   if (column.is_name()) return Align::kLeftElided;
   return holds_text(column) ? Align::kLeft : Align::kRight;
 }
@@ -106,8 +109,7 @@ void add_lines(TextTable& text, Texts cells) {
 }
 
 std::string markdown_cell(const ResultColumn& column, const std::string& text) {
-  constexpr size_t kWidestName = 120;
-  return holds_text(column) ? comment_text(elide(text, kWidestName)) : text;
+  return holds_text(column) ? comment_text(elide(text, kWidestMarkdownName)) : text;
 }
 
 std::string_view page_kind(const ResultColumn& column) {
@@ -171,8 +173,11 @@ std::string table_text(const ResultTable& table, const TableLayout& layout) {
 
 std::string table_markdown(const ResultTable& table, size_t most_rows) {
   const Columns columns = terminal_columns(table);
-  const std::vector<Texts> rows = terminal_cells(table, columns, most_rows);
+  std::vector<Texts> rows = terminal_cells(table, columns, most_rows);
   if (rows.empty()) return "";
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i]->unit == Unit::kKernelName) shorten_column(rows, i, kWidestMarkdownName);
+  }
   std::string text;
   for (const ResultColumn* column : columns) text += "| " + comment_text(column->heading) + " ";
   text += "|\n";

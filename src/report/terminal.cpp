@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/kernel_name.h"
 #include "base/text.h"
 
 namespace waveprof::report {
@@ -62,6 +63,13 @@ std::string wrap(std::string_view text, size_t indent, size_t width) {
   return lines + '\n';
 }
 
+void shorten_column(std::span<std::vector<std::string>> rows, size_t column, size_t width) {
+  std::vector<std::string> names;
+  for (std::vector<std::string>& row : rows) names.push_back(std::move(row[column]));
+  names = shorten_names(names, width);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i][column] = std::move(names[i]);
+}
+
 TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {
   std::vector<std::string> titles;
   titles.reserve(columns_.size());
@@ -80,14 +88,13 @@ std::vector<size_t> TextTable::column_widths(size_t width) const {
   size_t total = 0;
   for (size_t i = 0; i < widths.size(); ++i) {
     for (const auto& row : rows_) widths[i] = std::max(widths[i], characters(row[i]));
-    if (columns_[i].align == Align::kLeftElided) widths[i] = std::min(widths[i], width);
+    if (columns_[i].can_be_cut()) widths[i] = std::min(widths[i], width);
     total += kGap + widths[i];
   }
   for (; total > width; --total) {
     size_t* widest = nullptr;
     for (size_t i = 0; i < widths.size(); ++i) {
-      const bool can_shrink =
-          columns_[i].align == Align::kLeftElided && widths[i] > kNarrowestElided;
+      const bool can_shrink = columns_[i].can_be_cut() && widths[i] > kNarrowestElided;
       if (can_shrink && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
     }
     if (widest == nullptr) break;
@@ -98,8 +105,14 @@ std::vector<size_t> TextTable::column_widths(size_t width) const {
 
 std::string TextTable::render(size_t width) const {
   const std::vector<size_t> widths = column_widths(width);
+  std::vector<std::vector<std::string>> shortened;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    if (columns_[i].align != Align::kKernelNames) continue;
+    if (shortened.empty()) shortened = rows_;
+    shorten_column(std::span(shortened).subspan(1), i, widths[i]);
+  }
   std::string text;
-  for (const auto& row : rows_) {
+  for (const auto& row : shortened.empty() ? rows_ : shortened) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string cell = elide(row[i], widths[i]);

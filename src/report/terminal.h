@@ -27,13 +27,20 @@ std::string elide(std::string_view text, size_t width);
 // Breaks `text` at spaces into lines that start with `indent` blanks and fit `width`.
 std::string wrap(std::string_view text, size_t indent, size_t width);
 
+// Shortens the kernels' names in one column of `rows` to `width` characters, and keeps them
+// distinct.
+void shorten_column(std::span<std::vector<std::string>> rows, size_t column, size_t width);
+
 // Aligned columns. Cells are made printable, so names cannot drive the terminal.
 class TextTable {
  public:
-  enum class Align { kRight, kLeft, kLeftElided };
+  // kKernelNames is kLeftElided, but keeps the words that tell the column's names apart.
+  enum class Align { kRight, kLeft, kLeftElided, kKernelNames };
   struct Column {
     std::string title;
     Align align = Align::kRight;
+
+    bool can_be_cut() const { return align == Align::kLeftElided || align == Align::kKernelNames; }
   };
 
   explicit TextTable(std::vector<Column> columns);

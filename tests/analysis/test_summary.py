@@ -37,7 +37,7 @@ def test_each_process_has_its_own_work():
     ]
     assert result["processes"] == 2
     busiest, other = table("Processes", *traces)
-    assert (busiest[1:6], other[1:6]) == ("890 us - 700 us".split(), "50.0 us - 50.0 us".split())
+    assert (busiest[1:5], other[1:5]) == ("890 us 700 us".split(), "50.0 us 50.0 us".split())
 
 
 def test_one_process_gets_no_printed_table():
@@ -82,6 +82,22 @@ def test_calls_sort_by_their_own_time():
 
 def test_an_unknown_order_is_refused():
     assert "total" in waveprof("summary", RECORDED / "spills", "--sort", "size", status=2).stderr
+    refusal = waveprof("summary", RECORDED / "spills", "--sort", "self", "-f", "csv", status=2)
+    assert "rocpd's tables" in refusal.stderr
+
+
+def test_cut_names_keep_what_tells_kernels_apart():
+    gemm = "cutlass_80_tensorop_bf16_s16816gemm_relu_bf16_256x128_32x3_tn"
+    names = [f"void cutlass::Kernel2<{gemm}_align{n}>({gemm}_align{n}::Params)" for n in (1, 8)]
+    base = write_durations("base", {names[0]: 900, names[1]: 300})
+    new = write_durations("new", {names[0]: 90, names[1]: 30})
+    for command in [("summary", base), ("diff", base, new), ("diff", base, new, "--markdown")]:
+        lines = waveprof(*command, env={"COLUMNS": 100}).stdout.splitlines()
+        assert [word for line in lines for word in ("align1", "align8") if word in line] == [
+            "align1",
+            "align8",
+        ]
+        assert "--markdown" in command or max(map(len, lines)) <= 100
 
 
 def test_rocpd_tables_come_beside_the_summary():

@@ -54,8 +54,8 @@ class Summarizer : public SummarySink {
       ++work.kernels;
       work.kernel_ns += duration;
       ranks_.add_kernel(kernel, duration);
-      at_id(of_scope_, kernel.range).gpu_ns += duration;
-      at_id(of_scope_, kernel.caller).gpu_ns += duration;
+      if (is_set(kernel.range)) at_id(of_scope_, kernel.range).gpu_ns += duration;
+      if (is_set(kernel.caller)) at_id(of_scope_, kernel.caller).gpu_ns += duration;
       if (duration > 0) at_id(busy_, kernel.device).add(kernel.start, kernel.end);
     }
   }
