@@ -127,7 +127,9 @@ struct ColumnOf {
       : column{std::move(key), std::move(heading), unit, flags}, wording(std::move(wording)) {
     using Value = std::remove_cvref_t<std::invoke_result_t<Get, const Row&>>;
     column.type = CellOf<Value>::kType;
-    cell = [get](const Row& row) { return CellOf<Value>::make(std::invoke(get, row)); };
+    cell = [get = std::move(get)](const Row& row) {
+      return CellOf<Value>::make(std::invoke(get, row));
+    };
   }
 
   ResultColumn column;
