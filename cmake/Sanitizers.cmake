@@ -13,7 +13,7 @@ if(WAVEPROF_SANITIZE STREQUAL "address")
   add_link_options(-fsanitize=address,undefined)
   # The checks of every pointer take a third of the build. They stay in the folders that cast bytes
   # to structs; above those, ASan sees what a bad pointer does.
-  set(upper_targets "^waveprof(_formats|_analysis|_launch|_report|_command)?$")
+  set(upper_targets "^waveprof(_formats|_analysis|_launch|_report|_command|_compat)?$")
   set(is_upper $<BOOL:$<FILTER:$<TARGET_PROPERTY:NAME>,INCLUDE,${upper_targets}>>)
   set(pointer_checks "alignment,function,null,object-size,pointer-overflow,vptr")
   add_compile_options($<${is_upper}:-fno-sanitize=${pointer_checks}>)

@@ -13,7 +13,8 @@ def start_tracing():  # type: () -> None
     for name in ("profile", "trace"):
         setattr(builtins, name, waveprof.profile)
         setattr(builtins, "no" + name, waveprof.noprofile)
-    setup = os.environ.get("WAVEPROF_PYTHON_SETUP")
+    # Taken out of the environment, so that only the first process runs it.
+    setup = os.environ.pop("WAVEPROF_PYTHON_SETUP", None)
     if setup:
         run_setup(setup)
     if os.environ.get("WAVEPROF_PYTHON_TRACE") == "all":
@@ -21,8 +22,7 @@ def start_tracing():  # type: () -> None
 
 
 def run_setup(path):  # type: (str) -> None
-    """Runs it among the program's globals, and in the first process only."""
-    del os.environ["WAVEPROF_PYTHON_SETUP"]
+    """Runs it among the program's globals."""
     sys.path.insert(0, os.path.dirname(path))
     try:
         with open(path, "rb") as source:

@@ -10,6 +10,7 @@
 #include "agent/agent.h"
 #include "agent/part.h"
 #include "agent/part_file.h"
+#include "base/variables.h"
 
 namespace waveprof::agent::buffers {
 namespace {
@@ -109,7 +110,7 @@ void reset() {
   refused_requests = 0;
   log_mutex.reset_after_fork();
   log_bytes = 0;
-  ring_bytes = number_setting("WAVEPROF_RING_BYTES", 0);
+  ring_bytes = number_setting(variable::kRingBytes, 0);
 }
 
 }  // namespace waveprof::agent::buffers

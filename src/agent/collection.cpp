@@ -4,6 +4,7 @@
 
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
@@ -30,7 +31,7 @@ struct Phase {
 constexpr model::Time kNever = ~model::Time{0};
 
 Phase phase_at(model::Time now) {
-  model::Time start = number_setting("WAVEPROF_LAUNCH_NS", 0);
+  model::Time start = number_setting(variable::kLaunchNs, 0);
   for (char* next = const_cast<char*>(schedule); *next != '\0';) {
     const uint64_t delay = std::strtoull(next, &next, 10);
     const uint64_t length = std::strtoull(next + 1, &next, 10);
@@ -89,15 +90,15 @@ void request(bool resume) {
 }  // namespace
 
 void begin_collection() {
-  schedule = setting("WAVEPROF_PERIODS");
-  counts_references = number_setting("WAVEPROF_COUNT_REGION_REFERENCES", 0) != 0;
+  schedule = setting(variable::kPeriods);
+  counts_references = number_setting(variable::kCountRegionReferences, 0) != 0;
   ever_called = false;
   references = 0;
   if (schedule != nullptr) {
     switches.collecting = phase_at(nanoseconds()).collecting;
     start_schedule();
   } else {
-    switches.collecting = number_setting("WAVEPROF_SELECTED_REGIONS", 0) == 0;
+    switches.collecting = number_setting(variable::kSelectedRegions, 0) == 0;
   }
 }
 

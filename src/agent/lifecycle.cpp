@@ -10,6 +10,7 @@
 #include "agent/part.h"
 #include "agent/settings.h"
 #include "agent/stream.h"
+#include "base/variables.h"
 
 // A launcher reads this from outside, so that a second attach disturbs no sampled thread.
 WAVEPROF_EXPORT constinit std::atomic<bool> waveprof_agent_is_recording = false;
@@ -50,7 +51,7 @@ void close_part_at_once() {
 }
 
 bool start() {
-  if (setting("WAVEPROF_FOLDER") == nullptr || setting("WAVEPROF_LAUNCH") == nullptr) return false;
+  if (setting(variable::kFolder) == nullptr || setting(variable::kLaunch) == nullptr) return false;
   const KeptErrno kept;
   static constinit bool hooked = false;
   if (!hooked) {
@@ -62,7 +63,7 @@ bool start() {
     pthread_atfork(nullptr, nullptr, on_fork_in_child);
     std::at_quick_exit(close_part_at_once);
   }
-  switches.use_counter = number_setting("WAVEPROF_USE_COUNTER", 0) != 0;
+  switches.use_counter = number_setting(variable::kUseCounter, 0) != 0;
   buffers::reset();
   if (!part::begin()) return false;
   configure_ranges();

@@ -12,6 +12,7 @@
 #include "agent/fixed_text.h"
 #include "agent/part_file.h"
 #include "base/job.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace part {
@@ -48,9 +49,9 @@ int32_t rank_in_environment() {
 }
 
 void name_files(int program) {
-  stem.clear().add(setting("WAVEPROF_FOLDER")).add("/").add(system_names.nodename);
+  stem.clear().add(setting(variable::kFolder)).add("/").add(system_names.nodename);
   if (identity.rank >= 0) stem.add("-rank").add(identity.rank);
-  stem.add("-").add(identity.pid).add("-").add(setting("WAVEPROF_LAUNCH")).add("-").add(program);
+  stem.add("-").add(identity.pid).add("-").add(setting(variable::kLaunch)).add("-").add(program);
   head_file.clear().add(stem.view()).add(capture::kHeadSuffix);
   live_file.clear().add(stem.view()).add(capture::kLiveSuffix);
   log_file.clear().add(stem.view()).add(capture::kLogSuffix);
@@ -58,7 +59,7 @@ void name_files(int program) {
 
 // The launcher's file has a block on disk already, so a short line fits even on a full one.
 void report_unrecorded(int error) {
-  const char* launch_file = setting("WAVEPROF_LAUNCH_FILE");
+  const char* launch_file = setting(variable::kLaunchFile);
   if (launch_file == nullptr) return;
   FixedText<64> line;
   line.add("unrecorded ").add(identity.pid).add(" ").add(error).add("\n");
@@ -142,14 +143,14 @@ model::StringId command_line() {
 bool begin() {
   uname(&system_names);
   identity.version = capture::kFormatVersion;
-  identity.flags = number_setting("WAVEPROF_RING_BYTES", 0) > 0 ? PartHeader::kRing : 0;
+  identity.flags = number_setting(variable::kRingBytes, 0) > 0 ? PartHeader::kRing : 0;
   identity.rank = rank_in_environment();
-  identity.pass = number_setting("WAVEPROF_PASS", 0);
-  identity.launch = std::strtoull(setting("WAVEPROF_LAUNCH"), nullptr, 16);
-  identity.launched.ticks = number_setting("WAVEPROF_LAUNCH_TICKS", 0);
-  identity.launched.nanoseconds = number_setting("WAVEPROF_LAUNCH_NS", 0);
+  identity.pass = number_setting(variable::kPass, 0);
+  identity.launch = std::strtoull(setting(variable::kLaunch), nullptr, 16);
+  identity.launched.ticks = number_setting(variable::kLaunchTicks, 0);
+  identity.launched.nanoseconds = number_setting(variable::kLaunchNs, 0);
   // srun carries the environment to other hosts, whose clocks are their own.
-  const char* launch_host = setting("WAVEPROF_LAUNCH_HOST");
+  const char* launch_host = setting(variable::kLaunchHost);
   if (launch_host == nullptr || std::strcmp(launch_host, system_names.nodename) != 0) {
     identity.launched = capture::read_clock_pair(switches.use_counter);
   }

@@ -6,6 +6,7 @@
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
 #include "agent/stream.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
@@ -44,7 +45,7 @@ bool write_detached(capture::RecordType type, uint64_t id, model::StringId name)
 }  // namespace
 
 void configure_ranges() {
-  ranges_wanted = number_setting("WAVEPROF_RANGES", 1) != 0;
+  ranges_wanted = number_setting(variable::kRanges, 1) != 0;
 }
 
 }  // namespace waveprof::agent

@@ -7,6 +7,7 @@
 
 #include "agent/fixed_text.h"
 #include "agent/lifecycle.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
@@ -21,14 +22,14 @@ bool is_mpi_launcher(std::string_view program) {
 }  // namespace
 
 void pass_preload_to_ranks() {
-  const char* wrappers = setting("WAVEPROF_RANK_PRELOAD");
+  const char* wrappers = setting(variable::kRankPreload);
   if (wrappers == nullptr || !is_mpi_launcher(program_invocation_short_name)) return;
-  const char* preload = std::getenv("LD_PRELOAD");
+  const char* preload = std::getenv(variable::kLdPreload);
   if (preload == nullptr || std::string_view(preload).find(wrappers) != std::string_view::npos) {
     return;
   }
   FixedText<32 << 10> both;
-  setenv("LD_PRELOAD", both.add(preload).add(":").add(wrappers).c_str(), 1);
+  setenv(variable::kLdPreload, both.add(preload).add(":").add(wrappers).c_str(), 1);
 }
 
 }  // namespace waveprof::agent

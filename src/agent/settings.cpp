@@ -7,25 +7,24 @@
 #include <cstring>
 
 #include "agent/agent.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
-
-constexpr std::string_view kPrefix = "WAVEPROF_";
 
 // NAME=value strings, each ended by a zero byte, then an empty one.
 constinit const char* settings = "";
 
 void keep(const auto& for_each_variable) {
   size_t bytes = 1;
-  for_each_variable([&](std::string_view variable) {
-    if (variable.starts_with(kPrefix)) bytes += variable.size() + 1;
+  for_each_variable([&](std::string_view entry) {
+    if (entry.starts_with(variable::kOwnPrefix)) bytes += entry.size() + 1;
   });
   void* copy = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (copy == MAP_FAILED) return;
   auto* end = static_cast<char*>(copy);
-  for_each_variable([&](std::string_view variable) {
-    if (variable.starts_with(kPrefix)) end += variable.copy(end, variable.size()) + 1;
+  for_each_variable([&](std::string_view entry) {
+    if (entry.starts_with(variable::kOwnPrefix)) end += entry.copy(end, entry.size()) + 1;
   });
   settings = static_cast<const char*>(copy);
 }

@@ -89,7 +89,7 @@ class Stream {
   Stream* next_of_thread_ = nullptr;
 };
 
-// At the start and the end of a span, a profile's components are read too.
+// At the start and the end of a span, a call graph's components are read too.
 inline void measure_at(uint64_t now) {
   if (switches.measure != nullptr) [[unlikely]] {
     switches.measure(now);

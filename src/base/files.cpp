@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/leftovers.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof {
 namespace {
@@ -142,7 +143,7 @@ void write_file(const std::string& path, std::string_view content) {
 
 std::string find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) return exists(name) ? name : "";
-  const std::string search_path = environment("PATH");
+  const std::string search_path = environment(variable::kPath);
   for (const std::string_view folder : split(search_path, ":")) {
     const std::string candidate = join_path(folder, name);
     if (access(candidate.c_str(), X_OK) == 0 && !is_folder(candidate)) return candidate;
@@ -237,7 +238,7 @@ void OutputFile::commit() {
 }
 
 std::string temporary_name_pattern() {
-  const std::string folder = environment("TMPDIR");
+  const std::string folder = environment(variable::kTmpdir);
   return join_path(folder.empty() ? "/tmp" : folder, "waveprof-XXXXXX");
 }
 

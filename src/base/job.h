@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "base/variables.h"
+
 namespace waveprof {
 
 // The variables in which launchers announce a process's rank and the job's size. The first rank
@@ -11,11 +13,11 @@ struct RankVariables {
   const char* size;
 };
 inline constexpr RankVariables kRankVariables[] = {
-    {"WAVEPROF_RANK", "WAVEPROF_WORLD_SIZE"},
+    {variable::kRank, variable::kWorldSize},
     {"RANK", "WORLD_SIZE"},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", variable::kOpenMpiSize},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE"},
+    {"PMI_RANK", variable::kPmiSize},
     {"PALS_RANKID", "PALS_WORLD_SIZE"},
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
     {"MPI_RANKID", "MPI_NRANKS"},

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof {
 namespace {
@@ -50,7 +51,7 @@ OutputKeys::OutputKeys(const std::vector<std::string>& command) {
   set("argt", values_["tag"] + values_["args"]);
 
   const JobPlace place = job_place();
-  const std::string job = environment("SLURM_JOB_ID");
+  const std::string job = environment(variable::kSlurmJobId);
   set_process(getpid(), place.rank);
   set("size", std::to_string(place.size));
   set("job", job.empty() ? "0" : as_name(job));

@@ -7,12 +7,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof::binary {
 namespace {
 
 std::vector<std::string> debug_folders() {
-  const std::string path = environment("WAVEPROF_DEBUG_PATH");
+  const std::string path = environment(variable::kDebugPath);
   std::vector<std::string> folders;
   for (const std::string_view folder : split(path, ":")) folders.emplace_back(folder);
   folders.emplace_back(kSystemDebugFolder);

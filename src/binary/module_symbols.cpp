@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "binary/debug_file.h"
 #include "binary/dwarf_cursor.h"
 
@@ -34,7 +35,7 @@ std::string_view without_clone_suffix(std::string_view symbol) {
 // Unpacking the C library's DWARF alone takes longer than finishing a whole capture.
 bool is_worth_reading(const ElfFile& debug_file) {
   return !debug_file.name().starts_with(kSystemDebugFolder) ||
-         environment("WAVEPROF_DEBUG_PATH").find(kSystemDebugFolder) != std::string::npos;
+         environment(variable::kDebugPath).find(kSystemDebugFolder) != std::string::npos;
 }
 
 // Where a jump with this opcode and a 32-bit displacement, within the first 16 bytes, points.

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "binary/elf_file.h"
 #include "binary/tool_output.h"
 
@@ -18,7 +19,7 @@ constexpr size_t kLargeCubinBytes = 512 << 10;
 
 std::string find_nvdisasm() {
   for (const std::string& name :
-       {std::string("nvdisasm"), environment("CUDA_HOME") + "/bin/nvdisasm",
+       {std::string("nvdisasm"), environment(variable::kCudaHome) + "/bin/nvdisasm",
         std::string("/usr/local/cuda/bin/nvdisasm")}) {
     if (std::string path = find_program(name); !path.empty()) return path;
   }

@@ -1,7 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(waveprof ${sources})
 waveprof_expose_folder(waveprof PRIVATE cli)
-target_link_libraries(waveprof PRIVATE waveprof_command ${CMAKE_DL_LIBS})
+# Front ends and flags register themselves, so nothing refers to their files.
+target_link_libraries(waveprof PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,waveprof_compat>"
+                      ${CMAKE_DL_LIBS})
 waveprof_precompile_headers(waveprof)
 # Nothing in this folder is hot, and -O1 builds in two thirds of the time.
 target_compile_options(waveprof PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "cli/thread_trace_flags.h"
 #include "command/command.h"
 #include "formats/threadtrace/decoded_trace.h"
@@ -38,7 +39,7 @@ class Decode : public Command {
 void Decode::declare(Options& options) {
   options
       .list("paths", inputs_.paths, "Streams (.att), code objects, a code.json, or folders of them")
-      .label("PATH");
+      .label(variable::kPath);
   options.list("-i,--input", inputs_.paths, "The same").hidden();
   declare_traced_code(options, inputs_);
   options.value("--lib", library_, "Decode with this librocprof-trace-decoder.so").label("SO");

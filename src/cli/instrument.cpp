@@ -5,14 +5,16 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "binary/patch/rewrite.h"
 #include "cli/instrument/account.h"
-#include "cli/instrument/coverage_files.h"
-#include "cli/record/capture_flags.h"
 #include "cli/record/recorded_summary.h"
-#include "cli/systems/session.h"
+#include "command/capture_flags.h"
 #include "command/command.h"
-#include "launch/sampling.h"
+#include "command/coverage_files.h"
+#include "compat/systems/instrument_settings.h"
+#include "compat/systems/session.h"
+#include "launch/passes.h"
 
 namespace waveprof::cli {
 namespace {
@@ -21,7 +23,7 @@ namespace {
 std::string find_input(const std::string& name) {
   if (std::string program = find_program(name); !program.empty()) return program;
   if (exists(name)) return name;
-  const std::string folders = environment("LD_LIBRARY_PATH") + ':' +
+  const std::string folders = environment(variable::kLdLibraryPath) + ':' +
                               installed_path("lib/waveprof/compat/lib") +
                               ":/usr/lib/x86_64-linux-gnu:/usr/lib64";
   for (const std::string_view folder : split(folders, ":")) {
@@ -57,19 +59,22 @@ class Instrument : public Command {
   void prepare_settings() {
     std::vector<std::string>& defaults = flags_.probes.environment;
     for (std::string& path : flags_.config_files) path = absolute_path(path);
-    if (!flags_.config_files.empty()) {
-      defaults.push_back("ROCPROFSYS_CONFIG_FILE=" + join(flags_.config_files, ":"));
+    // A rewritten program takes these along, for rocprof-sys-run.
+    if (!amd_name.empty() || flags_.output) {
+      for (std::string& pair : compat::setting_variables({.config_files = flags_.config_files,
+                                                          .mpi = flags_.mpi,
+                                                          .sampling = flags_.samples_only})) {
+        defaults.push_back(std::move(pair));
+      }
     }
-    if (flags_.mpi) defaults.emplace_back("ROCPROFSYS_USE_MPIP=ON");
-    if (flags_.samples_only) defaults.emplace_back("ROCPROFSYS_USE_SAMPLING=ON");
     for (const std::string& variable : defaults) {
       const size_t equals = variable.find('=');
       setenv(variable.substr(0, equals).c_str(), &variable[equals + 1], 0);
     }
     if (!flags_.output) defaults.clear();
-    if (!amd_name.empty() || !flags_.config_files.empty() || flags_.mpi) {
-      launch::Settings settings;
-      if (!flags_.config_files.empty()) settings.set("CONFIG_FILE", join(flags_.config_files, ":"));
+    if (!amd_name.empty() || !flags_.config_files.empty()) {
+      compat::Settings settings;
+      settings.set_config_files(flags_.config_files);
       settings.load();
       session_.emplace(std::move(settings), flags_.command);
     }
@@ -143,35 +148,35 @@ class Instrument : public Command {
       plan.append = flags_.plan.append;
       if (!flags_.plan.staging.empty()) plan.staging = flags_.plan.staging;
       plan.selected_regions |= flags_.plan.selected_regions;
+      if (flags_.mpi) plan.runtimes.mpi = launch::Runtimes::Mpi::kEverywhere;
+      if (flags_.samples_only && plan.sampling.cpu_hz == 0)
+        plan.sampling.cpu_hz = flags_.plan.sampling.cpu_hz;
     }
     if (flags_.no_sampling) {
-      plan.sample_hz = 0;
-      plan.off_cpu = false;
+      plan.sampling.cpu_hz = 0;
+      plan.sampling.off_cpu = false;
     }
-    if (!session_) launch::add_sampling(plan, {});
     plan.command = flags_.command;
     if (find_program(plan.command[0]).empty()) plan.command[0] = join_path(".", input_);
     for (const std::string& library : flags_.libraries) {
       plan.preload.push_back(absolute_path(find_input(library)));
     }
-    plan.environment["WAVEPROF_PROBE_INIT"] = join(flags_.init_functions, ",");
-    plan.environment["WAVEPROF_PROBE_FINI"] = join(flags_.fini_functions, ",");
     return plan;
   }
 
   int record(launch::Instrumenter& instrumenter, InstrumentAccount& account) {
     launch::Plan plan = make_plan();
-    launch::Outcome outcome;
     RecordedSummary summary;
     const bool summarizes = amd_name.empty() && !flags_.quiet;
     if (flags_.pid) {
-      launch::AttachTarget target{.pid = *flags_.pid, .seconds = flags_.seconds};
-      launch::instrument_on_attach(instrumenter, plan, target);
-      outcome = launch::record_process(plan, target);
+      launch::instrument_on_attach(instrumenter, plan,
+                                   {.pid = *flags_.pid, .seconds = flags_.seconds});
     } else {
       launch::instrument_at_launch(instrumenter, plan);
-      outcome = launch::record(plan, summarizes ? summary.reader() : nullptr);
+      plan.probes->init_functions = flags_.init_functions;
+      plan.probes->fini_functions = flags_.fini_functions;
     }
+    const launch::Outcome outcome = launch::run(plan, summarizes ? summary.reader() : nullptr);
     account.update(instrumenter);
     if (!amd_name.empty()) {
       session_->write_outputs(plan);
@@ -184,7 +189,7 @@ class Instrument : public Command {
 
   InstrumentFlags flags_;
   std::string input_;
-  std::optional<SystemsSession> session_;  // when rocprof-sys's settings apply
+  std::optional<compat::SystemsSession> session_;  // when rocprof-sys's settings apply
 };
 
 const Registration<Instrument> kRegistration({"instrument",

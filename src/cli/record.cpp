@@ -2,11 +2,11 @@
 #include <utility>
 
 #include "base/error.h"
-#include "cli/record/flag_group.h"
-#include "cli/record/job_file.h"
 #include "cli/record/recorded_summary.h"
 #include "command/command.h"
+#include "command/flag_group.h"
 #include "command/version.h"
+#include "compat/rocprofv3/job_file.h"
 
 namespace waveprof::cli {
 namespace {
@@ -56,7 +56,7 @@ class Record : public Command {
     Options::Words typed(options_->arguments().begin(),
                          options_->arguments().end() - program.size());
     std::erase(typed, "--");
-    for (Options::Words words : expand_job_file(job_file_, typed)) {
+    for (Options::Words words : compat::expand_job_file(job_file_, typed)) {
       words.emplace_back("--");
       words.insert(words.end(), program.begin(), program.end());
       try {

@@ -15,6 +15,7 @@
 #include "base/job.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/variables.h"
 #include "capture/capture.h"
 #include "capture/clock.h"
 #include "capture/part_name.h"
@@ -59,7 +60,7 @@ void remove_launch(const std::string& claim, const std::vector<std::string>& fil
 
 std::string node_local_folder() {
   for (const std::string& folder :
-       {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+       {environment(variable::kTmpdir), std::string("/tmp"), std::string("/dev/shm")}) {
     if (access(folder.c_str(), W_OK) == 0 && !is_network_folder(folder)) return folder;
   }
   fail(
@@ -125,7 +126,7 @@ bool reserve_folder(const std::string& path) {
 std::string default_folder(const std::string& program, bool reuse) {
   std::string name = "waveprof-" + file_name(program);
   if (job_place().rank >= 0) {
-    const std::string job = environment("SLURM_JOB_ID");
+    const std::string job = environment(variable::kSlurmJobId);
     return job.empty() ? name : fmt::format("{}-{}.{}", name, job, environment("SLURM_STEP_ID"));
   }
   std::string free_name = name;

@@ -27,13 +27,13 @@ std::string part_path(const CaptureFolder& folder) {
 
 }  // namespace
 
-Observer::Observer(const Plan& plan, const CaptureFolder& folder)
+Observer::Observer(const Watchers& watchers, uint32_t pass, const CaptureFolder& folder)
     : launch_id_(folder.launch_id()),
-      pass_(plan.pass),
+      pass_(pass),
       path_(part_path(folder)),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
       writer_(catalog_, [this](std::string_view bytes) { write(bytes); }) {
-  for (const std::shared_ptr<Watcher>& watcher : plan.watchers) watchers_.push_back({watcher});
+  for (const std::shared_ptr<Watcher>& watcher : watchers) watchers_.push_back({watcher});
 }
 
 Observer::~Observer() {

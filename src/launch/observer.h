@@ -6,7 +6,7 @@
 
 #include "capture/packed/writer.h"
 #include "launch/capture_folder.h"
-#include "launch/plan.h"
+#include "launch/watcher.h"
 
 namespace waveprof::launch {
 
@@ -14,7 +14,7 @@ namespace waveprof::launch {
 // watcher nor a full disk stops the recording.
 class Observer final : public Observation {
  public:
-  Observer(const Plan& plan, const CaptureFolder& folder);
+  Observer(const Watchers& watchers, uint32_t pass, const CaptureFolder& folder);
   Observer(const Observer&) = delete;
   Observer& operator=(const Observer&) = delete;
   ~Observer();

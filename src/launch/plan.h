@@ -1,51 +1,75 @@
+// What to run and what to collect. Flags, and AMD's settings, only fill in a Plan. The launcher
+// alone turns it into variables, libraries and watchers, anew for each run of the program.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "model/sink.h"
+#include "base/periods.h"
+#include "launch/gpu/kernel_request.h"
+#include "launch/python/tracing.h"
+#include "launch/runtimes.h"
+#include "launch/sampling.h"
+#include "launch/series/series_plan.h"
+#include "launch/variables.h"
+#include "launch/watcher.h"
 
 namespace waveprof::launch {
 
-// What a watcher sees of the recording. Rows go to the launcher's own part of the capture.
-class Observation {
- public:
-  virtual model::Catalog& catalog() = 0;
-  virtual model::Batcher& events() = 0;
-  // The same process as the one that its agent records.
-  virtual model::ProcessId process(uint32_t pid) = 0;
+class Attachment;
 
- protected:
-  ~Observation() = default;
+// Ranges, and the GPU's work and calls.
+struct Tracing {
+  // What only ROCm has. Left open, scratch memory follows `allocations`, HSA follows `driver_api`,
+  // RCCL follows `runtime_api`, and the others are off.
+  struct Rocm {
+    std::optional<bool> scratch;
+    std::optional<bool> hip_compiler;
+    std::optional<bool> hsa_core;
+    std::optional<bool> hsa_amd;
+    std::optional<bool> hsa_image;
+    std::optional<bool> hsa_finalizer;
+    std::optional<bool> rccl;
+    std::optional<bool> rocdecode;
+    std::optional<bool> rocjpeg;
+  };
+
+  static Tracing none() { return {false, false, false, false, false, false}; }
+  bool any() const;
+
+  bool ranges = true;
+  bool kernels = true;
+  bool copies = true;
+  bool allocations = true;
+  bool runtime_api = true;  // CUDA runtime or HIP
+  bool driver_api = false;  // CUDA driver or HSA
+  bool torch_operators = false;
+  Rocm rocm;
 };
 
-// Observes the target from the launcher, where it costs the target nothing.
-class Watcher {
- public:
-  virtual ~Watcher() = default;
-  // The target exists. One that the launcher started has not called exec yet, and waits for this.
-  virtual void start(Observation& observation, uint32_t pid) = 0;
-  // Does the periodic work, and returns the nanoseconds until it is due again.
-  virtual uint64_t poll(Observation& observation) = 0;
-  // Descriptors that make poll() due when they are readable.
-  virtual std::vector<int> descriptors() const { return {}; }
-  virtual void finish(Observation& /*observation*/) {}
+// The function probes of `instrument`.
+struct Probes {
+  std::string socket;  // where a launched program asks for them
+  bool in_libraries = false;
+  std::vector<std::string> init_functions;
+  std::vector<std::string> fini_functions;
 };
 
-// Collection is on for `length_ns` (0: to the end) after each `delay_ns`, `repeats` times (0: for
-// ever). Periods follow each other, from the launch.
-struct Period {
-  uint64_t delay_ns = 0;
-  uint64_t length_ns = 0;
-  uint64_t repeats = 1;
+// A process that is already running.
+struct AttachTarget {
+  uint32_t pid = 0;
+  double seconds = 0;  // 0: until Enter or Ctrl-C, or the process ends
+  bool with_children = false;
+  std::vector<std::shared_ptr<Attachment>> attachments;
 };
 
-// One run of a program under the agent.
 struct Plan {
   std::vector<std::string> command;
+  std::optional<AttachTarget> attach;  // record this process instead of starting the command
+
   std::string folder;
   std::string staging;  // record under this node-local folder, and move the parts over at the end
   bool overwrite = false;  // replace a capture that another run left in `folder`
@@ -53,14 +77,14 @@ struct Plan {
   uint32_t pass = 0;
 
   // What to collect.
-  bool ranges = true;
-  bool kernels = true;
-  bool copies = true;
-  bool allocations = true;
-  bool runtime_api = true;  // CUDA runtime or HIP
-  bool driver_api = false;  // CUDA driver or HSA
-  double sample_hz = 1000;  // 0 turns stack sampling off
-  bool off_cpu = true;
+  Tracing tracing;
+  KernelRequest in_kernels;
+  StackSampling sampling;
+  Runtimes runtimes;
+  SeriesPlan series;
+  std::optional<PythonTracing> python;
+  std::optional<Probes> probes;
+  std::string causal_board;  // the file that steers causal experiments
 
   // When to collect.
   bool selected_regions = false;
@@ -68,11 +92,13 @@ struct Plan {
   std::vector<Period> periods;
   uint64_t ring_bytes = 0;  // keep only about this much of each process's newest records
 
-  // For other collectors: variables for the target (the agent's start with WAVEPROF_), libraries
-  // to preload after the agent, and observers.
-  std::map<std::string, std::string> environment;
+  // What the program gets on behalf of the user, or of another vendor's tool.
+  Variables environment;
   std::vector<std::string> preload;
-  std::vector<std::shared_ptr<Watcher>> watchers;
+  bool by_other_tool = false;  // that tool collects alone: there is no agent and no capture
+
+  // Watchers whose owner reads them afterwards. They serve one run only.
+  Watchers watchers;
 };
 
 }  // namespace waveprof::launch

@@ -9,9 +9,10 @@
 #include "base/files.h"
 #include "base/job.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "capture/clock.h"
+#include "launch/host/host_watchers.h"
 #include "launch/observer.h"
-#include "launch/sampling.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -22,30 +23,20 @@ constexpr uint64_t kNoLimit = ~uint64_t{0};
 void identify_run(Variables& variables, const CaptureFolder& folder) {
   const bool use_counter = capture::counter_is_reliable();
   const capture::ClockPair now = capture::read_clock_pair(use_counter);
-  variables["WAVEPROF_FOLDER"] = folder.working_folder();
-  variables["WAVEPROF_LAUNCH"] = folder.launch_file().launch;
-  variables["WAVEPROF_LAUNCH_FILE"] = folder.launch_file().path;
-  variables["WAVEPROF_LAUNCH_HOST"] = host_name();
-  variables["WAVEPROF_LAUNCH_TICKS"] = std::to_string(now.ticks);
-  variables["WAVEPROF_LAUNCH_NS"] = std::to_string(now.nanoseconds);
-  variables["WAVEPROF_USE_COUNTER"] = std::to_string(int{use_counter});
+  variables[variable::kFolder] = folder.working_folder();
+  variables[variable::kLaunch] = folder.launch_file().launch;
+  variables[variable::kLaunchFile] = folder.launch_file().path;
+  variables[variable::kLaunchHost] = host_name();
+  variables[variable::kLaunchTicks] = std::to_string(now.ticks);
+  variables[variable::kLaunchNs] = std::to_string(now.nanoseconds);
+  variables[variable::kUseCounter] = std::to_string(int{use_counter});
 }
 
-Outcome wait_for(const Target& target, const SignalRelay& relay, Observer& observer) {
-  bool interrupted = false;
-  for (;;) {
-    observer.wait(relay.descriptor(), kNoLimit);
-    while (const int signal = relay.take()) {
-      interrupted |= signal == SIGINT || signal == SIGTERM;
-      if (signal != SIGCHLD) {
-        if (getpgid(target.pid()) != getpgrp() || !relay.reached_group(signal))
-          kill(target.pid(), signal);
-      } else if (std::optional<Outcome> outcome = target.outcome()) {
-        outcome->interrupted = interrupted;
-        return *outcome;
-      }
-    }
-  }
+Watchers make_watchers(const Plan& plan, Variables& variables) {
+  Watchers watchers = plan.watchers;
+  plan.series.add_watchers(watchers);
+  add_host_watchers(plan, watchers, variables);
+  return watchers;
 }
 
 // What only the launcher knows of the target: how it ended and, if it had no agent, what it was.
@@ -75,15 +66,15 @@ void survive_file_size_limit() {
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
 }
 
-Outcome run_target(const Plan& plan, Variables variables, const CaptureFolder& folder,
-                   const std::string& obstacle) {
+Outcome run_target(const Plan& plan, Variables variables, const Watchers& watchers,
+                   const CaptureFolder& folder, const std::string& obstacle) {
   identify_run(variables, folder);
   // The target must not inherit output that waits in our buffers.
   std::fflush(nullptr);
   const SignalRelay relay;
   Target target(plan.command, variables, relay);
   survive_file_size_limit();
-  Observer observer(plan, folder);
+  Observer observer(watchers, plan.pass, folder);
   const model::Time start = capture::nanoseconds();
   try {
     observer.start(target.pid());
@@ -92,7 +83,7 @@ Outcome run_target(const Plan& plan, Variables variables, const CaptureFolder& f
     folder.discard();
     throw;
   }
-  const Outcome outcome = wait_for(target, relay, observer);
+  const Outcome outcome = target.wait(relay, [&] { observer.wait(relay.descriptor(), kNoLimit); });
   describe_end(observer, plan, target.pid(), start, outcome, obstacle);
   observer.finish();
   return outcome;
@@ -110,10 +101,10 @@ Outcome record(const Plan& plan, const CaptureReader& reader) {
   }
   const std::string obstacle = why_not_recordable(program);
   if (!obstacle.empty()) warn("{}", obstacle);
-  const Plan watched = with_host_watchers(plan);
-  Variables variables = target_variables(watched);
+  Variables variables = target_variables(plan);
+  const Watchers watchers = make_watchers(plan, variables);
   const CaptureFolder folder(plan);
-  const Outcome outcome = run_target(watched, std::move(variables), folder, obstacle);
+  const Outcome outcome = run_target(plan, std::move(variables), watchers, folder, obstacle);
   folder.finish(reader);
   return outcome;
 }
@@ -122,13 +113,13 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
                      const std::function<void(const Variables&)>& attach,
                      const std::function<void()>& detach) {
   constexpr uint64_t kLivenessCheckNs = 50'000'000;
-  const Plan watched = with_host_watchers(plan);
-  Variables variables = target_variables(watched);
+  Variables variables = target_variables(plan);
+  const Watchers watchers = make_watchers(plan, variables);
   const CaptureFolder folder(plan);
   identify_run(variables, folder);
   {
     const SignalRelay relay;
-    Observer observer(watched, folder);
+    Observer observer(watchers, plan.pass, folder);
     try {
       attach(variables);
     } catch (const Error&) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 
 #include "launch/plan.h"
@@ -11,8 +10,6 @@ class Capture;
 }
 
 namespace waveprof::launch {
-
-using Variables = std::map<std::string, std::string>;
 
 struct Outcome {
   int status = 0;  // the target's exit status, or 128 plus its signal
@@ -24,7 +21,8 @@ struct Outcome {
 // extra time. It is not called when there is no such part, and an Error in it is ignored.
 using CaptureReader = std::function<void(capture::Capture&)>;
 
-// Runs the plan's command to its end and finishes the capture in `plan.folder`.
+// Runs the plan's command once, and finishes the capture in `plan.folder`. Commands call run() in
+// launch/passes.h instead.
 Outcome record(const Plan& plan, const CaptureReader& reader = {});
 
 // Records a running process. `attach` puts the agent into it with the given settings; watchers
@@ -37,8 +35,8 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
 // The variables that record() would give the target, apart from those that identify the run.
 Variables target_variables(const Plan& plan);
 
-// The path of lib/waveprof/libwaveprof-NAME.so.
-std::string collector_library(std::string_view name);
+// The libraries that the target needs beside the agent.
+std::vector<std::string> target_libraries(const Plan& plan);
 
 // Replaces this process by the command, unrecorded.
 [[noreturn]] void become(std::vector<std::string> command);

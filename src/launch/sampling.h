@@ -1,11 +1,11 @@
-// What stacks are sampled on, beyond the CPU-time rate that a Plan has.
+// When call stacks are sampled.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "launch/plan.h"
+#include "launch/variables.h"
 
 namespace waveprof::launch {
 
@@ -28,20 +28,21 @@ struct StackSampling {
     uint64_t period = 0;  // 0 turns it off
   };
 
+  static StackSampling none() { return {.cpu_hz = 0, .off_cpu = false}; }
+  // Throws a UsageError for a rate or a time that is out of range.
+  void add_variables(Variables& variables) const;
+
+  double cpu_hz = 1000;  // a rate of 0 turns that sampler off
   SampleRule cpu;
   double wall_hz = 0;
   SampleRule wall;
   Event overflow_event;
   SampleRule overflow;
   double duration_seconds = 0;  // after the delay; 0 for no limit
-  bool own_frames = false;
+  bool off_cpu = true;          // record when threads are blocked or wait for a CPU
+  bool ticks_only = false;      // do without perf events
+  bool own_frames = false;      // show waveprof's own functions
   Python python = Python::kMerged;
 };
-
-// Throws a UsageError for a rate or a time that is out of range.
-void add_sampling(Plan& plan, const StackSampling& sampling);
-
-// For one run of the plan: adds the watchers of the time that threads spend off the CPU.
-Plan with_host_watchers(Plan plan);
 
 }  // namespace waveprof::launch

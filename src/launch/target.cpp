@@ -130,6 +130,22 @@ void Target::release() {
   close(std::exchange(socket_, -1));
 }
 
+Outcome Target::wait(const SignalRelay& relay, const std::function<void()>& idle) const {
+  bool interrupted = false;
+  for (;;) {
+    idle();
+    while (const int signal = relay.take()) {
+      interrupted |= signal == SIGINT || signal == SIGTERM;
+      if (signal != SIGCHLD) {
+        if (getpgid(pid_) != getpgrp() || !relay.reached_group(signal)) kill(pid_, signal);
+      } else if (std::optional<Outcome> ended = outcome()) {
+        ended->interrupted = interrupted;
+        return *ended;
+      }
+    }
+  }
+}
+
 std::optional<Outcome> Target::outcome() const {
   int status = 0;
   const pid_t ended = waitpid(pid_, &status, WNOHANG);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,7 +17,7 @@ bool is_running(uint32_t pid);
 // Why the agent cannot be loaded into the program at `path`, or "" if it can.
 std::string why_not_recordable(const std::string& path);
 
-// The profiled program. It is forked first and runs later, so that watchers can prepare.
+// The recorded program. It is forked first and runs later, so that watchers can prepare.
 class Target {
  public:
   Target(const std::vector<std::string>& command, const Variables& variables,
@@ -28,10 +29,12 @@ class Target {
   pid_t pid() const { return pid_; }
   // Lets it call exec; throws if that fails.
   void release();
-  // Nothing while it runs.
-  std::optional<Outcome> outcome() const;
+  // Passes signals on until it ends. `idle` must return when the relay has one.
+  Outcome wait(const SignalRelay& relay, const std::function<void()>& idle) const;
 
  private:
+  std::optional<Outcome> outcome() const;  // nothing while it runs
+
   std::string program_;
   pid_t pid_ = -1;
   int socket_ = -1;

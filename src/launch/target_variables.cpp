@@ -1,12 +1,25 @@
 // The environment through which a target gets the agent and its settings.
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/installation.h"
 #include "launch/recording.h"
 
 namespace waveprof::launch {
 namespace {
+
+using Rocm = Tracing::Rocm;
+
+constexpr std::pair<std::optional<bool> Rocm::*, const char*> kRocmVariables[] = {
+    {&Rocm::scratch, variable::kScratch},       {&Rocm::hip_compiler, variable::kHipCompilerApi},
+    {&Rocm::hsa_core, variable::kHsaCoreApi},   {&Rocm::hsa_amd, variable::kHsaAmdApi},
+    {&Rocm::hsa_image, variable::kHsaImageApi}, {&Rocm::hsa_finalizer, variable::kHsaFinalizerApi},
+    {&Rocm::rccl, variable::kRcclApi},          {&Rocm::rocdecode, variable::kRocDecodeApi},
+    {&Rocm::rocjpeg, variable::kRocJpegApi},
+};
 
 // Adds to a list that the plan or the user's environment may have begun.
 void extend(Variables& variables, const char* name, const std::string& entry) {
@@ -19,26 +32,25 @@ void preload(Variables& variables, const std::string& library) {
   if (library.find(':') != std::string::npos) {
     fail("cannot preload {}: the loader takes no colon in a path; move it", library);
   }
-  if (library.find(' ') == std::string::npos) return extend(variables, "LD_PRELOAD", library);
+  if (library.find(' ') == std::string::npos)
+    return extend(variables, variable::kLdPreload, library);
   // LD_PRELOAD is split at blanks too, but the search path is not.
-  extend(variables, "LD_LIBRARY_PATH", parent_folder(library));
-  extend(variables, "LD_PRELOAD", file_name(library));
+  extend(variables, variable::kLdLibraryPath, parent_folder(library));
+  extend(variables, variable::kLdPreload, file_name(library));
 }
 
 void add_gpu_collectors(Variables& variables) {
   if (const std::string cuda = collector_library("cuda"); exists(cuda)) {
     for (const char* name : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
-      const std::string other = environment(name);
-      if (!other.empty() && other != cuda)
-        warn("{} names another tool, {}, which is left out of this run", name, other);
-      variables.try_emplace(name, cuda);
+      claim_tool_variable(variables, name, cuda);
     }
   }
   if (const std::string rocm = collector_library("rocm");
-      exists(rocm) && !variables.contains("ROCP_TOOL_LIBRARIES") && can_load_rocm_collector()) {
+      exists(rocm) && !variables.contains(variable::kRocmToolLibraries) &&
+      can_load_rocm_collector()) {
     // Of several entries, the SDK drops a last one that no colon follows.
-    extend(variables, "ROCP_TOOL_LIBRARIES",
-           environment("ROCP_TOOL_LIBRARIES").empty() ? rocm : rocm + ":");
+    extend(variables, variable::kRocmToolLibraries,
+           environment(variable::kRocmToolLibraries).empty() ? rocm : rocm + ":");
   }
 }
 
@@ -51,34 +63,78 @@ std::string describe(const std::vector<Period>& periods) {
   return join(pieces, ",");
 }
 
+void set(Variables& variables, const char* name, uint64_t value) {
+  variables[name] = std::to_string(value);
+}
+
+void add_tracing(const Tracing& tracing, Variables& variables) {
+  set(variables, variable::kRanges, tracing.ranges);
+  set(variables, variable::kKernels, tracing.kernels);
+  set(variables, variable::kCopies, tracing.copies);
+  set(variables, variable::kAllocations, tracing.allocations);
+  set(variables, variable::kRuntimeApi, tracing.runtime_api);
+  set(variables, variable::kDriverApi, tracing.driver_api);
+  if (tracing.torch_operators) set(variables, variable::kTorchTrace, 1);
+  for (const auto& [member, name] : kRocmVariables) {
+    if (const std::optional<bool> on = tracing.rocm.*member) set(variables, name, *on);
+  }
+}
+
+void add_schedule(const Plan& plan, Variables& variables) {
+  set(variables, variable::kSelectedRegions, plan.selected_regions || plan.count_region_references);
+  set(variables, variable::kCountRegionReferences, plan.count_region_references);
+  set(variables, variable::kRingBytes, plan.ring_bytes);
+  set(variables, variable::kPass, plan.pass);
+  if (!plan.periods.empty()) variables[variable::kPeriods] = describe(plan.periods);
+}
+
+void add_probes(const Probes& probes, Variables& variables) {
+  if (probes.socket.empty()) return;
+  variables[variable::kProbeSocket] = probes.socket;
+  set(variables, variable::kProbeLibraries, probes.in_libraries);
+  variables[variable::kProbeInit] = join(probes.init_functions, ",");
+  variables[variable::kProbeFini] = join(probes.fini_functions, ",");
+}
+
+std::string program_name(const Plan& plan) {
+  return plan.command.empty() ? "" : plan.command[0];
+}
+
 }  // namespace
 
-std::string collector_library(std::string_view name) {
-  return installed_path(fmt::format("lib/waveprof/libwaveprof-{}.so", name));
+bool Tracing::any() const {
+  const auto is_on = [this](const auto& entry) { return rocm.*entry.first == true; };
+  return ranges || kernels || copies || allocations || runtime_api || driver_api ||
+         std::any_of(std::begin(kRocmVariables), std::end(kRocmVariables), is_on);
+}
+
+std::vector<std::string> target_libraries(const Plan& plan) {
+  std::vector<std::string> libraries = plan.preload;
+  if (!plan.causal_board.empty()) libraries.push_back(collector_library("causal"));
+  for (std::string& wrappers : plan.runtimes.libraries(program_name(plan))) {
+    libraries.push_back(std::move(wrappers));
+  }
+  if (plan.series.reads_at_regions()) libraries.push_back(collector_library("readings"));
+  if (plan.probes) libraries.push_back(collector_library("probes"));
+  return libraries;
 }
 
 Variables target_variables(const Plan& plan) {
   Variables variables = plan.environment;
-  const auto set = [&](const char* name, uint64_t value) {
-    variables.try_emplace(name, std::to_string(value));
-  };
-  set("WAVEPROF_RANGES", plan.ranges);
-  set("WAVEPROF_KERNELS", plan.kernels);
-  set("WAVEPROF_COPIES", plan.copies);
-  set("WAVEPROF_ALLOCATIONS", plan.allocations);
-  set("WAVEPROF_RUNTIME_API", plan.runtime_api);
-  set("WAVEPROF_DRIVER_API", plan.driver_api);
-  set("WAVEPROF_SAMPLE_PERIOD_NS", plan.sample_hz > 0 ? 1e9 / plan.sample_hz : 0);
-  set("WAVEPROF_SELECTED_REGIONS", plan.selected_regions || plan.count_region_references);
-  set("WAVEPROF_COUNT_REGION_REFERENCES", plan.count_region_references);
-  set("WAVEPROF_RING_BYTES", plan.ring_bytes);
-  set("WAVEPROF_PASS", plan.pass);
-  if (!plan.periods.empty()) variables["WAVEPROF_PERIODS"] = describe(plan.periods);
+  add_tracing(plan.tracing, variables);
+  add_schedule(plan, variables);
+  plan.in_kernels.add_variables(variables);
+  plan.sampling.add_variables(variables);
+  plan.runtimes.add_variables(program_name(plan), variables);
+  plan.series.add_variables(variables);
+  if (plan.python) plan.python->add_variables(variables);
+  if (plan.probes) add_probes(*plan.probes, variables);
+  if (!plan.causal_board.empty()) variables[variable::kCausalBoard] = plan.causal_board;
 
   const std::string agent = collector_library("agent");
   if (!exists(agent)) fail("{} is missing; waveprof is not installed whole", agent);
   preload(variables, agent);
-  for (const std::string& library : plan.preload) preload(variables, library);
+  for (const std::string& library : target_libraries(plan)) preload(variables, library);
   add_gpu_collectors(variables);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   extend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -6,6 +6,7 @@
 #include "trace/select/excerpt.h"
 #include "trace/select/filter.h"
 #include "trace/select/kernel_namer.h"
+#include "trace/select/omission_rule.h"
 #include "trace/select/ranges.h"
 #include "trace/select/window.h"
 
@@ -54,6 +55,15 @@ class WaitingRows : public Trace {
 }  // namespace
 
 void LinkedSource::read(Catalog& catalog, Sink& sink) {
+  if (!selection_.omissions) return read_selected(catalog, sink);
+  Trace waiting;
+  read_selected(catalog, waiting);
+  Filter filter(OmissionRule(*selection_.omissions, waiting, catalog), catalog, sink);
+  waiting.replay(filter);
+  filter.finish();
+}
+
+void LinkedSource::read_selected(Catalog& catalog, Sink& sink) {
   if (selection_.has_window() || Survey::is_needed(selection_)) return read_part(catalog, sink);
   const Chain chain(selection_, catalog, sink);
   read_linked(reader_, catalog, chain.first());

@@ -20,6 +20,7 @@ class LinkedSource : public Source {
   Store load();
 
  private:
+  void read_selected(Catalog& catalog, Sink& sink);
   void read_part(Catalog& catalog, Sink& sink);
 
   Source& reader_;

@@ -8,8 +8,7 @@ target_sources(waveprof PRIVATE runtime_last.cpp)
 waveprof_test_program(waveprof-fuzz main.cpp case.cpp mutations.cpp parsers.cpp
   "$<FILTER:$<TARGET_OBJECTS:waveprof>,EXCLUDE,/main\\.cpp\\.o$>")
 set_target_properties(waveprof-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-waveprof_expose_folder(waveprof-fuzz PRIVATE cli)
-target_link_libraries(waveprof-fuzz PRIVATE waveprof_command)
+target_link_libraries(waveprof-fuzz PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,waveprof_compat>")
 target_link_options(waveprof-fuzz PRIVATE -fsanitize=fuzzer)
 # What the harness itself does must not count as coverage.
 target_compile_options(waveprof-fuzz PRIVATE -fno-sanitize=all)

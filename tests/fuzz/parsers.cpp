@@ -14,13 +14,12 @@
 #include "binary/stacks/python_code.h"
 #include "binary/stacks/registers.h"
 #include "case.h"
-#include "cli/record/job_file.h"
+#include "compat/rocprofv3/job_file.h"
+#include "compat/settings/path_keys.h"
+#include "compat/systems/translate.h"
 #include "formats/causal/experiment_files.h"
 #include "formats/instrumentation/function_list.h"
 #include "launch/gpu/kernel_request.h"
-#include "launch/settings/collectors.h"
-#include "launch/settings/path_keys.h"
-#include "launch/settings/windows.h"
 #include "report/call_graph/call_graph_view.h"
 
 namespace waveprof::fuzz {
@@ -49,21 +48,19 @@ void parse_formula(const std::string& path) {
 }
 
 void load_settings(const std::string& path) {
-  launch::Settings settings;
+  compat::Settings settings;
   settings.set("ROCPROFSYS_CONFIG_FILE", path);
   settings.load();
-  launch::output_path(settings, launch::PathKeys({"program", "argument"}, &settings), "name");
+  const compat::OutputPlace place = compat::output_place(settings, {"program", "argument"});
+  place.path("name");
   launch::Plan plan;
-  launch::add_windows(settings, plan);
-  launch::in_periods(launch::trace_periods(settings), 1'000'000'000);
-  launch::add_gpu_tracing(settings, plan);
-  launch::add_stack_sampling(settings, plan);
-  launch::chosen_components(settings);
+  compat::set_gpu_tracing(settings, plan);
+  in_periods(compat::translate(settings, place, plan).omissions.periods, 1'000'000'000);
 }
 
 void expand_keys(const std::string& path) {
   const std::string text = read_file(path);
-  launch::PathKeys({"program", text}).expand(text);
+  compat::PathKeys({"program", text}).expand(text);
 }
 
 void parse_words(const std::string& path) {
@@ -135,7 +132,7 @@ const std::map<std::string_view, void (*)(const std::string&)> kParsers = {
     {"parse-blocks", plan_probes<binary::patch::Coverage::kBasicBlock>},
     {"parse-memory", read_memory},
     {"parse-profile", read_profile},
-    {"parse-jobs", [](const std::string& path) { cli::expand_job_file(path, {"-s", "-d=x"}); }},
+    {"parse-jobs", [](const std::string& path) { compat::expand_job_file(path, {"-s", "-d=x"}); }},
     {"parse-functions", [](const std::string& path) { formats::read_function_list(path); }},
     {"parse-coverage", [](const std::string& path) { analysis::read_coverage(path); }},
     {"parse-experiments",

@@ -24,7 +24,7 @@ def test_no_file_is_compiled_with_the_headers_above_it(folder):
         if re.search(rf" -o src/{folder}/", unit["command"])
     }
     above = FOLDERS[: FOLDERS.index(folder)]
-    headers = [min((ROOT / "src" / name).glob("*.h")).relative_to(ROOT / "src") for name in above]
+    headers = [min((ROOT / "src" / name).rglob("*.h")).relative_to(ROOT / "src") for name in above]
     Path("up.c").write_text("".join(f'#if __has_include("{h}")\n{h}\n#endif\n' for h in headers))
     assert search_paths
     for options in search_paths:

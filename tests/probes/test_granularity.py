@@ -98,3 +98,8 @@ def test_a_kernel_shows_the_function_that_launched_it():
         pytest.skip("built without the CUDA headers")
     instrument(program, "init", "threads", flags=["-R", "^main$"])
     assert calls()["main"]["gpu_ns"] == 3000
+
+
+def test_asking_for_mpi_calls_leaves_sampling_on():
+    instrument(OPTIMISED, "burn", flags=["--mpi", "--sample-hz", 5000])
+    assert summary("capture")["functions"]

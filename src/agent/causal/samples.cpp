@@ -8,6 +8,7 @@
 #include "agent/causal/delays.h"
 #include "agent/guards.h"
 #include "agent/host/sample_observer.h"
+#include "base/variables.h"
 
 namespace waveprof::agent::causal {
 namespace {
@@ -88,7 +89,7 @@ void on_sample(std::span<const uint64_t> frames, uint64_t cpu_ns) {
 }
 
 Board* map_board() {
-  const char* path = setting("WAVEPROF_CAUSAL_BOARD");
+  const char* path = setting(variable::kCausalBoard);
   const int file = path == nullptr ? -1 : open(path, O_RDWR | O_CLOEXEC);
   void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (file >= 0) close(file);

@@ -16,6 +16,7 @@ endif()
 # What the collector shares with the launcher.
 add_library(waveprof_cupti STATIC libraries.cpp counter_library.cpp)
 waveprof_expose_folder(waveprof_cupti PUBLIC agent)
+waveprof_expose_folder(waveprof_cupti PUBLIC base)
 target_include_directories(waveprof_cupti SYSTEM PUBLIC
   ${WAVEPROF_CUDA_INCLUDE} ${WAVEPROF_CUPTI_INCLUDE} ${WAVEPROF_NVTX_INCLUDE})
 target_compile_definitions(waveprof_cupti PUBLIC WAVEPROF_HAVE_CUPTI)

@@ -11,6 +11,7 @@
 #include "agent/agent.h"
 #include "agent/cuda/activity_rows.h"
 #include "agent/cuda/libraries.h"
+#include "base/variables.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -113,12 +114,12 @@ void switch_kind(CUpti_ActivityKind kind, const char* setting, bool on) {
 
 void apply_switches() {
   const bool on = tracer().on && tracer().suspension != Suspension::kAll;
-  switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "WAVEPROF_KERNELS",
+  switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, variable::kKernels,
               on && tracer().suspension == Suspension::kNone);
-  switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY, "WAVEPROF_COPIES", on);
-  switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, "WAVEPROF_COPIES", on);
-  switch_kind(CUPTI_ACTIVITY_KIND_MEMSET, "WAVEPROF_COPIES", on);
-  switch_kind(CUPTI_ACTIVITY_KIND_MEMORY2, "WAVEPROF_ALLOCATIONS", on);
+  switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY, variable::kCopies, on);
+  switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, variable::kCopies, on);
+  switch_kind(CUPTI_ACTIVITY_KIND_MEMSET, variable::kCopies, on);
+  switch_kind(CUPTI_ACTIVITY_KIND_MEMORY2, variable::kAllocations, on);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "agent/agent.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
+#include "base/variables.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -75,7 +76,7 @@ Role role_of(std::string_view name) {
 // Libraries such as Triton and cuBLAS launch through the driver, so its calls that make work or
 // wait for it are shown along with the runtime's.
 bool is_shown(CUpti_CallbackDomain domain, Role role) {
-  const bool runtime = agent::number_setting("WAVEPROF_RUNTIME_API", 1) != 0;
+  const bool runtime = agent::number_setting(variable::kRuntimeApi, 1) != 0;
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
     return shows_nested_driver_calls || (runtime && (role == Role::kWork || role == Role::kWait));
   }
@@ -138,7 +139,7 @@ void time_call(Function& function, bool in_driver, const CUpti_CallbackData& cal
 }  // namespace
 
 void watch_api_calls(CUpti_SubscriberHandle subscriber) {
-  shows_nested_driver_calls = agent::number_setting("WAVEPROF_DRIVER_API", 0) != 0;
+  shows_nested_driver_calls = agent::number_setting(variable::kDriverApi, 0) != 0;
   watch_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions);
   watch_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_functions);
 }

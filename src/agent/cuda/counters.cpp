@@ -19,6 +19,7 @@
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
 #include "agent/gpu/text_settings.h"
+#include "base/variables.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -113,7 +114,7 @@ class CounterMeter final : public Meter {
   // Replay restores memory after this would have run, so it is only for sets of one pass.
   void prepare_eviction(const Launch& launch) {
     eviction_ = nullptr;
-    if (configuration_->replays || agent::text_setting("WAVEPROF_CACHE_CONTROL") == "none") return;
+    if (configuration_->replays || agent::text_setting(variable::kCacheControl) == "none") return;
     const auto [entry, is_new] = evictions_.try_emplace(launch.context);
     try {
       if (is_new) {

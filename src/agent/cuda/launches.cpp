@@ -10,7 +10,7 @@
 #include "agent/cuda/api_calls.h"
 #include "agent/cuda/libraries.h"
 #include "agent/gpu/dispatch_filter.h"
-#include "agent/gpu/kernel_settings.h"
+#include "base/variables.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -69,8 +69,8 @@ std::optional<Launch> choose(LaunchKind kind, const CUpti_CallbackData& call) {
 }  // namespace
 
 void start_measuring() {
-  const bool samples = agent::setting(agent::kPcSamplingSetting) != nullptr;
-  const bool counters = agent::setting(agent::kCountersSetting) != nullptr;
+  const bool samples = agent::setting(variable::kPcSampling) != nullptr;
+  const bool counters = agent::setting(variable::kCounters) != nullptr;
   if (!samples && !counters) return;
   if (samples && counters) {
     agent::warn("an NVIDIA GPU cannot give counters and PC samples in one run; taking counters");

@@ -7,10 +7,11 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/variables.h"
+
 namespace waveprof::cuda {
 namespace {
 
-constexpr char kCuptiVariable[] = "WAVEPROF_CUPTI_LIBRARY";
 constexpr int kMajorVersions[] = {13, 12};
 
 std::string versioned(const std::string& library, int major) {
@@ -60,7 +61,8 @@ void* load_cupti(int major) {
     }
   }
   if (void* library = dlopen(name.c_str(), RTLD_LAZY)) return library;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+  for (const char* variable :
+       {variable::kCudaHome, variable::kCudaPath, "VIRTUAL_ENV", "CONDA_PREFIX"}) {
     const char* root = std::getenv(variable);
     if (void* library = root != nullptr ? load_under(root, name) : nullptr) return library;
   }
@@ -73,9 +75,9 @@ void* find_cupti() {
   for (const int major : kMajorVersions) {
     if (void* library = already_loaded(versioned("libcupti", major))) return library;
   }
-  if (const char* path = std::getenv(kCuptiVariable)) {
+  if (const char* path = std::getenv(variable::kCuptiLibrary)) {
     if (void* library = dlopen(path, RTLD_LAZY)) return library;
-    throw Failure(std::string("cannot load ") + kCuptiVariable + ": " + dlerror());
+    throw Failure(std::string("cannot load ") + variable::kCuptiLibrary + ": " + dlerror());
   }
   int driver_version = 0;
   const int newest = has_driver() && DRIVER_TRY(cuDriverGetVersion, &driver_version) == CUDA_SUCCESS
@@ -89,8 +91,8 @@ void* find_cupti() {
     }
   }
   throw Failure("no CUPTI 12 or 13 was found for this CUDA " + std::to_string(newest) +
-                " driver; install the toolkit's cuda-cupti package, or set " + kCuptiVariable +
-                " to a libcupti.so");
+                " driver; install the toolkit's cuda-cupti package, or set " +
+                variable::kCuptiLibrary + " to a libcupti.so");
 }
 
 void* cupti() {

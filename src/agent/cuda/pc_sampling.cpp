@@ -15,7 +15,7 @@
 #include "agent/cuda/entities.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
-#include "agent/gpu/kernel_settings.h"
+#include "base/variables.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -76,7 +76,7 @@ struct Sampler {
   explicit Sampler(CUcontext context)
       : reasons(enable(context)), configured(reasons.size()), read(reasons.size()) {
     const uint64_t cycles =
-        agent::number_setting(agent::kPcSamplingIntervalSetting, kDefaultIntervalCycles);
+        agent::number_setting(variable::kPcSamplingInterval, kDefaultIntervalCycles);
     CUpti_PCSamplingConfigurationInfo attributes[] = {
         {.attributeType = CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_PERIOD,
          .attributeData{.samplingPeriodData{static_cast<uint32_t>(std::countr_zero(cycles))}}},

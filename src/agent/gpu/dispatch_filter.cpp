@@ -9,8 +9,8 @@
 #include <mutex>
 #include <tuple>
 
-#include "agent/gpu/kernel_settings.h"
 #include "agent/gpu/text_settings.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
@@ -87,9 +87,9 @@ struct DispatchFilter::State {
     return history.turns_by_shape[{shape.work_items, shape.workgroup_size, shape.shared_bytes}]++;
   }
 
-  const NamePattern include{kKernelIncludeSetting};
-  const NamePattern exclude{kKernelExcludeSetting};
-  const std::string rotation{text_setting(kRotationSetting)};
+  const NamePattern include{variable::kKernelInclude};
+  const NamePattern exclude{variable::kKernelExclude};
+  const std::string rotation{text_setting(variable::kCounterRotation)};
   const uint64_t turn_length = std::strtoull(rotation.c_str(), nullptr, 10);
   std::vector<IterationRange> iterations;
 
@@ -99,10 +99,10 @@ struct DispatchFilter::State {
 };
 
 DispatchFilter::DispatchFilter() : state_(std::make_unique<State>()) {
-  for (const std::string& set : list_setting(kCountersSetting, ';')) {
+  for (const std::string& set : list_setting(variable::kCounters, ';')) {
     counter_sets_.push_back(pieces_of(set, ','));
   }
-  for (const std::string& range : list_setting(kKernelIterationsSetting)) {
+  for (const std::string& range : list_setting(variable::kKernelIterations)) {
     char* dash = nullptr;
     const uint64_t first = std::strtoull(range.c_str(), &dash, 10);
     const uint64_t last = *dash == '-' ? std::strtoull(dash + 1, nullptr, 10) : first;

@@ -2,6 +2,7 @@
 
 #include "agent/guards.h"
 #include "agent/host/sampling.h"
+#include "base/variables.h"
 #include "capture/collection_change.h"
 
 namespace waveprof::agent::host {
@@ -13,7 +14,7 @@ class CollectionReporter final : public Listener {
   void forked() override { collecting_changed(collecting()); }
 
   void collecting_changed(bool on) override {
-    const char* path = setting("WAVEPROF_COLLECTION_LOG");
+    const char* path = setting(variable::kCollectionLog);
     if (path == nullptr) return;
     const KeptErrno kept;
     const int log = syscall(SYS_openat, AT_FDCWD, path,

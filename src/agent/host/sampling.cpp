@@ -9,6 +9,7 @@
 #include "agent/host/stack_dictionary.h"
 #include "agent/host/thread_scanner.h"
 #include "agent/lifecycle.h"
+#include "base/variables.h"
 
 namespace waveprof::agent::host {
 namespace {
@@ -34,8 +35,8 @@ class Sampling final : public Listener {
     running_ = settings_.any();
     if (!running_) return;
     // The settings of a process that was attached to do not come from its environment.
-    const char* launch = getenv("WAVEPROF_LAUNCH");
-    attached_ = launch == nullptr || std::strcmp(launch, setting("WAVEPROF_LAUNCH")) != 0;
+    const char* launch = getenv(variable::kLaunch);
+    attached_ = launch == nullptr || std::strcmp(launch, setting(variable::kLaunch)) != 0;
     module_table();
     take_sample_signal(on_sample_signal);
     if (attached_) return start_thread_scanner(settings_);

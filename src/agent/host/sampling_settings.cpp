@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "agent/agent.h"
+#include "base/variables.h"
 
 namespace waveprof::agent::host {
 namespace {
@@ -23,22 +24,22 @@ bool SampleKind::covers(uint32_t thread_ordinal) const {
 
 SamplingSettings SamplingSettings::load() {
   SamplingSettings settings{
-      .cpu = {number("WAVEPROF_SAMPLE_PERIOD_NS"), number("WAVEPROF_SAMPLE_DELAY_NS"),
-              setting("WAVEPROF_SAMPLE_THREADS")},
-      .wall = {number("WAVEPROF_WALL_PERIOD_NS"), number("WAVEPROF_WALL_DELAY_NS"),
-               setting("WAVEPROF_WALL_THREADS")},
-      .overflow = {number("WAVEPROF_OVERFLOW_PERIOD"), number("WAVEPROF_OVERFLOW_DELAY_NS"),
-                   setting("WAVEPROF_OVERFLOW_THREADS")},
-      .overflow_type = static_cast<uint32_t>(number("WAVEPROF_OVERFLOW_TYPE")),
-      .overflow_config = number("WAVEPROF_OVERFLOW_CONFIG"),
-      .launched = number("WAVEPROF_LAUNCH_NS"),
-      .duration_ns = number("WAVEPROF_SAMPLE_DURATION_NS"),
-      .ticks_only = number("WAVEPROF_SAMPLE_TICKS_ONLY") != 0,
-      .stacks = {.python_frames = number("WAVEPROF_NO_PYTHON_FRAMES") == 0,
-                 .interpreter_frames = number("WAVEPROF_INTERPRETER_FRAMES") != 0,
-                 .own_frames = number("WAVEPROF_PROFILER_FRAMES") != 0}};
+      .cpu = {number(variable::kSamplePeriodNs), number(variable::kSampleDelayNs),
+              setting(variable::kSampleThreads)},
+      .wall = {number(variable::kWallPeriodNs), number(variable::kWallDelayNs),
+               setting(variable::kWallThreads)},
+      .overflow = {number(variable::kOverflowPeriod), number(variable::kOverflowDelayNs),
+                   setting(variable::kOverflowThreads)},
+      .overflow_type = static_cast<uint32_t>(number(variable::kOverflowType)),
+      .overflow_config = number(variable::kOverflowConfig),
+      .launched = number(variable::kLaunchNs),
+      .duration_ns = number(variable::kSampleDurationNs),
+      .ticks_only = number(variable::kSampleTicksOnly) != 0,
+      .stacks = {.python_frames = number(variable::kNoPythonFrames) == 0,
+                 .interpreter_frames = number(variable::kInterpreterFrames) != 0,
+                 .own_frames = number(variable::kOwnFrames) != 0}};
   if (settings.wall.period != 0) settings.wall.event = intern("wall");
-  if (const char* name = setting("WAVEPROF_OVERFLOW_EVENT")) settings.overflow.event = intern(name);
+  if (const char* name = setting(variable::kOverflowEvent)) settings.overflow.event = intern(name);
   return settings;
 }
 

@@ -19,6 +19,7 @@
 #include "agent/guards.h"
 #include "agent/probes/images.h"
 #include "agent/probes/own_work.h"
+#include "base/variables.h"
 
 namespace waveprof::agent::probes {
 namespace {
@@ -48,7 +49,7 @@ bool receive(int socket, void* buffer, size_t bytes) {
 // Once the launcher is gone anyone can take its name, and the answer is code.
 bool send_request(int socket, const char* path) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  const std::string_view name = setting("WAVEPROF_PROBE_SOCKET");
+  const std::string_view name = setting(variable::kProbeSocket);
   const size_t length = name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
   ucred peer{};
   socklen_t peer_bytes = sizeof peer;
@@ -152,18 +153,18 @@ void call_user_functions(const char* setting_name) {
 
 [[gnu::constructor]] void on_load() {
   const KeptErrno kept;
-  if (!active() || setting("WAVEPROF_PROBE_SOCKET") == nullptr) return;
+  if (!active() || setting(variable::kProbeSocket) == nullptr) return;
   {
     const OwnWork own;
     ask_for_image("", _r_debug.r_map->l_addr);
-    wants_libraries = number_setting("WAVEPROF_PROBE_LIBRARIES", 0) != 0;
+    wants_libraries = number_setting(variable::kProbeLibraries, 0) != 0;
     if (wants_libraries) follow_loader();
   }
-  call_user_functions("WAVEPROF_PROBE_INIT");
+  call_user_functions(variable::kProbeInit);
 }
 
 [[gnu::destructor]] void on_exit() {
-  call_user_functions("WAVEPROF_PROBE_FINI");
+  call_user_functions(variable::kProbeFini);
 }
 
 }  // namespace

@@ -11,11 +11,10 @@
 #include <unordered_map>
 
 #include "agent/gpu/dispatch_filter.h"
-#include "agent/gpu/kernel_settings.h"
 #include "agent/gpu/text_settings.h"
 #include "agent/rocm/inventory.h"
-#include "agent/rocm/rocm_settings.h"
 #include "agent/rocm/tool.h"
+#include "base/variables.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -47,7 +46,7 @@ std::string without_suffix(const std::string& name) {
 }
 
 std::string read_extra_definitions() {
-  const char* path = agent::setting(agent::kExtraCountersSetting);
+  const char* path = agent::setting(variable::kExtraCounters);
   const int file = path != nullptr ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (file < 0) return "";
   std::string yaml(std::max<off_t>(0, lseek(file, 0, SEEK_END)), '\0');
@@ -63,7 +62,7 @@ std::string accumulator_definitions() {
     if (agent.type == sdk::AgentType::kGpu) architectures.insert(agent.name);
   }
   std::set<std::string> names;
-  for (const std::string& set : agent::list_setting(agent::kCountersSetting, ';')) {
+  for (const std::string& set : agent::list_setting(variable::kCounters, ';')) {
     for (const std::string& name : agent::pieces_of(set, ',')) {
       if (name.ends_with("_ACCUM")) names.insert(name);
     }

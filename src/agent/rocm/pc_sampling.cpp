@@ -7,10 +7,10 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "agent/gpu/kernel_settings.h"
 #include "agent/rocm/id_cache.h"
 #include "agent/rocm/inventory.h"
 #include "agent/rocm/tool.h"
+#include "base/variables.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -112,18 +112,18 @@ sdk::SamplingUnit unit_named(const char* name) {
 
 // A process can have one sampling context, and AMD's tool ends the program if it is refused one.
 bool amd_tool_samples() {
-  return std::getenv("ROCPROF_PC_SAMPLING_METHOD") != nullptr;
+  return std::getenv(variable::kRocprofPcSamplingMethod) != nullptr;
 }
 
 }  // namespace
 
 bool set_up_pc_sampling() {
-  const char* method_name = agent::setting(agent::kPcSamplingSetting);
+  const char* method_name = agent::setting(variable::kPcSampling);
   if (method_name == nullptr || amd_tool_samples()) return false;
   const auto method = std::strcmp(method_name, "host_trap") == 0 ? sdk::SamplingMethod::kHostTrap
                                                                  : sdk::SamplingMethod::kStochastic;
-  const sdk::SamplingUnit unit = unit_named(agent::setting(agent::kPcSamplingUnitSetting));
-  const uint64_t interval = agent::number_setting(agent::kPcSamplingIntervalSetting, 0);
+  const sdk::SamplingUnit unit = unit_named(agent::setting(variable::kPcSamplingUnit));
+  const uint64_t interval = agent::number_setting(variable::kPcSamplingInterval, 0);
 
   locations = new Locations;
   const sdk::Handle context = create_context(Runs::kWhileCollecting);

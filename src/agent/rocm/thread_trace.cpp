@@ -7,8 +7,8 @@
 #include "agent/gpu/dispatch_filter.h"
 #include "agent/gpu/text_settings.h"
 #include "agent/rocm/inventory.h"
-#include "agent/rocm/rocm_settings.h"
 #include "agent/rocm/tool.h"
+#include "base/variables.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -97,11 +97,11 @@ uint64_t number_after_equals(const std::string& pair) {
 
 std::vector<sdk::TraceParameter> parameters_for(sdk::Handle agent) {
   std::vector<sdk::TraceParameter> parameters;
-  for (const std::string& pair : agent::list_setting(agent::kThreadTraceSetting)) {
+  for (const std::string& pair : agent::list_setting(variable::kThreadTrace)) {
     const auto type = static_cast<sdk::TraceSetting>(std::strtoul(pair.c_str(), nullptr, 10));
     parameters.push_back({type, number_after_equals(pair)});
   }
-  for (const std::string& pair : agent::list_setting(agent::kThreadTraceCountersSetting)) {
+  for (const std::string& pair : agent::list_setting(variable::kThreadTraceCounters)) {
     const std::string name = pair.substr(0, pair.find('='));
     if (const sdk::Handle counter = find_counter(agent, name)) {
       parameters.push_back({sdk::TraceSetting::kCounter, counter, number_after_equals(pair) & 0xf});
@@ -113,7 +113,7 @@ std::vector<sdk::TraceParameter> parameters_for(sdk::Handle agent) {
 }
 
 bool is_chosen(const sdk::Agent& gpu) {
-  const std::vector<std::string> chosen = agent::list_setting(agent::kThreadTraceGpusSetting);
+  const std::vector<std::string> chosen = agent::list_setting(variable::kThreadTraceGpus);
   for (const std::string& index : chosen) {
     if (index == std::to_string(gpu.logical_node_type_id)) return true;
   }
@@ -123,9 +123,9 @@ bool is_chosen(const sdk::Agent& gpu) {
 }  // namespace
 
 bool set_up_thread_trace() {
-  if (agent::setting(agent::kThreadTraceSetting) == nullptr) return false;
+  if (agent::setting(variable::kThreadTrace) == nullptr) return false;
   tracer = new Tracer;
-  tracer->kernels_per_trace = agent::number_setting(agent::kThreadTraceKernelsSetting, 0);
+  tracer->kernels_per_trace = agent::number_setting(variable::kThreadTraceKernels, 0);
   const sdk::Handle context = create_context(Runs::kWhileRecording);
   if (tracer->kernels_per_trace > 0) {
     check(api.create_context(&tracer->device_context), "create a rocprofiler context");

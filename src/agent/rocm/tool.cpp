@@ -8,10 +8,9 @@
 #include <mutex>
 #include <vector>
 
-#include "agent/gpu/kernel_settings.h"
 #include "agent/rocm/inventory.h"
-#include "agent/rocm/rocm_settings.h"
 #include "agent/torch/operators.h"
+#include "base/variables.h"
 
 namespace waveprof::rocm {
 
@@ -35,9 +34,9 @@ struct Buffer {
 // The settings that decide which services the tool asks the SDK for.
 std::string services_asked_for() {
   std::string values;
-  for (const char* name : {"WAVEPROF_KERNELS", "WAVEPROF_COPIES", "WAVEPROF_ALLOCATIONS",
-                           "WAVEPROF_RUNTIME_API", "WAVEPROF_DRIVER_API", agent::kCountersSetting,
-                           agent::kPcSamplingSetting, agent::kThreadTraceSetting}) {
+  for (const char* name :
+       {variable::kKernels, variable::kCopies, variable::kAllocations, variable::kRuntimeApi,
+        variable::kDriverApi, variable::kCounters, variable::kPcSampling, variable::kThreadTrace}) {
     values.append(or_empty(agent::setting(name))).push_back('\n');
   }
   return values;

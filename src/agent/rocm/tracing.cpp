@@ -4,6 +4,7 @@
 #include "agent/rocm/id_cache.h"
 #include "agent/rocm/inventory.h"
 #include "agent/rocm/tool.h"
+#include "base/variables.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -17,18 +18,18 @@ struct TracedApi {
   const char* default_setting;  // decides when `setting` is not given; null for off
 };
 
-constexpr char kRuntimeApi[] = "WAVEPROF_RUNTIME_API";
-constexpr char kDriverApi[] = "WAVEPROF_DRIVER_API";
+using variable::kDriverApi;
+using variable::kRuntimeApi;
 constexpr TracedApi kApis[] = {
     {sdk::Kind::kHipRuntime, Domain::kHipRuntime, kRuntimeApi, nullptr},
-    {sdk::Kind::kHipCompiler, Domain::kHipCompiler, "WAVEPROF_HIP_COMPILER_API", nullptr},
-    {sdk::Kind::kHsaCore, Domain::kHsaCore, "WAVEPROF_HSA_CORE_API", kDriverApi},
-    {sdk::Kind::kHsaAmd, Domain::kHsaAmd, "WAVEPROF_HSA_AMD_API", kDriverApi},
-    {sdk::Kind::kHsaImage, Domain::kHsaImage, "WAVEPROF_HSA_IMAGE_API", kDriverApi},
-    {sdk::Kind::kHsaFinalizer, Domain::kHsaFinalizer, "WAVEPROF_HSA_FINALIZER_API", kDriverApi},
-    {sdk::Kind::kRccl, Domain::kRccl, "WAVEPROF_RCCL_API", kRuntimeApi},
-    {sdk::Kind::kRocDecode, Domain::kRocDecode, "WAVEPROF_ROCDECODE_API", nullptr},
-    {sdk::Kind::kRocJpeg, Domain::kRocJpeg, "WAVEPROF_ROCJPEG_API", nullptr},
+    {sdk::Kind::kHipCompiler, Domain::kHipCompiler, variable::kHipCompilerApi, nullptr},
+    {sdk::Kind::kHsaCore, Domain::kHsaCore, variable::kHsaCoreApi, kDriverApi},
+    {sdk::Kind::kHsaAmd, Domain::kHsaAmd, variable::kHsaAmdApi, kDriverApi},
+    {sdk::Kind::kHsaImage, Domain::kHsaImage, variable::kHsaImageApi, kDriverApi},
+    {sdk::Kind::kHsaFinalizer, Domain::kHsaFinalizer, variable::kHsaFinalizerApi, kDriverApi},
+    {sdk::Kind::kRccl, Domain::kRccl, variable::kRcclApi, kRuntimeApi},
+    {sdk::Kind::kRocDecode, Domain::kRocDecode, variable::kRocDecodeApi, nullptr},
+    {sdk::Kind::kRocJpeg, Domain::kRocJpeg, variable::kRocJpegApi, nullptr},
 };
 
 // What the issuing thread knows, and GPU work does not.
@@ -238,19 +239,19 @@ void set_up_tracing(bool needs_kernels) {
     if (!is_on(traced.setting, traced.default_setting)) continue;
     trace(context, traced.kind, on_call, {}, const_cast<TracedApi*>(&traced));
   }
-  if (is_on("WAVEPROF_SCRATCH", "WAVEPROF_ALLOCATIONS")) trace_scratch(context);
+  if (is_on(variable::kScratch, variable::kAllocations)) trace_scratch(context);
 
   std::vector<sdk::Request> requests;
-  if (needs_kernels || is_on("WAVEPROF_KERNELS")) {
+  if (needs_kernels || is_on(variable::kKernels)) {
     static constexpr int32_t kComplete[] = {sdk::kDispatchComplete};
     trace(context, sdk::Kind::kDispatch, on_dispatch, kComplete);
     requests.push_back(sdk::Request::kDispatch);
   }
-  if (is_on("WAVEPROF_COPIES")) {
+  if (is_on(variable::kCopies)) {
     trace(context, sdk::Kind::kCopy, on_copy);
     requests.push_back(sdk::Request::kCopy);
   }
-  if (is_on("WAVEPROF_ALLOCATIONS")) {
+  if (is_on(variable::kAllocations)) {
     trace(context, sdk::Kind::kAllocation, on_allocation);
     requests.push_back(sdk::Request::kAllocation);
   }

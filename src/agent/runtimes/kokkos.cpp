@@ -5,6 +5,7 @@
 
 #include "agent/runtimes/wrapping.h"
 #include "agent/stream.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
@@ -88,10 +89,10 @@ extern "C" {
 
 void kokkosp_init_library(int /*sequence*/, uint64_t /*version*/, uint32_t /*devices*/, void*) {
   if (!active()) return;
-  if (const char* prefix = setting("WAVEPROF_KOKKOS_PREFIX")) options.prefix = prefix;
-  options.name_limit = number_setting("WAVEPROF_KOKKOS_NAME_LIMIT", 0);
-  options.logs = number_setting("WAVEPROF_KOKKOS_KERNEL_LOGGER", 0) != 0;
-  options.deep_copies = number_setting("WAVEPROF_KOKKOS_DEEP_COPY", 0) != 0;
+  if (const char* prefix = setting(variable::kKokkosPrefix)) options.prefix = prefix;
+  options.name_limit = number_setting(variable::kKokkosNameLimit, 0);
+  options.logs = number_setting(variable::kKokkosKernelLogger, 0) != 0;
+  options.deep_copies = number_setting(variable::kKokkosDeepCopy, 0) != 0;
 }
 
 // Kokkos would otherwise wait for the device around every kernel, which changes the program.

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "agent/runtimes/timed_wait.h"
+#include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
@@ -18,8 +19,8 @@ constinit Wanted wanted{};
 __attribute__((constructor)) void configure() {
   if (!active()) return;
   const auto is_on = [](const char* name) { return number_setting(name, 0) != 0; };
-  wanted = {is_on("WAVEPROF_PTHREAD_LOCKS"), is_on("WAVEPROF_PTHREAD_RW_LOCKS"),
-            is_on("WAVEPROF_PTHREAD_SPIN_LOCKS"), is_on("WAVEPROF_PTHREAD_UNCONTENDED")};
+  wanted = {is_on(variable::kPthreadLocks), is_on(variable::kPthreadRwLocks),
+            is_on(variable::kPthreadSpinLocks), is_on(variable::kPthreadUncontended)};
 }
 
 template <class Lock, class... Rest>

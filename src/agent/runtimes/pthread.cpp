@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include "agent/runtimes/timed_wait.h"
+#include "base/variables.h"
 
+using namespace waveprof;
 using namespace waveprof::agent;
 
 namespace {
@@ -11,7 +13,7 @@ namespace {
 constinit bool barriers_wanted = false;
 constinit bool joins_wanted = false;
 
-// Profiles number threads in order of creation, so those that record nothing must be known too.
+// Call graphs number threads in order of creation, so those that record nothing must be known too.
 class ThreadList final : public Listener {
   void thread_started() override {
     define(waveprof::model::Thread{.tid = waveprof::model::index_of(this_thread())});
@@ -22,8 +24,8 @@ constinit ThreadList thread_list;
 __attribute__((constructor)) void configure() {
   if (!active()) return;
   add_listener(thread_list);
-  barriers_wanted = number_setting("WAVEPROF_PTHREAD_BARRIERS", 0) != 0;
-  joins_wanted = number_setting("WAVEPROF_PTHREAD_JOIN", 0) != 0;
+  barriers_wanted = number_setting(variable::kPthreadBarriers, 0) != 0;
+  joins_wanted = number_setting(variable::kPthreadJoin, 0) != 0;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Reads a profile's components where regions begin and end, into series of the region's thread.
+// Reads a call graph's components where regions begin and end, into series of the region's thread.
 // It goes to the kernel directly, since libc's calls may be wrapped or be cancellation points.
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "agent/runtimes/wrapping.h"
+#include "base/variables.h"
 #include "model/host_series.h"
 
 namespace waveprof::agent {
@@ -150,7 +151,7 @@ void configure_counters() {
   for (counter_count = 0; counter_count < kMaxCounters; ++counter_count) {
     FixedText<48> name;
     char* next =
-        const_cast<char*>(setting(name.add("WAVEPROF_REGION_COUNTER_").add(counter_count).view()));
+        const_cast<char*>(setting(name.add(variable::kRegionCounter).add(counter_count).view()));
     if (next == nullptr) break;
     perf_event_attr& attributes = counters[counter_count].attributes;
     attributes.size = sizeof attributes;
@@ -175,7 +176,7 @@ void forget_thread() {
 // The first and the last reading are those of the program as a whole.
 class Readings final : public Listener {
   void started() override {
-    wanted_quantities = number_setting("WAVEPROF_REGION_QUANTITIES", 0);
+    wanted_quantities = number_setting(variable::kRegionQuantities, 0);
     configure_counters();
     switches.measure = measure;
     measure(ticks());

@@ -8,8 +8,10 @@
 namespace waveprof::analysis {
 namespace {
 
+using model::first_from;
+using model::interpolated;
 using model::Time;
-using Points = std::vector<std::pair<Time, double>>;
+using Points = model::Curve;
 
 // A reading and its span have the same ticks, but are turned into nanoseconds separately.
 constexpr Time kSameMomentNs = 20'000;
@@ -21,11 +23,6 @@ const Points& points_of(const std::map<Key, Points>& series, Key key) {
   return found == series.end() ? none : found->second;
 }
 
-Points::const_iterator first_from(const Points& points, Time time) {
-  return std::partition_point(points.begin(), points.end(),
-                              [time](const auto& point) { return point.first < time; });
-}
-
 std::optional<double> reading_at(const Points& points, Time time) {
   auto nearest = first_from(points, time);
   if (points.empty()) return std::nullopt;
@@ -35,15 +32,6 @@ std::optional<double> reading_at(const Points& points, Time time) {
   }
   const Time gap = std::max(time, nearest->first) - std::min(time, nearest->first);
   return gap <= kSameMomentNs ? std::optional(nearest->second) : std::nullopt;
-}
-
-double interpolated(const Points& points, Time time) {
-  const auto after = first_from(points, time);
-  if (after == points.end()) return points.empty() ? 0 : points.back().second;
-  if (after == points.begin()) return after->second;
-  const auto [time_before, value_before] = after[-1];
-  const double share = static_cast<double>(time - time_before) / (after->first - time_before);
-  return value_before + share * (after->second - value_before);
 }
 
 }  // namespace
@@ -83,10 +71,6 @@ double Readings::change(model::ThreadId thread, Time start, Time end) const {
       is_thread_time_ ? points_of(off_cpu_, thread) : points_of(polled_, catalog_[thread].process);
   const double estimate = interpolated(points, end) - interpolated(points, start);
   return is_thread_time_ ? (end - start) - estimate : estimate;
-}
-
-double Readings::polled_at(model::ProcessId process, Time time) const {
-  return interpolated(points_of(polled_, process), time);
 }
 
 double Readings::whole_change(model::ThreadId thread) const {

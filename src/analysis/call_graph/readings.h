@@ -6,8 +6,8 @@
 
 #include <map>
 #include <string_view>
-#include <vector>
 
+#include "model/curve.h"
 #include "model/trace.h"
 
 namespace waveprof::analysis {
@@ -17,12 +17,11 @@ class Readings {
   Readings(const model::Trace& trace, std::string_view series_name);
 
   double change(model::ThreadId thread, model::Time start, model::Time end) const;
-  double polled_at(model::ProcessId process, model::Time time) const;
   // From the first reading to the last.
   double whole_change(model::ThreadId thread) const;
 
  private:
-  using Points = std::vector<std::pair<model::Time, double>>;
+  using Points = model::Curve;
 
   void add_time_on_cpu(const model::Trace& trace);
 

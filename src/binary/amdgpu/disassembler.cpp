@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof::binary::amdgpu {
 namespace {
@@ -35,14 +36,14 @@ struct Llvm : LlvmLibrary {
 };
 
 std::vector<std::string> candidates() {
-  const std::string chosen = environment("WAVEPROF_LLVM");
+  const std::string chosen = environment(variable::kLlvm);
   if (!chosen.empty()) return {chosen};
   std::vector<std::string> names;
   for (int version = kNewestLlvm; version >= kOldestLlvm; --version) {
     names.push_back(fmt::format("libLLVM.so.{}.1", version));
     names.push_back(fmt::format("libLLVM-{}.so.1", version));
   }
-  for (const std::string& rocm : {environment("ROCM_PATH"), std::string("/opt/rocm")}) {
+  for (const std::string& rocm : {environment(variable::kRocmPath), std::string("/opt/rocm")}) {
     if (!rocm.empty()) names.push_back(rocm + "/llvm/lib/libLLVM.so");
   }
   return names;
@@ -121,8 +122,8 @@ Disassembler::Disassembler(const Chip& chip) {
                                   : fmt::format("{} is version {}", llvm().path, llvm().version);
     throw NoDisassembler(
         fmt::format("disassembling {} code needs LLVM {} or later, and {}; install libllvm22, or "
-                    "set WAVEPROF_LLVM to the path of a libLLVM.so",
-                    chip.name, chip.first_llvm, found));
+                    "set {} to the path of a libLLVM.so",
+                    chip.name, chip.first_llvm, found, variable::kLlvm));
   }
   const std::lock_guard lock(in_llvm);
   context_ = llvm().create("amdgcn-amd-amdhsa", chip.name, nullptr, 0, nullptr, nullptr);

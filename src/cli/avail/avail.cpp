@@ -43,7 +43,7 @@ class Avail : public Command {
 
   int run() override {
     settings_.load();
-    for (const launch::Setting& setting : launch::all_settings()) {
+    for (const compat::Setting& setting : compat::all_settings()) {
       if (!verbose_ || !setting.replaced_by.empty() || !settings_.given(setting.name)) continue;
       inform("{}={}", settings_.where(setting.name), settings_.text(setting.name));
     }
@@ -54,7 +54,7 @@ class Avail : public Command {
     columns_.value = !brief_;
     columns_.availability = !brief_ && !only_available_;
     resolve_categories();
-    const launch::PathKeys keys({tag_}, &settings_);
+    const compat::PathKeys keys({tag_}, &settings_);
     if (config_path_) {
       generate_configs(keys.expand(*config_path_), keys);
       return 0;
@@ -183,7 +183,7 @@ class Avail : public Command {
     return std::any_of(categories_.begin(), categories_.end(), in_table);
   }
 
-  std::string tables_text(const launch::PathKeys* keys) {
+  std::string tables_text(const compat::PathKeys* keys) {
     if (!show_components_ && !show_counters_ && !show_settings_) {
       show_settings_ = categories_.empty() || names_category("settings::");
       show_components_ = !show_settings_ && names_category("component::");
@@ -212,7 +212,7 @@ class Avail : public Command {
     return fmt::format("Categories:\n    {}\n", join(list_categories(), "\n    "));
   }
 
-  std::string keys_text(const launch::PathKeys* keys) const {
+  std::string keys_text(const compat::PathKeys* keys) const {
     const Listing listing = list_keys(keys, style_.markdown);
     if (style_.markdown || style_.csv) return render(listing, style_);
     std::string text = "Output Keys:\n";
@@ -224,11 +224,11 @@ class Avail : public Command {
     return text;
   }
 
-  void generate_configs(const std::string& path, const launch::PathKeys& keys) {
-    launch::Settings values = settings_;
-    std::vector<const launch::Setting*> chosen;
+  void generate_configs(const std::string& path, const compat::PathKeys& keys) {
+    compat::Settings values = settings_;
+    std::vector<const compat::Setting*> chosen;
     for (const auto& row : filtered(list_settings(settings_, columns_, advanced_, nullptr)).rows) {
-      const launch::Setting* setting = launch::find_setting(row.cells[0]);
+      const compat::Setting* setting = compat::find_setting(row.cells[0]);
       if (!setting->replaced_by.empty() || setting->name == "CONFIG_FILE") continue;
       chosen.push_back(setting);
       if (expand_keys_ && setting->name != "TIME_FORMAT") {
@@ -239,7 +239,7 @@ class Avail : public Command {
                        {values, chosen, columns_.description, columns_.categories});
   }
 
-  launch::Settings settings_;
+  compat::Settings settings_;
   AvailColumns columns_;
   ListingStyle style_;
   Words words_;

@@ -16,11 +16,11 @@ struct ConfigFormat {
   const char* word;
   const char* suffix;
   const char* title;
-  std::string (*write)(const launch::ConfigContent&);
+  std::string (*write)(const compat::ConfigContent&);
 };
-constexpr ConfigFormat kConfigFormats[] = {{"json", ".json", "JSON", launch::json_config},
-                                           {"xml", ".xml", "XML", launch::xml_config},
-                                           {"txt", ".cfg", "text", launch::text_config}};
+constexpr ConfigFormat kConfigFormats[] = {{"json", ".json", "JSON", compat::json_config},
+                                           {"xml", ".xml", "XML", compat::xml_config},
+                                           {"txt", ".cfg", "text", compat::text_config}};
 
 void confirm_overwriting(const std::string& path) {
   if (isatty(STDIN_FILENO) != 0) {
@@ -33,7 +33,7 @@ void confirm_overwriting(const std::string& path) {
 
 }  // namespace
 
-void write_config_files(ConfigFileRequest request, const launch::ConfigContent& content) {
+void write_config_files(ConfigFileRequest request, const compat::ConfigContent& content) {
   std::vector<std::string>& formats = request.formats;
   std::string stem = request.path;
   for (const std::string suffix : {"cfg", "txt", "json", "xml"}) {

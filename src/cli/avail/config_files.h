@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "launch/settings/config_file.h"
+#include "compat/settings/config_file.h"
 
 namespace waveprof::cli {
 
@@ -14,6 +14,6 @@ struct ConfigFileRequest {
   std::string tool;  // the name that messages start with
 };
 
-void write_config_files(ConfigFileRequest request, const launch::ConfigContent& content);
+void write_config_files(ConfigFileRequest request, const compat::ConfigContent& content);
 
 }  // namespace waveprof::cli

@@ -52,10 +52,10 @@ std::string category_of(const Component& component) {
 
 }  // namespace
 
-Listing list_settings(const launch::Settings& settings, const AvailColumns& columns, bool advanced,
-                      const launch::PathKeys* keys) {
+Listing list_settings(const compat::Settings& settings, const AvailColumns& columns, bool advanced,
+                      const compat::PathKeys* keys) {
   Listing listing;
-  for (const launch::Setting& setting : launch::all_settings()) {
+  for (const compat::Setting& setting : compat::all_settings()) {
     const bool given = setting.replaced_by.empty() && settings.given(setting.name);
     if (setting.in_category("advanced") && !advanced && !given) continue;
     const std::string& value = settings.text(setting.name);
@@ -117,9 +117,9 @@ Listing list_counters(const AvailColumns& columns) {
   return listing;
 }
 
-Listing list_keys(const launch::PathKeys* keys, bool markdown) {
+Listing list_keys(const compat::PathKeys* keys, bool markdown) {
   Listing listing;
-  for (const auto& [key, meaning] : launch::PathKeys::meanings()) {
+  for (const auto& [key, meaning] : compat::PathKeys::meanings()) {
     const std::string example = replace_all(key, "<N>", "0");
     const bool has_value = keys != nullptr && example.find("NAME") == std::string::npos;
     add_row(listing,
@@ -136,7 +136,7 @@ std::vector<std::string> list_categories() {
   for (const Component& component : analysis::components()) {
     names.insert("component::" + category_of(component));
   }
-  for (const launch::Setting& setting : launch::all_settings()) {
+  for (const compat::Setting& setting : compat::all_settings()) {
     for (const std::string& category : setting.categories) names.insert("settings::" + category);
   }
   return {names.begin(), names.end()};

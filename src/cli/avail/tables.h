@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/avail/listing.h"
-#include "launch/settings/path_keys.h"
-#include "launch/settings/settings.h"
+#include "compat/settings/path_keys.h"
+#include "compat/settings/settings.h"
 
 namespace waveprof::cli {
 
@@ -19,12 +19,12 @@ struct AvailColumns {
 
 // Advanced settings are listed when asked for, or when the user has set them. With `keys`, values
 // are shown expanded.
-Listing list_settings(const launch::Settings& settings, const AvailColumns& columns, bool advanced,
-                      const launch::PathKeys* keys);
+Listing list_settings(const compat::Settings& settings, const AvailColumns& columns, bool advanced,
+                      const compat::PathKeys* keys);
 Listing list_components(const AvailColumns& columns);
 Listing list_counters(const AvailColumns& columns);
 // With `keys`, there is a column of values.
-Listing list_keys(const launch::PathKeys* keys, bool markdown);
+Listing list_keys(const compat::PathKeys* keys, bool markdown);
 // Sorted, each with its prefix.
 std::vector<std::string> list_categories();
 

@@ -6,35 +6,17 @@
 #include "cli/causal/flags.h"
 #include "cli/causal/series.h"
 #include "command/command.h"
+#include "launch/causal/experimenter.h"
 #include "launch/causal/locations.h"
-#include "launch/sampling.h"
-#include "launch/series/cpu_events.h"
-#include "launch/settings/path_keys.h"
+#include "launch/passes.h"
 
 namespace waveprof::cli {
 namespace {
 
+using compat::CausalRequest;
+
 // A fifth of AMD's draws are baselines.
 constexpr std::string_view kAmdSpeedups = "0,0,0,0,0-100";
-
-struct Run {
-  launch::Settings settings;
-  launch::CausalOptions options;
-};
-
-std::string config_text(const Run& run) {
-  launch::Settings settings = run.settings;
-  std::vector<std::string> speedups;
-  speedups.reserve(run.options.speedups.size());
-  for (const uint32_t percent : run.options.speedups) speedups.push_back(std::to_string(percent));
-  settings.set("CAUSAL_FIXED_SPEEDUP", join(speedups, ","));
-  std::string text;
-  for (const launch::Setting& setting : launch::all_settings()) {
-    if (setting.section != "causal" || !settings.given(setting.name)) continue;
-    text += fmt::format("{} = {}\n", setting.variable(), settings.text(setting.name));
-  }
-  return text;
-}
 
 class Causal : public Command {
  public:
@@ -46,79 +28,87 @@ class Causal : public Command {
   int run() override {
     if (command_.empty()) fail_usage("no program to run; put it after --");
     if (flags_.iterations == 0) fail_usage("--iterations must be at least 1");
-    if (amd_name.empty()) flags_.settings.set_default("OUTPUT_PATH", "waveprof-%tag%-experiments");
-    if (!flags_.no_defaults) {
-      flags_.settings.set_default("TIME_OUTPUT", "false");
-      flags_.settings.set_default("USE_KOKKOSP", "true");
-    }
-    const std::vector<Run> runs = plan_runs();
-    const launch::Settings& settings = runs[0].settings;
-    const launch::Plan plan = plan_of(settings);
-    const launch::PathKeys keys(command_, &settings);
-    CausalSeries series(
-        launch::output_path(settings, keys, "causal/" + settings.text("CAUSAL_FILE")),
-        settings.flag("CAUSAL_FILE_RESET"));
-    int status = 0;
-    const size_t total = runs.size() * flags_.iterations;
-    for (size_t number = 0; number < total; ++number) {
-      const Run& run = runs[number % runs.size()];
-      announce(run, number, total);
-      const launch::Outcome outcome = series.run(plan, run.options);
-      status = outcome.status;
-      if (status == 0 && !outcome.interrupted) continue;
-      warn("stopping after run {} of {}, whose status is {}", number + 1, total, status);
-      break;
-    }
+    const std::vector<CausalRequest> runs = plan_runs();
+    const CausalRequest& first = runs[0];
+    const TemporaryFolder scratch;
+    const launch::Plan common = plan_of(first, join_path(scratch.path(), "capture"));
+    CausalSeries series(first.place.path("causal/" + first.file), first.reset);
+
+    const auto run_at = [&runs](size_t index) { return runs[index % runs.size()]; };
+    std::shared_ptr<const model::CausalRun> result;
+    launch::Passes passes{.count = runs.size() * flags_.iterations, .quiet = !first.verbose};
+    passes.plan_of = [&](size_t index) {
+      save_config(run_at(index), index);
+      launch::Plan plan = common;
+      result = launch::add_experiments(plan, run_at(index).options, series.runs());
+      return plan;
+    };
+    passes.describe = [&](size_t index) {
+      return replace_all(trim(compat::causal_config(run_at(index))), "\n", "; ");
+    };
+    passes.keep = [&](size_t /*index*/) { series.add(*result); };
+    const int status = launch::run_passes(passes).status;
     series.report();
     return status;
   }
 
  private:
+  CausalRequest defaults_and_settings() const {
+    CausalRequest request{.kokkos_progress = !flags_.no_defaults,
+                          .place = {.folder = amd_name.empty() ? "waveprof-%tag%-experiments"
+                                                               : "rocprofsys-%tag%-output",
+                                    .dated = flags_.no_defaults}};
+    compat::apply_causal_settings(flags_.config_files, command_, request);
+    return request;
+  }
+
   // An end-to-end run has one experiment, so each of its speed-ups is a run of its own.
-  std::vector<Run> plan_runs() const {
-    std::vector<Run> runs;
-    for (const launch::Settings& settings : flags_.combinations()) {
-      launch::CausalOptions options =
-          causal_options(settings, amd_name.empty() ? CausalSeries::kSpeedups : kAmdSpeedups);
+  std::vector<CausalRequest> plan_runs() const {
+    std::vector<CausalRequest> runs;
+    for (CausalRequest run : flags_.combinations(defaults_and_settings())) {
+      launch::CausalOptions& options = run.options;
+      const bool draws_one = !amd_name.empty() && options.speedups.empty();
+      if (options.speedups.empty()) {
+        options.speedups =
+            launch::parse_speedups(amd_name.empty() ? CausalSeries::kSpeedups : kAmdSpeedups);
+      }
       if (!flags_.launcher.empty()) {
         std::replace(options.binaries.include.begin(), options.binaries.include.end(),
                      std::string(options.kMainProgram), flags_.launcher);
       }
       const launch::CausalLocations patterns_are_checked(options);
-      const bool draws_one = !amd_name.empty() && !settings.given("CAUSAL_FIXED_SPEEDUP");
       if (!options.end_to_end || draws_one) {
-        runs.push_back({settings, options});
+        runs.push_back(run);
         continue;
       }
       for (const uint32_t percent : options.speedups) {
-        runs.emplace_back(Run{settings, options}).options.speedups = {percent};
+        runs.emplace_back(run).options.speedups = {percent};
       }
     }
     return runs;
   }
 
-  launch::Plan plan_of(const launch::Settings& settings) const {
-    launch::Plan plan{.command = command_, .sample_hz = flags_.sample_hz};
-    plan.environment = settings.exports();
-    launch::add_sampling(plan, {});
-    const std::string& backend = settings.text("CAUSAL_BACKEND");
-    if (backend == "timer") plan.environment["WAVEPROF_SAMPLE_TICKS_ONLY"] = "1";
-    if (backend == "perf" && launch::usable_cpu_events({"perf::TASK-CLOCK"}).empty()) {
+  // A timeline with artificial delays in it would only mislead, so the capture is not kept.
+  launch::Plan plan_of(const CausalRequest& request, const std::string& scratch) const {
+    using Backend = CausalRequest::Backend;
+    if (request.backend == Backend::kPerf &&
+        launch::usable_cpu_events({"perf::TASK-CLOCK"}).empty()) {
       fail("the perf backend is not available here; use auto or timer");
     }
-    if (settings.flag("USE_KOKKOSP") && environment("KOKKOS_TOOLS_LIBS").empty()) {
-      plan.environment["KOKKOS_TOOLS_LIBS"] = launch::collector_library("causal");
-    }
-    return plan;
+    return {
+        .command = command_,
+        .folder = scratch,
+        .overwrite = true,
+        .tracing = launch::Tracing::none(),
+        .sampling = {.cpu_hz = flags_.sample_hz, .ticks_only = request.backend == Backend::kTimer},
+        .runtimes = {.kokkos_progress = request.kokkos_progress},
+        .environment = request.environment};
   }
 
-  void announce(const Run& run, size_t number, size_t total) const {
-    const std::string text = config_text(run);
-    if (!flags_.config_folder.empty()) {
-      write_file(join_path(flags_.config_folder, fmt::format("causal-{}.cfg", number)), text);
-    }
-    if (run.settings.integer("VERBOSE") < 1 && !run.settings.flag("DEBUG")) return;
-    inform("run {} of {}: {}", number + 1, total, replace_all(trim(text), "\n", "; "));
+  void save_config(const CausalRequest& run, size_t index) const {
+    if (flags_.config_folder.empty()) return;
+    write_file(join_path(flags_.config_folder, fmt::format("causal-{}.cfg", index)),
+               compat::causal_config(run));
   }
 
   CausalCommandFlags flags_;

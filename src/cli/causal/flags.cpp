@@ -1,73 +1,100 @@
 #include "cli/causal/flags.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace waveprof::cli {
 namespace {
 
 using Words = Options::Words;
-
-constexpr const char* kSpeedupSetting = "CAUSAL_FIXED_SPEEDUP";
+using launch::CausalOptions;
+using Scope = CausalOptions::Scope;
 
 struct GroupFlag {
   const char* names;
-  const char* setting;
   const char* help;
-};
-constexpr GroupFlag kGroupFlags[] = {
-    {"-s,--speedups", kSpeedupSetting, "Speed-ups in percent, such as 0,10,20-50 or 0-40:10"},
-    {"-B,--binary-scope", "CAUSAL_BINARY_SCOPE", "Only these binaries (default %MAIN%)"},
-    {"-S,--source-scope", "CAUSAL_SOURCE_SCOPE", "Only these files, or FILE:LINE"},
-    {"-F,--function-scope", "CAUSAL_FUNCTION_SCOPE", "Only these functions"},
-    {"-BE,--binary-exclude", "CAUSAL_BINARY_EXCLUDE", "Not these binaries"},
-    {"-SE,--source-exclude", "CAUSAL_SOURCE_EXCLUDE", "Not these files or lines"},
-    {"-FE,--function-exclude", "CAUSAL_FUNCTION_EXCLUDE", "Not these functions"},
+  Scope CausalOptions::* scope = nullptr;  // null for the speed-ups
+  Words Scope::* patterns = nullptr;
 };
 
-launch::CausalOptions::Scope scope_of(const launch::Settings& settings, const std::string& kind) {
-  const auto patterns = [&](const char* part) {
-    const std::vector<std::string_view> pieces =
-        split(settings.text("CAUSAL_" + kind + part), ";\t");
-    return std::vector<std::string>(pieces.begin(), pieces.end());
+// The runs go through the later flags' groups first.
+constexpr GroupFlag kGroupFlags[] = {
+    {"-BE,--binary-exclude", "Not these binaries", &CausalOptions::binaries, &Scope::exclude},
+    {"-B,--binary-scope", "Only these binaries (default %MAIN%)", &CausalOptions::binaries,
+     &Scope::include},
+    {"-s,--speedups", "Speed-ups in percent, such as 0,10,20-50 or 0-40:10"},
+    {"-FE,--function-exclude", "Not these functions", &CausalOptions::functions, &Scope::exclude},
+    {"-F,--function-scope", "Only these functions", &CausalOptions::functions, &Scope::include},
+    {"-SE,--source-exclude", "Not these files or lines", &CausalOptions::sources, &Scope::exclude},
+    {"-S,--source-scope", "Only these files, or FILE:LINE", &CausalOptions::sources,
+     &Scope::include},
+};
+
+void apply(const GroupFlag& flag, const std::string& group, CausalOptions& options) {
+  if (flag.scope == nullptr) {
+    options.speedups = launch::parse_speedups(group);
+  } else {
+    options.*flag.scope.*flag.patterns = launch::parse_patterns(group);
+  }
+}
+
+void declare_seconds(Options& options, const char* names, std::optional<double>& seconds,
+                     const char* help) {
+  const auto set = [&seconds](const Words& words) {
+    parse_word(words[0], seconds);
+    if (*seconds < 0) fail_usage("expected a number from 0, found '{}'", words[0]);
   };
-  return {patterns("_SCOPE"), patterns("_EXCLUDE")};
+  options.each(names, 1, 1, set, help).label("SECONDS");
 }
 
 }  // namespace
 
 void CausalCommandFlags::declare(Options& options) {
-  const auto set = [&](const char* names, const char* setting, int min_words, const char* help) {
-    const auto action = [this, setting](const Words& words) {
-      settings.set(setting, words.empty() ? "true" : words[0]);
-    };
-    return options.each(names, min_words, 1, action, help)
-        .label(min_words == 0 ? "[BOOL]" : "VALUE");
-  };
+  declare_experiments(options);
+  options.group("Each word is a group, and each combination of groups is a run; ; joins patterns");
+  for (size_t index = 0; index < std::size(kGroupFlags); ++index) {
+    options.list(kGroupFlags[index].names, groups_[index], kGroupFlags[index].help)
+        .label("GROUP...");
+  }
+  declare_files(options);
+  options.group("Messages");
+  options.value("-v,--verbose", verbosity_, "1 names each run").label("N");
+  options.toggle("--debug", debug_, "As --verbose 1");
+  options.toggle("--monochrome", monochrome_, "No meaning here: there is no colour");
+}
+
+void CausalCommandFlags::declare_experiments(Options& options) {
   options.group("Experiments");
-  set("-m,--mode", "CAUSAL_MODE", 1, "What to speed up: function (the default) or line");
-  set("-e,--end-to-end", "CAUSAL_END_TO_END", 0,
-      "One experiment for each whole run, which needs no progress points");
+  const auto set_mode = [this](const Words& words) {
+    const std::string mode = to_lower(words[0]);
+    if (mode != "function" && mode != "func" && mode != "line")
+      fail_usage("'{}' is not one of function, func, line", words[0]);
+    by_line_ = mode == "line";
+  };
+  options.each("-m,--mode", 1, 1, set_mode, "What to speed up: function (the default) or line");
+  options.toggle("-e,--end-to-end", end_to_end_,
+                 "One experiment for each whole run, which needs no progress points");
   options.value("-n,--iterations", iterations, "Repeat all runs this often").label("N");
-  set("-w,--wait", "CAUSAL_DELAY", 1, "Time before the first experiment").label("SECONDS");
-  set("-d,--duration", "CAUSAL_DURATION", 1, "Start none after this long").label("SECONDS");
-  set("-b,--backend", "CAUSAL_BACKEND", 1, "What interrupts threads: auto, perf or timer");
+  declare_seconds(options, "-w,--wait", delay_seconds_, "Time before the first experiment");
+  declare_seconds(options, "-d,--duration", duration_seconds_, "Start none after this long");
+  const auto set_backend = [this](const Words& words) {
+    backend_ = compat::parse_causal_backend(words[0]);
+  };
+  options.each("-b,--backend", 1, 1, set_backend, "What interrupts threads: auto, perf or timer");
   options.value("--sample-hz", sample_hz, "Samples per second of CPU time (default 1000)")
       .label("HZ");
   options.value("-l,--launcher", launcher, "After mpirun or the like: the program that is %MAIN%")
       .label("REGEX");
+}
 
-  options.group("Each word is a group, and each combination of groups is a run; ; joins patterns");
-  for (const GroupFlag& flag : kGroupFlags) {
-    options.list(flag.names, groups[flag.setting], flag.help).label("GROUP...");
-  }
-
+void CausalCommandFlags::declare_files(Options& options) {
   options.group("Files");
-  set("--output-directory", "OUTPUT_PATH", 1, "Where causal/ is made").label("DIR");
-  set("-o,--output-name", "CAUSAL_FILE", 1, "The files' name (default experiments)").label("NAME");
-  set("-r,--reset", "CAUSAL_FILE_RESET", 0,
-      "Replace earlier experiments instead of adding to them");
+  options.value("--output-directory", folder_, "Where causal/ is made").label("DIR");
+  options.value("-o,--output-name", file_, "The files' name (default experiments)").label("NAME");
+  options.toggle("-r,--reset", reset_, "Replace earlier experiments instead of adding to them");
+  // Without a file, this keeps the default files from being read.
   const auto set_files = [this](const Words& files) {
-    settings.set("CONFIG_FILE", join(files, ":"));
+    config_files = files.empty() ? Words{""} : files;
   };
   options.each("-c,--config", 0, Options::kUnlimited, set_files, "Read settings").label("FILE...");
   const auto set_folder = [this](const Words& words) {
@@ -76,41 +103,32 @@ void CausalCommandFlags::declare(Options& options) {
   options.each("-g,--generate-configs", 0, 1, set_folder, "Save each run's settings")
       .label("[DIR]");
   options.toggle("--no-defaults", no_defaults, "Use a dated folder, and no Kokkos progress points");
-
-  options.group("Messages");
-  set("-v,--verbose", "VERBOSE", 1, "1 names each run").label("N");
-  set("--debug", "DEBUG", 0, "As --verbose 1");
-  set("--monochrome", "MONOCHROME", 0, "No meaning here: there is no colour");
 }
 
-std::vector<launch::Settings> CausalCommandFlags::combinations() const {
-  std::vector<launch::Settings> runs{settings};
-  for (const auto& [setting, values] : groups) {
-    if (values.empty()) continue;
-    std::vector<launch::Settings> product;
-    for (const launch::Settings& run : runs) {
-      for (const std::string& value : values) product.emplace_back(run).set(setting, value);
+std::vector<compat::CausalRequest> CausalCommandFlags::combinations(
+    compat::CausalRequest base) const {
+  CausalOptions& options = base.options;
+  options.by_line = by_line_.value_or(options.by_line);
+  options.end_to_end = end_to_end_.value_or(options.end_to_end);
+  options.delay_seconds = delay_seconds_.value_or(options.delay_seconds);
+  options.duration_seconds = duration_seconds_.value_or(options.duration_seconds);
+  base.backend = backend_.value_or(base.backend);
+  base.place.folder = folder_.value_or(base.place.folder);
+  base.file = file_.value_or(base.file);
+  base.reset = reset_.value_or(base.reset);
+  base.verbose = debug_ || (verbosity_ ? *verbosity_ >= 1 : base.verbose);
+
+  std::vector<compat::CausalRequest> runs{base};
+  for (const auto& [index, groups] : groups_) {
+    if (groups.empty()) continue;
+    std::vector<compat::CausalRequest> product;
+    for (const compat::CausalRequest& run : runs) {
+      for (const std::string& group : groups)
+        apply(kGroupFlags[index], group, product.emplace_back(run).options);
     }
     runs = std::move(product);
   }
-  for (launch::Settings& run : runs) run.load();
   return runs;
-}
-
-launch::CausalOptions causal_options(const launch::Settings& settings, std::string_view speedups) {
-  launch::CausalOptions options{
-      .by_line = settings.text("CAUSAL_MODE") == "line",
-      .binaries = scope_of(settings, "BINARY"),
-      .sources = scope_of(settings, "SOURCE"),
-      .functions = scope_of(settings, "FUNCTION"),
-      .skip_library_internals = settings.flag("CAUSAL_FUNCTION_EXCLUDE_DEFAULTS"),
-      .speedups = launch::parse_speedups(settings.text(kSpeedupSetting)),
-      .end_to_end = settings.flag("CAUSAL_END_TO_END"),
-      .delay_seconds = settings.real("CAUSAL_DELAY"),
-      .duration_seconds = settings.real("CAUSAL_DURATION"),
-      .seed = static_cast<uint64_t>(settings.integer("CAUSAL_RANDOM_SEED"))};
-  if (options.speedups.empty()) options.speedups = launch::parse_speedups(speedups);
-  return options;
 }
 
 }  // namespace waveprof::cli

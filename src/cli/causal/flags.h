@@ -1,30 +1,44 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "command/options.h"
-#include "launch/causal/options.h"
-#include "launch/settings/settings.h"
+#include "compat/systems/causal_settings.h"
 
 namespace waveprof::cli {
 
-struct CausalCommandFlags {
+class CausalCommandFlags {
+ public:
   void declare(Options& options);
-  // The loaded settings of each run: one for every combination of the flags' groups.
-  std::vector<launch::Settings> combinations() const;
+  // One run for every combination of the flags' groups. The flags beat what `base` says.
+  std::vector<compat::CausalRequest> combinations(compat::CausalRequest base) const;
 
-  launch::Settings settings;  // what flags and defaults say for all runs
-  std::map<std::string, std::vector<std::string>> groups;  // alternative values, by setting
+  std::vector<std::string> config_files;
   uint32_t iterations = 1;
   double sample_hz = 1000;
   std::string launcher;
   std::string config_folder;
   bool no_defaults = false;
-};
 
-// `speedups` apply unless the settings give some.
-launch::CausalOptions causal_options(const launch::Settings& settings, std::string_view speedups);
+ private:
+  void declare_experiments(Options& options);
+  void declare_files(Options& options);
+
+  std::optional<bool> by_line_;
+  std::optional<bool> end_to_end_;
+  std::optional<double> delay_seconds_;
+  std::optional<double> duration_seconds_;
+  std::optional<compat::CausalRequest::Backend> backend_;
+  std::map<size_t, Options::Words> groups_;  // alternative values, by the index of their flag
+  std::optional<std::string> folder_;
+  std::optional<std::string> file_;
+  std::optional<bool> reset_;
+  std::optional<int> verbosity_;
+  bool debug_ = false;
+  bool monochrome_ = false;
+};
 
 }  // namespace waveprof::cli

@@ -7,24 +7,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/causal/experiment_files.h"
-#include "launch/causal/experimenter.h"
 #include "report/causal_view.h"
 
 namespace waveprof::cli {
 
 CausalSeries::CausalSeries(std::string stem, bool reset) : stem_(std::move(stem)), reset_(reset) {
   if (!reset) formats::check_experiment_files(stem_);
-}
-
-launch::Outcome CausalSeries::run(launch::Plan plan, const launch::CausalOptions& options) {
-  // A timeline with artificial delays in it would only mislead.
-  const TemporaryFolder scratch;
-  plan.folder = join_path(scratch.path(), "capture");
-  plan.ranges = plan.kernels = plan.copies = plan.allocations = plan.runtime_api = false;
-  const auto result = launch::add_experiments(plan, options, runs_);
-  launch::Outcome outcome = launch::record(plan);
-  add(*result);
-  return outcome;
 }
 
 void CausalSeries::add(const model::CausalRun& run) {

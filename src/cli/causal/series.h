@@ -3,8 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "launch/causal/options.h"
-#include "launch/recording.h"
 #include "model/causal.h"
 
 namespace waveprof::cli {
@@ -18,8 +16,8 @@ class CausalSeries {
   // The files are `stem` with suffixes. With `reset`, earlier experiments in them are replaced.
   CausalSeries(std::string stem, bool reset);
 
-  launch::Outcome run(launch::Plan plan, const launch::CausalOptions& options);
-  void add(const model::CausalRun& run);  // one that was made another way
+  void add(const model::CausalRun& run);
+  const std::vector<model::CausalRun>& runs() const { return runs_; }
   // Saves and prints the predictions of these runs, or says why there are none.
   void report() const;
 

@@ -7,11 +7,9 @@
 #include "base/text.h"
 #include "cli/doctor/checks.h"
 #include "command/command.h"
-#include "formats/input.h"
 #include "launch/gpu/compute_device.h"
-#include "launch/gpu/kernel_request.h"
-#include "launch/recording.h"
-#include "model/trace.h"
+#include "launch/passes.h"
+#include "trace/open.h"
 
 namespace waveprof::cli {
 namespace {
@@ -43,12 +41,11 @@ void record_known_kernel(const std::string& counter, model::Trace& trace) {
   if (symlink(absolute_path("/proc/self/exe").c_str(), program.c_str()) != 0)
     fail_errno("make", program);
   launch::Plan plan{.command = {program}, .folder = join_path(folder.path(), "capture")};
-  plan.sample_hz = 0;
-  plan.off_cpu = false;
-  launch::request_counters(plan, {{counter}}, "");
-  const launch::Outcome outcome = launch::record(plan);
+  plan.sampling = launch::StackSampling::none();
+  plan.in_kernels.counter_sets = {launch::CounterSet{counter}};
+  const launch::Outcome outcome = launch::run(plan);
   if (outcome.status != 0) fail("the test program failed with status {}", outcome.status);
-  formats::Inputs({plan.folder}).read(trace.catalog, trace);
+  trace::open({plan.folder}).read(trace.catalog, trace);
 }
 
 // Throws the first thing that is not as it must be.

@@ -10,12 +10,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "capture/capture.h"
 #include "capture/clock.h"
 #include "cli/doctor/checks.h"
-#include "formats/capture/symbolizer.h"
 #include "launch/capture_folder.h"
-#include "launch/recording.h"
+#include "launch/passes.h"
+#include "trace/open.h"
 
 namespace waveprof::cli {
 namespace {
@@ -28,12 +27,12 @@ Check check_recording(bool self_test) {
   const TemporaryFolder folder;
   const char* script = self_test ? "i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done" : ":";
   try {
-    launch::record({.command = {"/bin/sh", "-c", script}, .folder = folder.path()});
+    launch::run({.command = {"/bin/sh", "-c", script}, .folder = folder.path()});
   } catch (const Error& error) {
     return {topic, Result::kBroken, error.what()};
   }
-  capture::Capture capture(folder.path(), formats::make_capture_symbolizer());
-  const analysis::Summary summary = analysis::summarize(capture);
+  trace::Recording recording = trace::open({folder.path()});
+  const analysis::Summary summary = analysis::summarize(recording);
   if (summary.command.empty() || !summary.complete) {
     return {topic, Result::kBroken, "the agent did not record /bin/sh",
             "see the loader's message above"};

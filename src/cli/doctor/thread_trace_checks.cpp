@@ -1,3 +1,4 @@
+#include "base/variables.h"
 #include "binary/amdgpu/disassembler.h"
 #include "cli/doctor/checks.h"
 
@@ -12,7 +13,8 @@ void check_disassembler(Checkup& checkup) {
     check.result = llvm.version == 0 ? Check::Result::kAbsent : Check::Result::kLimited;
     check.detail = llvm.version == 0 ? "no libLLVM, so `decode` needs a listing (--isa)"
                                      : check.detail + ", which does not know the newest chips";
-    check.fix = "install libllvm22, or set WAVEPROF_LLVM to the path of a libLLVM.so";
+    check.fix =
+        fmt::format("install libllvm22, or set {} to the path of a libLLVM.so", variable::kLlvm);
   }
   checkup.checks.push_back(std::move(check));
 }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/record/capture_flags.h"
+#include "command/capture_flags.h"
 
 namespace waveprof::cli {
 namespace {
@@ -49,7 +49,7 @@ void InstrumentFlags::declare_recording(Options& options) {
   options.flag("-q,--quiet", quiet, "Print no summary");
   options.flag("--no-cache", no_cache, "Plan the probes anew, and store no plan");
   declare_capture_flags(options, plan);
-  options.value("--sample-hz", plan.sample_hz, "Stacks per second of CPU time (default 1000)")
+  options.value("--sample-hz", plan.sampling.cpu_hz, "Stacks per second of CPU time (default 1000)")
       .label("HZ");
   options.flag("--no-sampling", no_sampling, "Record neither stacks nor time off the CPU");
 }
@@ -178,7 +178,7 @@ void InstrumentFlags::declare_runtime(Options& options) {
       .label("FILE...");
   options.list("--env", probes.environment, "Defaults for the program's environment")
       .label("NAME=VALUE...");
-  options.toggle("--mpi", mpi, "Record MPI calls, as ROCPROFSYS_USE_MPIP does");
+  options.toggle("--mpi", mpi, "Record MPI calls, in whichever program makes them");
 }
 
 void InstrumentFlags::declare_granularity(Options& options) {

@@ -1,7 +1,6 @@
-#include "cli/record/capture_flags.h"
-
-#include "cli/record/flag_group.h"
-#include "launch/capture_folder.h"
+#include "command/capture_flags.h"
+#include "command/coverage_files.h"
+#include "command/flag_group.h"
 
 namespace waveprof::cli {
 namespace {
@@ -22,6 +21,9 @@ class CaptureFlags : public FlagGroup {
     if (ring_megabytes_ > 0) plan.ring_bytes = uint64_t{ring_megabytes_} * 1'000'000;
   }
 
+  // A rewritten program counts whenever it is recorded.
+  void finished(const launch::Plan& plan) override { write_coverage_files(plan.folder); }
+
  private:
   uint32_t ring_megabytes_ = 0;
 };
@@ -29,30 +31,4 @@ class CaptureFlags : public FlagGroup {
 const FlagGroupRegistration<CaptureFlags> kRegistration(0);
 
 }  // namespace
-
-void declare_capture_flags(Options& options, launch::Plan& plan) {
-  options.group("Capture");
-  options
-      .value("-d,--output-directory", plan.folder,
-             "The capture's folder (default: waveprof-PROGRAM)")
-      .label("DIR");
-  const Option overwrite =
-      options.flag("--overwrite", plan.overwrite, "Replace a capture that is in the folder");
-  options.flag("--append", plan.append, "Add to a capture that is in the folder")
-      .excludes(overwrite);
-  options
-      .value("--staging", plan.staging,
-             "Record here and move the parts over at the end, as is done by default for a folder "
-             "on a network file system")
-      .label("DIR");
-  options.toggle("--selected-regions", plan.selected_regions,
-                 "Start paused; collect between roctxProfilerResume and Pause, or "
-                 "cudaProfilerStart and Stop");
-}
-
-void choose_default_folder(launch::Plan& plan, const std::string& program) {
-  if (plan.folder.empty())
-    plan.folder = launch::default_folder(program, plan.overwrite || plan.append);
-}
-
 }  // namespace waveprof::cli

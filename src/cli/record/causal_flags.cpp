@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/causal/series.h"
-#include "cli/record/flag_group.h"
+#include "command/flag_group.h"
 #include "launch/causal/experimenter.h"
 
 namespace waveprof::cli {

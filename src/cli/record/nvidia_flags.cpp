@@ -1,4 +1,4 @@
-#include "cli/record/flag_group.h"
+#include "command/flag_group.h"
 
 namespace waveprof::cli {
 namespace {
@@ -7,7 +7,7 @@ class NvidiaFlags final : public FlagGroup {
  public:
   void declare(Options& options, launch::Plan& plan, const std::string& /*amd_name*/) override {
     options.group("NVIDIA");
-    options.flag("--cuda-driver-trace", plan.driver_api,
+    options.flag("--cuda-driver-trace", plan.tracing.driver_api,
                  "Trace every CUDA call, with the driver's calls inside the runtime's");
     options
         .value("--cache-control", cache_control_,
@@ -16,7 +16,7 @@ class NvidiaFlags final : public FlagGroup {
   }
 
   void prepare(launch::Plan& plan) override {
-    if (!cache_control_.empty()) plan.environment["WAVEPROF_CACHE_CONTROL"] = cache_control_;
+    plan.in_kernels.empties_cache = cache_control_ != "none";
   }
 
  private:

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "cli/record/flag_group.h"
+#include "command/flag_group.h"
 #include "launch/python/tracing.h"
 
 namespace waveprof::cli {
@@ -24,7 +24,7 @@ class PythonFlags final : public FlagGroup {
 
   void prepare(launch::Plan& plan) override {
     for (const Option& flag : flags_) {
-      if (flag.given()) return launch::add_python_tracing(plan, tracing_);
+      if (flag.given()) plan.python = tracing_;
     }
   }
 

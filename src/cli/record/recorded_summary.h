@@ -10,7 +10,7 @@ namespace waveprof::cli {
 // and of its own processes, since the other ranks may still be running.
 class RecordedSummary {
  public:
-  // For launch::record(), which makes the summary sooner with it.
+  // For launch::run(), which makes the summary sooner with it.
   launch::CaptureReader reader();
   void print(const std::string& folder);
 

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "cli/record/flag_group.h"
+#include "command/flag_group.h"
 #include "launch/sampling.h"
 #include "launch/series/cpu_events.h"
 
@@ -12,12 +12,12 @@ class SamplingFlags final : public FlagGroup {
     if (!amd_name.empty()) return;
     options.group("CPU sampling");
     options
-        .value("--sample-hz", plan.sample_hz,
+        .value("--sample-hz", plan.sampling.cpu_hz,
                "Stacks per second of each thread's CPU time; 0 for none (default 1000)")
         .label("HZ");
     options.flag("--no-sampling", no_sampling_, "Record neither stacks nor time off the CPU");
     options
-        .value("--wall-hz", sampling_.wall_hz,
+        .value("--wall-hz", plan.sampling.wall_hz,
                "Also sample by the wall clock, which shows where threads block")
         .label("HZ");
     const auto set_event = [this](const Options::Words& words) {
@@ -37,9 +37,10 @@ class SamplingFlags final : public FlagGroup {
         .value("--sample-delay", rule_.delay_seconds,
                "Skip this much of each thread's CPU time, or of the wall clock")
         .label("SECONDS");
-    options.value("--sample-duration", sampling_.duration_seconds, "Stop sampling after this long")
+    options
+        .value("--sample-duration", plan.sampling.duration_seconds, "Stop sampling after this long")
         .label("SECONDS");
-    options.toggle("--off-cpu", plan.off_cpu,
+    options.toggle("--off-cpu", plan.sampling.off_cpu,
                    "Record when threads are blocked or wait for a CPU (default on)");
     options
         .value("--python-frames", python_,
@@ -50,25 +51,24 @@ class SamplingFlags final : public FlagGroup {
 
   void prepare(launch::Plan& plan) override {
     using Python = launch::StackSampling::Python;
+    launch::StackSampling& sampling = plan.sampling;
     if (no_sampling_) {
-      if (sampling_.wall_hz != 0 || !event_name_.empty())
+      if (sampling.wall_hz != 0 || !event_name_.empty())
         fail_usage("--no-sampling contradicts --wall-hz and --sample-event");
-      plan.sample_hz = 0;
-      plan.off_cpu = false;
+      sampling.cpu_hz = 0;
+      sampling.off_cpu = false;
     }
     if (!event_name_.empty()) {
       for (const launch::CpuEvent& event : launch::usable_cpu_events({event_name_})) {
-        sampling_.overflow_event = {event.name, event.type, event.config, event_period_};
+        sampling.overflow_event = {event.name, event.type, event.config, event_period_};
       }
     }
-    sampling_.cpu = sampling_.wall = sampling_.overflow = rule_;
-    if (python_ == "all") sampling_.python = Python::kWithInterpreter;
-    if (python_ == "off") sampling_.python = Python::kOff;
-    launch::add_sampling(plan, sampling_);
+    sampling.cpu = sampling.wall = sampling.overflow = rule_;
+    if (python_ == "all") sampling.python = Python::kWithInterpreter;
+    if (python_ == "off") sampling.python = Python::kOff;
   }
 
  private:
-  launch::StackSampling sampling_;
   launch::SampleRule rule_;
   std::string event_name_;
   uint64_t event_period_ = 0;

@@ -12,6 +12,7 @@
 #include "analysis/metrics/chips.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/installation.h"
 #include "launch/amd/topology.h"
 #include "launch/gpu/pass_planner.h"
@@ -75,7 +76,7 @@ SamplingMethod method_of(const sdk::SamplingConfiguration& offered) {
 
 std::vector<SamplingMethod> query_sampling(const Sdk& sdk, sdk::Handle agent) {
   // Without this the SDK denies that it has PC sampling.
-  setenv("ROCPROFILER_PC_SAMPLING_BETA_ENABLED", "1", 0);
+  setenv(variable::kPcSamplingBeta, "1", 0);
   std::vector<SamplingMethod> methods;
   const auto add = [](const sdk::SamplingConfiguration* all, size_t count, void* data) {
     for (size_t index = 0; index < count; ++index) {

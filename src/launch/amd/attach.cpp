@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/installation.h"
 #include "launch/host/tasks.h"
 #include "launch/recording.h"
@@ -32,7 +33,7 @@ bool has_attach_support(uint32_t pid) {
 // The library reads the variables, and passes them on to the target.
 VendorLibrary load_with(const Variables& variables) {
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  return {{variables.at("ROCPROF_ATTACH_LIBRARY")}, "check the ROCm installation"};
+  return {{variables.at(variable::kRocprofAttachLibrary)}, "check the ROCm installation"};
 }
 
 class CollectorAttachment final : public Attachment {
@@ -54,10 +55,10 @@ class CollectorAttachment final : public Attachment {
 
  private:
   static Variables variables() {
-    return {{"ROCPROF_ATTACH_LIBRARY", find_attach_library(default_amd_tool_path())},
-            {"ROCPROF_ATTACH_TOOL_LIBRARY", collector_library("rocm")},
-            {"ROCPROF_ATTACH_OUTPUT_GENERATION_SYNC", "1"},
-            {"ROCPROFILER_PC_SAMPLING_BETA_ENABLED", "1"}};
+    return {{variable::kRocprofAttachLibrary, find_attach_library(default_amd_tool_path())},
+            {variable::kRocprofAttachToolLibrary, collector_library("rocm")},
+            {variable::kRocprofAttachSync, "1"},
+            {variable::kPcSamplingBeta, "1"}};
   }
 
   std::map<uint32_t, AmdAttachment> attachments_;

@@ -6,12 +6,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/topology.h"
 
 namespace waveprof::launch {
 
 std::string rocm_root() {
-  const std::string chosen = environment("ROCM_PATH");
+  const std::string chosen = environment(variable::kRocmPath);
   return chosen.empty() ? "/opt/rocm" : chosen;
 }
 
@@ -43,7 +44,7 @@ std::vector<std::string> rocm_library_candidates(const std::string& name) {
 bool can_load_rocm_collector() {
   if (!exists(system_path("/dev/kfd"))) return true;
   const std::string folders = fmt::format("{}/lib:{}:/usr/lib64:/usr/lib/x86_64-linux-gnu:/usr/lib",
-                                          rocm_root(), environment("LD_LIBRARY_PATH"));
+                                          rocm_root(), environment(variable::kLdLibraryPath));
   for (const std::string_view folder : split(folders, ":")) {
     if (!resolve_library(join_path(folder, "librocprofiler-sdk.so")).empty()) return true;
   }

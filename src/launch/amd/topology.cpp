@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/installation.h"
 #include "launch/host/tasks.h"
 
@@ -148,7 +149,7 @@ std::vector<Gpu> visible_under(const std::string& list, const std::vector<Gpu>& 
 }  // namespace
 
 std::string system_path(std::string_view path) {
-  return environment("WAVEPROF_SYSTEM_ROOT").append(path);
+  return environment(variable::kSystemRoot).append(path);
 }
 
 std::vector<Gpu> read_amd_gpus() {

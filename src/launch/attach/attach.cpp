@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/variables.h"
 #include "capture/part_name.h"
 #include "capture/raw_layout.h"
 #include "launch/attach/front_process.h"
@@ -49,12 +50,12 @@ void stop_agent(uint32_t pid) {
 
 class Session {
  public:
-  Session(const Plan& plan, const AttachTarget& target, uint32_t own_pid)
-      : plan_(plan), target_(target), own_pid_(own_pid) {}
+  Session(const Plan& plan, uint32_t own_pid)
+      : plan_(plan), target_(*plan.attach), own_pid_(own_pid) {}
 
   void attach(const Variables& variables) {
-    folder_ = variables.at("WAVEPROF_FOLDER");
-    launch_ = variables.at("WAVEPROF_LAUNCH");
+    folder_ = variables.at(variable::kFolder);
+    launch_ = variables.at(variable::kLaunch);
     for (const auto& [name, value] : variables) {
       settings_ += fmt::format("{}={}", name, value) + '\0';
     }
@@ -111,7 +112,7 @@ class Session {
   void load_libraries(uint32_t pid) const {
     RemoteCaller caller(pid);
     if (!has_agent(pid)) caller.load_library(collector_library("agent"));
-    for (const std::string& library : plan_.preload) caller.load_library(library);
+    for (const std::string& library : target_libraries(plan_)) caller.load_library(library);
   }
 
   void start_agent(uint32_t pid) const {
@@ -145,11 +146,12 @@ class Session {
 
 }  // namespace
 
-Outcome record_process(const Plan& plan, const AttachTarget& target) {
+Outcome record_process(const Plan& plan) {
+  const AttachTarget& target = *plan.attach;
   if (const std::string obstacle = why_not_recordable(program_of(target.pid)); !obstacle.empty()) {
     fail("cannot attach to process {}: {}", target.pid, obstacle);
   }
-  Session session(plan, target, continue_behind_front_process(target.seconds == 0));
+  Session session(plan, continue_behind_front_process(target.seconds == 0));
   record_attached(
       plan, target.pid, target.seconds,
       [&](const Variables& variables) { session.attach(variables); }, [&] { session.detach(); });

@@ -23,16 +23,9 @@ class Attachment {
   virtual void detached(uint32_t /*pid*/) {}
 };
 
-struct AttachTarget {
-  uint32_t pid = 0;
-  double seconds = 0;  // 0: until Enter or Ctrl-C, or the process ends
-  bool with_children = false;
-  std::vector<std::shared_ptr<Attachment>> attachments;
-};
-
-// Loads the agent and the plan's `preload` libraries into the process. They stay there, idle.
+// Loads the agent and the plan's libraries into `plan.attach`. They stay there, idle.
 // It returns in a child of the calling process; see front_process.h.
-Outcome record_process(const Plan& plan, const AttachTarget& target);
+Outcome record_process(const Plan& plan);
 
 // The path of the program that a process runs.
 std::string program_of(uint32_t pid);

@@ -8,7 +8,6 @@
 #include "capture/clock.h"
 #include "launch/causal/board_file.h"
 #include "launch/causal/locations.h"
-#include "launch/recording.h"
 
 namespace waveprof::launch {
 namespace {
@@ -28,7 +27,7 @@ class Experimenter final : public Watcher {
  public:
   Experimenter(const CausalOptions& options, const Plan& plan)
       : options_(options), locations_(options) {
-    result->sampling_period_ns = 1e9 / plan.sample_hz;
+    result->sampling_period_ns = 1e9 / plan.sampling.cpu_hz;
     const uint64_t seed = options.seed != 0 ? options.seed : capture::nanoseconds();
     for (size_t word = 0; word < std::size(random_state_); ++word) {
       random_state_[word] = seed * 0x9e3779b97f4a7c15 >> 16 * (word + 1);
@@ -180,15 +179,14 @@ class Experimenter final : public Watcher {
 
 std::shared_ptr<const model::CausalRun> add_experiments(Plan& plan, const CausalOptions& options,
                                                         std::span<const model::CausalRun> earlier) {
-  if (plan.sample_hz <= 0) fail_usage("causal experiments need CPU sampling");
+  if (plan.sampling.cpu_hz <= 0) fail_usage("causal experiments need CPU sampling");
   const auto experimenter = std::make_shared<Experimenter>(options, plan);
   if (options.end_to_end && options.delay_seconds == 0 && !earlier.empty()) {
     experimenter->select_from(earlier.back());
   }
-  plan.off_cpu = false;
-  plan.environment["WAVEPROF_CAUSAL_BOARD"] = experimenter->board_path();
-  plan.environment["WAVEPROF_NO_PYTHON_FRAMES"] = std::string("1");
-  plan.preload.push_back(collector_library("causal"));
+  plan.sampling.off_cpu = false;
+  plan.sampling.python = StackSampling::Python::kOff;
+  plan.causal_board = experimenter->board_path();
   plan.watchers.push_back(experimenter);
   return experimenter->result;
 }

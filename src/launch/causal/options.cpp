@@ -24,4 +24,9 @@ std::vector<uint32_t> parse_speedups(std::string_view text) {
   return speedups;
 }
 
+std::vector<std::string> parse_patterns(std::string_view text) {
+  const std::vector<std::string_view> patterns = split(text, ";\t");
+  return {patterns.begin(), patterns.end()};
+}
+
 }  // namespace waveprof::launch

@@ -32,4 +32,7 @@ struct CausalOptions {
 // From words such as "0,10,20-50" and "0-40:10". A bad one is a UsageError.
 std::vector<uint32_t> parse_speedups(std::string_view text);
 
+// From patterns with semicolons between them.
+std::vector<std::string> parse_patterns(std::string_view text);
+
 }  // namespace waveprof::launch

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/installation.h"
 
 namespace waveprof::launch {
@@ -19,7 +20,8 @@ VendorLibrary open_compiler(bool cuda) {
   if (!cuda) return {rocm_library_candidates("libhiprtc.so"), "install HIP, or set ROCM_PATH"};
   std::vector<std::string> candidates;
   for (const std::string& root :
-       {environment("CUDA_HOME"), environment("CUDA_PATH"), std::string("/usr/local/cuda")}) {
+       {environment(variable::kCudaHome), environment(variable::kCudaPath),
+        std::string("/usr/local/cuda")}) {
     const std::string found = root.empty() ? "" : resolve_library(root + "/lib64/libnvrtc.so");
     if (!found.empty()) candidates.push_back(found);
   }

@@ -2,10 +2,10 @@
 
 #include <bit>
 
-#include "agent/gpu/kernel_settings.h"
 #include "base/error.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof::launch {
 namespace {
@@ -35,6 +35,23 @@ const SamplingMethod& find_method(const Sampling& wanted,
   fail_usage("this GPU has no {} PC sampling{}; it has {}",
              wanted.method.empty() ? "such" : wanted.method,
              wanted.unit.empty() ? "" : " by " + wanted.unit, join(offered, " and "));
+}
+
+void add_counters(const KernelRequest& request, Variables& variables) {
+  using enum KernelRequest::Turns;
+  std::vector<std::string> lists;
+  for (const CounterSet& set : request.counter_sets) {
+    // Collectors keep every instance of a counter, so all channels come with its plain name.
+    lists.push_back(replace_all(join(set, ","), "[]", ""));
+    if (request.turns == kPasses) break;
+  }
+  variables[variable::kCounters] = join(lists, ";");
+  if (!request.extra_counters.empty()) variables[variable::kExtraCounters] = request.extra_counters;
+  if (lists.size() < 2) return;
+  std::string& rotation = variables[variable::kCounterRotation];
+  rotation = std::to_string(request.dispatches_per_turn);
+  if (request.turns == kOfEachKernel) rotation = "kernel";
+  if (request.turns == kOfEachLaunchSize) rotation = "kernel_launch_params";
 }
 
 }  // namespace
@@ -68,30 +85,25 @@ Sampling complete_sampling(const Sampling& wanted, const std::vector<SamplingMet
   return {method.name, method.unit, interval};
 }
 
-void request_filter(Plan& plan, const KernelFilter& filter) {
-  const auto set = [&plan](const char* name, const std::string& value) {
-    if (!value.empty()) plan.environment[name] = replace_all(value, "\\d", "[0-9]");
+void KernelRequest::add_variables(Variables& variables) const {
+  const auto set = [&variables](const char* name, const std::string& value) {
+    if (!value.empty()) variables[name] = replace_all(value, "\\d", "[0-9]");
   };
-  set(agent::kKernelIncludeSetting, filter.include);
-  set(agent::kKernelExcludeSetting, filter.exclude);
-  set(agent::kKernelIterationsSetting, filter.iteration_ranges());
-}
-
-void request_counters(Plan& plan, const std::vector<CounterSet>& sets,
-                      const std::string& rotation) {
-  std::vector<std::string> lists;
-  lists.reserve(sets.size());
-  // Collectors keep every instance of a counter, so all channels come with its plain name.
-  for (const CounterSet& set : sets) lists.push_back(replace_all(join(set, ","), "[]", ""));
-  plan.environment[agent::kCountersSetting] = join(lists, ";");
-  if (sets.size() > 1) plan.environment[agent::kRotationSetting] = rotation;
-}
-
-void request_sampling(Plan& plan, const Sampling& sampling) {
-  plan.environment[agent::kPcSamplingSetting] = sampling.method;
-  plan.environment[agent::kPcSamplingUnitSetting] = sampling.unit;
-  plan.environment[agent::kPcSamplingIntervalSetting] = std::to_string(*sampling.interval);
-  plan.environment["ROCPROFILER_PC_SAMPLING_BETA_ENABLED"] = std::string("1");
+  set(variable::kKernelInclude, filter.include);
+  set(variable::kKernelExclude, filter.exclude);
+  set(variable::kKernelIterations, filter.iteration_ranges());
+  if (!counter_sets.empty()) add_counters(*this, variables);
+  if (!empties_cache) set(variable::kCacheControl, "none");
+  if (pc_sampling) {
+    set(variable::kPcSampling, pc_sampling->method);
+    set(variable::kPcSamplingUnit, pc_sampling->unit);
+    set(variable::kPcSamplingInterval, std::to_string(*pc_sampling->interval));
+    set(variable::kPcSamplingBeta, "1");
+  }
+  if (thread_trace) {
+    thread_trace->add_variables(variables);
+    variables.try_emplace(variable::kKernelIterations, "1");
+  }
 }
 
 }  // namespace waveprof::launch

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "launch/gpu/thread_trace_request.h"
 #include "launch/gpu/vendor.h"
-#include "launch/plan.h"
+#include "launch/variables.h"
 
 namespace waveprof::launch {
 
@@ -30,9 +31,26 @@ struct Sampling {
 // Fills the open fields from `methods`, and throws a UsageError for what they do not allow.
 Sampling complete_sampling(const Sampling& wanted, const std::vector<SamplingMethod>& methods);
 
-void request_filter(Plan& plan, const KernelFilter& filter);
-// `rotation` is as in agent/gpu/kernel_settings.h, and matters only with several sets.
-void request_counters(Plan& plan, const std::vector<CounterSet>& sets, const std::string& rotation);
-void request_sampling(Plan& plan, const Sampling& sampling);
+struct KernelRequest {
+  // How several sets of counters share the program.
+  enum class Turns {
+    kPasses,           // it runs once for each
+    kDispatches,       // a process's dispatches take turns, `dispatches_per_turn` at a time
+    kOfEachKernel,     // each kernel's dispatches do
+    kOfEachLaunchSize  // those of each kernel, grid and workgroup do
+  };
+
+  // With Turns::kPasses, these are the variables of the first pass.
+  void add_variables(Variables& variables) const;
+
+  KernelFilter filter;
+  std::vector<CounterSet> counter_sets;
+  Turns turns = Turns::kPasses;
+  uint32_t dispatches_per_turn = 1;
+  std::string extra_counters;           // the absolute path of further definitions, for AMD
+  bool empties_cache = true;            // NVIDIA's L2, before each measured kernel
+  std::optional<Sampling> pc_sampling;  // from complete_sampling()
+  std::optional<ThreadTraceRequest> thread_trace;
+};
 
 }  // namespace waveprof::launch

@@ -8,16 +8,17 @@
 #include <array>
 #include <span>
 
+#include "base/variables.h"
 #include "capture/collection_change.h"
 
 namespace waveprof::launch {
 
-CollectionLog::CollectionLog(Plan& plan)
+CollectionLog::CollectionLog(const Plan& plan, Variables& variables)
     : file_(memfd_create("waveprof-collection", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
       starts_collecting_(!plan.selected_regions && !plan.count_region_references &&
                          (plan.periods.empty() || plan.periods[0].delay_ns == 0)) {
   fcntl(file_, F_ADD_SEALS, capture::kCollectionLogSeals);
-  plan.environment["WAVEPROF_COLLECTION_LOG"] = fmt::format("/proc/{}/fd/{}", getpid(), file_);
+  variables[variable::kCollectionLog] = fmt::format("/proc/{}/fd/{}", getpid(), file_);
 }
 
 CollectionLog::~CollectionLog() {

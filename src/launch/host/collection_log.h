@@ -11,8 +11,8 @@ namespace waveprof::launch {
 // When each process collects, as its agent reports, so that watchers obey pauses and periods too.
 class CollectionLog {
  public:
-  // Adds the setting that makes the plan's agents report.
-  explicit CollectionLog(Plan& plan);
+  // Adds the variable that makes the plan's agents report.
+  CollectionLog(const Plan& plan, Variables& variables);
   CollectionLog(const CollectionLog&) = delete;
   CollectionLog& operator=(const CollectionLog&) = delete;
   ~CollectionLog();

@@ -79,9 +79,7 @@ class ImageServer : public Watcher {
 
 void instrument_at_launch(Instrumenter& instrumenter, Plan& plan) {
   const auto server = std::make_shared<ImageServer>(instrumenter);
-  plan.environment["WAVEPROF_PROBE_SOCKET"] = server->name;
-  plan.environment["WAVEPROF_PROBE_LIBRARIES"] = instrumenter.wants_libraries() ? "1" : "0";
-  plan.preload.push_back(collector_library("probes"));
+  plan.probes = {.socket = server->name, .in_libraries = instrumenter.wants_libraries()};
   plan.watchers.push_back(server);
 }
 

@@ -44,7 +44,7 @@ class Instrumenter {
 
 // Both load the probes library. `instrumenter` must outlive the recording.
 void instrument_at_launch(Instrumenter& instrumenter, Plan& plan);
-void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget& target);
+void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget target);
 
 // The libraries that the loader would give a program or library.
 std::vector<std::string> linked_libraries(const std::string& path);

@@ -208,10 +208,11 @@ class LivePatcher : public Attachment {
 
 }  // namespace
 
-void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget& target) {
-  plan.preload.push_back(collector_library("probes"));
+void instrument_on_attach(Instrumenter& instrumenter, Plan& plan, AttachTarget target) {
+  plan.probes.emplace();
   target.attachments.push_back(make_amd_attachment());
   target.attachments.push_back(std::make_shared<LivePatcher>(instrumenter));
+  plan.attach = std::move(target);
 }
 
 }  // namespace waveprof::launch

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "binary/debug_file.h"
 
 namespace waveprof::launch {
@@ -25,8 +26,9 @@ struct EntryHeader {
 };
 
 std::string cache_folder() {
-  std::string base = environment("XDG_CACHE_HOME");
-  if (base.empty() && !environment("HOME").empty()) base = join_path(environment("HOME"), ".cache");
+  std::string base = environment(variable::kXdgCacheHome);
+  if (base.empty() && !environment(variable::kHome).empty())
+    base = join_path(environment(variable::kHome), ".cache");
   return base.empty() ? "" : join_path(base, "waveprof/probes");
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof::launch {
 namespace {
@@ -40,8 +41,8 @@ void MpiWorld::call(const char* name, Arguments... arguments) const {
 
 // Slurm's own variables do not count: a batch script has them without being a rank.
 std::unique_ptr<MpiWorld> MpiWorld::join() {
-  const bool is_open_mpi = names_several("OMPI_COMM_WORLD_SIZE");
-  if (!is_open_mpi && !names_several("PMI_SIZE")) return nullptr;
+  const bool is_open_mpi = names_several(variable::kOpenMpiSize);
+  if (!is_open_mpi && !names_several(variable::kPmiSize)) return nullptr;
   return std::unique_ptr<MpiWorld>(new MpiWorld(is_open_mpi));
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/amd/attach.h"
 #include "launch/amd/installation.h"
 #include "launch/profile/counter_files.h"
@@ -18,11 +19,11 @@ const char* output_format(const Pass& pass) {
 }
 
 void add_attach_variables(Variables& variables, const ProfileRequest& request) {
-  variables["ROCPROF_ATTACH_LIBRARY"] = find_attach_library(amd_tool_path(request));
-  variables["ROCPROF_ATTACH_TOOL_LIBRARY"] = amd_tool_path(request);
+  variables[variable::kRocprofAttachLibrary] = find_attach_library(amd_tool_path(request));
+  variables[variable::kRocprofAttachToolLibrary] = amd_tool_path(request);
   variables["ROCPROF_ATTACH_PID"] = std::to_string(request.attach_pid);
   // Otherwise the target writes its output some time after we have looked for it.
-  variables["ROCPROF_ATTACH_OUTPUT_GENERATION_SYNC"] = "1";
+  variables[variable::kRocprofAttachSync] = "1";
   if (request.attach_milliseconds == 0) return;
   variables["ROCPROF_ATTACH_DURATION"] = std::to_string(request.attach_milliseconds);
 }
@@ -43,8 +44,8 @@ Variables amd_tool_variables(const ProfileRequest& request, const Pass& pass,
   Variables variables = {
       {"ROCPROF_COUNTER_COLLECTION", counts ? "1" : "0"},
       {"ROCPROF_KERNEL_TRACE", "1"},
-      {"ROCPROF_OUTPUT_FORMAT", output_format(pass)},
-      {"ROCPROF_OUTPUT_PATH", amd_output_folder(request, pass)},
+      {variable::kRocprofOutputFormat, output_format(pass)},
+      {variable::kRocprofOutputPath, amd_output_folder(request, pass)},
   };
   if (counts) {
     const CounterSet& set = pass.counter_sets.front();
@@ -54,9 +55,9 @@ Variables amd_tool_variables(const ProfileRequest& request, const Pass& pass,
     if (!definitions.empty()) variables["ROCPROF_EXTRA_COUNTERS_CONTENTS"] = definitions;
   }
   if (pass.sampling) {
-    variables["ROCPROF_OUTPUT_FILE_NAME"] = kSamplesFileName;
-    variables["ROCPROFILER_PC_SAMPLING_BETA_ENABLED"] = "1";
-    variables["ROCPROF_PC_SAMPLING_METHOD"] = pass.sampling->method;
+    variables[variable::kRocprofOutputFileName] = kSamplesFileName;
+    variables[variable::kPcSamplingBeta] = "1";
+    variables[variable::kRocprofPcSamplingMethod] = pass.sampling->method;
     variables["ROCPROF_PC_SAMPLING_UNIT"] = pass.sampling->unit;
     variables["ROCPROF_PC_SAMPLING_INTERVAL"] = std::to_string(*pass.sampling->interval);
   }
@@ -72,10 +73,11 @@ Variables amd_tool_variables(const ProfileRequest& request, const Pass& pass,
 
 std::string find_amd_rocprofv3() {
   std::vector<std::string> candidates;
-  if (const std::string chosen = environment("ROCPROF"); chosen.find('/') != std::string::npos) {
+  if (const std::string chosen = environment(variable::kRocprof);
+      chosen.find('/') != std::string::npos) {
     candidates.push_back(chosen);
   } else {
-    const std::string folders = environment("PATH") + ":" + join_path(rocm_root(), "bin");
+    const std::string folders = environment(variable::kPath) + ":" + join_path(rocm_root(), "bin");
     for (const std::string_view folder : split(folders, ":")) {
       candidates.push_back(join_path(folder, "rocprofv3"));
     }

@@ -1,18 +1,12 @@
 #include "launch/profile/back_end.h"
 
-#include <poll.h>
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "capture/clock.h"
+#include "base/variables.h"
 #include "launch/amd/attach.h"
 #include "launch/amd/installation.h"
 #include "launch/profile/amd_tools.h"
-#include "launch/target.h"
 
 namespace waveprof::launch {
 namespace {
@@ -22,7 +16,7 @@ std::string native_tool_path() {
 }
 
 BackEnd amd_back_end(const ProfileRequest& request) {
-  const std::string chosen = environment("ROCPROF");
+  const std::string chosen = environment(variable::kRocprof);
   if (file_name(chosen) == "rocprofv3") return BackEnd::kRocprofv3;
   if (!chosen.empty() && chosen != "rocprofiler-sdk") {
     fail_usage("ROCPROF is '{}'; it can be rocprofiler-sdk, rocprofv3 or the path of rocprofv3",
@@ -45,53 +39,19 @@ Plan recording_of(const ProfileRequest& request, const Pass& pass) {
   Plan plan{.command = request.command,
             .folder = join_path(request.folder, "captures/" + pass.name)};
   plan.overwrite = true;
-  plan.copies = plan.allocations = plan.runtime_api = plan.off_cpu = false;
-  plan.sample_hz = 0;
-  request_filter(plan, request.filter);
-  if (request.torch_trace) plan.environment["WAVEPROF_TORCH_TRACE"] = "1";
-  if (!request.cache_control.empty())
-    plan.environment["WAVEPROF_CACHE_CONTROL"] = request.cache_control;
-  if (pass.sampling) {
-    request_sampling(plan, *pass.sampling);
-  } else {
-    request_counters(plan, pass.counter_sets, request.multiplexing);
-  }
+  plan.tracing = {.copies = false,
+                  .allocations = false,
+                  .runtime_api = false,
+                  .torch_operators = request.torch_trace};
+  plan.sampling = StackSampling::none();
+  using Turns = KernelRequest::Turns;
+  plan.in_kernels = {
+      .filter = request.filter,
+      .counter_sets = pass.counter_sets,
+      .turns = request.multiplexing == "kernel" ? Turns::kOfEachKernel : Turns::kOfEachLaunchSize,
+      .empties_cache = request.cache_control != "none",
+      .pc_sampling = pass.sampling};
   return plan;
-}
-
-Outcome run_without_agent(const PassLaunch& launch) {
-  std::fflush(nullptr);
-  const SignalRelay relay;
-  Target target(launch.command, launch.environment, relay);
-  target.release();
-  while (true) {
-    pollfd signals{.fd = relay.descriptor(), .events = POLLIN};
-    poll(&signals, 1, -1);
-    while (const int signal = relay.take()) {
-      if (signal != SIGCHLD && !relay.reached_group(signal)) kill(target.pid(), signal);
-    }
-    if (const std::optional<Outcome> outcome = target.outcome()) return *outcome;
-  }
-}
-
-// Ends with the duration or, without one, on Enter; or on a signal, or with the process.
-void stay_attached(const ProfileRequest& request, const Variables& environment) {
-  constexpr int kLivenessCheckMilliseconds = 20;
-  const bool timed = request.attach_milliseconds > 0;
-  const SignalRelay relay;
-  const AmdAttachment attachment(request.attach_pid, environment);
-  inform("attached to process {}{}", request.attach_pid, timed ? "" : "; press Enter to detach");
-  const model::Time end = capture::nanoseconds() + request.attach_milliseconds * 1'000'000;
-  pollfd events[] = {{.fd = relay.descriptor(), .events = POLLIN},
-                     {.fd = timed ? -1 : STDIN_FILENO, .events = POLLIN}};
-  while (is_running(request.attach_pid) && (!timed || capture::nanoseconds() < end)) {
-    poll(events, std::size(events), kLivenessCheckMilliseconds);
-    if (const int signal = relay.take(); signal != 0 && signal != SIGCHLD) return;
-    char typed[256];
-    if (events[1].revents == 0) continue;
-    if (read(STDIN_FILENO, typed, sizeof typed) > 0) return;
-    events[1].fd = -1;  // a script with no input still has signals
-  }
 }
 
 }  // namespace
@@ -141,8 +101,8 @@ PassLaunch prepare_pass(const ProfileRequest& request, BackEnd back_end, const G
   if (back_end == BackEnd::kAmdTool) {
     launch.environment = amd_tool_variables(request, pass, &gpu);
     if (request.attach_pid != 0) return launch;
-    const std::string earlier = environment("LD_PRELOAD");
-    launch.environment["LD_PRELOAD"] =
+    const std::string earlier = environment(variable::kLdPreload);
+    launch.environment[variable::kLdPreload] =
         (earlier.empty() ? "" : earlier + ":") + amd_tool_path(request);
     return launch;
   }
@@ -170,11 +130,11 @@ void check_back_end(const ProfileRequest& request, BackEnd back_end) {
   if (request.attach_pid != 0) check_amd_attachable(request.attach_pid);
 }
 
-Outcome run_pass(const ProfileRequest& request, const PassLaunch& launch) {
-  if (launch.recording) return record(*launch.recording);
-  if (!launch.command.empty()) return run_without_agent(launch);
-  stay_attached(request, launch.environment);
-  return {};
+Plan plan_of_pass(const ProfileRequest& request, const PassLaunch& launch) {
+  if (launch.recording) return *launch.recording;
+  Plan plan{.command = launch.command, .environment = launch.environment, .by_other_tool = true};
+  if (launch.command.empty()) plan.attach = {request.attach_pid, request.attach_milliseconds / 1e3};
+  return plan;
 }
 
 }  // namespace waveprof::launch

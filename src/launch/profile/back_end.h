@@ -33,6 +33,6 @@ PassLaunch prepare_pass(const ProfileRequest& request, BackEnd back_end, const G
 
 // Throws for what is missing on this machine, before any pass runs.
 void check_back_end(const ProfileRequest& request, BackEnd back_end);
-Outcome run_pass(const ProfileRequest& request, const PassLaunch& launch);
+Plan plan_of_pass(const ProfileRequest& request, const PassLaunch& launch);
 
 }  // namespace waveprof::launch

@@ -2,14 +2,13 @@
 
 #include <sys/stat.h>
 
-#include <cstring>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/export.h"
 #include "formats/input.h"
 #include "launch/amd/amd_vendor.h"
+#include "launch/passes.h"
 #include "launch/profile/counter_files.h"
 #include "launch/profile/pass_results.h"
 #include "launch/profile/system_facts.h"
@@ -72,12 +71,6 @@ void store_results(const ProfileRequest& request, const Pass& pass, const PassLa
   if (request.keep_raw_output) return;
   remove_tree(join_path(request.folder, "captures/" + pass.name));
   remove_tree(join_path(request.folder, "out/" + pass.name));
-}
-
-std::string describe_end(const Outcome& outcome) {
-  if (outcome.status == 0) return "was interrupted";
-  if (outcome.signal == 0) return fmt::format("exited with status {}", outcome.status);
-  return fmt::format("was ended by signal {} ({})", outcome.signal, strsignal(outcome.signal));
 }
 
 std::string describe_pass(const Pass& pass, const PassLaunch& launch, uint32_t attach_pid) {
@@ -178,29 +171,26 @@ int Profiler::run() {
   write_counter_files(request_, plan_, gpu_.gpu);
 
   DispatchNumbers numbers;
-  for (size_t index = 0; index < count; ++index) {
+  Passes passes{.count = count,
+                .quiet = request_.quiet,
+                .advice_on_failure = "Finished passes are kept, and the same command resumes"};
+  passes.plan_of = [&](size_t index) -> std::optional<Plan> {
     const Pass& pass = plan_.passes[index];
     const bool has_file = exists(results_path(request_, pass));
     if (folder.has_finished(pass.name) && (has_file || pass.sampling)) {
       if (has_file) numbers.recall_pass(results_path(request_, pass));
-      continue;
+      return std::nullopt;
     }
-    if (!request_.quiet) inform("pass {} of {}", index + 1, count);
     remove_tree(join_path(request_.folder, "out/" + pass.name));
-    const Outcome outcome = run_pass(request_, launches_[index]);
-    // A program that catches Ctrl-C may exit with 0, short of its kernels.
-    if (outcome.status != 0 || outcome.interrupted) {
-      const std::string message = fmt::format(
-          "pass {} of {} failed: the program {}. Finished passes are kept, and the same command "
-          "resumes",
-          index + 1, count, describe_end(outcome));
-      print_diagnostic("error: ", message);
-      return outcome.status != 0 ? outcome.status : 1;
-    }
+    return plan_of_pass(request_, launches_[index]);
+  };
+  passes.keep = [&](size_t index) {
+    const Pass& pass = plan_.passes[index];
     store_results(request_, pass, launches_[index], numbers);
     if (pass.sampling) store_samples(launches_[index]);
     folder.finish_pass(pass.name);
-  }
+  };
+  if (const int status = run_passes(passes).status) return status;
   if (plan_.measures_ceilings) measure_ceilings();
   folder.finish();
   return 0;

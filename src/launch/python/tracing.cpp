@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 namespace waveprof::launch {
 namespace {
@@ -44,15 +45,16 @@ std::string configuration(const PythonTracing& tracing) {
 
 }  // namespace
 
-void add_python_tracing(Plan& plan, const PythonTracing& tracing) {
-  plan.environment["WAVEPROF_PYTHON_CONFIG"] = configuration(tracing);
-  plan.environment["WAVEPROF_PYTHON_TRACE"] = tracing.only_marked ? "marked" : "all";
-  if (!tracing.setup_file.empty()) {
-    if (!exists(tracing.setup_file)) fail("there is no set-up file {}", tracing.setup_file);
-    plan.environment["WAVEPROF_PYTHON_SETUP"] = absolute_path(tracing.setup_file);
+void PythonTracing::add_variables(Variables& variables) const {
+  variables[variable::kPythonConfig] = configuration(*this);
+  variables[variable::kPythonTrace] = only_marked ? "marked" : "all";
+  if (!setup_file.empty()) {
+    if (!exists(setup_file)) fail("there is no set-up file {}", setup_file);
+    variables[variable::kPythonSetup] = absolute_path(setup_file);
   }
   std::string& path =
-      plan.environment.try_emplace("PYTHONPATH", environment("PYTHONPATH")).first->second;
+      variables.try_emplace(variable::kPythonPath, environment(variable::kPythonPath))
+          .first->second;
   path = fmt::format("{0}/python-startup:{0}/python:{0}/compat/python{1}{2}",
                      installed_path("lib/waveprof"), path.empty() ? "" : ":", path);
 }

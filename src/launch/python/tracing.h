@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "launch/plan.h"
+#include "launch/variables.h"
 
 namespace waveprof::launch {
 
@@ -14,6 +14,9 @@ struct PythonTracing {
     std::vector<std::string> exclude;
     std::vector<std::string> restrict_to;
   };
+
+  // Throws a UsageError for a malformed pattern.
+  void add_variables(Variables& variables) const;
 
   bool only_marked = false;  // inside @profile and `with profile:`
   Filter functions;
@@ -26,8 +29,5 @@ struct PythonTracing {
   int verbosity = 0;
   std::string setup_file;
 };
-
-// Throws a UsageError for a malformed pattern.
-void add_python_tracing(Plan& plan, const PythonTracing& tracing);
 
 }  // namespace waveprof::launch

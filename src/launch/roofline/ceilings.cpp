@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "launch/gpu/compute_device.h"
 
 namespace waveprof::launch {
@@ -116,8 +117,9 @@ std::string measure_all(model::Vendor vendor, const Gpu& gpu) {
 }
 
 std::string cache_folder() {
-  const std::string chosen = environment("XDG_CACHE_HOME");
-  return join_path(chosen.empty() ? environment("HOME") + "/.cache" : chosen, "waveprof/roofline");
+  const std::string chosen = environment(variable::kXdgCacheHome);
+  return join_path(chosen.empty() ? environment(variable::kHome) + "/.cache" : chosen,
+                   "waveprof/roofline");
 }
 
 // Other benchmarks, clocks or partitions make another entry.

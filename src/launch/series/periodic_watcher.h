@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "launch/plan.h"
 #include "launch/series/series_request.h"
+#include "launch/watcher.h"
 
 namespace waveprof::launch {
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "launch/plan.h"
+#include "launch/index_set.h"
 #include "launch/series/cpu_events.h"
 #include "launch/series/gpu_sensors.h"
 #include "launch/series/series_request.h"
-#include "launch/settings/table.h"
+#include "launch/watcher.h"
 
 namespace waveprof::launch {
 

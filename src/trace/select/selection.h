@@ -1,10 +1,12 @@
 // What part of a recording a command looks at, and how its kernels are named.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/number_set.h"
+#include "trace/select/omissions.h"
 
 namespace waveprof::trace {
 
@@ -26,6 +28,8 @@ struct Selection {
   // Names, or shell patterns. Keeps what happened in such a range, and the GPU work launched there.
   std::vector<std::string> ranges;
 
+  std::optional<Omissions> omissions;
+
   bool mangled_kernels = false;
   bool truncate_kernels = false;
   bool rename_kernels = false;  // after the innermost range around their launch
@@ -37,7 +41,7 @@ struct Selection {
   }
   bool renames_kernels() const { return mangled_kernels || truncate_kernels || rename_kernels; }
   bool changes_anything() const {
-    return has_window() || !ranges.empty() || has_owners() || renames_kernels();
+    return has_window() || !ranges.empty() || has_owners() || omissions || renames_kernels();
   }
 };
 

@@ -1,1 +1,0 @@
-waveprof_compat_names(rocprof-sys-python)

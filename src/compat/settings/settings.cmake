@@ -1,0 +1,1 @@
+waveprof_use_packages(waveprof_compat libmd)

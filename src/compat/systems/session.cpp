@@ -1,0 +1,116 @@
+#include "compat/systems/session.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/job.h"
+#include "base/json_writer.h"
+#include "command/coverage_files.h"
+#include "compat/settings/config_file.h"
+#include "compat/systems/translate.h"
+#include "launch/passes.h"
+
+namespace waveprof::compat {
+namespace {
+
+// It leaves out the environment, which holds secrets. As a config file it repeats the run.
+void write_metadata(const Settings& settings, const launch::Plan& plan, SystemsFiles& files) {
+  std::vector<const Setting*> chosen;
+  for (const Setting& setting : all_settings()) {
+    if (setting.replaced_by.empty() && setting.name != "CONFIG_FILE") chosen.push_back(&setting);
+  }
+  const std::string text = json_document([&](JsonWriter& json) {
+    json.begin_object();
+    json.key("rocprofiler-systems").begin_object();
+    json.key("metadata").begin_object();
+    json.key("info").begin_object();
+    json.key("COMMAND").values(plan.command);
+    json.field("HOSTNAME", host_name());
+    json.field("PID", files.pid());
+    json.field("PWD", absolute_path("."));
+    json.field("HW_CONCURRENCY", sysconf(_SC_NPROCESSORS_ONLN));
+    json.field("LAUNCH_TIME", files.keys().expand("%launch_time%"));
+    json.field("CAPTURE", plan.folder);
+    json.end_object();
+    write_settings_member({settings, chosen}, json);
+    json.key("output").values(files.all());
+    json.end_object();
+    json.end_object();
+    json.end_object();
+  });
+  const std::string path = files.path("metadata.json");
+  write_file(path, text);
+  files.written(path);
+}
+
+void report_gaps(const model::Catalog& catalog) {
+  for (const model::Loss& loss : catalog.losses()) inform("{}: {}", loss.name, loss.count);
+  for (const std::string& note : catalog.notes()) inform("{}", note);
+}
+
+void check_regions_closed(const model::Trace& trace) {
+  for (const model::Span& span : trace.spans) {
+    if (span.domain == model::Domain::kRange && span.flags == model::Span::kUnfinished) {
+      fail("the region '{}' was pushed and never popped", trace.catalog[span.name]);
+    }
+  }
+}
+
+}  // namespace
+
+SystemsSession::SystemsSession(Settings settings, std::vector<std::string> command)
+    : settings_(std::move(settings)),
+      command_(std::move(command)),
+      outputs_{.place = output_place(settings_, command_)} {}
+
+std::string SystemsSession::output_path(const std::string& name) const {
+  return outputs_.place.path(name);
+}
+
+// The ranks of a job share one capture, so that they can be analysed together.
+std::string SystemsSession::capture_folder() const {
+  const bool is_own = settings_.flag("USE_PID") && job_place().rank < 0;
+  return output_path(is_own ? fmt::format("capture-{}", getpid()) : "capture");
+}
+
+launch::Plan SystemsSession::plan() {
+  launch::Plan plan;
+  plan.command = command_;
+  plan.folder = capture_folder();
+  plan.overwrite = true;
+  plan.staging = outputs_.place.keys.expand(settings_.text("TMPDIR"));
+  plan.sampling = launch::StackSampling::none();
+  set_gpu_tracing(settings_, plan);
+  outputs_ = translate(settings_, outputs_.place, plan);
+  add_readings(outputs_.call_graphs, plan);
+  return plan;
+}
+
+launch::Outcome SystemsSession::record(const launch::Plan& plan) {
+  if (settings_.flag("DEBUG")) {
+    for (const auto& [name, value] : launch::target_variables(plan)) inform("{}={}", name, value);
+  }
+  launch::Outcome outcome = launch::run(plan);
+  try {
+    write_outputs(plan);
+  } catch (const Error& error) {
+    print_diagnostic("error: ", fmt::format("{}; the capture is in {}", error.what(), plan.folder));
+    if (outcome.status == 0) outcome.status = 1;
+  }
+  return outcome;
+}
+
+void SystemsSession::write_outputs(const launch::Plan& plan) {
+  SystemsFiles files(outputs_, plan);
+  write_metadata(settings_, plan, files);
+  report_gaps(files.store().catalog);
+  if (settings_.flag("CI") && !settings_.flag("CI_SKIP_PUSH_POP_CHECK"))
+    check_regions_closed(files.store());
+  write_coverage_files(plan.folder, [this](const std::string& name) { return output_path(name); });
+  if (settings_.integer("VERBOSE") >= 0) {
+    inform("'waveprof summary {}' sums this run up", plan.folder);
+  }
+}
+
+}  // namespace waveprof::compat

@@ -1,1 +1,0 @@
-waveprof_use_packages(waveprof_launch libmd)
