@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/instrumentation/coverage_counts.h"
+
 namespace waveprof::analysis {
 
 struct CoveragePoint {
@@ -30,6 +32,6 @@ struct Coverage {
   CoveredShare modules;
 };
 
-Coverage read_coverage(const std::string& capture_folder);
+Coverage coverage_of(const formats::CoverageCounts& by_label);
 
 }  // namespace waveprof::analysis

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "cli/analyze/flags.h"
 #include "command/command.h"
+#include "command/input_flags.h"
 #include "report/findings_view.h"
 #include "report/metrics/analysis_database.h"
 #include "report/metrics/explanation_view.h"
@@ -23,6 +24,7 @@ namespace {
 
 using metrics::Study;
 using Depth = metrics::StudyOptions::Depth;
+using Samples = metrics::StudyOptions::Samples;
 
 constexpr size_t kKernelsInDefaultView = 5;
 constexpr size_t kFindingsShown = 3;
@@ -36,6 +38,7 @@ class Analyze : public Command {
   void declare(Options& options) override { flags_.declare(options); }
 
   int run() override {
+    flags_.read_user_metrics();
     std::string answer = flags_.answer();
     if (answer.empty() && flags_.paths.empty()) answer = explain_without_workload();
     if (!answer.empty()) {
@@ -79,6 +82,8 @@ class Analyze : public Command {
     }
     if (flags_.most_kernels) flags_.look.most_kernels = *flags_.most_kernels;
     flags_.study.depth = needed_depth();
+    if (shows_blocks_ && is_text()) flags_.study.samples = Samples::kIfShown;
+    if (flags_.format == "db" || flags_.format == "csv") flags_.study.samples = Samples::kAlways;
   }
 
   Depth needed_depth() const {
@@ -90,10 +95,12 @@ class Analyze : public Command {
 
   void open(size_t index) {
     const std::string& path = flags_.paths[index];
-    Study& study = studies_.emplace_back(metrics::open_study(path, flags_.study_options(index)));
+    if (!exists(path)) fail("{} does not exist", path);
+    Study& study = studies_.emplace_back(
+        metrics::make_study(open_inputs({path}).as_workload(), flags_.study_options(index)));
     const std::string whose = flags_.paths.size() > 1 ? path + ": " : "";
     for (const std::string& warning : study.warnings) warn("{}{}", whose, warning);
-    if (study.rows.empty() && study.workload.sample_paths.empty() && !flags_.list_available) {
+    if (study.rows.empty() && !study.workload.has_samples && !flags_.list_available) {
       fail(
           "no profiling data found: {} has no dispatches; the program may have launched no "
           "kernel, or the profile's filters matched none",
@@ -150,10 +157,11 @@ class Analyze : public Command {
     if (format == "cells" && flags_.output_name.empty()) return print(render_cells());
     const std::string suffix = format == "cells" ? ".csv" : "." + format;
     const std::string path = output_path(format == "csv" ? "" : suffix);
-    if (format == "db") {
-      report::write_analysis_database(studies_, path);
-    } else if (format == "csv") {
-      report::write_analysis_csv(studies_, path);
+    if (format == "db" || format == "csv") {
+      std::vector<metrics::Results> results;
+      for (const Study& study : studies_) results.push_back(evaluate_each_kernel(study));
+      (format == "db" ? report::write_analysis_database : report::write_analysis_csv)(results,
+                                                                                      path);
     } else {
       write_file(path, format == "txt" ? render_text() : render_cells());
     }
@@ -176,11 +184,16 @@ class Analyze : public Command {
     std::string text;
     const auto add = [&](const std::string& part) { text += (text.empty() ? "" : "\n") + part; };
     for (const Study& study : studies_) render_views(study, add);
-    if (shows_blocks_) add(report::render_blocks(studies_, flags_.look));
+    if (shows_blocks_) {
+      std::vector<metrics::Results> results;
+      for (const Study& study : studies_)
+        results.push_back(evaluate_blocks(study, flags_.look.most_kernels));
+      add(report::render_blocks(results, flags_.look));
+    }
     if (shows_overview_) {
       text += "\nMore: --all or -b ID for tables, --memory-chart, --roofline, --explain METRIC.\n";
       if (!studies_[0].workload.trace_counters.empty()) text += "-b 98 shows the counters.\n";
-      if (!studies_[0].workload.sample_paths.empty()) text += "-b 21 shows the PC samples.\n";
+      if (studies_[0].workload.has_samples) text += "-b 21 shows the PC samples.\n";
     }
     return text;
   }
@@ -193,7 +206,7 @@ class Analyze : public Command {
       add(report::list_dispatches(study, SIZE_MAX, decimals));
     }
     if (flags_.list_operators || !study.options.selection.operators.empty()) {
-      add(report::list_operators(study, decimals));
+      add(report::list_operators(operator_tree(study), study, decimals));
     }
     if (shows_overview_) {
       const size_t usual = flags_.kernels.empty() ? kKernelsInDefaultView : SIZE_MAX;
@@ -246,6 +259,7 @@ class ComputeOptions : public Command {
   }
 
   int run() override {
+    flags_.read_user_metrics();
     const std::string answer = flags_.answer();
     if (answer.empty()) fail_usage("expected 'profile' or 'analyze'; see 'rocprof-compute --help'");
     print(answer);

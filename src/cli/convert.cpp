@@ -38,16 +38,14 @@ class Convert : public Command {
     layout_.rocpd_csv_layout = !amd_name.empty();
     if (!amd_name.empty() && !layout_.agent_index)
       layout_.agent_index = formats::AgentIndex::kRelative;
-    trace::Recording inputs = trace::open(paths_, selection_);
+    trace::Recording inputs = open_inputs(paths_, selection_, trace::Purpose::kExport);
     const std::string prefix = output_.path_of(output_.name.empty() ? "out" : output_.name);
     for (const Format format : formats_) {
       const bool is_set_of_files = format == Format::kCsv || format == Format::kFolded;
       inputs.protect_from(prefix + (is_set_of_files ? "_" : "_results."), extension_of(format));
     }
     // A database is copied table by table, which keeps more than the model holds.
-    const auto is_database = [](const auto& file) {
-      return file.kind == formats::Input::Kind::kRocpd;
-    };
+    const auto is_database = [](const auto& file) { return file.is("rocpd"); };
     if (std::any_of(inputs.files().begin(), inputs.files().end(), is_database) &&
         std::erase(formats_, Format::kRocpd) > 0) {
       const model::Catalog converted = trace::merge_inputs(inputs, prefix + "_results.db");

@@ -6,6 +6,7 @@
 #include "base/variables.h"
 #include "cli/thread_trace_flags.h"
 #include "command/command.h"
+#include "command/input_flags.h"
 #include "formats/threadtrace/decoded_trace.h"
 #include "report/threadtrace/thread_trace_view.h"
 #include "threadtrace/other_library.h"
@@ -131,10 +132,8 @@ void Decode::write(const formats::DecodedDispatch& dispatch) const {
 }
 
 void Decode::print(const formats::DecodedTraces& traces) const {
-  analysis::ThreadTraceAnalysis result{.warnings = traces.warnings};
-  for (const formats::DecodedDispatch& dispatch : traces.dispatches) {
-    result.dispatches.push_back(analysis::summarize(dispatch, hidden_latency_));
-  }
+  const analysis::ThreadTraceAnalysis result =
+      analysis::analyze_thread_traces(traces, hidden_latency_);
   if (json_) {
     JsonWriter json = JsonWriter::to_stdout();
     return report::write_thread_traces(json, result);
@@ -149,7 +148,8 @@ int Decode::run() {
   if (inputs_.paths.empty()) fail_usage("name a thread trace (.att), or a folder that has some");
   choose_outputs();
   const formats::StreamDecoder decoder = choose_decoder();
-  const formats::ThreadTraceFiles files = formats::find_thread_traces(inputs_);
+  const formats::ThreadTraceFiles files =
+      open_inputs(inputs_.paths, {}, trace::Purpose::kWaves).thread_traces(inputs_);
   if (files.code_alone) {
     write_code_alone(*files.code_alone);
     return 0;

@@ -1,9 +1,8 @@
-#include "analysis/diff/runs.h"
-#include "analysis/findings/investigation.h"
 #include "base/error.h"
+#include "cli/report_page.h"
 #include "command/command.h"
+#include "command/input_flags.h"
 #include "report/diff_view.h"
-#include "report/html/page.h"
 
 namespace waveprof::cli {
 namespace {
@@ -36,6 +35,7 @@ class Diff : public Command {
         .label("FILE");
     options.flag("--all", all_, "Also list entries that did not change");
     options.value("--top", rows_, "How many entries to list (default 30)").label("N");
+    declare_selection(options, selection_);
   }
 
   int run() override {
@@ -44,7 +44,8 @@ class Diff : public Command {
                                       share_percent_ / 100};
     if (limits.threshold < 0 || limits.least_share < 0)
       fail_usage("a percentage cannot be negative");
-    const analysis::Comparison comparison = analysis::compare_runs(base_, changed_, limits);
+    const std::vector<analysis::MeasuredRun> base = measure_runs(base_, selection_);
+    const analysis::Comparison comparison = analysis::compare_runs(base, measure_new(), limits);
     if (json_) {
       JsonWriter json = JsonWriter::to_stdout();
       report::write_comparison(json, comparison);
@@ -52,12 +53,22 @@ class Diff : public Command {
       fmt::print("{}",
                  (markdown_ ? report::diff_markdown : report::diff_text)(comparison, rows_, all_));
     }
-    if (!html_.empty())
-      report::write_html_report(html_, analysis::investigate({changed_[0]}, {}, true), &comparison);
+    if (!html_.empty()) write_report_page(html_, first_new_, &comparison);
     return gate_percent_ && comparison.count(analysis::Verdict::kSlower) > 0 ? kGateTripped : 0;
   }
 
  private:
+  // The page's run is measured while it is investigated.
+  std::vector<analysis::MeasuredRun> measure_new() {
+    if (html_.empty()) return measure_runs(changed_, selection_);
+    trace::Recording first = open_inputs({changed_[0]}, selection_, trace::Purpose::kEverything);
+    first_new_ = analysis::investigate({&first, 1}, {.with_views = true, .measures_first = true});
+    std::vector<analysis::MeasuredRun> runs =
+        measure_runs(std::span(changed_).subspan(1), selection_);
+    runs.insert(runs.begin(), first_new_.first_run);
+    return runs;
+  }
+
   void settle_sides() {
     if (pair_.size() == 2 && base_.empty() && changed_.empty()) {
       base_ = {pair_[0]};
@@ -70,6 +81,8 @@ class Diff : public Command {
   std::vector<std::string> pair_;
   std::vector<std::string> base_;
   std::vector<std::string> changed_;
+  trace::Selection selection_;
+  analysis::Investigation first_new_;
   std::optional<double> gate_percent_;
   double threshold_percent_ = 5;
   double share_percent_ = 2;

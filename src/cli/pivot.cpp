@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "command/command.h"
-#include "formats/export.h"
-#include "formats/input.h"
+#include "command/input_flags.h"
+#include "trace/passes/counter_pivot.h"
+#include "trace/passes/join.h"
 
 namespace waveprof::cli {
 namespace {
@@ -24,43 +25,36 @@ class Pivot : public Command {
 
   int run() override {
     if (paths_.empty()) fail_usage("name at least one file or folder to read");
-    std::vector<formats::Input> csv_files;
-    std::vector<std::string> other_paths;
-    for (const std::string& path : paths_) {
-      const std::vector<std::string> found = formats::find_counter_files({path});
-      for (const std::string& file : found) {
-        formats::Input input = formats::recognise(file);
-        const bool is_counters = input.csv_kind == formats::CsvKind::kCounters;
-        is_counters ? csv_files.push_back(std::move(input)) : other_paths.push_back(file);
-      }
-      if (found.empty()) other_paths.push_back(path);
-    }
-    std::vector<std::string> paths;
-    paths.reserve(csv_files.size());
-    for (const formats::Input& input : csv_files) paths.push_back(input.readable_path);
-    protect(formats::Inputs(csv_files));
-    const TemporaryFolder converted;
-    if (!other_paths.empty()) convert(other_paths, paths.emplace_back(converted.path()));
-
-    const std::vector<std::string> files = formats::find_counter_files(paths);
-    if (files.empty()) fail("there are no counters in {}", join(paths_, ", "));
-    if (verbose_) inform("reading {}", join(files, ", "));
-    formats::pivot_counters(files, output_, keep_agent_prefix_);
+    trace::Recording inputs = open_inputs(chosen_paths(), {}, trace::Purpose::kExport);
+    if (!output_.starts_with("/dev/")) inputs.protect_from(output_);
+    if (verbose_) inform("reading {}", inputs.name());
+    model::Trace described;
+    trace::CounterPivot pivot(described.catalog);
+    inputs.read(described.catalog, pivot);
+    const trace::Join joined = trace::join_passes(
+        pivot.passes([&](const model::Kernel& kernel) { return pivot.is_counted(kernel); }));
+    if (joined.dispatches.rows.empty()) fail("there are no counters in {}", join(paths_, ", "));
+    for (const std::string& note : joined.notes) warn("{}", note);
+    if (write_pivot(joined.dispatches, pivot.kernels(), described, output_, keep_agent_prefix_))
+      inform("some dispatches are alike in several processes; Process_Id tells them apart");
     return 0;
   }
 
  private:
-  void protect(const formats::Inputs& inputs) const {
-    if (!output_.starts_with("/dev/")) inputs.protect_from(output_);
-  }
-
-  void convert(const std::vector<std::string>& paths, const std::string& folder) const {
-    formats::Inputs inputs(paths);
-    protect(inputs);
-    model::Trace trace;
-    inputs.read(trace.catalog, trace);
-    formats::export_files(formats::split_by_process(trace), formats::Format::kCsv,
-                          join_path(folder, "out"), {.statistics = false});
+  // Of a folder with counter files, AMD's script reads only those.
+  std::vector<std::string> chosen_paths() const {
+    std::vector<std::string> chosen;
+    for (const std::string& path : paths_) {
+      const formats::CounterFiles found =
+          is_folder(path) ? formats::find_counter_files(path) : formats::CounterFiles();
+      if (found.left_out > 0) {
+        warn("{} counter files in {} are in no pmc_N or pass_N folder, and are left out",
+             found.left_out, path);
+      }
+      chosen.insert(chosen.end(), found.paths.begin(), found.paths.end());
+      if (found.paths.empty()) chosen.push_back(path);
+    }
+    return chosen;
   }
 
   std::vector<std::string> paths_;

@@ -30,7 +30,7 @@ class Profile : public Command {
   int run() override {
     launch::ProfileRequest& request = flags_.request;
     if (!flags_.config_folder.empty())
-      request.catalogue_files = yaml_files_in(flags_.config_folder);
+      request.metric_files = {{flags_.config_folder}, {}, metrics::architecture_names()};
     if (print_listing()) return 0;
     flags_.check();
     const launch::FoundGpu gpu = choose_gpu(!flags_.dry_run);
@@ -51,12 +51,6 @@ class Profile : public Command {
   }
 
  private:
-  static std::vector<std::string> yaml_files_in(const std::string& folder) {
-    std::vector<std::string> files = list_folder(folder);
-    std::erase_if(files, [](const std::string& path) { return !path.ends_with(".yaml"); });
-    return files;
-  }
-
   launch::FoundGpu choose_gpu(bool must_exist) const {
     if (!flags_.architecture.empty()) {
       if (must_exist)
@@ -136,7 +130,7 @@ class Profile : public Command {
   metrics::Catalogue catalogue_of(const std::string& architecture) const {
     return metrics::load_catalogue(
         architecture.empty() ? choose_gpu(false).gpu.architecture : architecture,
-        flags_.request.catalogue_files);
+        flags_.request.metric_files);
   }
 
   bool print_listing() const {

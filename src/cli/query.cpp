@@ -4,6 +4,7 @@
 #include "command/command.h"
 #include "command/input_flags.h"
 #include "command/loss_warnings.h"
+#include "formats/io/input_file.h"
 
 namespace waveprof::cli {
 namespace {
@@ -29,7 +30,7 @@ class Query : public Command {
   int run() override {
     if (sql_.empty() && script_.empty()) fail_usage("give the statement with --query");
     const std::string script = script_.empty() ? "" : formats::read_input(script_);
-    trace::Recording inputs = trace::open(paths_, selection_);
+    trace::Recording inputs = open_inputs(paths_, selection_);
     trace::Query query(inputs);
     for (const std::string& sql : {script, sql_}) {
       if (!query.start(sql) && !sql.empty()) warn("SQL: there is nothing but comments");

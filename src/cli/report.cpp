@@ -1,9 +1,9 @@
-#include "analysis/diff/runs.h"
-#include "analysis/findings/investigation.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "cli/report_page.h"
 #include "cli/thread_trace_flags.h"
 #include "command/command.h"
+#include "command/input_flags.h"
 #include "report/findings_view.h"
 #include "report/html/page.h"
 
@@ -23,6 +23,7 @@ class Report : public Command {
     options.flag("--json", json_, "Print the findings as JSON; writes a page only with -o");
     options.list("--base", base_, "Earlier runs to compare the first input with").label("INPUT");
     declare_traced_code(options, thread_traces_);
+    declare_selection(options, selection_);
   }
 
   int run() override {
@@ -30,8 +31,9 @@ class Report : public Command {
     if (output_.empty() && !json_) output_ = "report.html";
     if (output_.empty() && !base_.empty()) fail_usage("--base is for the page; use diff --json");
     protect_inputs();
-    const analysis::Investigation found =
-        analysis::investigate(inputs_, thread_traces_, !output_.empty());
+    std::vector<trace::Recording> recordings = open();
+    analysis::Investigation found =
+        analysis::investigate(recordings, {thread_traces_, !output_.empty(), !base_.empty()});
     if (!output_.empty()) write_page(found);
     if (json_) {
       JsonWriter json = JsonWriter::to_stdout();
@@ -60,12 +62,26 @@ class Report : public Command {
     }
   }
 
-  void write_page(const analysis::Investigation& found) const {
-    if (base_.empty()) return report::write_html_report(output_, found, nullptr);
-    const analysis::Comparison comparison = analysis::compare_runs(base_, {inputs_[0]}, {});
-    report::write_html_report(output_, found, &comparison);
+  // The input that is compared is opened by itself.
+  std::vector<trace::Recording> open() const {
+    const auto rest = base_.empty() ? inputs_.end() : inputs_.begin() + 1;
+    std::vector<trace::Recording> recordings;
+    for (const std::vector<std::string>& paths :
+         {std::vector(inputs_.begin(), rest), std::vector(rest, inputs_.end())}) {
+      if (paths.empty()) continue;
+      recordings.push_back(open_inputs(paths, selection_, trace::Purpose::kEverything));
+    }
+    return recordings;
   }
 
+  void write_page(analysis::Investigation& found) const {
+    if (base_.empty()) return write_report_page(output_, found, nullptr);
+    const analysis::Comparison comparison =
+        analysis::compare_runs(measure_runs(base_, selection_), {found.first_run}, {});
+    write_report_page(output_, found, &comparison);
+  }
+
+  trace::Selection selection_;
   std::vector<std::string> inputs_;
   std::vector<std::string> base_;
   formats::ThreadTraceInputs thread_traces_;

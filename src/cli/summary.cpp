@@ -8,7 +8,6 @@
 #include "command/input_flags.h"
 #include "command/loss_warnings.h"
 #include "formats/capture/symbolizer.h"
-#include "formats/workload/workload.h"
 #include "launch/mpi/reduce.h"
 #include "model/tee.h"
 #include "report/summary_view.h"
@@ -43,24 +42,19 @@ class Summary : public Command {
   }
 
   int run() override {
-    trace::Recording inputs = trace::open(paths_, selection_);
+    trace::Recording inputs = open_inputs(paths_, selection_);
     const bool wants_tables = !tables_.format.empty() || tables_.is_given() || choice_.domains ||
                               choice_.by_rank || !choice_.region_categories.empty();
     if (order_ && wants_tables && !json_) fail_usage("--sort does not apply to rocpd's tables");
     const std::unique_ptr<launch::MpiWorld> world = no_mpi_ ? nullptr : launch::MpiWorld::join();
     const bool is_first = !world || world->rank() == 0;
-    for (const std::string& path : paths_) {
-      if (is_first && formats::holds_workload(path)) {
-        inform("{} is a workload, and each of its passes counts here; analyze joins them", path);
-      }
-    }
     if (wants_tables) {
       if (is_first) json_ ? print_json_with_tables(inputs) : write_tables(inputs);
       return 0;
     }
     const formats::Input& first = inputs.files()[0];
     const bool is_shared = world && inputs.files().size() == 1 && !selection_.changes_anything() &&
-                           first.kind == formats::Input::Kind::kCapture;
+                           first.is("capture") && !inputs.joins_passes();
     if (!is_first && !is_shared) return 0;
     analysis::Summary summary =
         is_shared ? summarize_together(first.path, *world) : analysis::summarize(inputs);

@@ -9,7 +9,8 @@ namespace waveprof {
 void write_coverage_files(const std::string& capture_folder,
                           const std::function<std::string(const std::string&)>& path_of) {
   if (!is_folder(capture_folder)) return;
-  const analysis::Coverage coverage = analysis::read_coverage(capture_folder);
+  const analysis::Coverage coverage =
+      analysis::coverage_of(formats::read_coverage_counts(capture_folder));
   if (coverage.points.empty()) return;
   write_file(path_of("coverage.txt"), report::coverage_text(coverage));
   write_file(path_of("coverage.json"), report::coverage_json(coverage));

@@ -91,6 +91,14 @@ void declare_layout(Options& options, formats::ExportOptions& layout) {
   }
 }
 
+trace::Recording open_inputs(const std::vector<std::string>& paths, trace::Selection selection,
+                             trace::Purpose purpose) {
+  trace::Recording recording = trace::open(paths, std::move(selection), purpose);
+  for (const std::string& warning : recording.warnings()) warn("{}", warning);
+  for (const std::string& note : recording.notes()) inform("{}", note);
+  return recording;
+}
+
 void add_formats(const std::string& word, std::vector<formats::Format>& formats) {
   for (const std::string_view name : split(word, ", ")) {
     const std::optional<formats::Format> format = formats::format_named(to_lower(name));

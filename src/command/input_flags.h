@@ -17,6 +17,10 @@ void declare_kernel_names(Options& options, trace::Selection& selection);
 void declare_selection(Options& options, trace::Selection& selection);
 void declare_layout(Options& options, formats::ExportOptions& layout);
 
+// trace::open(), which then says on stderr which files it passed over.
+trace::Recording open_inputs(const std::vector<std::string>& paths, trace::Selection selection = {},
+                             trace::Purpose purpose = trace::Purpose::kEvents);
+
 // "csv", or "csv,json".
 void add_formats(const std::string& word, std::vector<formats::Format>& formats);
 

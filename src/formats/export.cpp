@@ -118,12 +118,6 @@ std::vector<std::string> export_files(std::span<const ProcessTrace> traces, Form
   return {path};
 }
 
-void export_file(Source& source, Format format, const std::string& path) {
-  Trace trace;
-  source.read(trace.catalog, trace);
-  write_one_file(split_by_process(trace), format, path, {});
-}
-
 std::vector<std::string> left_out_of(Format format, std::span<const ProcessTrace> traces) {
   std::vector<std::string> missing;
   if (format == Format::kRocpd || format == Format::kFolded) return missing;

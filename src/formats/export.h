@@ -26,9 +26,6 @@ struct ExportOptions {
 std::vector<std::string> export_files(std::span<const ProcessTrace> traces, Format format,
                                       const std::string& prefix, const ExportOptions& options = {});
 
-// Writes one file, under exactly this name. Not for CSV or folded stacks.
-void export_file(Source& source, Format format, const std::string& path);
-
 // What the format has no place for, such as "120 CPU samples".
 std::vector<std::string> left_out_of(Format format, std::span<const ProcessTrace> traces);
 

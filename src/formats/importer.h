@@ -73,6 +73,8 @@ class Importer {
     batcher_.add(row);
   }
   void flush() { batcher_.flush(); }
+  // For a format that has its rows in batches already.
+  Sink& sink() { return sink_; }
   void promise(Promise promise) { batcher_.promise(promise); }
 
   // Whether `input` is to read the process. One that was in another input, as with a file and what

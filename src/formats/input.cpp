@@ -1,81 +1,47 @@
 #include "formats/input.h"
 
+#include <string.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/units.h"
-#include "capture/capture.h"
-#include "formats/amd/vocabulary.h"
-#include "formats/capture/symbolizer.h"
-#include "formats/io/json_reader.h"
-#include "formats/io/once.h"
+#include "formats/amd/run_names.h"
+#include "formats/importer.h"
+#include "formats/io/input_file.h"
+#include "formats/recognise.h"
 #include "formats/rocpd/package.h"
-#include "formats/rocpd/reader.h"
-#include "formats/rocprof_json/reader.h"
-#include "formats/rocprof_legacy/reader.h"
-#include "formats/torch/reader.h"
 
 namespace waveprof::formats {
 namespace {
 
-using Kind = Input::Kind;
-
-// rocprofv3 names its files <prefix>_<name>.<extension>. This gives the path up to <name>.
-std::optional<std::string> rocprof_prefix(const std::string& path) {
-  std::vector<std::string> names = {"results",
-                                    "agent_info",
-                                    "regions_trace",
-                                    "counter_collection",
-                                    "counter_collection_trace",
-                                    "pc_sampling_host_trap",
-                                    "pc_sampling_stochastic"};
-  for (size_t i = 0; i < kGroupCount; ++i) {
-    names.push_back(fmt::format("{}_trace", names_of(static_cast<Group>(i)).file));
-  }
-  const std::string file = file_name(path) + ".";
-  for (const std::string& name : names) {
-    const size_t at = file.rfind(name + ".");
-    if (at == std::string::npos) continue;
-    const size_t length = at > 0 && file[at - 1] == '_' ? at - 1 : at;
-    return absolute_path(parent_folder(path)) + "/" + file.substr(0, length);
-  }
-  return std::nullopt;
-}
-
-// What the files of one run have in common.
-std::string run_of(const std::string& path) {
-  const std::string file(without_compression_suffix(file_name(path)));
-  return rocprof_prefix(path).value_or(absolute_path(parent_folder(path)) + "/" +
-                                       file.substr(0, file.rfind('.')));
-}
-
-// `convert` writes several processes to one database, but to CSV as [pass_N/]<prefix>_<pid>. This
-// gives the run of that database, or "".
-std::string whole_run_of(const Input& input) {
-  const std::string run = run_of(input.path);
-  const std::string name = file_name(run);
-  const size_t cut = name.rfind('_');
-  if (input.kind != Kind::kRocprofCsv || cut == name.npos || !parse_unsigned(name.substr(cut + 1)))
-    return "";
-  const std::string folder = parent_folder(run);
-  return join_path(file_name(folder).starts_with("pass_") ? parent_folder(folder) : folder,
-                   name.substr(0, cut));
-}
-
-// Of one run's formats, the one with the highest of these holds the most.
-int completeness(const Input& input) {
-  if (input.kind == Kind::kRocprofJson) {
-    return file_size(input.readable_path) <= JsonDocument::kMostBytes ? 4 : 0;
-  }
-  if (input.csv_kind == CsvKind::kPcSamples) return 3;  // rocprofv3 leaves them out of rocpd
-  return input.kind == Kind::kRocpd || input.kind == Kind::kLegacyDatabase ? 2 : 1;
-}
-
 [[noreturn]] void refuse(const Input& input) {
   fail("cannot read {}: {}", input.path, input.refusal);
+}
+
+// So that pass 2 comes before pass 10, and likewise for ranks.
+std::vector<std::string> list_by_number(const std::string& folder) {
+  std::vector<std::string> paths = list_folder(folder);
+  std::sort(paths.begin(), paths.end(), [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return paths;
+}
+
+// Other files may be anything, but one with rocprofv3's name must not go missing silently.
+Input recognise_in_folder(const std::string& path) {
+  if (has_rocprof_name(path)) {
+    Input input = recognise(path);
+    if (input.format == nullptr && !input.is_known) refuse(input);
+    return input;
+  }
+  try {
+    return file_size(path) > 0 ? recognise(path) : Input{path};
+  } catch (const Error&) {
+    return {path};
+  }
 }
 
 // A folder or a wildcard often takes in a run's statistics and Perfetto file as well, which repeat
@@ -84,145 +50,164 @@ std::vector<const Input*> with_events_of_their_own(std::span<const Input> refuse
                                                    std::span<const Input> read) {
   if (refused.empty()) return {};
   std::set<std::string> runs;
-  for (const Input& input : read) runs.insert({run_of(input.path), whole_run_of(input)});
+  for (const Input& input : read) runs.insert({run_of(input.path), input.merged_run});
   std::vector<const Input*> others;
   for (const Input& input : refused) {
     const bool is_packed = input.path.ends_with(".xz") || input.path.ends_with(".bz2");
     const bool repeats = is_packed ? exists(input.path.substr(0, input.path.rfind('.')))
-                                   : input.csv_kind == CsvKind::kStatistics ||
-                                         input.csv_kind == CsvKind::kPivoted ||
-                                         runs.contains(run_of(input.path));
+                                   : input.only_repeats || runs.contains(run_of(input.path));
     if (!repeats) others.push_back(&input);
   }
   return others;
 }
 
-void warn_of_passing_over(const std::vector<const Input*>& files) {
-  if (files.empty() || !is_news("passed over " + files[0]->path)) return;
+std::string describe_passing_over(const std::vector<const Input*>& files) {
   const std::string more = " and " + format_counted(files.size() - 1, "more file");
-  warn("passing over {}{}: {}", files[0]->path, files.size() > 1 ? more : "", files[0]->refusal);
+  return fmt::format("passing over {}{}: {}", files[0]->path, files.size() > 1 ? more : "",
+                     files[0]->refusal);
 }
 
 }  // namespace
 
-Inputs::Inputs(const std::vector<std::string>& paths) {
+Inputs::Inputs(const std::vector<std::string>& paths, Waves waves) : waves_(waves) {
   if (paths.empty()) fail_usage("name at least one capture, file or folder to read");
   for (const std::string& pattern : paths) {
-    for (const std::string& path : expand_wildcards(pattern)) add(path);
+    for (const std::string& path : expand_wildcards(pattern)) {
+      const size_t files_before = files_.size();
+      if (!add_waves(path)) {
+        add(path);
+      } else if (waves != Waves::kOnly) {
+        const size_t passed_before = passed_over_.size();
+        search(path);
+        passed_over_.resize(passed_before);
+      }
+      for (Input& input : std::span(files_).subspan(files_before)) input.named_as = path;
+    }
   }
   drop_repeats();
   if (files_.empty() && !passed_over_.empty()) refuse(passed_over_[0]);
   for (const Input* input : with_events_of_their_own(passed_over_, files_)) refuse(*input);
 }
 
+// Where nothing else is wanted, every path is the decoder's: it also takes code, and streams under
+// any name.
+bool Inputs::add_waves(const std::string& path) {
+  if (waves_ == Waves::kRefused) return false;
+  for (const InputFormat& format : input_formats()) {
+    if (format.content != Content::kWaves) continue;
+    if (waves_ == Waves::kToo && !(is_folder(path) && format.is_under(path))) continue;
+    files_.push_back({path, &format});
+    return true;
+  }
+  return false;
+}
+
 // Only the first database stays open, as a job may have more ranks than a process has descriptors.
 void Inputs::keep(Input input) {
-  if (!files_.empty() || input.kind == Kind::kRefused) input.database.reset();
-  (input.kind == Kind::kRefused ? passed_over_ : files_).push_back(std::move(input));
+  if (input.format != nullptr && input.format->members != nullptr) {
+    for (Input& member : input.format->members(input)) keep(std::move(member));
+    return;
+  }
+  if (input.format != nullptr && input.format->content == Content::kWaves &&
+      waves_ == Waves::kRefused) {
+    input.format = nullptr;
+    input.refuse("it is a thread trace; see 'waveprof decode'");
+  }
+  if (!files_.empty() || input.format == nullptr) input.database.reset();
+  (input.format == nullptr ? passed_over_ : files_).push_back(std::move(input));
 }
 
 void Inputs::add(const std::string& path) {
-  if (is_folder(path) && !capture::is_capture(path)) {
-    const size_t files_before = files_.size();
-    const size_t passed_before = passed_over_.size();
-    add_folder(path);
-    if (files_.size() == files_before) {
-      if (passed_over_.size() > passed_before) refuse(passed_over_[passed_before]);
-      fail("{} holds no capture, rocpd database, or JSON or CSV trace", path);
-    }
-    warn_of_passing_over(with_events_of_their_own(std::span(passed_over_).subspan(passed_before),
-                                                  std::span(files_).subspan(files_before)));
-    passed_over_.resize(passed_before);
-    return;
+  if (!is_folder(path)) {
+    Input input = recognise(path);
+    if (input.format == nullptr && !input.is_known) refuse(input);
+    return keep(std::move(input));
   }
-  Input input = recognise(path);
-  if (input.kind == Kind::kUnknown) refuse(input);
-  if (input.kind != Kind::kPackageIndex) return keep(std::move(input));
-  for (const std::string& database : read_package_index(path)) {
-    Input listed = recognise(database);
-    if (listed.kind != Kind::kRocpd)
-      fail("{} lists {}, which is not a rocpd database", path, database);
-    keep(std::move(listed));
+  const size_t files_before = files_.size();
+  const size_t passed_before = passed_over_.size();
+  search(path);
+  if (files_.size() == files_before) {
+    if (passed_over_.size() > passed_before) refuse(passed_over_[passed_before]);
+    fail("{} holds no capture, rocpd database, or JSON or CSV trace", path);
   }
+  const std::vector<const Input*> missed = with_events_of_their_own(
+      std::span(passed_over_).subspan(passed_before), std::span(files_).subspan(files_before));
+  if (!missed.empty()) warnings_.push_back(describe_passing_over(missed));
+  passed_over_.resize(passed_before);
 }
 
-void Inputs::add_folder(const std::string& folder) {
-  if (capture::is_capture(folder)) return files_.push_back({Kind::kCapture, folder});
-  const std::string index = join_path(folder, "index.yaml");
-  if (exists(index) && recognise(index).kind == Kind::kPackageIndex) return add(index);
-  for (const std::string& path : list_folder(folder)) {
+void Inputs::search(const std::string& folder) {
+  if (Input whole = recognise(folder); whole.format != nullptr) return keep(std::move(whole));
+  for (const std::string& path : list_by_number(folder)) {
     if (file_name(path).starts_with('.')) continue;
     if (is_folder(path)) {
       // A link back up would never end.
-      if (!(absolute_path(folder) + "/").starts_with(absolute_path(path) + "/")) add_folder(path);
+      if (!(absolute_path(folder) + "/").starts_with(absolute_path(path) + "/")) search(path);
       continue;
     }
-    // Other files may be anything, but one with rocprofv3's name must not go missing silently.
-    const std::string_view name = without_compression_suffix(path);
-    const bool expected =
-        rocprof_prefix(path) &&
-        (name.ends_with(".csv") || name.ends_with(".db") || name.ends_with("_results.json"));
-    Input input{Kind::kUnknown};
-    try {
-      if (file_size(path) > 0 || expected) input = recognise(path);
-    } catch (const Error&) {
-      if (expected) throw;
-    }
-    if (input.kind == Kind::kUnknown && expected) refuse(input);
-    if (input.kind == Kind::kUnknown || input.kind == Kind::kPackageIndex) continue;
-    keep(std::move(input));
+    Input input = recognise_in_folder(path);
+    // An index would name the files again, and the thread traces were taken with their folder.
+    const InputFormat* const format = input.format;
+    const bool is_wanted =
+        format == nullptr ? input.is_known
+                          : format->members == nullptr &&
+                                (format->content != Content::kWaves || waves_ == Waves::kRefused);
+    if (is_wanted) keep(std::move(input));
   }
 }
 
 void Inputs::drop_repeats() {
-  const auto has_formats = [](const Input& input) {
-    return input.kind != Kind::kCapture && input.kind != Kind::kTorchTrace;
-  };
   std::map<std::string, Input> best_of_run;
   for (const Input& input : files_) {
-    if (!has_formats(input)) continue;
-    Input& best = best_of_run.try_emplace(run_of(input.path), input).first->second;
-    if (completeness(input) > completeness(best)) best = input;
+    if (input.run.empty()) continue;
+    Input& best = best_of_run.try_emplace(input.run, input).first->second;
+    if (input.completeness > best.completeness) best = input;
   }
   std::set<std::string> seen;
+  std::set<std::string> announced;
   std::erase_if(files_, [&](const Input& input) {
-    if (!seen.emplace(without_compression_suffix(absolute_path(input.readable_path))).second)
-      return true;
-    if (!has_formats(input)) return false;
-    const auto whole = best_of_run.find(whole_run_of(input));
-    const bool has_whole = whole != best_of_run.end() && (whole->second.kind == Kind::kRocpd ||
-                                                          whole->second.kind == Kind::kRocprofJson);
-    const Input& best = has_whole ? whole->second : best_of_run.at(run_of(input.path));
-    if (input.kind != best.kind && is_news("chose " + best.path)) {
-      inform("reading the run of {} in that format only", best.path);
+    // The decoder knows best which of its files are the same.
+    if (input.format->content == Content::kWaves) return false;
+    const std::string path = absolute_path(input.readable_path);
+    if (!seen.emplace(without_compression_suffix(path)).second) return true;
+    if (input.run.empty()) return false;
+    const auto merged = best_of_run.find(input.merged_run);
+    const bool is_merged = merged != best_of_run.end() && merged->second.completeness > 1 &&
+                           merged->second.format != input.format;
+    const Input& best = is_merged ? merged->second : best_of_run.at(input.run);
+    if (input.format != best.format && announced.insert(best.path).second) {
+      notes_.push_back(fmt::format("reading the run of {} in that format only", best.path));
     }
-    return input.kind != best.kind;
+    return input.format != best.format;
   });
 }
 
+std::vector<Input> Inputs::files_of(Content content) const {
+  std::vector<Input> files = files_;
+  std::erase_if(files, [&](const Input& input) { return input.format->content != content; });
+  return files;
+}
+
 void Inputs::read(Catalog& catalog, Sink& sink) {
+  std::vector<Input> files = files_of(Content::kEvents);
+  std::stable_partition(files.begin(), files.end(),
+                        [](const Input& input) { return input.format->is_original; });
+  // The files that are read together, in the order in which the first of each was named.
+  std::vector<std::vector<Input>> runs;
+  std::map<std::pair<const InputFormat*, std::string>, size_t> places;
+  for (Input& input : files) {
+    size_t place = runs.size();
+    if (input.format->read_run != nullptr)
+      place = places.try_emplace({input.format, input.run}, place).first->second;
+    if (place == runs.size()) runs.emplace_back();
+    runs[place].push_back(std::move(input));
+  }
   Importer importer(catalog, sink);
-  // Captures come first, since what was converted from them holds less.
-  for (const Input& input : files_) {
-    if (input.kind != Kind::kCapture) continue;
-    const size_t known = catalog.all<Process>().size();
-    capture::Capture(input.path, make_capture_symbolizer()).read(catalog, sink);
-    for (const Process& process : catalog.all<Process>().subspan(known)) {
-      importer.claim(catalog[process.guid], input.path);
-    }
+  for (const std::vector<Input>& run : runs) {
+    const InputFormat& format = *run[0].format;
+    format.read_run != nullptr ? format.read_run(run, importer) : format.read(run[0], importer);
+    importer.promise(Promise::kEnd);
   }
-  std::map<std::string, std::vector<CsvInput>> csv_runs;
-  for (const Input& input : files_) {
-    const std::string& path = input.readable_path;
-    if (input.kind == Kind::kRocpd) read_rocpd(*input.open_database(), importer);
-    if (input.kind == Kind::kRocprofJson) read_rocprof_json(path, importer);
-    if (input.kind == Kind::kRocprofCsv) csv_runs[run_of(path)].push_back({input.csv_kind, path});
-    if (input.kind == Kind::kLegacyDatabase) read_legacy_database(*input.open_database(), importer);
-    if (input.kind == Kind::kLegacyCsv) read_legacy_csv(path, importer);
-    if (input.kind == Kind::kTorchTrace) read_torch_trace(path, importer);
-  }
-  for (auto& [prefix, files] : csv_runs) read_rocprof_csv(std::move(files), prefix, importer);
-  importer.flush();
 }
 
 void Inputs::protect_from(const std::string& path_start, std::string_view path_end) const {

@@ -4,18 +4,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/capture.h"
+#include "formats/io/input_file.h"
 #include "formats/io/sqlite.h"
-#include "formats/rocpd/schema.h"
 
 namespace waveprof::formats {
 namespace {
 
-using Kind = Input::Kind;
 using namespace std::string_view_literals;
 
 constexpr size_t kHeadBytes = 64 << 10;
 
+// Files that people bring, and that no format reads.
 struct Signature {
   size_t offset;
   std::string_view bytes;
@@ -24,7 +23,7 @@ struct Signature {
 
 constexpr Signature kRefusedSignatures[] = {
     {0, "\xfd\x37zXZ", "it is compressed with xz; unpack it, or use gzip or zstd"},
-    {0, "BZh", "it is compressed with bzip2; unpack it, or use gzip or zstd"},
+    {0, "BZh", "it is compressed with bzip2; unpack it, or use gzip, zstd or xz"},
     {0, "PK\x03\x04", "it is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
     {257, "ustar", "it is a tar archive; unpack it"},
     {0, "PERFILE2", "it is a perf.data file, which is not read"},
@@ -33,13 +32,14 @@ constexpr Signature kRefusedSignatures[] = {
     {2, "OTF2", "it is an OTF2 archive, which is written but not read"},
 };
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-void refuse(Input& input, std::string_view reason, Kind kind = Kind::kRefused) {
-  input.kind = kind;
-  input.refusal = reason;
+// Returns whether a format knew the input.
+bool ask_formats(Clue clue, Input& input, std::string_view head) {
+  for (const InputFormat& format : input_formats()) {
+    if (format.clue != clue || !format.recognise(input, head)) continue;
+    if (input.refusal.empty()) input.format = &format;
+    return true;
+  }
+  return false;
 }
 
 void make_plain_copy(Input& input) {
@@ -54,55 +54,13 @@ void make_plain_copy(Input& input) {
 void recognise_database(Input& input) {
   if (InputFile(input.readable_path).compressed()) make_plain_copy(input);
   input.database = input.open_database();
-  const Database& database = *input.database;
-  if (!process_suffixes(database).empty()) {
-    input.kind = Kind::kRocpd;
-  } else if (database.has_table("rocpd_op") || database.has_table("rocpd_api")) {
-    refuse(input, "it is an RPD database (rocmProfileData, schema 2), which is not read");
-  } else if (database.has_table("StringIds")) {
-    refuse(input, "it is an Nsight Systems export, which is not read");
-  } else if (database.has_column("KERN", "KernelName") || database.has_column("A", "KernelName") ||
-             database.has_column("HIP", "BeginNs") || database.has_column("HSA", "BeginNs")) {
-    input.kind = Kind::kLegacyDatabase;
+  if (ask_formats(Clue::kDatabase, input, "")) return;
+  if (input.database->has_table("rocpd_op") || input.database->has_table("rocpd_api")) {
+    input.refuse("it is an RPD database (rocmProfileData, schema 2), which is not read");
+  } else if (input.database->has_table("StringIds")) {
+    input.refuse("it is an Nsight Systems export, which is not read");
   } else {
-    refuse(input, "expected rocpd's tables in this SQLite database", Kind::kUnknown);
-  }
-}
-
-void recognise_json(Input& input, std::string_view head) {
-  if (contains(head, "\"rocprofiler-sdk-tool\"")) {
-    input.kind = Kind::kRocprofJson;
-  } else if (contains(head, "\"traceEvents\":[{}") || contains(head, "\"CPU HIP API\"")) {
-    refuse(input,
-           "it is rocprof v1's Chrome trace, which has rounded times; give the .db beside it");
-  } else if (contains(head, "\"traceEvents\"") || contains(head, "\"deviceProperties\"") ||
-             contains(head, "\"ph\"")) {
-    input.kind = Kind::kTorchTrace;
-  } else if (contains(head, "\"exec_mask\"")) {
-    refuse(input,
-           "it is a fragment of rocprofv3's JSON, without \"rocprofiler-sdk-tool\" around it");
-  } else {
-    refuse(input, R"(expected JSON with "rocprofiler-sdk-tool" or "traceEvents")", Kind::kUnknown);
-  }
-}
-
-void recognise_csv(Input& input) {
-  input.csv_kind = kind_of(CsvFile(input.readable_path, telling_columns()));
-  switch (input.csv_kind) {
-    case CsvKind::kStatistics:
-      return refuse(input, "it holds statistics, not events; give the trace that they came from");
-    case CsvKind::kPivoted:
-      return refuse(input,
-                    "it holds pivoted counters, without times; give the counter_collection.csv");
-    case CsvKind::kStreamedCounters:
-      return refuse(input, "it holds streamed (SPM) counters, which are not read");
-    case CsvKind::kUnknown:
-      return refuse(input,
-                    "expected a capture, a rocpd database, JSON, or CSV with a header such as "
-                    "Kernel_Name, Start_Timestamp, End_Timestamp",
-                    Kind::kUnknown);
-    default:
-      input.kind = input.csv_kind == CsvKind::kLegacy ? Kind::kLegacyCsv : Kind::kRocprofCsv;
+    input.refusal = "expected rocpd's tables in this SQLite database";
   }
 }
 
@@ -110,47 +68,46 @@ void recognise_content(Input& input, std::string_view head) {
   for (const Signature& signature : kRefusedSignatures) {
     if (head.size() > signature.offset &&
         head.substr(signature.offset).starts_with(signature.bytes)) {
-      return refuse(input, signature.refusal);
+      input.refuse(signature.refusal);
+      return;
     }
   }
   const std::string_view text = trim(head);
-  if (head.starts_with("SQLite format 3")) return recognise_database(input);
-  if (input.path.ends_with(".att"))
-    return refuse(input, "it is a thread trace; see 'waveprof decode'");
-  if (contains(head, "\0"sv) || (head.starts_with('\n') && contains(head, "\x01"))) {
-    if (head.starts_with('\n'))
-      return refuse(input, "it is a Perfetto trace, which is written but not read");
-    return refuse(
-        input,
-        "it holds NUL bytes, so it is no JSON or CSV; nor is it a capture or a rocpd database",
-        Kind::kUnknown);
+  if (head.starts_with("SQLite format 3")) {
+    recognise_database(input);
+  } else if (head.starts_with('\n') && (contains(head, "\0"sv) || contains(head, "\x01"))) {
+    input.refuse("it is a Perfetto trace, which is written but not read");
+  } else if (contains(head, "\0"sv)) {
+    input.refusal =
+        "it holds NUL bytes, so it is no JSON or CSV; nor is it a capture or a rocpd database";
+  } else if (text.empty()) {
+    input.refusal = "it is empty";
+  } else if (text.starts_with('{') || text.starts_with('[')) {
+    if (ask_formats(Clue::kJson, input, head)) return;
+    input.refusal = R"(expected JSON with "rocprofiler-sdk-tool" or "traceEvents")";
+  } else if (!ask_formats(Clue::kText, input, head)) {
+    input.refusal =
+        "expected a capture, a rocpd database, JSON, or CSV with a header such as "
+        "Kernel_Name, Start_Timestamp, End_Timestamp";
   }
-  if (text.empty()) return refuse(input, "it is empty", Kind::kUnknown);
-  if (text.starts_with('{') || text.starts_with('[')) return recognise_json(input, head);
-  if (contains(head, "rocprofiler-sdk:") && contains(head, "rocpd:")) {
-    input.kind = Kind::kPackageIndex;
-    return;
-  }
-  recognise_csv(input);
 }
 
 }  // namespace
 
-std::shared_ptr<const Database> Input::open_database() const {
-  return database ? database
-                  : std::make_shared<Database>(readable_path, Database::Mode::kRead, path);
-}
-
 Input recognise(const std::string& path) {
-  Input input{Kind::kUnknown, path};
+  Input input{path};
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) fail_errno("open", path);
   if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
     make_plain_copy(input);
-  } else if (capture::is_capture(path)) {
-    return {Kind::kCapture, path};
+  } else if (ask_formats(Clue::kName, input, "")) {
+    return input;
   }
-  recognise_content(input, read_input_head(input.readable_path, kHeadBytes));
+  if (S_ISDIR(status.st_mode)) {
+    input.refusal = "it is a folder";
+  } else {
+    recognise_content(input, read_input_head(input.readable_path, kHeadBytes));
+  }
   return input;
 }
 

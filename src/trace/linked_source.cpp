@@ -7,6 +7,7 @@
 #include "trace/select/filter.h"
 #include "trace/select/kernel_namer.h"
 #include "trace/select/omission_rule.h"
+#include "trace/select/owners.h"
 #include "trace/select/ranges.h"
 #include "trace/select/window.h"
 
@@ -88,7 +89,12 @@ void LinkedSource::read_part(Catalog& catalog, Sink& sink) {
   const Window window(selection_, survey, whole);
   std::optional<OwnerRule> owners;
   if (selection_.has_owners()) owners.emplace(selection_, whole);
-  Excerpt excerpt(whole, catalog, sink, owners ? &*owners : nullptr, window.start(), window.end());
+  const auto is_left_out = [&](Table table, uint32_t id) {
+    if (!owners) return false;
+    if (table == Table::kProcesses) return !owners->keeps(ProcessId{id});
+    return table == Table::kThreads && !owners->keeps(ThreadId{id});
+  };
+  Excerpt excerpt(whole, catalog, sink, is_left_out, window.start(), window.end());
   Chain chain(selection_, whole, excerpt);
   if (!selection_.ranges.empty()) chain.prepend(RangeRule(selection_.ranges, survey, whole));
   if (selection_.has_window()) chain.prepend(window);

@@ -5,9 +5,9 @@
 namespace waveprof::trace {
 
 RocpdInputs::RocpdInputs(const Recording& recording) {
-  const bool is_changed = recording.selection().changes_anything();
+  const bool is_changed = recording.selection().changes_anything() || recording.joins_passes();
   for (const Input& input : recording.files()) {
-    (input.kind == Input::Kind::kRocpd && !is_changed ? databases : others).push_back(input);
+    (input.is("rocpd") && !is_changed ? databases : others).push_back(input);
   }
 }
 
@@ -19,7 +19,7 @@ Catalog merge_inputs(Recording& recording, const std::string& path) {
   }
   Store store;
   if (!inputs.others.empty()) {
-    store = Recording(Inputs(std::move(inputs.others)), recording.selection()).load();
+    store = recording.part(std::move(inputs.others)).load();
     writer.add(split_by_process(store));
   }
   writer.commit();

@@ -7,7 +7,8 @@
 namespace waveprof::trace {
 
 // A recording's inputs, as `merge` and `query` take them. A rocpd database has more columns and
-// tables than the model, so it is used as it is, unless the selection changes its rows.
+// tables than the model, so it is used as it is, unless a selection or the joining of
+// passes changes its rows.
 struct RocpdInputs {
   explicit RocpdInputs(const Recording& recording);
 

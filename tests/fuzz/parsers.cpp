@@ -134,7 +134,8 @@ const std::map<std::string_view, void (*)(const std::string&)> kParsers = {
     {"parse-profile", read_profile},
     {"parse-jobs", [](const std::string& path) { compat::expand_job_file(path, {"-s", "-d=x"}); }},
     {"parse-functions", [](const std::string& path) { formats::read_function_list(path); }},
-    {"parse-coverage", [](const std::string& path) { analysis::read_coverage(path); }},
+    {"parse-coverage",
+     [](const std::string& path) { analysis::coverage_of(formats::read_coverage_counts(path)); }},
     {"parse-experiments",
      [](const std::string& path) { formats::save_experiments(path, {}, false); }},
 };

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 import zlib
 from collections import defaultdict
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from profiling.dry_run import dry_run
 from rocm.simulated import ADDITION, PROGRAM, ROCM, SUBTRACT, feed, running_program, simulate, write
-from support import waveprof
+from support import summary, waveprof
 
 TWO_PASSES = ["-b", "17.1.2", "18.1", "10.1", "7.2", "--no-roof"]
 CHANNELS = 128
@@ -75,6 +76,7 @@ def test_a_full_profile_holds_the_counters_that_were_fed_in():
     assert results() == {(1, ADDITION): expected, (2, ADDITION): expected, (3, SUBTRACT): expected}
     assert len(list(Path("w/perfmon").glob("pmc_perf_*.yaml"))) == 12
     assert {path.name for path in Path("w").iterdir() if not path.name.startswith("results_")} == {
+        "captures",
         "perfmon",
         "profiling_config.yaml",
         "roofline.csv",
@@ -115,6 +117,30 @@ def test_threads_that_launch_at_once_get_the_same_counters(flags):
     selection = ["-b", "7.1"]
     profile(*flags, selection=selection, does="threads 4")
     assert list(results().values()) == [expected_counters(selection)] * 2000
+
+
+@pytest.mark.parametrize("flags", [[], ["--iteration-multiplexing"], ["--torch-trace"]])
+def test_the_captures_are_analysed_and_give_what_the_results_files_give(flags):
+    profile(*flags, selection=["--no-roof"], does="operator aten::add 24x launch addition")
+    shutil.copytree("w", "files", ignore=shutil.ignore_patterns("captures"))
+    for path in Path("w").glob("results_*"):
+        path.unlink()
+    assert len(cells("w")) > 1000
+    assert cells("w") == cells("files")
+    listings = ["--list-stats", *(["--list-torch-operators"] if "--torch-trace" in flags else [])]
+    assert (
+        waveprof("analyze", "w", *listings).stdout == waveprof("analyze", "files", *listings).stdout
+    )
+    assert summary("w")["kernels"] == summary("files")["kernels"]
+
+
+def test_a_damaged_capture_gives_way_to_its_results_file():
+    profile()
+    expected = cells("w")
+    for path in Path("w/captures/pmc_perf_1").glob("*.part"):
+        path.write_bytes(path.read_bytes()[:-60])
+    assert "reading results_pmc_perf_1.csv instead" in waveprof("analyze", "w").stderr
+    assert cells("w") == expected
 
 
 def test_sysinfo_comes_from_the_kernel_driver():

@@ -36,6 +36,16 @@ def test_two_passes_pivot_into_one_row_for_each_dispatch(keep_prefix):
         assert (row["Agent_Id"], row["Queue_Id"]) == ("Agent 1" if keep_prefix else "1", "1")
 
 
+def test_a_capture_of_two_passes_is_summed_up_as_one_run():
+    flags = ["--pmc", "SQ_WAVES", "--pmc", "GRBM_GUI_ACTIVE"]
+    shown = simulate("record", "-d", "capture", *flags, does="3x launch addition")
+    found = summary("capture")
+    assert [(row["name"], row["calls"]) for row in found["kernels"]] == [(ADDITION, 3)]
+    assert len(found["gpus"]) == 1
+    assert "2 passes are shown as one run" in shown.stderr
+    assert counted() == [(ADDITION, {"SQ_WAVES": 16384, "GRBM_GUI_ACTIVE": 40000})] * 3
+
+
 def test_groups_take_turns_in_one_run():
     flags = ["--pmc-group", "SQ_WAVES", "--pmc-group", "GPU_UTIL", "--pmc-group-interval", 2]
     record(*flags, does="5x launch addition")

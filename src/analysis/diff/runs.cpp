@@ -34,45 +34,48 @@ void add_metrics(const metrics::KernelVerdict& kernel, RunMeasures& measures) {
   add({.unit = "waves", .value = kernel.occupancy.achieved}, "occupancy");
 }
 
-RunMeasures measure_workload(const std::string& path) {
-  const metrics::Study study = metrics::open_study(path);
+std::vector<RunMeasures> list_measures(const std::vector<MeasuredRun>& runs,
+                                       std::vector<std::string>& notes) {
+  std::vector<RunMeasures> measures;
+  for (const MeasuredRun& run : runs) {
+    if (run.measures.empty()) fail("{} has nothing to compare", run.name);
+    if (!run.complete)
+      notes.push_back(fmt::format("{} is incomplete, so its times may be too small", run.name));
+    measures.push_back(run.measures);
+  }
+  return measures;
+}
+
+}  // namespace
+
+MeasuredRun measure_run(const std::string& name, const Summary& summary) {
+  return {name, measures_of(summary), summary.complete};
+}
+
+MeasuredRun measure_run(const metrics::Study& study) {
   Summary summary;
   for (const metrics::TopKernel& kernel : study.kernels) {
     summary.kernels.push_back(
         {.name = kernel.name, .durations = model::Durations::of(kernel.total)});
   }
-  RunMeasures measures = measures_of(summary);
-  if (!study.has_metrics() || study.rows.empty()) return measures;
+  MeasuredRun run = measure_run(study.workload.path, summary);
+  if (!study.has_metrics() || study.rows.empty()) return run;
   for (const metrics::KernelVerdict& kernel : make_overview(study, kMostKernels).kernels)
-    add_metrics(kernel, measures);
-  return measures;
+    add_metrics(kernel, run.measures);
+  return run;
 }
 
-std::vector<RunMeasures> measure(const std::vector<std::string>& paths,
-                                 std::vector<std::string>& notes) {
-  std::vector<RunMeasures> runs;
-  for (const std::string& path : paths) {
-    if (formats::holds_workload(path)) {
-      runs.push_back(measure_workload(path));
-    } else {
-      trace::Recording source = trace::open({path});
-      const Summary summary = summarize(source);
-      if (!summary.complete)
-        notes.push_back(fmt::format("{} is incomplete, so its times may be too small", path));
-      runs.push_back(measures_of(summary));
-    }
-    if (runs.back().empty()) fail("{} has nothing to compare", path);
-  }
-  return runs;
+MeasuredRun measure_run(trace::Recording& recording) {
+  if (recording.has(formats::Content::kWorkload))
+    return measure_run(metrics::make_study(recording.as_workload()));
+  return measure_run(recording.name(), summarize(recording));
 }
 
-}  // namespace
-
-Comparison compare_runs(const std::vector<std::string>& base,
-                        const std::vector<std::string>& changed, DiffLimits limits) {
+Comparison compare_runs(const std::vector<MeasuredRun>& base,
+                        const std::vector<MeasuredRun>& changed, DiffLimits limits) {
   std::vector<std::string> notes;
-  const std::vector<RunMeasures> base_runs = measure(base, notes);
-  Comparison comparison = compare(base_runs, measure(changed, notes), limits);
+  const std::vector<RunMeasures> base_runs = list_measures(base, notes);
+  Comparison comparison = compare(base_runs, list_measures(changed, notes), limits);
   comparison.notes = std::move(notes);
   return comparison;
 }

@@ -23,7 +23,7 @@ struct Listing {
   std::string title;
   std::string unit;                                // of the costs
   std::vector<ListedInstruction> instructions;     // by address
-  std::map<std::string, std::string> source_text;  // by "file:line", where the file is here
+  std::map<std::string, std::string> source_text;  // by "file:line"; the command adds it
 };
 
 Listing listing_of(const ThreadTraceSummary& dispatch);

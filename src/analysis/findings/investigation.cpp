@@ -7,11 +7,10 @@
 #include "analysis/findings/instruction_rules.h"
 #include "analysis/metrics/study.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
-#include "formats/input.h"
-#include "formats/threadtrace/trace_files.h"
-#include "trace/open.h"
+#include "formats/threadtrace/decoded_trace.h"
+#include "model/tee.h"
+#include "trace/workload/kernel_detail.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -19,57 +18,74 @@ namespace {
 constexpr size_t kMostKernels = 20;
 constexpr size_t kMostListings = 12;
 
-// Notices counters and PC samples. They are rare, come after their kernels and need those whole, so
-// reading such a trace again costs less than keeping every trace's kernels in case.
-struct KernelDetail : model::Sink {
-  bool is_present = false;
-
-  bool wants(model::Table table) const override {
-    return table == model::Table::kCounterValues || table == model::Table::kPcSamples;
-  }
-  void on_rows(model::Table table, const std::byte* /*rows*/, size_t count) override {
-    is_present |= wants(table) && count > 0;
-  }
-};
+using formats::Content;
 
 void append(auto& to, const auto& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-bool is_readable_as_trace(const std::string& path) {
-  try {
-    return is_folder(path) && !formats::Inputs({path}).files().empty();
-  } catch (const Error&) {
-    return false;
+// Several traces, one after the other. The first can be summed up by itself on the way.
+struct Traces : model::Source {
+  std::vector<trace::Recording> parts;
+  bool sums_up_first = false;
+  std::optional<Summary> first_summary;
+
+  void read(model::Catalog& catalog, model::Sink& sink) override {
+    for (trace::Recording& part : parts) {
+      if (!sums_up_first || first_summary) {
+        part.read(catalog, sink);
+        continue;
+      }
+      const std::unique_ptr<SummarySink> summary = make_summary_sink(catalog);
+      model::Tee both({&sink, summary.get()});
+      part.read(catalog, both);
+      first_summary = summary->finish();
+    }
   }
-}
+
+  // Only then are their kernels worth keeping.
+  bool may_have_kernel_detail() const {
+    return std::any_of(parts.begin(), parts.end(), [](const trace::Recording& part) {
+      return std::any_of(part.files().begin(), part.files().end(),
+                         [](const formats::Input& file) { return file.may_have_kernel_detail; });
+    });
+  }
+};
 
 class Investigator {
  public:
   Investigator(Investigation& result, bool with_views) : result_(result), with_views_(with_views) {}
 
-  void add_traces() {
-    trace::Recording source = trace::open(result_.traces);
+  void add_traces(Traces& traces) {
+    for (const trace::Recording& part : traces.parts) append(result_.traces, part.named_paths());
     TimelineSink timeline(result_.catalog);
     FlameGraphSink flame_graph;
-    KernelDetail detail;
-    std::vector<model::Sink*> sinks{&detail};
+    trace::KernelDetail detail(result_.catalog);
+    std::vector<model::Sink*> sinks;
+    if (traces.may_have_kernel_detail()) sinks.push_back(&detail);
     if (with_views_) sinks.insert(sinks.end(), {&timeline, &flame_graph});
-    result_.diagnosis = diagnose(source, result_.catalog, sinks);
+    result_.diagnosis = diagnose(traces, result_.catalog, sinks);
     result_.timeline = timeline.finish();
     result_.flame_graph = flame_graph.finish(result_.catalog);
     append(result_.notes, result_.diagnosis->summary.notes);
     append(result_.findings, result_.diagnosis->findings);
-    if (!detail.is_present) return;
-    for (const std::string& path : result_.traces) add_kernel_detail(path);
+    for (trace::OpenWorkload& workload : detail.by_chip(join(result_.traces, ", "))) {
+      // The timeline is still worth showing when the counters are of an unknown chip.
+      try {
+        add_workload(std::move(workload));
+      } catch (const Error& error) {
+        result_.notes.emplace_back(error.what());
+      }
+    }
   }
 
-  void add_workload(const std::string& path) {
-    const metrics::Study study = metrics::open_study(path);
+  metrics::Study add_workload(trace::OpenWorkload workload) {
+    metrics::Study study = metrics::make_study(
+        std::move(workload), {.samples = metrics::StudyOptions::Samples::kAlways});
+    const std::string& path = study.workload.path;
     append(result_.notes, study.warnings);
     append(result_.notes, study.notes);
-    if (study.rows.empty() && study.workload.sample_paths.empty())
-      fail("{} has no dispatches", path);
+    if (study.rows.empty() && !study.workload.has_samples) fail("{} has no dispatches", path);
     if (study.has_metrics() && !study.rows.empty()) {
       const metrics::Overview& overview =
           result_.workloads.emplace_back(make_overview(study, kMostKernels));
@@ -85,10 +101,12 @@ class Investigator {
       find_stalled_instructions(kernel, timed != nullptr ? timed->total : 0, result_.findings);
       add_listing(kernel);
     }
+    return study;
   }
 
-  void add_thread_traces(const formats::ThreadTraceInputs& inputs) {
-    const ThreadTraceAnalysis analysis = analyze_thread_traces(inputs);
+  void add_thread_traces(const formats::ThreadTraceFiles& files) {
+    const ThreadTraceAnalysis analysis =
+        analyze_thread_traces(formats::decode_dispatches(files.dispatches));
     append(result_.notes, analysis.warnings);
     for (const ThreadTraceSummary& dispatch : analysis.dispatches) {
       if (!dispatch.why_empty.empty()) result_.notes.push_back(dispatch.why_empty);
@@ -98,15 +116,6 @@ class Investigator {
   }
 
  private:
-  // The timeline is still worth showing when the counters are of an unknown chip.
-  void add_kernel_detail(const std::string& path) {
-    try {
-      add_workload(path);
-    } catch (const Error& error) {
-      result_.notes.emplace_back(error.what());
-    }
-  }
-
   void add_listing(const auto& source) {
     if (!with_views_) return;
     if (result_.listings.size() < kMostListings) {
@@ -129,21 +138,36 @@ void drop_repeats(std::vector<Row>& rows, const auto& key_of) {
 
 }  // namespace
 
-Investigation investigate(const std::vector<std::string>& inputs,
-                          formats::ThreadTraceInputs thread_traces, bool with_views) {
-  Investigation result{.inputs = inputs};
-  Investigator investigator(result, with_views);
-  for (const std::string& path : inputs) {
-    if (formats::holds_workload(path)) {
-      investigator.add_workload(path);
+Investigation investigate(std::span<trace::Recording> recordings,
+                          const InvestigationOptions& options) {
+  Investigation result;
+  Investigator investigator(result, options.with_views);
+  const trace::Recording& first = recordings[0];
+  const bool measures_workload = options.measures_first && first.has(Content::kWorkload);
+  const bool measures_trace =
+      options.measures_first && !measures_workload && first.has(Content::kEvents);
+  result.first_run.name = first.name();
+  Traces traces;
+  std::vector<formats::ThreadTraceFiles> waves;
+  for (trace::Recording& recording : recordings) {
+    append(result.inputs, recording.named_paths());
+    if (recording.has(Content::kEvents)) traces.parts.push_back(recording.traces());
+    if (recording.has(Content::kWaves))
+      waves.push_back(recording.thread_traces(options.traced_code));
+    if (measures_workload && &recording == &first) {
+      result.first_run = measure_run(investigator.add_workload(recording.as_workload()));
       continue;
     }
-    const bool has_waves = exists(path) && formats::holds_thread_trace(path);
-    if (has_waves) thread_traces.paths.push_back(path);
-    if (!has_waves || is_readable_as_trace(path)) result.traces.push_back(path);
+    for (trace::OpenWorkload& workload : recording.workloads())
+      investigator.add_workload(std::move(workload));
   }
-  if (!result.traces.empty()) investigator.add_traces();
-  if (!thread_traces.paths.empty()) investigator.add_thread_traces(thread_traces);
+  traces.sums_up_first = measures_trace && traces.parts.size() > 1;
+  if (!traces.parts.empty()) investigator.add_traces(traces);
+  if (measures_trace) {
+    result.first_run =
+        measure_run(first.name(), traces.first_summary.value_or(result.diagnosis->summary));
+  }
+  for (const formats::ThreadTraceFiles& files : waves) investigator.add_thread_traces(files);
   rank_by_cost(result.findings);
   drop_repeats(result.findings, [](const Finding& finding) {
     return finding.subject + "\n" +

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/diff/runs.h"
 #include "analysis/digest/flame_graph.h"
 #include "analysis/digest/listing.h"
 #include "analysis/digest/timeline.h"
@@ -11,6 +12,7 @@
 #include "analysis/findings/findings_table.h"
 #include "analysis/metrics/kernel_verdict.h"
 #include "formats/threadtrace/trace_files.h"
+#include "trace/open.h"
 
 namespace waveprof::analysis {
 
@@ -29,12 +31,19 @@ struct Investigation {
   std::vector<metrics::Overview> workloads;
   std::vector<Listing> listings;
 
+  MeasuredRun first_run;  // if that was asked for
+
   model::ResultTable table_of_findings() const { return findings_table(findings); }
 };
 
-// `thread_traces` says where their code is, if not beside them. Without `with_views`, the timeline,
-// flame graph and listings are left out.
-Investigation investigate(const std::vector<std::string>& inputs,
-                          formats::ThreadTraceInputs thread_traces, bool with_views);
+struct InvestigationOptions {
+  formats::ThreadTraceInputs traced_code;  // where thread traces' code is, if not beside them
+  bool with_views = false;                 // the timeline, flame graph and listings
+  bool measures_first = false;             // the first recording, for a comparison
+};
+
+// Reads each recording once. Their traces make one timeline.
+Investigation investigate(std::span<trace::Recording> recordings,
+                          const InvestigationOptions& options);
 
 }  // namespace waveprof::analysis

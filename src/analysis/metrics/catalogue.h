@@ -10,6 +10,7 @@
 
 #include "analysis/metrics/chips.h"
 #include "analysis/metrics/formula.h"
+#include "formats/metric_files.h"
 
 namespace waveprof::metrics {
 
@@ -103,7 +104,7 @@ std::vector<Block> blocks_without_metrics();
 
 // `user_files` are read after the built-in ones, and add to them or replace their definitions.
 Catalogue load_catalogue(std::string_view architecture,
-                         const std::vector<std::string>& user_files = {});
+                         const formats::MetricFiles& user_files = {});
 
 // The blocks, cut down to what `filters` name: 17, 17.2, 17.2.1, an alias, a metric's name or a
 // glob of names. No filters select all. One that matches nothing is a UsageError.

@@ -5,15 +5,11 @@
 #include "analysis/metrics/definitions_reader.h"
 #include "analysis/metrics/embedded_files.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "formats/io/input_file.h"
 
 namespace waveprof::metrics {
 namespace {
-
-constexpr size_t kLargestUserFile = 1 << 20;
 
 constexpr std::pair<std::string_view, Style> kStyles[] = {
     {"range", Style::kRange},         {"average", Style::kAverage},   {"rounded", Style::kRounded},
@@ -138,10 +134,11 @@ std::vector<YamlEntry> parse_built_in(const Architecture& architecture) {
   return parsed;
 }
 
-YamlEntry parse_user_file(const std::string& path) {
-  YamlEntry file = parse_yaml(formats::read_input(path, kLargestUserFile), path);
+YamlEntry parse_user_file(const formats::MetricFile& given) {
+  YamlEntry file = parse_yaml(given.text, given.path);
   if (file["Panel Config"]) {
-    fail("{} is a panel of rocprof-compute's; docs/metrics.md gives the form to write it in", path);
+    fail("{} is a panel of rocprof-compute's; docs/metrics.md gives the form to write it in",
+         given.path);
   }
   return file;
 }
@@ -165,13 +162,13 @@ void show_unplaced(Catalogue& catalogue, std::vector<std::string> names) {
 
 }  // namespace
 
-Catalogue load_catalogue(std::string_view architecture,
-                         const std::vector<std::string>& user_files) {
+Catalogue load_catalogue(std::string_view architecture, const formats::MetricFiles& user_files) {
   Catalogue catalogue{.architecture = &find_architecture(architecture)};
   catalogue.blocks = blocks_without_metrics();
   std::vector<YamlEntry> files = parse_built_in(*catalogue.architecture);
   const size_t built_in_count = files.size();
-  for (const std::string& path : user_files) files.push_back(parse_user_file(path));
+  const std::vector<formats::MetricFile> own = user_files.for_chip(catalogue.architecture->name);
+  for (const formats::MetricFile& file : own) files.push_back(parse_user_file(file));
 
   DefinitionsReader definitions(catalogue);
   std::vector<std::string> user_metrics;

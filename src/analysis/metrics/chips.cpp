@@ -27,14 +27,19 @@ bool Architecture::collects(const std::string& counter) const {
   });
 }
 
+std::vector<std::string> architecture_names() {
+  std::vector<std::string> names;
+  for (const Architecture& architecture : architectures()) names.push_back(architecture.name);
+  return names;
+}
+
 const Architecture& find_architecture(std::string_view name) {
   const std::string wanted = to_lower(trim(name.substr(0, name.find(':'))));
-  std::vector<std::string> known;
   for (const Architecture& architecture : architectures()) {
     if (architecture.name == wanted) return architecture;
-    known.push_back(architecture.name);
   }
-  fail("there are no metrics for the chip '{}', only for {}", name, join(known, ", "));
+  fail("there are no metrics for the chip '{}', only for {}", name,
+       join(architecture_names(), ", "));
 }
 
 const ChipModel* find_model(const Architecture& architecture, int chip_id, std::string_view name,

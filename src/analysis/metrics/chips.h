@@ -35,6 +35,7 @@ struct Architecture {
 };
 
 const std::vector<Architecture>& architectures();
+std::vector<std::string> architecture_names();
 // Takes "gfx90a:sramecc+:xnack-" too. An unknown name is an Error that lists the known ones.
 const Architecture& find_architecture(std::string_view name);
 

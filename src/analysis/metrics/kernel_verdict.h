@@ -1,7 +1,7 @@
 // What limits each kernel, with the evidence. The same for every vendor: the catalogue says which
 // metrics feed it. A figure that could not be computed is NaN.
 //
-//   const Overview overview = make_overview(open_study(path), 10);
+//   const Overview overview = make_overview(make_study(workload), 10);
 #pragma once
 
 #include <cstddef>

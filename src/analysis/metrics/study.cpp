@@ -8,7 +8,6 @@
 #include "analysis/metrics/kernel_verdict.h"
 #include "analysis/metrics/selection.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
 
 namespace waveprof::metrics {
@@ -52,7 +51,7 @@ std::vector<Block> choose_blocks_without_counters(const Study& study,
   try {
     std::vector<Block> blocks = select_blocks(
         {.architecture = &any_chip, .blocks = blocks_without_metrics()}, study.options.blocks);
-    if (!study.options.blocks.empty() || !workload.sample_paths.empty()) return blocks;
+    if (!study.options.blocks.empty() || workload.has_samples) return blocks;
   } catch (const UsageError&) {
     fail("{} has no hardware counters, so it has only blocks 0, 1 and 21", workload.path);
   }
@@ -86,7 +85,7 @@ CounterNames prepare_metrics(Study& study, formats::Workload& workload) {
     return {};
   }
   const Architecture& chip = identify_chip(workload);
-  study.catalogue = load_catalogue(chip.name, user_files(study.options, chip.name));
+  study.catalogue = load_catalogue(chip.name, study.options.user_metrics);
   add_counters_block(study.catalogue, workload.trace_counters);
   gather_facts(workload, chip, corrected, study);
   study.blocks = choose_blocks(study, workload.options);
@@ -99,22 +98,14 @@ CounterNames prepare_metrics(Study& study, formats::Workload& workload) {
                          study.options.depth != Depth::kOverview || !workload.is_profile_folder);
 }
 
-}  // namespace
-
-std::vector<std::string> user_files(const StudyOptions& options, const std::string& chip) {
-  std::vector<std::string> files;
-  for (const std::string& folder : options.metric_folders) {
-    std::vector<std::string> paths = list_folder(folder);
-    if (const std::string own = join_path(folder, chip); is_folder(own)) {
-      for (std::string& path : list_folder(own)) paths.push_back(std::move(path));
-    }
-    std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".yaml"); });
-    if (paths.empty()) fail("{} has no .yaml file for {}", folder, chip);
-    files.insert(files.end(), paths.begin(), paths.end());
-  }
-  files.insert(files.end(), options.metric_files.begin(), options.metric_files.end());
-  return files;
+bool needs_samples(const Study& study) {
+  using Samples = StudyOptions::Samples;
+  if (study.options.samples != Samples::kIfShown) return study.options.samples == Samples::kAlways;
+  return std::any_of(study.blocks.begin(), study.blocks.end(),
+                     [](const Block& block) { return block.id == kPcSamplingBlock; });
 }
+
+}  // namespace
 
 const TopKernel* Study::find_kernel(std::string_view name) const {
   const auto found = std::find_if(kernels.begin(), kernels.end(),
@@ -133,10 +124,12 @@ double Study::nanoseconds_per_time_unit() const {
   return unit == "s" ? 1e9 : unit == "ms" ? 1e6 : unit == "us" ? 1e3 : 1;
 }
 
-Study open_study(const std::string& path, const StudyOptions& options) {
+Study make_study(trace::OpenWorkload opened, const StudyOptions& options) {
   Study study{options};
-  study.workload = formats::read_workload(
-      path, [&](formats::Workload& workload) { return prepare_metrics(study, workload); });
+  opened.read_dispatches(prepare_metrics(study, opened.workload));
+  if (needs_samples(study)) opened.read_samples();
+  study.workload = std::move(opened.workload);
+  study.samples = std::move(opened.samples);
   study.warnings.insert(study.warnings.end(), study.workload.notes.begin(),
                         study.workload.notes.end());
   if (study.workload.dispatches.rows.empty()) return study;

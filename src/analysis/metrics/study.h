@@ -9,6 +9,7 @@
 
 #include "analysis/metrics/catalogue.h"
 #include "formats/workload/workload.h"
+#include "trace/workload/open_workload.h"
 
 namespace waveprof::metrics {
 
@@ -36,8 +37,9 @@ struct StudyOptions {
   Averaging averaging = Averaging::kRatioOfSums;
   std::string time_unit = "ns";
   std::string corrections;  // "name:value,...", in place of what sysinfo.csv says
-  std::vector<std::string> metric_files;
-  std::vector<std::string> metric_folders;
+  formats::MetricFiles user_metrics;
+  // PC samples are read for block 21, or whatever the blocks are.
+  enum class Samples { kNone, kIfShown, kAlways } samples = Samples::kNone;
 };
 
 // Times are in nanoseconds.
@@ -55,6 +57,7 @@ struct TopKernel {
 struct Study {
   StudyOptions options;
   formats::Workload workload;
+  trace::SampledKernels samples;
   Catalogue catalogue;  // empty at Depth::kDispatches, and without counters
   Facts facts;
   Facts filled_facts;              // those of them that come from the table of chips
@@ -73,10 +76,7 @@ struct Study {
   double nanoseconds_per_time_unit() const;
 };
 
-// The user's metric files for this chip, in the order in which they apply.
-std::vector<std::string> user_files(const StudyOptions& options, const std::string& chip);
-
-// `path` is a workload folder, a capture, or rocprofv3's output. It may have no dispatches.
-Study open_study(const std::string& path, const StudyOptions& options = {});
+// It may have no dispatches.
+Study make_study(trace::OpenWorkload opened, const StudyOptions& options = {});
 
 }  // namespace waveprof::metrics

@@ -157,11 +157,9 @@ ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_l
   return summary;
 }
 
-ThreadTraceAnalysis analyze_thread_traces(const formats::ThreadTraceInputs& inputs,
+ThreadTraceAnalysis analyze_thread_traces(const formats::DecodedTraces& traces,
                                           bool with_hidden_latency) {
-  formats::DecodedTraces traces =
-      formats::decode_dispatches(formats::find_thread_traces(inputs).dispatches);
-  ThreadTraceAnalysis result{.warnings = std::move(traces.warnings)};
+  ThreadTraceAnalysis result{.warnings = traces.warnings};
   for (const DecodedDispatch& dispatch : traces.dispatches) {
     result.dispatches.push_back(summarize(dispatch, with_hidden_latency));
   }

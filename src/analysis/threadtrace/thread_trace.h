@@ -8,7 +8,7 @@
 
 namespace waveprof::formats {
 struct DecodedDispatch;
-struct ThreadTraceInputs;
+struct DecodedTraces;
 }  // namespace waveprof::formats
 
 namespace waveprof::model {
@@ -109,8 +109,7 @@ struct ThreadTraceAnalysis {
 
 // Hidden latency decodes the streams again, and keeps all steps of one in memory.
 ThreadTraceSummary summarize(const formats::DecodedDispatch& dispatch, bool with_hidden_latency);
-// Finds, decodes and sums up. formats/threadtrace/trace_files.h has the inputs.
-ThreadTraceAnalysis analyze_thread_traces(const formats::ThreadTraceInputs& inputs,
+ThreadTraceAnalysis analyze_thread_traces(const formats::DecodedTraces& traces,
                                           bool with_hidden_latency = false);
 
 }  // namespace waveprof::analysis

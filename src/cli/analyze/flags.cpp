@@ -63,8 +63,8 @@ void GeneralFlags::declare_general(Options& options) {
   options.value("--list-metrics", list_metrics, "List a chip's metrics").label("ARCH");
   options.value("--list-blocks", list_blocks, "List a chip's blocks and their aliases")
       .label("ARCH");
-  options.list("--metrics-file", study.metric_files, "Add or replace metrics").label("FILE");
-  options.list("--config-dir", study.metric_folders, "The same for each .yaml file").label("DIR");
+  options.list("--metrics-file", metric_files, "Add or replace metrics").label("FILE");
+  options.list("--config-dir", metric_folders, "The same for each .yaml file").label("DIR");
   options.flag("-q,--quiet", quiet, "Print no notes, only warnings");
   options.flag("-v,--version", version, "Print the version");
   options.each("-V,--verbose", 0, 0, ignore, "No effect: nothing is held back");
@@ -72,9 +72,13 @@ void GeneralFlags::declare_general(Options& options) {
   options.refused("-s,--specs", "'waveprof doctor' describes this machine, and -b 1 a workload's");
 }
 
+void GeneralFlags::read_user_metrics() {
+  if (metric_folders.empty() && metric_files.empty()) return;
+  study.user_metrics = {metric_folders, metric_files, metrics::architecture_names()};
+}
+
 metrics::Catalogue GeneralFlags::catalogue_of(const std::string& chip) const {
-  const std::string& name = metrics::find_architecture(chip).name;
-  return metrics::load_catalogue(name, metrics::user_files(study, name));
+  return metrics::load_catalogue(chip, study.user_metrics);
 }
 
 std::string GeneralFlags::answer() const {

@@ -14,11 +14,14 @@ namespace waveprof::cli {
 struct GeneralFlags {
   std::string list_metrics;  // for this chip
   std::string list_blocks;
+  std::vector<std::string> metric_files;
+  std::vector<std::string> metric_folders;
   bool quiet = false;
   bool version = false;
   metrics::StudyOptions study;
 
   void declare_general(Options& options);
+  void read_user_metrics();
   metrics::Catalogue catalogue_of(const std::string& chip) const;
   // What was asked for that needs no workload; "" if nothing was.
   std::string answer() const;

@@ -33,7 +33,7 @@ void ProfileFlags::declare(Options& options) {
       .label("DIR");
   options.flag("--overwrite", request.overwrite, "Replace a workload that is in the folder");
   options.flag("--retain-rocpd-output", request.keep_raw_output,
-               "Keep each pass's own recording too");
+               "Keep the output of AMD's tools too, if they collect");
   options.flag("--dry-run", dry_run,
                "Print the passes, with their commands and environments, and run nothing");
   options.flag("-q,--quiet", request.quiet, "Print no progress");

@@ -8,9 +8,11 @@
 #include "base/text.h"
 #include "capture/capture.h"
 #include "formats/capture/symbolizer.h"
+#include "formats/recognise.h"
 #include "report/findings_view.h"
 #include "report/summary_view.h"
 #include "trace/linked_source.h"
+#include "trace/passes/joined_passes.h"
 
 namespace waveprof::cli {
 namespace {
@@ -19,14 +21,15 @@ constexpr size_t kFindingsShown = 3;
 // Findings keep every launch in memory, which nobody asked for yet.
 constexpr uint64_t kLargestDiagnosedBytes = 100'000'000;
 
-std::string describe(capture::Capture& capture) {
+std::string describe(capture::Capture& capture, bool has_passes = false) {
   capture.keep_launches_of(job_place().rank);
   uint64_t bytes = 0;
   for (const std::string& part : capture.parts()) {
     struct stat file{};
     if (stat(part.c_str(), &file) == 0) bytes += file.st_size;
   }
-  trace::LinkedSource source(capture);
+  trace::JoinedPasses joined(capture);
+  trace::LinkedSource source(has_passes ? static_cast<model::Source&>(joined) : capture);
   if (bytes > kLargestDiagnosedBytes) return report::summary_text(analysis::summarize(source));
   model::Catalog catalog;
   const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);
@@ -48,7 +51,7 @@ void RecordedSummary::print(const std::string& folder) {
   try {
     if (text_.empty()) {
       capture::Capture capture(folder, formats::make_capture_symbolizer());
-      text_ = describe(capture);
+      text_ = describe(capture, formats::recognise(folder).may_have_passes);
     }
     const std::string quoted = shell_words({&folder, 1});
     const std::string next =

@@ -4,6 +4,7 @@
 #include "base/output_keys.h"
 #include "command/command.h"
 #include "command/input_flags.h"
+#include "formats/io/input_file.h"
 #include "formats/rocpd/package.h"
 
 namespace waveprof::compat {
@@ -19,7 +20,7 @@ class Package : public Command {
   }
 
   int run() override {
-    const formats::Inputs inputs(paths_);
+    const trace::Recording inputs = open_inputs(paths_);
     if (folder_.empty())
       folder_ = consolidate_ ? OutputKeys({}).expand("rocpd-%launch_time%") : ".";
     if (folder_ != "." && !file_name(folder_).ends_with(".rpdb")) {
@@ -27,7 +28,7 @@ class Package : public Command {
     }
     std::vector<std::string> databases;
     for (const formats::Input& input : inputs.files()) {
-      if (input.kind != formats::Input::Kind::kRocpd) {
+      if (!input.is("rocpd")) {
         fail("{} is not a rocpd database; convert it with -f rocpd first", input.path);
       }
       databases.push_back(consolidate_ ? copy_in(input, inputs) : input.path);
@@ -39,7 +40,7 @@ class Package : public Command {
   }
 
  private:
-  std::string copy_in(const formats::Input& input, const formats::Inputs& inputs) {
+  std::string copy_in(const formats::Input& input, const trace::Recording& inputs) {
     const std::string name(formats::without_compression_suffix(file_name(input.path)));
     std::string path = join_path(folder_, name);
     for (int copy = 2; !taken_.insert(path).second; ++copy) {

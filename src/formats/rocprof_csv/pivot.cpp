@@ -3,21 +3,21 @@
 #include <string.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <set>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/amd/agents.h"
 #include "formats/io/csv_writer.h"
-#include "formats/io/progress.h"
 #include "formats/rocprof_csv/reader.h"
 
 namespace waveprof::formats {
 namespace {
 
-// What makes a dispatch the same in each pass. Rows are sorted by it.
+constexpr std::string_view kKeyColumns =
+    "Dispatch_Id Agent_Id Grid_Size Kernel_Name LDS_Block_Size Queue_Id SGPR_Count Scratch_Size "
+    "VGPR_Count Workgroup_Size";
+
+// The script sorts its rows by these.
 struct Key {
   uint64_t dispatch;
   uint64_t agent_number;  // if the file has no "Agent " in front
@@ -34,127 +34,40 @@ struct Key {
   auto operator<=>(const Key&) const = default;
 };
 
-using Values = std::map<StringId, double>;  // by counter name
-
-// What one process measured for a key.
-struct Reading {
-  size_t file;
-  uint64_t pid;
-  StringId guid;
-  Values values;
-};
-
-class Pivot {
- public:
-  void read(const std::string& path) {
-    CsvFile file(path, telling_columns());
-    std::vector<int> at;
-    for (const std::string_view name : split(kKeyColumns, " ")) at.push_back(file.require(name));
-    const int name = file.require("Counter_Name");
-    const int value = file.require("Counter_Value");
-    const int pid = file.find("Process_Id");
-    const int guid = file.find("Guid");
-    Progress progress("reading " + file_name(path));
-    passes_.push_back(pass_of(path));
-    file.for_each_row([&](const CsvRows& row) {
-      const std::string_view agent = trim(row.text(at[1]));
-      const bool is_number = !agent.empty() && agent.find(' ') == std::string_view::npos;
-      const Key key{.dispatch = row.integer(at[0]),
-                    .agent_number = is_number ? row.integer(at[1]) : 0,
-                    .agent = is_number ? kept(std::to_string(row.integer(at[1]))) : kept(agent),
-                    .grid = row.integer(at[2]),
-                    .kernel = kept(row.text(at[3])),
-                    .shared = row.integer(at[4]),
-                    .queue = row.integer(at[5]),
-                    .scalar = row.integer(at[6]),
-                    .scratch = row.integer(at[7]),
-                    .vector = row.integer(at[8]),
-                    .workgroup = row.integer(at[9])};
-      Reading& reading = reading_of(key, row.integer_or(pid, 0), texts_.intern(row.text(guid)));
-      const StringId counter = texts_.intern(row.text(name));
-      reading.values.emplace(counter, row.real(value));
-      counters_.emplace(texts_[counter], counter);
-      progress.tick([&] { return file.share_read(); });
-    });
-  }
-
-  void write(const std::string& path, bool keep_agent_prefix) {
-    bool has_ranks = false;
-    for (auto& [key, readings] : dispatches_) {
-      readings = join_passes(std::move(readings));
-      has_ranks = has_ranks || readings.size() > 1;
+// By device: what its counter file calls it, or else what one would.
+std::vector<std::string> agent_labels(Trace& described) {
+  std::vector<std::string> labels(described.catalog.table<Device>().size());
+  for (const ProcessTrace& process : split_by_process(described)) {
+    const Agents agents(process);
+    for (const DeviceId device : process.devices) {
+      std::string& label = labels[index_of(device)] = process.attribute(kAgentLabel, device);
+      if (label.empty()) label = agents.of(device).label(AgentIndex::kRelative);
+      // A spreadsheet may have made 2.0 of it.
+      label.erase(std::min(label.find_first_of(".,"), label.size()));
     }
-    if (has_ranks)
-      inform("some dispatches are alike in several processes; Process_Id tells them apart");
-    OutputFile file(path);
-    CsvWriter csv([&](std::string_view row) { file.write(row); });
-    for (const std::string_view name : split(kKeyColumns, " ")) csv.cell(name);
-    for (const auto& [name, id] : counters_) csv.cell(name);
-    has_ranks ? csv.row("Process_Id") : csv.end_row();
-    for (const auto& [key, readings] : dispatches_) {
-      for (const Reading& reading : readings) {
-        csv.cell(key.dispatch);
-        csv.cell(keep_agent_prefix ? key.agent : key.agent.substr(key.agent.rfind(' ') + 1));
-        csv.cell(key.grid).cell(key.kernel).cell(key.shared).cell(key.queue).cell(key.scalar);
-        csv.cell(key.scratch).cell(key.vector).cell(key.workgroup);
-        for (const auto& [name, id] : counters_) {
-          const auto found = reading.values.find(id);
-          csv.cell(found == reading.values.end() ? std::nan("") : found->second);
-        }
-        has_ranks ? csv.row(reading.pid) : csv.end_row();
-      }
-    }
-    file.commit();
   }
+  return labels;
+}
 
- private:
-  static constexpr std::string_view kKeyColumns =
-      "Dispatch_Id Agent_Id Grid_Size Kernel_Name LDS_Block_Size Queue_Id SGPR_Count Scratch_Size "
-      "VGPR_Count Workgroup_Size";
+Key key_of(const Catalog& catalog, const Kernel& kernel, std::string_view agent) {
+  return {.dispatch = kernel.dispatch,
+          .agent_number = parse_unsigned(agent).value_or(0),
+          .agent = agent,
+          .grid = kernel.grid_x * std::max<uint64_t>(kernel.grid_y, 1) *
+                  std::max<uint64_t>(kernel.grid_z, 1),
+          .kernel = catalog[kernel.name],
+          .shared = kernel.shared_bytes,
+          .queue = kernel.queue,
+          .scalar = catalog[kernel.symbol].scalar_registers,
+          .scratch = kernel.private_bytes,
+          .vector = catalog[kernel.symbol].vector_registers,
+          .workgroup = uint64_t{kernel.workgroup.x} * std::max(kernel.workgroup.y, 1U) *
+                       std::max(kernel.workgroup.z, 1U)};
+}
 
-  std::string_view kept(std::string_view text) { return texts_[texts_.intern(text)]; }
+}  // namespace
 
-  Reading& reading_of(const Key& key, uint64_t pid, StringId guid) {
-    if (last_ == dispatches_.end() || last_->first != key)
-      last_ = dispatches_.try_emplace(key).first;
-    const size_t file = passes_.size() - 1;
-    for (Reading& reading : last_->second) {
-      if (reading.file == file && reading.pid == pid && reading.guid == guid) return reading;
-    }
-    return last_->second.emplace_back(Reading{file, pid, guid});
-  }
-
-  // Processes that read the same counters in the same pass are ranks. The nth of each pass, in the
-  // order of files and pids, make the nth row. A counter that is in two passes keeps its first
-  // value.
-  std::vector<Reading> join_passes(std::vector<Reading> readings) const {
-    if (readings.size() == 1) return readings;
-    std::sort(readings.begin(), readings.end(), [](const Reading& a, const Reading& b) {
-      return std::tie(a.file, a.pid, a.guid) < std::tie(b.file, b.pid, b.guid);
-    });
-    std::vector<Reading> rows;
-    std::map<std::pair<uint32_t, std::vector<StringId>>, size_t> ranks_seen;
-    for (Reading& reading : readings) {
-      std::vector<StringId> counters;
-      for (const auto& [counter, value] : reading.values) counters.push_back(counter);
-      const size_t rank = ranks_seen[{passes_[reading.file], counters}]++;
-      if (rank == rows.size()) {
-        rows.push_back(std::move(reading));
-      } else {
-        rows[rank].values.merge(reading.values);
-      }
-    }
-    return rows;
-  }
-
-  Catalog texts_;
-  std::vector<uint32_t> passes_;  // of each file
-  std::map<std::string_view, StringId> counters_;
-  std::map<Key, std::vector<Reading>> dispatches_;
-  decltype(dispatches_)::iterator last_ = dispatches_.end();
-};
-
-std::vector<std::string> counter_files_under(const std::string& folder) {
+CounterFiles find_counter_files(const std::string& folder) {
   std::vector<std::string> all;
   std::vector<std::string> of_passes;
   for (const std::string& path : list_files_under(folder)) {
@@ -165,37 +78,49 @@ std::vector<std::string> counter_files_under(const std::string& folder) {
         parent_folder(path).find("pmc_") != std::string::npos || pass_of(path) != 0;
     if (in_pass) of_passes.push_back(path);
   }
-  if (!of_passes.empty() && of_passes.size() < all.size()) {
-    warn("{} counter files in {} are in no pmc_N or pass_N folder, and are left out",
-         all.size() - of_passes.size(), folder);
-  }
-  std::vector<std::string>& chosen = of_passes.empty() ? all : of_passes;
-  std::sort(chosen.begin(), chosen.end(), [](const std::string& a, const std::string& b) {
+  CounterFiles found{of_passes.empty() ? all : of_passes};
+  found.left_out = all.size() - found.paths.size();
+  std::sort(found.paths.begin(), found.paths.end(), [](const std::string& a, const std::string& b) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
   });
-  return chosen;
+  return found;
 }
 
-}  // namespace
-
-std::vector<std::string> find_counter_files(const std::vector<std::string>& paths) {
-  std::vector<std::string> files;
-  std::set<std::string> seen;
-  for (const std::string& path : paths) {
-    for (const std::string& file :
-         is_folder(path) ? counter_files_under(path) : std::vector{path}) {
-      if (seen.emplace(without_compression_suffix(absolute_path(file))).second)
-        files.push_back(file);
-    }
+bool write_pivot(const Dispatches& table, std::span<const Kernel> kernels, Trace& described,
+                 const std::string& path, bool keep_agent_prefix) {
+  const Catalog& catalog = described.catalog;
+  const std::vector<std::string> agents = agent_labels(described);
+  std::vector<std::pair<Key, size_t>> rows;
+  rows.reserve(table.rows.size());
+  for (const Dispatch& dispatch : table.rows) {
+    const Kernel& kernel = kernels[dispatch.origin];
+    rows.emplace_back(key_of(catalog, kernel, agents[index_of(kernel.device)]), rows.size());
   }
-  return files;
-}
+  std::sort(rows.begin(), rows.end());
+  const auto are_alike = [](const auto& a, const auto& b) { return a.first == b.first; };
+  const bool has_ranks = std::adjacent_find(rows.begin(), rows.end(), are_alike) != rows.end();
 
-void pivot_counters(const std::vector<std::string>& files, const std::string& output,
-                    bool keep_agent_prefix) {
-  Pivot pivot;
-  for (const std::string& file : files) pivot.read(file);
-  pivot.write(output, keep_agent_prefix);
+  OutputFile file(path);
+  CsvWriter csv([&](std::string_view row) { file.write(row); });
+  for (const std::string_view name : split(kKeyColumns, " ")) csv.cell(name);
+  std::vector<const formats::Column*> counters;
+  for (const auto& [name, column] : table.columns) {
+    if (is_dispatch_column(name)) continue;
+    csv.cell(name);
+    counters.push_back(&column);
+  }
+  has_ranks ? csv.row("Process_Id") : csv.end_row();
+  for (const auto& [key, row] : rows) {
+    csv.cell(key.dispatch);
+    csv.cell(keep_agent_prefix ? key.agent : key.agent.substr(key.agent.rfind(' ') + 1));
+    csv.cell(key.grid).cell(key.kernel).cell(key.shared).cell(key.queue).cell(key.scalar);
+    csv.cell(key.scratch).cell(key.vector).cell(key.workgroup);
+    for (const formats::Column* column : counters) csv.cell((*column)[row]);
+    const DeviceId device = kernels[table.rows[row].origin].device;
+    has_ranks ? csv.row(catalog[catalog[device].process].pid) : csv.end_row();
+  }
+  file.commit();
+  return has_ranks;
 }
 
 }  // namespace waveprof::formats

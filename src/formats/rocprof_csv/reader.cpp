@@ -1,6 +1,7 @@
 #include "formats/rocprof_csv/reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -215,6 +216,7 @@ class Reader {
       catalog_.add_note("some times are from counter runs, which run one kernel at a time");
     }
     const bool wanted = values && importer_.wants<CounterValue>();
+    DeviceId labelled{};
     for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
       const uint64_t dispatch = row.integer(dispatch_column);
       if (!kernels && process.counted.insert(dispatch)) ++process.counted_only;
@@ -223,6 +225,11 @@ class Reader {
       }
       if (!wanted) return;
       const DeviceId device = columns.device(row, process);
+      if (std::exchange(labelled, device) != device && columns.agent >= 0) {
+        catalog_.add(Attribute{.device = device,
+                               .name = catalog_.intern(kAgentLabel),
+                               .value = catalog_.intern(trim(row.text(columns.agent)))});
+      }
       const CounterId counter = catalog_.add(Counter{device, catalog_.intern(row.text(name))});
       importer_.add(CounterValue{dispatch, row.real(value), device, counter});
     });

@@ -30,6 +30,9 @@ enum class CsvKind {
 std::span<const std::string_view> telling_columns();
 CsvKind kind_of(const CsvFile& file);
 
+// An attribute of a device: what the counter file calls it, such as "Agent 2" or "4".
+inline constexpr std::string_view kAgentLabel = "agent_label";
+
 struct CsvInput {
   CsvKind kind;
   std::string path;

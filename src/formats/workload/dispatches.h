@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <map>
@@ -36,6 +37,7 @@ struct Dispatch {
   uint64_t start = 0;
   uint32_t kernel = 0;         // into kernel_names
   uint32_t operator_path = 0;  // into operator_paths
+  uint32_t origin = 0;         // into the kernels of the trace that it came from, if it did
   bool lacks_passes = false;   // multiplexing ran its kernel too few times, so metrics leave it out
 };
 
@@ -64,6 +66,10 @@ struct Dispatches {
   std::vector<Dispatch> rows;
   std::map<std::string, Column, std::less<>> columns;
 
+  // 0 where the row has no value.
+  static double value_or_zero(const Column* column, size_t row) {
+    return column == nullptr || std::isnan((*column)[row]) ? 0 : (*column)[row];
+  }
   const Column* find(std::string_view name) const {
     const auto found = columns.find(name);
     return found == columns.end() ? nullptr : &found->second;
@@ -73,5 +79,6 @@ struct Dispatches {
 // The counters to keep of those that the files have. X[] stands for every channel of X, and X@Y
 // for X as it was counted in the pass that accumulated Y.
 using WantedCounters = std::set<std::string>;
+inline constexpr char kEveryCounter[] = "*";
 
 }  // namespace waveprof::formats

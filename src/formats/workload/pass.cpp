@@ -15,10 +15,12 @@ uint32_t NameIndex::operator()(std::string_view name) {
   return names_.size() - 1;
 }
 
-CounterMatcher::CounterMatcher(const WantedCounters& wanted) : wanted_(wanted) {
+CounterMatcher::CounterMatcher(const WantedCounters& wanted)
+    : wanted_(wanted), keeps_all_(wanted.contains(kEveryCounter)) {
   for (const std::string& name : wanted) {
     const std::string plain = name.substr(0, name.find('@'));
     by_upper_name_[to_upper(plain)] = plain;
+    by_upper_name_[to_upper(name)] = name;  // a converted workload has it under that name
   }
 }
 
@@ -28,6 +30,7 @@ std::string CounterMatcher::find(const std::string& upper_name) const {
 }
 
 std::string CounterMatcher::match(std::string_view stored_name, bool has_sum) const {
+  if (keeps_all_) return std::string(trim(stored_name));
   const std::string name = to_upper(trim(stored_name));
   if (std::string exact = find(name); !exact.empty()) return exact;
   const size_t bracket = name.find('[');
@@ -53,7 +56,8 @@ void CounterMatcher::name_level_counters(Pass& pass) const {
   for (const std::string& name : wanted_) {
     const size_t at = name.find('@');
     if (at == std::string::npos || !columns.contains(name.substr(at + 1) + "_ACCUM")) continue;
-    if (const Column* counter = pass.dispatches.find(name.substr(0, at))) columns[name] = *counter;
+    if (const Column* counter = pass.dispatches.find(name.substr(0, at)))
+      columns.try_emplace(name, *counter);
   }
 }
 

@@ -53,6 +53,7 @@ class CounterMatcher {
   // The name to keep a counter under, or "". Channels are kept in place of a wanted sum too,
   // unless `has_sum` says that the sum is there.
   std::string match(std::string_view stored_name, bool has_sum = false) const;
+  bool keeps_all() const { return keeps_all_; }
   // For a pass that was read with all its counters.
   void keep_wanted(Pass& pass) const;
   // Files the counters that are wanted as X@level under that name too.
@@ -62,6 +63,7 @@ class CounterMatcher {
   std::string find(const std::string& upper_name) const;
 
   const WantedCounters& wanted_;
+  bool keeps_all_;
   std::unordered_map<std::string, std::string> by_upper_name_;
 };
 

@@ -71,6 +71,20 @@ struct HeadColumns {
   std::array<int, kLaunchColumns.size()> launch;
 };
 
+// A joined file has some of these once for each pass, as obj_1, obj_2 and so on.
+bool describes_dispatch(const std::string& column) {
+  constexpr std::string_view kNames =
+      " index dispatch_id kernelname kernel_name kernel_id correlation_id guid node gpu-id gpu_id "
+      "queue-id queue_id queue-index queue_index pid tid grd grid_size wgr workgroup_size lds "
+      "lds_per_workgroup scr scratch_per_workitem vgpr arch_vgpr accum_vgpr sgpr wave_size fbar "
+      "sig obj xcc_index dispatchns beginns endns completens durationns duration start_timestamp "
+      "end_timestamp operator ";
+  std::string name = to_lower(column);
+  const size_t last_word = name.rfind('_');
+  if (last_word != name.npos && parse_unsigned(name.substr(last_word + 1))) name.erase(last_word);
+  return kNames.find(" " + name + " ") != kNames.npos;
+}
+
 class PassBuilder {
  public:
   explicit PassBuilder(Pass& pass)
@@ -146,7 +160,7 @@ class WideReader {
   // One counter holds whatever was accumulated, and the file is named after it.
   std::string true_name(const std::string& column) const {
     const std::string file = file_name(file_.path());
-    if (to_upper(column) != "SQ_ACCUM_PREV_HIRES") return column;
+    if (to_upper(column) != "SQ_ACCUM_PREV_HIRES" || file.starts_with("pmc_perf")) return column;
     return file.substr(0, file.find('.')) + "_ACCUM";
   }
 
@@ -155,6 +169,7 @@ class WideReader {
     for (const std::string& column : file_.columns()) present.insert(to_upper(column));
     for (size_t i = 0; i < file_.columns().size(); ++i) {
       const std::string& column = file_.columns()[i];
+      if (matcher.keeps_all() && describes_dispatch(column)) continue;
       const bool has_sum = present.contains(to_upper(column.substr(0, column.find('['))) + "_SUM");
       const std::string name = matcher.match(true_name(column), has_sum);
       if (name.empty() || pass_.dispatches.columns.contains(name)) continue;

@@ -1,10 +1,10 @@
-#include "formats/workload/side_files.h"
-
+// The small files beside a workload's counters.
 #include <yaml-cpp/yaml.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/io/csv_reader.h"
+#include "formats/workload/folder.h"
 
 namespace waveprof::formats {
 namespace {
@@ -97,6 +97,17 @@ ProfileOptions read_profile_options(const std::string& path) try {
   }
   if (const YAML::Node join = file["join_type"]) options.join_by_grid = join.Scalar() != "kernel";
   return options;
+} catch (const YAML::Exception& error) {
+  fail("{}:{}: {}", path, error.mark.line + 1, error.msg);
+}
+
+std::vector<std::string> read_counter_list(const std::string& path) try {
+  const YAML::Node file = YAML::Load(read_input(path, kLargestConfigBytes));
+  std::vector<std::string> names;
+  for (const YAML::Node& job : file["jobs"]) {
+    for (const YAML::Node& name : job["pmc"]) names.push_back(name.Scalar());
+  }
+  return names;
 } catch (const YAML::Exception& error) {
   fail("{}:{}: {}", path, error.mark.line + 1, error.msg);
 }

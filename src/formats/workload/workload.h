@@ -1,8 +1,7 @@
-// Reads a folder that `profile` wrote, of any generation, or rocprofv3's counter output.
-// Nothing is ever written to it.
+// Kernels with their counters, and what is known of the GPU: from a folder that `profile` wrote,
+// of any generation, or from a trace.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <utility>
@@ -38,16 +37,9 @@ struct Workload {
   std::map<std::string, double> ceilings;  // from roofline.csv, by column
   bool has_counters = true;                // else it is a plain trace, or has only PC samples
   std::set<std::string> trace_counters;    // all that a trace has, which no catalogue may know
-  std::vector<std::string> sample_paths;   // the recordings that have its PC samples
+  bool has_samples = false;
   Dispatches dispatches;
   std::vector<std::string> notes;  // what was skipped, or did not match
 };
-
-// Whether `path` is a folder that `profile` wrote, or is above one.
-bool holds_workload(const std::string& path);
-
-// `choose` is called once all but the dispatches are known, since the counters depend on the chip.
-Workload read_workload(const std::string& path,
-                       const std::function<WantedCounters(Workload&)>& choose);
 
 }  // namespace waveprof::formats

@@ -6,14 +6,16 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/export.h"
-#include "formats/input.h"
+#include "formats/workload/results_writer.h"
 #include "launch/amd/amd_vendor.h"
 #include "launch/passes.h"
 #include "launch/profile/counter_files.h"
-#include "launch/profile/pass_results.h"
 #include "launch/profile/system_facts.h"
 #include "launch/profile/workload_folder.h"
 #include "launch/roofline/ceilings.h"
+#include "trace/open.h"
+#include "trace/passes/counter_pivot.h"
+#include "trace/passes/matcher.h"
 
 namespace waveprof::launch {
 namespace {
@@ -35,42 +37,61 @@ std::vector<std::string> inputs_of(const Pass& pass, const PassLaunch& launch) {
   return inputs;
 }
 
-[[noreturn]] void fail_unmeasured(const ProfileRequest& request, const PassResults& results) {
+[[noreturn]] void fail_unmeasured(const ProfileRequest& request, const model::Catalog& catalog,
+                                  size_t kernels) {
   const bool filtered = !request.filter.include.empty() || !request.filter.iterations.empty();
-  if (!results.catalog.notes().empty())
-    fail("no kernel was measured: {}", results.catalog.notes().back());
+  if (!catalog.notes().empty()) fail("no kernel was measured: {}", catalog.notes().back());
   if (filtered) {
     fail(
         "no kernel was measured; check -k and --kernel-iteration-range against `waveprof record`'s "
         "list of kernels");
   }
-  if (results.kernels() > 0)
-    fail("none of the {} kernels that ran has counters", results.kernels());
+  if (kernels > 0) fail("none of the {} kernels that ran has counters", kernels);
   fail("no kernel was measured: the program launched none, or only while it was paused");
 }
 
-void store_results(const ProfileRequest& request, const Pass& pass, const PassLaunch& launch,
-                   DispatchNumbers& numbers) {
-  PassResults results(pass);
+void read_results(const Pass& pass, const PassLaunch& launch, model::Catalog& catalog,
+                  model::Sink& sink) {
   const std::vector<std::string> inputs = inputs_of(pass, launch);
-  if (!inputs.empty()) formats::Inputs(inputs).read(results.catalog, results);
-  for (const model::Loss& loss : results.catalog.losses()) warn("{}: {}", loss.name, loss.count);
-  if (pass.sampling) {
-    if (results.samples() > 0) return;
-    warn("no PC samples were taken; run the kernels for longer, or lower --pc-sampling-interval");
-    return;
+  if (!inputs.empty()) trace::open(inputs, {}, trace::Purpose::kExport).read(catalog, sink);
+  for (const model::Loss& loss : catalog.losses()) warn("{}: {}", loss.name, loss.count);
+}
+
+std::set<std::string> counters_by_channel(const Pass& pass) {
+  std::set<std::string> counters;
+  for (const CounterSet& set : pass.counter_sets) {
+    for (const std::string& name : set) {
+      if (name.ends_with("[]")) counters.insert(name.substr(0, name.size() - 2));
+    }
   }
-  if (results.measured_kernels() == 0) fail_unmeasured(request, results);
-  results.write_counters(results_path(request, pass), numbers, request.torch_trace);
-  if (const std::string difference = numbers.end_pass(); !difference.empty()) {
+  return counters;
+}
+
+// Analysis takes the counters from our capture if there is one. AMD's tools read only the CSV.
+void store_counters(const ProfileRequest& request, const Pass& pass, const PassLaunch& launch,
+                    trace::DispatchMatcher& matcher) {
+  model::Catalog catalog;
+  trace::CounterPivot pivot(catalog, counters_by_channel(pass));
+  read_results(pass, launch, catalog, pivot);
+  const auto is_counted = [&](const model::Kernel& kernel) { return pivot.is_counted(kernel); };
+  formats::Dispatches measured = pivot.one_pass(is_counted, pass.name).dispatches;
+  if (measured.rows.empty()) fail_unmeasured(request, catalog, pivot.kernels().size());
+  matcher.number(measured);
+  formats::write_pass_results(results_path(request, pass), measured, catalog, pivot.kernels(),
+                              request.torch_trace);
+  if (const std::string difference = matcher.difference(); !difference.empty()) {
     warn(
         "the passes' dispatches differ: {}. Unmatched dispatches will lack counters; make the "
         "program repeat itself exactly, or use --iteration-multiplexing",
         difference);
   }
-  if (request.keep_raw_output) return;
-  remove_tree(join_path(request.folder, "captures/" + pass.name));
-  remove_tree(join_path(request.folder, "out/" + pass.name));
+  if (!request.keep_raw_output) remove_tree(join_path(request.folder, "out/" + pass.name));
+}
+
+// Goes through a pass that an earlier run of waveprof finished.
+void recall_counters(const std::string& results, trace::DispatchMatcher& matcher) {
+  const formats::WantedCounters none;
+  matcher.match(formats::read_pass({results}, formats::CounterMatcher(none)).dispatches);
 }
 
 std::string describe_pass(const Pass& pass, const PassLaunch& launch, uint32_t attach_pid) {
@@ -137,13 +158,16 @@ std::string Profiler::identity() const {
 }
 
 // Analysis takes samples from our capture if there is one. AMD's own tools read only the JSON.
-void Profiler::store_samples(const PassLaunch& launch) const {
+void Profiler::store_samples(const Pass& pass, const PassLaunch& launch) const {
+  trace::Store store;
+  read_results(pass, launch, store.catalog, store);
+  if (store.pc_samples.empty())
+    warn("no PC samples were taken; run the kernels for longer, or lower --pc-sampling-interval");
   if (back_end_ == BackEnd::kNativeBesideAmdTool) {
     remove_tree(launch.recording->folder);
   } else if (back_end_ == BackEnd::kNative && gpu_.vendor->id() == model::Vendor::kAmd) {
-    formats::Inputs capture({launch.results});
-    formats::export_file(capture, formats::Format::kJson,
-                         join_path(request_.folder, "ps_file_results.json"));
+    formats::export_files(formats::split_by_process(store), formats::Format::kJson,
+                          join_path(request_.folder, "ps_file"), {});
   }
 }
 
@@ -170,7 +194,7 @@ int Profiler::run() {
   write_sysinfo(request_.folder, request_.command, gpu_.gpu);
   write_counter_files(request_, plan_, gpu_.gpu);
 
-  DispatchNumbers numbers;
+  trace::DispatchMatcher matcher;
   Passes passes{.count = count,
                 .quiet = request_.quiet,
                 .advice_on_failure = "Finished passes are kept, and the same command resumes"};
@@ -178,7 +202,7 @@ int Profiler::run() {
     const Pass& pass = plan_.passes[index];
     const bool has_file = exists(results_path(request_, pass));
     if (folder.has_finished(pass.name) && (has_file || pass.sampling)) {
-      if (has_file) numbers.recall_pass(results_path(request_, pass));
+      if (has_file) recall_counters(results_path(request_, pass), matcher);
       return std::nullopt;
     }
     remove_tree(join_path(request_.folder, "out/" + pass.name));
@@ -186,8 +210,11 @@ int Profiler::run() {
   };
   passes.keep = [&](size_t index) {
     const Pass& pass = plan_.passes[index];
-    store_results(request_, pass, launches_[index], numbers);
-    if (pass.sampling) store_samples(launches_[index]);
+    if (pass.sampling) {
+      store_samples(pass, launches_[index]);
+    } else {
+      store_counters(request_, pass, launches_[index], matcher);
+    }
     folder.finish_pass(pass.name);
   };
   if (const int status = run_passes(passes).status) return status;

@@ -21,7 +21,7 @@ class Profiler {
 
  private:
   std::string identity() const;
-  void store_samples(const PassLaunch& launch) const;
+  void store_samples(const Pass& pass, const PassLaunch& launch) const;
   void measure_ceilings() const;
 
   ProfileRequest request_;

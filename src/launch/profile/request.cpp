@@ -94,7 +94,7 @@ Sampling sampling_for(const Sampling& wanted, GpuVendor& vendor, const Gpu& gpu)
 
 ProfilePlan plan_profile(const ProfileRequest& request, GpuVendor& vendor, const Gpu& gpu) {
   const metrics::Catalogue catalogue =
-      metrics::load_catalogue(gpu.architecture, request.catalogue_files);
+      metrics::load_catalogue(gpu.architecture, request.metric_files);
   ProfilePlan plan{.blocks = filters_of(request, catalogue)};
   std::vector<metrics::Block> blocks = metrics::select_blocks(catalogue, plan.blocks);
   std::erase_if(blocks, [&plan](const metrics::Block& block) {

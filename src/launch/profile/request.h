@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/metric_files.h"
 #include "launch/gpu/kernel_request.h"
 #include "launch/gpu/vendor.h"
 
@@ -24,7 +25,7 @@ struct ProfileRequest {
   // What to measure.
   std::vector<std::string> blocks;  // filters over the catalogue; none selects a full profile
   std::string set;
-  std::vector<std::string> catalogue_files;
+  formats::MetricFiles metric_files;
   bool roof_only = false;
   bool no_roof = false;
   std::optional<Sampling> sampling;

@@ -4,9 +4,6 @@
 
 #include <cmath>
 
-#include "analysis/metrics/hotspots.h"
-#include "analysis/metrics/kernel_verdict.h"
-#include "analysis/metrics/tables.h"
 #include "base/files.h"
 #include "base/json_writer.h"
 #include "formats/io/csv_writer.h"
@@ -31,13 +28,14 @@ std::string json_object(const std::function<void(JsonWriter&)>& write_fields) {
 // SQLite stores NaN as NULL, which is what a missing value should be.
 class WorkloadWriter {
  public:
-  WorkloadWriter(Database& database, const Study& study) : database_(database), study_(study) {}
+  WorkloadWriter(Database& database, const metrics::Results& results)
+      : database_(database), results_(results), study_(*results.study) {}
 
   void write() {
     write_workload();
     write_dispatches();
     if (study_.has_metrics()) write_metrics();
-    for (const metrics::KernelHotspots& kernel : find_hotspots(study_)) {
+    for (const metrics::KernelHotspots& kernel : results_.hotspots) {
       const metrics::TopKernel* timed = study_.find_kernel(kernel.name);
       const int64_t id = kernel_id(timed != nullptr ? timed->stored_name : kernel.name);
       for (const auto& instruction : kernel.instructions) write_samples(id, instruction);
@@ -101,21 +99,24 @@ class WorkloadWriter {
   }
 
   void write_metrics() {
-    const metrics::Tables all = evaluate_tables(study_);
-    for (const metrics::TableValues& table : all) {
+    std::vector<double> values;
+    for (const metrics::TableValues& table : results_.tables) {
       for (const metrics::Line& line : table.lines) {
-        metric_ids_.push_back(
-            insert("INSERT INTO compute_metric_definition VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) "
-                   "RETURNING rowid",
-                   id_, line.label, line.id, line.metric->about, table.block->title,
-                   table.table->title, line.unit, line.metric->name));
+        const int64_t metric = insert(
+            "INSERT INTO compute_metric_definition VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) "
+            "RETURNING rowid",
+            id_, line.label, line.id, line.metric->about, table.block->title, table.table->title,
+            line.unit, line.metric->name);
+        for (size_t i = 0; i < line.cells.size(); ++i) {
+          cells_.emplace_back(metric, table.columns[i]);
+          values.push_back(line.cells[i].value);
+        }
       }
     }
-    write_values("workload", id_, all);
-    evaluate_tables_by_kernel(study_, [&](size_t place, const metrics::Tables& tables) {
-      write_values("kernel", kernel_id(study_.kernels[place].stored_name), tables);
-    });
-    const metrics::Overview overview = make_overview(study_, SIZE_MAX);
+    write_values("workload", id_, values);
+    for (const auto& [kernel, own_values] : results_.by_kernel)
+      write_values("kernel", kernel_id(study_.kernels[kernel].stored_name), own_values);
+    const metrics::Overview& overview = *results_.overview;
     write_roofline("workload", id_, overview.all.roofline, overview);
     for (const metrics::KernelVerdict& kernel : overview.kernels) {
       write_roofline("kernel", kernel_id(study_.kernels[kernel.id].stored_name), kernel.roofline,
@@ -123,19 +124,12 @@ class WorkloadWriter {
     }
   }
 
-  void write_values(std::string_view owner, int64_t owner_id, const metrics::Tables& tables) {
+  void write_values(std::string_view owner, int64_t owner_id, std::span<const double> values) {
     Statement add(
         database_,
         fmt::format("INSERT INTO compute_{}_metric_value VALUES (NULL, ?, ?, ?, ?)", owner));
-    size_t next = 0;
-    for (const metrics::TableValues& table : tables) {
-      for (const metrics::Line& line : table.lines) {
-        for (size_t i = 0; i < line.cells.size(); ++i) {
-          add.run(metric_ids_[next], owner_id, table.columns[i], line.cells[i].value);
-        }
-        ++next;
-      }
-    }
+    for (size_t i = 0; i < cells_.size(); ++i)
+      add.run(cells_[i].first, owner_id, cells_[i].second, values[i]);
   }
 
   // The columns are named after data, but hold GFLOP/s and intensities.
@@ -180,16 +174,17 @@ class WorkloadWriter {
   }
 
   Database& database_;
+  const metrics::Results& results_;
   const Study& study_;
   int64_t id_ = 0;
   std::map<std::string, int64_t> kernel_ids_;
-  std::vector<int64_t> metric_ids_;  // in the order of the tables' lines
+  std::vector<std::pair<int64_t, std::string_view>> cells_;  // the metric and column of each
 };
 
-void fill(Database& database, std::span<const Study> studies) {
+void fill(Database& database, std::span<const metrics::Results> results) {
   database.execute("BEGIN");
   database.execute(kAnalysisSchema);
-  for (const Study& study : studies) WorkloadWriter(database, study).write();
+  for (const metrics::Results& each : results) WorkloadWriter(database, each).write();
   database.execute("COMMIT");
 }
 
@@ -216,18 +211,18 @@ void export_view(const Database& database, std::string_view view, const std::str
 
 }  // namespace
 
-void write_analysis_database(std::span<const Study> studies, const std::string& path) {
+void write_analysis_database(std::span<const metrics::Results> results, const std::string& path) {
   OutputFile file(path);
   {
     Database database(file.staging_path(), Database::Mode::kWrite, path);
-    fill(database, studies);
+    fill(database, results);
   }
   file.commit();
 }
 
-void write_analysis_csv(std::span<const Study> studies, const std::string& folder) {
+void write_analysis_csv(std::span<const metrics::Results> results, const std::string& folder) {
   Database database("", Database::Mode::kWrite, folder);
-  fill(database, studies);
+  fill(database, results);
   for (const char* view : kAnalysisViews) {
     export_view(database, view, join_path(folder, fmt::format("{}.csv", view)));
   }

@@ -4,12 +4,12 @@
 #include <span>
 #include <string>
 
-#include "analysis/metrics/study.h"
+#include "analysis/metrics/results.h"
 
 namespace waveprof::report {
 
-void write_analysis_database(std::span<const metrics::Study> studies, const std::string& path);
+void write_analysis_database(std::span<const metrics::Results> results, const std::string& path);
 // A CSV file for each of the database's views.
-void write_analysis_csv(std::span<const metrics::Study> studies, const std::string& folder);
+void write_analysis_csv(std::span<const metrics::Results> results, const std::string& folder);
 
 }  // namespace waveprof::report

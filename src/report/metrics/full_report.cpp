@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "report/metrics/listings.h"
 #include "report/metrics/memory_chart_view.h"
@@ -16,24 +14,19 @@ namespace {
 using metrics::Block;
 using metrics::Study;
 
-// A drawing comes with a whole block, but not with a table or row of it.
-bool is_whole(const Block& block, const Study& study) {
-  const std::vector<std::string>& filters = study.options.blocks;
-  return filters.empty() ||
-         std::any_of(filters.begin(), filters.end(), [&](const std::string& word) {
-           return word == std::to_string(block.id) || to_lower(word) == block.alias;
-         });
-}
-
-std::string render_samples(const Study& study, const ReportLook& look) {
-  const std::vector<metrics::KernelHotspots> kernels = find_hotspots(study);
+std::string render_samples(const metrics::Results& results, const ReportLook& look) {
+  const Study& study = *results.study;
+  const std::vector<metrics::KernelHotspots>& kernels = results.hotspots;
   if (!kernels.empty()) return render_hotspots(kernels, look.most_kernels, look.hotspots);
-  if (!study.workload.sample_paths.empty()) return "  The selected kernels have no samples.\n";
+  if (study.workload.has_samples) return "  The selected kernels have no samples.\n";
   return study.options.blocks.empty() ? "" : "  There are none; profile with --pc-sampling.\n";
 }
 
 // What a block shows of one workload, before the tables that compare them.
-std::string render_own_part(const Block& block, const Study& study, const ReportLook& look) {
+std::string render_own_part(const Block& block, const metrics::Results& results,
+                            const ReportLook& look) {
+  const Study& study = *results.study;
+  const bool is_drawn = results.overview && shows_whole_block(study, block.id);
   const int decimals = look.tables.decimals;
   switch (block.id) {
     case metrics::kTopKernelsBlock:
@@ -43,26 +36,26 @@ std::string render_own_part(const Block& block, const Study& study, const Report
     case metrics::kSystemBlock:
       return study.workload.system.entries.empty() ? "" : list_system_info(study);
     case metrics::kMemoryChartBlock:
-      return is_whole(block, study) ? render_memory_chart(make_overview(study, 0).all.memory_chart)
-                                    : "";
+      return is_drawn ? render_memory_chart(results.overview->all.memory_chart) : "";
     case metrics::kRooflineBlock:
-      return is_whole(block, study) ? render_roofline(make_overview(study, look.most_kernels)) : "";
+      return is_drawn ? render_roofline(*results.overview) : "";
     case metrics::kPcSamplingBlock:
-      return render_samples(study, look);
+      return render_samples(results, look);
     default:
       return "";
   }
 }
 
-std::string render_footer(std::span<const Study> studies, std::span<const metrics::Tables> tables) {
+std::string render_footer(std::span<const metrics::Results> results) {
   std::string text;
   bool has_impossible = false;
-  for (size_t i = 0; i < studies.size(); ++i) {
-    for (const metrics::TableValues& table : tables[i]) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    for (const metrics::TableValues& table : results[i].tables) {
       for (const metrics::Line& line : table.lines) has_impossible |= line.has_impossible_cell();
     }
-    const std::string zeros = tables[i].empty() ? "" : describe_zero_counters(studies[i]);
-    const std::string whose = studies.size() > 1 ? fmt::format("#{}: ", i + 1) : "";
+    const std::string zeros =
+        results[i].tables.empty() ? "" : describe_zero_counters(*results[i].study);
+    const std::string whose = results.size() > 1 ? fmt::format("#{}: ", i + 1) : "";
     if (!zeros.empty()) text += "\n" + wrap(whose + zeros, 0, terminal_width());
   }
   if (!has_impossible) return text;
@@ -75,27 +68,27 @@ std::string render_footer(std::span<const Study> studies, std::span<const metric
 
 }  // namespace
 
-std::string render_blocks(std::span<const Study> studies, const ReportLook& look) {
+std::string render_blocks(std::span<const metrics::Results> results, const ReportLook& look) {
   std::string text;
   std::vector<metrics::Tables> tables;
-  for (const Study& study : studies) {
-    tables.push_back(evaluate_tables(study));
-    if (studies.size() > 1)
-      text += fmt::format("#{} is {}\n", tables.size(), printable(study.workload.path));
+  for (const metrics::Results& each : results) {
+    tables.push_back(each.tables);
+    if (results.size() > 1)
+      text += fmt::format("#{} is {}\n", tables.size(), printable(each.study->workload.path));
   }
-  for (const Block& block : studies[0].blocks) {
+  for (const Block& block : results[0].study->blocks) {
     std::string body;
-    for (size_t i = 0; i < studies.size(); ++i) {
-      const std::string part = render_own_part(block, studies[i], look);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const std::string part = render_own_part(block, results[i], look);
       if (part.empty()) continue;
-      body += studies.size() > 1 ? fmt::format("\n#{}\n{}", i + 1, part) : "\n" + part;
+      body += results.size() > 1 ? fmt::format("\n#{}\n{}", i + 1, part) : "\n" + part;
     }
     body += render_block(block.id, tables, look.tables);
     if (body.empty()) continue;
     text += fmt::format("{}{:-<80}\n{}. {}\n{}", text.empty() ? "" : "\n", "", block.id,
                         printable(block.title), body);
   }
-  return text + render_footer(studies, tables);
+  return text + render_footer(results);
 }
 
 std::string describe_zero_counters(const Study& study) {

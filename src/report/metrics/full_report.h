@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/metrics/study.h"
+#include "analysis/metrics/results.h"
 #include "report/metrics/hotspots_view.h"
 #include "report/metrics/tables_view.h"
 
@@ -17,7 +17,7 @@ struct ReportLook {
 };
 
 // The first study's blocks, with the other studies compared to it.
-std::string render_blocks(std::span<const metrics::Study> studies, const ReportLook& look);
+std::string render_blocks(std::span<const metrics::Results> results, const ReportLook& look);
 
 // Names the counters that are 0 in every dispatch, if there are any.
 std::string describe_zero_counters(const metrics::Study& study);

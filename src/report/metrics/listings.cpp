@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "analysis/metrics/operators.h"
 #include "base/text.h"
 #include "report/metrics/numbers.h"
 #include "report/terminal.h"
@@ -113,7 +112,8 @@ std::string list_dispatches(const metrics::Study& study, size_t most_rows, int d
   return "0.2 Dispatch List\n" + table.render() + left_out(most_rows, study.rows.size());
 }
 
-std::string list_operators(const metrics::Study& study, int decimals) {
+std::string list_operators(const metrics::OperatorNode& root, const metrics::Study& study,
+                           int decimals) {
   std::vector<TextTable::Column> columns = {{"Dispatches"}};
   for (const char* title : {"Sum", "Mean", "Min", "Max"}) {
     columns.push_back({fmt::format("{}({})", title, study.options.time_unit)});
@@ -135,7 +135,7 @@ std::string list_operators(const metrics::Study& study, int decimals) {
           add_children(node, indent + 2);
         }
       };
-  add_children(operator_tree(study), 0);
+  add_children(root, 0);
   return table.render();
 }
 

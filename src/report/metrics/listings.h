@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "analysis/metrics/operators.h"
 #include "analysis/metrics/study.h"
 
 namespace waveprof::report {
@@ -13,7 +14,8 @@ std::string list_blocks(const metrics::Catalogue& catalogue);
 // Tables 0.1 and 0.2. Selected kernels are listed however far down they are.
 std::string list_kernels(const metrics::Study& study, size_t most_rows, int decimals);
 std::string list_dispatches(const metrics::Study& study, size_t most_rows, int decimals);
-std::string list_operators(const metrics::Study& study, int decimals);
+std::string list_operators(const metrics::OperatorNode& root, const metrics::Study& study,
+                           int decimals);
 std::string list_system_info(const metrics::Study& study);
 
 }  // namespace waveprof::report

@@ -4,16 +4,17 @@
 
 namespace waveprof::trace {
 
-Excerpt::Excerpt(const Catalog& whole, Catalog& part, Sink& next, const OwnerRule* owners,
-                 Time start, Time end)
-    : whole_(whole), part_(part), next_(next), owners_(owners), start_(start), end_(end) {
-  for (std::vector<uint32_t>& ids : ids_) ids.push_back(0);
-}
+constexpr size_t kBatchRows = 2048;
 
-bool Excerpt::is_left_out(Table table, uint32_t id) const {
-  if (owners_ == nullptr) return false;
-  if (table == Table::kProcesses) return !owners_->keeps(ProcessId{id});
-  return table == Table::kThreads && !owners_->keeps(ThreadId{id});
+Excerpt::Excerpt(const Catalog& whole, Catalog& part, Sink& next, LeftOut is_left_out, Time start,
+                 Time end)
+    : whole_(whole),
+      part_(part),
+      next_(next),
+      is_left_out_(std::move(is_left_out)),
+      start_(start),
+      end_(end) {
+  for (std::vector<uint32_t>& ids : ids_) ids.push_back(0);
 }
 
 // Returns false if the row names one that was left out.
@@ -31,7 +32,7 @@ bool Excerpt::translate(const TableSchema& schema, std::byte* row) const {
 uint32_t Excerpt::copy_catalog_row(const TableSchema& schema, uint32_t id) {
   const std::byte* const first = whole_.row_bytes(schema.table) + size_t{id} * schema.row_bytes;
   rows_.assign(first, first + schema.row_bytes);
-  if (is_left_out(schema.table, id) || !translate(schema, rows_.data())) return 0;
+  if (is_left_out_(schema.table, id) || !translate(schema, rows_.data())) return 0;
   if (schema.table == Table::kProcesses) {
     auto& process = *reinterpret_cast<Process*>(rows_.data());
     for (Time* time : {&process.start, &process.end}) {
@@ -58,9 +59,13 @@ void Excerpt::on_rows(Table table, const std::byte* rows, size_t count) {
   if (!next_.wants(table)) return;
   copy_new_catalog_rows();
   const TableSchema& schema = *find_schema(table);
-  rows_.assign(rows, rows + count * schema.row_bytes);
-  for (size_t i = 0; i < count; ++i) translate(schema, &rows_[i * schema.row_bytes]);
-  next_.on_rows(table, rows_.data(), count);
+  // A store hands over a whole table at once, which is too much to copy.
+  for (size_t batch = 0; count > 0; count -= batch, rows += batch * schema.row_bytes) {
+    batch = std::min(count, kBatchRows);
+    rows_.assign(rows, rows + batch * schema.row_bytes);
+    for (size_t i = 0; i < batch; ++i) translate(schema, &rows_[i * schema.row_bytes]);
+    next_.on_rows(table, rows_.data(), batch);
+  }
 }
 
 void Excerpt::finish() {

@@ -57,7 +57,7 @@ Database Query::open_database() {
   }
   for (const Input& input : inputs_.databases) rocpd_.add_database(input);
   if (!inputs_.others.empty()) {
-    store_ = Recording(Inputs(inputs_.others), recording_.selection()).load();
+    store_ = recording_.part(inputs_.others).load();
     processes_ = split_by_process(store_);
     rocpd_.add(processes_);
   }

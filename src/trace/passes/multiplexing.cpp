@@ -3,11 +3,12 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "formats/workload/join.h"
+#include "trace/passes/join.h"
 
-namespace waveprof::formats {
+namespace waveprof::trace {
 namespace {
 
+using formats::Column;
 using RowList = std::vector<uint32_t>;
 
 // The dispatches over which the passes rotated, in order.
@@ -16,14 +17,12 @@ std::vector<RowList> rotation_groups(const Dispatches& table, bool by_launch) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](uint32_t a, uint32_t b) { return table.rows[a].id < table.rows[b].id; });
-  const Column* const sizes[] = {table.find("Grid_Size"), table.find("Workgroup_Size"),
-                                 table.find("LDS_Per_Workgroup")};
+  std::array<const Column*, kShapeColumns.size()> sizes{};
+  for (size_t i = 0; by_launch && i < sizes.size(); ++i) sizes[i] = table.find(kShapeColumns[i]);
   std::map<std::array<double, 4>, RowList> groups;
   for (const uint32_t row : order) {
     std::array<double, 4> key = {static_cast<double>(table.rows[row].kernel)};
-    for (size_t i = 0; by_launch && i < std::size(sizes); ++i) {
-      if (sizes[i] != nullptr && !std::isnan((*sizes[i])[row])) key[i + 1] = (*sizes[i])[row];
-    }
+    for (size_t i = 0; i < sizes.size(); ++i) key[i + 1] = Dispatches::value_or_zero(sizes[i], row);
     groups[key].push_back(row);
   }
   std::vector<RowList> lists;
@@ -83,4 +82,4 @@ void fill_multiplexed(Pass& pass, size_t planned_passes, Workload& workload) {
       pass_count, short_kernels.size(), table.kernel_names[*short_kernels.begin()].substr(0, 60)));
 }
 
-}  // namespace waveprof::formats
+}  // namespace waveprof::trace

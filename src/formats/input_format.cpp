@@ -1,0 +1,39 @@
+#include "formats/input_format.h"
+
+#include "formats/io/sqlite.h"
+
+namespace waveprof::formats {
+namespace {
+
+std::vector<InputFormat>& registered() {
+  static std::vector<InputFormat> formats;
+  return formats;
+}
+
+}  // namespace
+
+bool Input::is(std::string_view format_name) const {
+  return format != nullptr && format->name == format_name;
+}
+
+std::shared_ptr<const Database> Input::open_database() const {
+  return database ? database
+                  : std::make_shared<Database>(readable_path, Database::Mode::kRead, path);
+}
+
+bool Input::refuse(std::string_view reason) {
+  refusal = reason;
+  is_known = true;
+  return true;
+}
+
+FormatRegistration::FormatRegistration(const InputFormat& format) {
+  std::vector<InputFormat>& formats = registered();
+  formats.insert(format.is_guess ? formats.end() : formats.begin(), format);
+}
+
+std::span<const InputFormat> input_formats() {
+  return registered();
+}
+
+}  // namespace waveprof::formats
