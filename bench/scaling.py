@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from harness import BUILD, WAVEPROF, report, run
 
-SIZES = {"processes": 100, "threads": 1000, "overlapping": 5000, "never-ended": 5000}
+SIZES = {"processes": 100, "threads": 5000, "overlapping": 10_000, "never-ended": 10_000}
 KINDS = ["csv", "rocpd", "json", "capture"]
 LIMIT = 20
 LEAST_SECONDS = 0.01  # the kernel counts CPU time in ticks, so less than this is mostly noise

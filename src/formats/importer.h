@@ -1,11 +1,13 @@
 // What every importer needs between a file's numbers and the model's rows.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "base/spill_vector.h"
 #include "formats/model_names.h"
 
 namespace waveprof::formats {
@@ -62,20 +64,30 @@ class Importer {
   // Call arguments, code that never ran and the like, which cost time and memory to read.
   bool wants_details() const { return wants<Attribute>(); }
 
+  // A row with impossible times is left out, and counted as lost.
   template <class Row>
   void add(Row row) {
+    if constexpr (std::is_same_v<Row, Copy>) {
+      // AMD's files give every copy two agents, even one that no GPU took part in.
+      if (catalog[row.device].kind == DeviceKind::kCpu) row.device = {};
+    }
     if constexpr (requires { row.end; }) {
-      if (row.end < row.start) {
-        catalog.count_loss("events_that_end_before_they_start");
-        row.end = row.start;
-      }
+      if (row.end < row.start) return catalog.count_loss(kEndsBeforeItStarts);
+    }
+    if constexpr (requires { row.graph; }) {
+      if (lacks_times(row.start, row.end)) return hold_untimed(row);
+      has_timed_work_ = true;
     }
     batcher_.add(row);
   }
-  void flush() { batcher_.flush(); }
+  // For a kernel that has counter values, or is from a file without times. It always counts.
+  void add_whatever_its_times(Kernel kernel);
+
+  // Every reader promises kEnd after each of its processes, or after all.
+  void promise(Promise promise);
+  void flush();
   // For a format that has its rows in batches already.
   Sink& sink() { return sink_; }
-  void promise(Promise promise) { batcher_.promise(promise); }
 
   // Whether `input` is to read the process. One that was in another input, as with a file and what
   // was converted from it, would count twice.
@@ -84,8 +96,22 @@ class Importer {
   Catalog& catalog;
 
  private:
+  static constexpr std::string_view kEndsBeforeItStarts = "events_that_end_before_they_start";
+
+  // Profilers write 0 for a time that they did not get. A kernel may start at 0 in a file that
+  // counts from its first event, but then it does not run for minutes.
+  static bool lacks_times(Time start, Time end) {
+    return start == 0 && (end == 0 || end > 100'000'000'000);
+  }
+  void hold_untimed(const Kernel& kernel) { untimed_kernels_.push_back(kernel); }
+  void hold_untimed(const Copy& copy) { untimed_copies_.push_back(copy); }
+  void settle_untimed_work();
+
   Sink& sink_;
   Batcher batcher_;
+  bool has_timed_work_ = false;
+  SpillVector<Kernel> untimed_kernels_;
+  SpillVector<Copy> untimed_copies_;
   std::unordered_map<std::string, std::string> inputs_by_guid_;
 };
 
@@ -119,7 +145,7 @@ class ProcessIds {
     return known;
   }
   bool has_device(uint64_t number) { return is_set(devices_[number]); }
-  void set_device(uint64_t number, DeviceId device) { devices_[number] = device; }
+  void set_device(uint64_t number, DeviceId device) { devices_[number] = remember(device); }
 
   // For rows that name no device: the process's only GPU, or else one that stands for any.
   DeviceId any_gpu();
@@ -128,12 +154,14 @@ class ProcessIds {
 
  private:
   DeviceId add_unknown_device(uint64_t number, DeviceKind kind);
+  DeviceId remember(DeviceId device);
 
   Catalog* catalog_;
   ProcessId id_;
   NumberMap<ThreadId> threads_;
   NumberMap<StreamId> streams_;
   NumberMap<DeviceId> devices_;
+  std::vector<DeviceId> own_devices_;
   DeviceId any_gpu_{};
 };
 
@@ -143,6 +171,11 @@ Process process_of_run(Catalog& catalog, const std::string& run_path, uint32_t p
 std::string guid_of(std::string_view identity);
 // N, if `path` lies in a folder named pmc_N or pass_N; otherwise 0.
 uint32_t pass_of(std::string_view path);
+
+// Sets the kernel's grid and workgroup from a file's sizes along each axis, of which 0 is one that
+// the file does not give. That is 1 if it gives the first, and otherwise all are unknown.
+void set_launch_shape(Kernel& kernel, std::array<uint64_t, 3> grid,
+                      std::array<uint64_t, 3> workgroup);
 
 // Sets the copy's devices from those at its ends.
 void set_ends(Copy& copy, DeviceId source, DeviceId destination);

@@ -53,7 +53,7 @@ std::vector<const Input*> with_events_of_their_own(std::span<const Input> refuse
   for (const Input& input : read) runs.insert({run_of(input.path), input.merged_run});
   std::vector<const Input*> others;
   for (const Input& input : refused) {
-    const bool is_packed = input.path.ends_with(".xz") || input.path.ends_with(".bz2");
+    const bool is_packed = input.path.ends_with(".bz2");
     const bool repeats = is_packed ? exists(input.path.substr(0, input.path.rfind('.')))
                                    : input.only_repeats || runs.contains(run_of(input.path));
     if (!repeats) others.push_back(&input);

@@ -202,7 +202,6 @@ def test_every_sample_of_the_manual_opens(data):
     [
         ("rpd_schema2_matmul/matmul_result.rpd", "RPD"),
         ("systrace_gfx1035/output_results.pftrace", "Perfetto"),
-        ("v1_apitrace/result.db.xz", "xz"),
     ],
 )
 def test_refusals_name_the_format(data, path, named):

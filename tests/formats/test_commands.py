@@ -243,7 +243,7 @@ def test_torch_trace():
     assert totals(result["kernels"]) == {"gemm": (1, 2001)}
     assert totals(result["copies"]) == {"MEMORY_COPY_HOST_TO_DEVICE": (1, 1500)}
     assert totals(result["ranges"]) == {"step": (1, 10000)}
-    assert result["loss"] == {"unread_cuda_sync_events": 1}
+    assert result["loss"] == {}
     assert by_name(result["calls"])["aten::linear"]["self_ns"] == 3000
     assert query("SELECT start, region, grid_x, tid FROM kernels", "trace.json") == [
         {"start": 1700000000000000123, "region": "step", "grid_x": 512, "tid": 42}

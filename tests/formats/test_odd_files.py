@@ -56,6 +56,7 @@ SAVED = {
     "no last newline": edit(bytes.rstrip),
     "reordered": reorder,
     "gzip": edit(lambda text: gzip.compress(text[:99]) + gzip.compress(text[99:])),
+    "xz": edit(lambda text: lzma.compress(text[:99]) + lzma.compress(text[99:])),
     "zstd": edit(lambda text: subprocess.check_output(["zstd", "-c"], input=text)),
 }
 
@@ -109,11 +110,13 @@ def test_errors_give_line_and_expectation(change, message):
     assert not list(Path().glob("out/*"))
 
 
-def test_rounded_timestamps_get_a_warning():
+def test_rounded_timestamps_get_a_note():
     path = write_csv("kernel_trace.csv", [kernel("k", "1.62068E+14", "1.62069E+14")])
-    result = waveprof("summary", path, "--json")
-    assert "kernel_trace.csv:2: Start_Timestamp is 1.62068E+14" in result.stderr
-    assert totals(json.loads(result.stdout)["kernels"]) == {"k": (1, 10**9)}
+    result = summary(path)
+    (note,) = result["notes"]
+    assert "kernel_trace.csv:2: Start_Timestamp is 1.62068E+14" in note
+    assert totals(result["kernels"]) == {"k": (1, 10**9)}
+    assert note in waveprof("convert", path, "-f", "json").stderr
 
 
 def test_names_stay_text():
@@ -129,10 +132,11 @@ def test_names_stay_text():
         assert "\x1b" not in text and ("<b>" in text) == (shown == "console")
 
 
+@pytest.mark.parametrize("packer", [gzip, lzma])
 @pytest.mark.parametrize("name", ["json", "rocpd"])
-def test_compressed_and_piped(name):
+def test_compressed_and_piped(name, packer):
     path = Path(waveprof("convert", write_csv("kernel_trace.csv", ROWS), "-f", name).stdout.strip())
-    Path("packed").write_bytes(gzip.compress(path.read_bytes()))
+    Path("packed").write_bytes(packer.compress(path.read_bytes()))
     assert totals(summary("packed")["kernels"]) == EXPECTED
     piped = run("sh", "-c", f"cat packed | {WAVEPROF} summary /dev/stdin --json").stdout
     assert totals(json.loads(piped)["kernels"]) == EXPECTED
@@ -150,11 +154,72 @@ def test_json_with_sorted_keys_and_a_wrong_value():
     assert f"bad.json:{line}:" in waveprof("summary", "bad.json", status=1).stderr
 
 
-def test_json_past_the_limit_is_refused():
-    with open("huge.json", "wb") as file:
-        file.write(b'{"rocprofiler-sdk-tool":[' + b" " * 70_000)
-        file.truncate(2**32 + 1)
-    assert "4 GiB" in waveprof("summary", "huge.json", status=1).stderr
+@pytest.mark.parametrize("name", ["torch", "rocprofv3"])
+def test_json_is_not_held_in_memory(name):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
+
+    unread = {"unread": "x" * 10_000}
+    if name == "torch":
+        head, tail = '{"traceEvents": [', "]}"
+        record = {"ph": "X", "cat": "cuda_runtime", "name": "cudaFree", "ts": 1, "dur": 1, **unread}
+    else:
+        head, tail = '{"rocprofiler-sdk-tool": [{"buffer_records": {"hip_api": [', "]}}]}"
+        record = {"start_timestamp": 1000, "end_timestamp": 2000, **unread}
+    text = json.dumps(record)
+    pieces = [gzip.compress(piece.encode()) for piece in (head, f"{text}," * 1000, text + tail)]
+    Path("long.gz").write_bytes(pieces[0] + pieces[1] * 20 + pieces[2])
+    result = json.loads(waveprof("summary", "long.gz", "--json", preexec_fn=limit_memory).stdout)
+    assert list(totals(result["api"]).values()) == [(20_001, 20_001_000)]
+
+
+def test_processes_whose_records_come_before_their_tables():
+    for pid in (11, 12):
+        write_csv(f"in/{pid}_kernel_trace.csv", [kernel(f"k{pid}", 10, 10 + pid)] * 2000)
+    waveprof("convert", "in", "-f", "json")
+    text = json.dumps(json.loads(Path("out_results.json").read_text()), sort_keys=True)
+    Path("sorted.gz").write_bytes(gzip.compress(text.encode()))
+    assert totals(summary("sorted.gz")["kernels"]) == {"k11": (2000, 22000), "k12": (2000, 24000)}
+
+
+@pytest.mark.parametrize("route", [None, "json", "rocpd"])
+def test_impossible_times_are_left_out_and_counted(route):
+    rows = [kernel("k", 0, 0, 1), kernel("k", 100, 200, 2), kernel("k", 400, 300, 3)]
+    path = write_csv("kernel_trace.csv", rows)
+    if route:
+        path = waveprof("convert", path, "-f", route).stdout.strip()
+    result = summary(path)
+    assert totals(result["kernels"]) == {"k": (1, 100)}
+    assert result["loss"] == {"gpu_events_without_times": 1, "events_that_end_before_they_start": 1}
+
+
+def test_kernels_count_where_none_has_times():
+    result = summary(write_csv("kernel_trace.csv", [kernel("k", 0, 0, 1), kernel("k", 0, 0, 2)]))
+    assert totals(result["kernels"]) == {"k": (2, 0)} and result["loss"] == {}
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Kernel_Name,Start_Timestamp,End_Timestamp", "KernelName,BeginNs,EndNs"],
+    ids=["v3", "v1"],
+)
+def test_a_grid_without_a_column_is_unknown(header):
+    Path("kernels.csv").write_text(f"{header}\nk,100,200\n")
+    waveprof("convert", "kernels.csv", "-f", "csv")
+    (row,) = read_csv("out_kernel_trace.csv")
+    assert row["Grid_Size_X"] == row["Workgroup_Size_Z"] == ""
+
+
+@pytest.mark.parametrize("with_hsa_trace", [False, True])
+def test_kernels_of_a_v1_hip_trace_count_once(with_hsa_trace):
+    with sqlite3.connect("results.db") as database:
+        database.execute('CREATE TABLE OPS(BeginNs, EndNs, "dev-id", Name, pid, tid)')
+        database.execute("INSERT INTO OPS VALUES(3000, 53000, 2, 'saxpy', 10, 10)")
+        more_columns = ", BeginNs, EndNs" if with_hsa_trace else ""
+        database.execute(f'CREATE TABLE KERN("Index", KernelName{more_columns})')
+        if with_hsa_trace:
+            database.execute("INSERT INTO KERN VALUES(0, 'saxpy', 3000, 53000)")
+    assert totals(summary("results.db")["kernels"]) == {"saxpy": (1, 50_000)}
 
 
 @pytest.mark.parametrize("name", ["csv", "json", "rocpd"])
@@ -256,7 +321,7 @@ def test_a_file_that_is_passed_over_in_a_folder_is_named():
 @pytest.mark.parametrize("name", [b"caf\xe9", b"a\tb"])
 def test_bytes_that_json_cannot_hold_are_found(name):
     Path("trace.json").write_bytes(
-        b'{"traceEvents": [\n{"name": "\\""},\n{"name": "%s"}\n]}' % name
+        b'{"rocprofiler-sdk-tool": {"agents": [\n{"name": "\\""},\n{"name": "%s"}\n]}}' % name
     )
     assert "trace.json:3: expected UTF-8" in waveprof("summary", "trace.json", status=1).stderr
 

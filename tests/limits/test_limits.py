@@ -33,7 +33,7 @@ def write_huge(path, head=""):
         ("record --echo -E {} --pmc A -- true", "counters.yaml", "", "1 MiB"),
         (METRICS, "metrics.yaml", "metrics:", "1 MiB"),
         ("summary {}", "index.yaml", "rocprofiler-sdk:\n  rocpd:", "16 MiB"),
-        ("summary {}", "trace.json", '{"traceEvents": [', "4 GiB"),
+        ("summary {}", "trace.json", '{"traceEvents": [', "64 MiB"),
         ("summary {}", "kernels.csv", "Kernel_Name,Start_Timestamp,End_Timestamp\n", "32 MB"),
         (f"query {CAPTURE} --script {{}}", "script.sql", "", "256 MiB"),
         ("decode {} -d out", "code.json", '{"code": [', "256 MiB"),

@@ -1,5 +1,6 @@
 """What `decode` prints, and att_tool's names and defaults."""
 
+import bz2
 import gzip
 import json
 import lzma
@@ -64,9 +65,10 @@ def test_a_stream_that_cannot_be_unpacked_is_not_passed_over():
     Path(TRACE).write_bytes(slow_loop())
     Path(TRACE + ".gz").write_bytes(gzip.compress(slow_loop()))
     Path(TRACE + ".xz").write_bytes(lzma.compress(slow_loop()))
+    Path(TRACE + ".bz2").write_bytes(bz2.compress(slow_loop()))
     assert "1 shader engine" in waveprof("decode", ".", "--isa", write_listing(LOOP)).stdout
-    Path(TRACE + ".xz").rename("7_3_shader_engine_1_1.att.xz")
-    assert "engine_1_1.att.xz is compressed" in waveprof("decode", ".", status=1).stderr
+    Path(TRACE + ".bz2").rename("7_3_shader_engine_1_1.att.bz2")
+    assert "engine_1_1.att.bz2 is compressed" in waveprof("decode", ".", status=1).stderr
 
 
 def test_a_trace_without_its_code_says_what_to_pass():

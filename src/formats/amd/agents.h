@@ -27,8 +27,7 @@ struct AgentDescription {
   std::string product_name;
   std::string model_name;
   std::vector<uint64_t> topology = std::vector<uint64_t>(topology_columns().size());
-  // With its caches and links, which the model has no place for. It points into the input.
-  std::string_view json;
+  std::string json;  // with its caches and links, which the model has no place for
 
   void set_type(std::string_view type);  // "CPU", "GPU", "NIC"
   void read_json(std::string_view text, const std::string& file);

@@ -1,5 +1,7 @@
 #include "formats/amd/provenance.h"
 
+#include "base/text.h"
+
 namespace waveprof::formats {
 
 void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_losses) {
@@ -11,6 +13,12 @@ void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_los
   if ((process.flags & Process::kRanked) != 0) json.field("rank", process.rank);
   json.field("realtime_offset", process.realtime_offset);
   json.field("closed", (process.flags & Process::kUnclosed) == 0);
+  json.key("thread_names").begin_object();
+  for (const ThreadId id : trace.threads) {
+    const Thread& thread = trace.catalog[id];
+    if (is_set(thread.name)) json.field(std::to_string(thread.tid), trace.catalog[thread.name]);
+  }
+  json.end_object();
   if (with_losses) {
     json.field("complete", trace.catalog.complete());
     json.key("loss").begin_object();
@@ -40,6 +48,12 @@ Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process
     if (key == "realtime_offset") process.realtime_offset = value.signed_integer();
     if (key == "closed" && value.raw() == "false") process.flags |= Process::kUnclosed;
     if (key == "complete") whole.complete = value.raw() != "false";
+    if (key == "thread_names") {
+      value.for_each_field([&](std::string_view tid, JsonValue& name) {
+        whole.thread_names.emplace_back(parse_unsigned(tid).value_or(0),
+                                        catalog.intern(name.text()));
+      });
+    }
     if (key == "loss") {
       value.for_each_field([&](std::string_view name, JsonValue& count) {
         whole.losses.push_back({std::string(name), count.integer()});

@@ -1,5 +1,5 @@
 // What AMD's formats have no place for, as a JSON object in their metadata: a process's rank and
-// pass, and what was lost while recording.
+// pass, its threads' names, and what was lost while recording.
 #pragma once
 
 #include "formats/io/json_reader.h"
@@ -10,13 +10,14 @@ namespace waveprof::formats {
 // Losses belong to the whole trace, so only one process of a file is written `with_losses`.
 void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_losses);
 
-// The part that is not about one process.
+// The part that is not in the process's row.
 struct Provenance {
   std::vector<Loss> losses;
   std::vector<std::string> notes;
   bool complete = true;
+  std::vector<std::pair<uint32_t, StringId>> thread_names;  // by tid
 
-  void add_to(Catalog& catalog) const;
+  void add_to(Catalog& catalog) const;  // all but the names
 };
 Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process);
 

@@ -43,6 +43,8 @@ std::string_view category_of(Domain domain);  // "HIP_RUNTIME_API_EXT"
 inline std::string_view category_of(const Catalog& catalog, const Span& span) {
   return is_set(span.category) ? catalog[span.category] : category_of(span.domain);
 }
+// CSV has no column for Span::kBackward, so such operators get this category.
+inline constexpr std::string_view kBackwardCategory = "BACKWARD_OPERATOR_CALL";
 Domain domain_of(std::string_view category);  // in the words of any version, or of rocprof-sys
 CopyKind copy_kind_of(std::string_view direction);
 

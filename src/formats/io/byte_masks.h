@@ -27,14 +27,18 @@ inline uint64_t bytes_equal_to(const char* chunk, char wanted) {
   return mask;
 }
 
-// The bytes between quotes. `carry` is all ones while a quote is open from one chunk to the next.
-inline uint64_t quoted_bytes(const char* chunk, uint64_t& carry) {
-  uint64_t mask = bytes_equal_to(chunk, '"');
+// The bytes between `quotes`. `carry` is all ones while a quote is open from one chunk to the next.
+inline uint64_t between_quotes(uint64_t quotes, uint64_t& carry) {
+  uint64_t mask = quotes;
 #pragma GCC unroll 6
   for (int shift = 1; shift < 64; shift *= 2) mask ^= mask << shift;
   mask ^= carry;
   carry = 0 - (mask >> 63);
   return mask;
+}
+
+inline uint64_t quoted_bytes(const char* chunk, uint64_t& carry) {
+  return between_quotes(bytes_equal_to(chunk, '"'), carry);
 }
 
 }  // namespace waveprof::formats

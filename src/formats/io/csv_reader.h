@@ -36,6 +36,8 @@ class CsvFile {
   int require(std::string_view name) const;
   bool has(std::string_view name) const { return find(name) != kAbsent; }
   double share_read() const { return share_read_; }
+  // After the rows: says so if a number was taken that a spreadsheet had rounded. Otherwise "".
+  const std::string& rounding_note() const { return rounding_note_; }
 
   // Either of these reads the rows, once.
   void for_each_row(const std::function<void(const CsvRows&)>& visit);
@@ -61,7 +63,8 @@ class CsvFile {
   char separator_ = ',';
   char line_end_ = '\n';
   std::atomic<double> share_read_ = 0;
-  mutable std::atomic<bool> warned_of_rounding_ = false;
+  mutable std::atomic<bool> has_rounding_ = false;
+  mutable std::string rounding_note_;
 };
 
 // A cursor over one block. A cell that is not what was asked for is an Error with file and line.
@@ -81,7 +84,7 @@ class CsvRows {
     return {bytes_ + starts_[column], starts_[column + 1] - starts_[column] - 1};
   }
   bool empty(int column) const { return text(column).empty(); }
-  // Decimal or 0x hex, with all 64 bits. 1.62068E+14 is taken, with one warning a file.
+  // Decimal or 0x hex, with all 64 bits. 1.62068E+14 is taken, with a rounding_note().
   uint64_t integer(int column) const;
   uint64_t integer_or(int column, uint64_t if_empty) const;
   double real(int column) const;  // NaN if empty

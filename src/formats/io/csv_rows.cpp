@@ -11,7 +11,6 @@
 #include "formats/io/byte_masks.h"
 #include "formats/io/csv_reader.h"
 #include "formats/io/csv_writer.h"
-#include "formats/io/once.h"
 
 namespace waveprof::formats {
 namespace {
@@ -170,9 +169,10 @@ uint64_t CsvRows::unusual_integer(int column) const {
   if (!has_exponent || !(value >= 0 && value <= 0x1p64) || value != std::floor(value)) {
     fail_expected(column, "a whole number from 0 to 2^64-1");
   }
-  if (!file_.warned_of_rounding_.exchange(true) && is_news("rounded " + file_.path())) {
-    warn("{}:{}: {} is {}, rounded as spreadsheets do; results that use it are not exact",
-         file_.path(), line(), file_.columns_[column], cell);
+  if (!file_.has_rounding_.exchange(true)) {
+    file_.rounding_note_ = fmt::format(
+        "{}:{}: {} is {}, rounded as spreadsheets do; results that use it are not exact",
+        file_.path(), line(), file_.columns_[column], cell);
   }
   return value < 0x1p64 ? static_cast<uint64_t>(value) : std::numeric_limits<uint64_t>::max();
 }

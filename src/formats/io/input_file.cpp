@@ -1,6 +1,7 @@
 #include "formats/io/input_file.h"
 
 #include <isa-l/igzip_lib.h>
+#include <lzma.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
@@ -14,7 +15,8 @@ namespace waveprof::formats {
 namespace {
 
 constexpr size_t kPieceBytes = 64 << 10;
-constexpr int kLargestZstdWindowLog = 31;  // what `zstd --long=31` writes
+constexpr int kLargestZstdWindowLog = 31;       // what `zstd --long=31` writes
+constexpr uint64_t kMostXzMemory = 2ULL << 30;  // xz's largest dictionary is 1.5 GiB
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
@@ -49,7 +51,7 @@ struct GzipMember {
 
 class InputFile::Stream {
  public:
-  enum class Compression { kNone, kGzip, kZstd };
+  enum class Compression { kNone, kGzip, kZstd, kXz };
 
   explicit Stream(const std::string& path) : path_(path), file_(std::fopen(path.c_str(), "rbe")) {
     struct stat status{};
@@ -63,10 +65,18 @@ class InputFile::Stream {
       compression = Compression::kZstd;
       zstd_ = ZSTD_createDCtx();
       ZSTD_DCtx_setParameter(zstd_, ZSTD_d_windowLogMax, kLargestZstdWindowLog);
+    } else if (pending_.starts_with("\xfd\x37zXZ")) {
+      compression = Compression::kXz;
+      if (lzma_stream_decoder(&xz_, kMostXzMemory, LZMA_CONCATENATED) != LZMA_OK) {
+        throw std::bad_alloc();
+      }
     }
   }
 
-  ~Stream() { ZSTD_freeDCtx(zstd_); }
+  ~Stream() {
+    ZSTD_freeDCtx(zstd_);
+    lzma_end(&xz_);
+  }
 
   // Gives 0 only at the end.
   size_t read_some(char* buffer, size_t size) {
@@ -74,8 +84,7 @@ class InputFile::Stream {
     for (;;) {
       const bool exhausted = pending_.empty() && !refill();
       if (exhausted && !inside_frame_) return 0;
-      const size_t count =
-          compression == Compression::kGzip ? gunzip(buffer, size) : unzstd(buffer, size);
+      const size_t count = unpack(buffer, size);
       if (count > 0) return count;
       if (exhausted && inside_frame_) fail("{}: the compressed data is cut short", path_);
     }
@@ -103,6 +112,11 @@ class InputFile::Stream {
     const size_t count = pending_.copy(buffer, size);
     pending_.remove_prefix(count);
     return count;
+  }
+
+  size_t unpack(char* buffer, size_t size) {
+    if (compression == Compression::kGzip) return gunzip(buffer, size);
+    return compression == Compression::kZstd ? unzstd(buffer, size) : unxz(buffer, size);
   }
 
   size_t gunzip(char* buffer, size_t size) {
@@ -134,6 +148,20 @@ class InputFile::Stream {
     return output.pos;
   }
 
+  size_t unxz(char* buffer, size_t size) {
+    xz_.next_in = reinterpret_cast<const uint8_t*>(pending_.data());
+    xz_.avail_in = pending_.size();
+    xz_.next_out = reinterpret_cast<uint8_t*>(buffer);
+    xz_.avail_out = size;
+    // Nothing is pending only at the end of the file.
+    const lzma_ret status = lzma_code(&xz_, pending_.empty() ? LZMA_FINISH : LZMA_RUN);
+    if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
+    if (status != LZMA_OK && status != LZMA_STREAM_END) fail("{}: damaged xz data", path_);
+    pending_.remove_prefix(pending_.size() - xz_.avail_in);
+    inside_frame_ = status != LZMA_STREAM_END;
+    return size - xz_.avail_out;
+  }
+
   const std::string& path_;
   std::unique_ptr<std::FILE, CloseFile> file_;
   char piece_[kPieceBytes];
@@ -141,6 +169,7 @@ class InputFile::Stream {
   bool inside_frame_ = false;
   std::unique_ptr<GzipMember> gzip_;
   ZSTD_DCtx* zstd_ = nullptr;
+  lzma_stream xz_ = LZMA_STREAM_INIT;
 };
 
 InputFile::InputFile(std::string path)
@@ -199,7 +228,7 @@ std::string read_input_head(const std::string& path, size_t size) {
 }
 
 std::string_view without_compression_suffix(std::string_view path) {
-  for (const std::string_view suffix : {".gz", ".zst", ".zstd"}) {
+  for (const std::string_view suffix : {".gz", ".zst", ".zstd", ".xz"}) {
     if (path.ends_with(suffix)) return path.substr(0, path.size() - suffix.size());
   }
   return path;

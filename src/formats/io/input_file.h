@@ -7,7 +7,7 @@
 
 namespace waveprof::formats {
 
-// Streams a file that is plain, gzip or zstd, told apart by content.
+// Streams a file that is plain, gzip, zstd or xz, told apart by content.
 class InputFile {
  public:
   explicit InputFile(std::string path);
@@ -34,7 +34,7 @@ std::string read_input(const std::string& path, uint64_t most_bytes = 256 << 20)
 // The first `size` bytes of the content.
 std::string read_input_head(const std::string& path, size_t size);
 
-// `path` without a trailing .gz or .zst.
+// `path` without a trailing .gz, .zst or .xz.
 std::string_view without_compression_suffix(std::string_view path);
 
 // The length of the UTF-8 byte order mark that `head` starts with, or 0. UTF-16 is an Error.

@@ -1,4 +1,4 @@
-waveprof_use_packages(waveprof_formats libisal libzstd)
+waveprof_use_packages(waveprof_formats libisal liblzma libzstd)
 
 # The parsers are public, so that the folders above need not look for them again.
 foreach(module simdjson yaml-cpp pugixml sqlite3)

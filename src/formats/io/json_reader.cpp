@@ -1,16 +1,12 @@
 #include "formats/io/json_reader.h"
 
-#include <fcntl.h>
 #include <simdjson.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/io/input_file.h"
 
 namespace waveprof::formats {
 
@@ -18,61 +14,7 @@ namespace ondemand = simdjson::ondemand;
 
 namespace {
 
-constexpr size_t kFirstRoom = 16 << 20;
-
-// Address space that takes memory only as it is filled, in huge pages where the system has them.
-class Buffer {
- public:
-  explicit Buffer(size_t size)
-      : size_(size),
-        bytes_(mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-    if (bytes_ == MAP_FAILED) throw std::bad_alloc();
-    madvise(bytes_, size, MADV_HUGEPAGE);
-  }
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { munmap(bytes_, size_); }
-
-  void grow(size_t size) {
-    void* moved = mremap(bytes_, size_, size, MREMAP_MAYMOVE);
-    if (moved == MAP_FAILED) throw std::bad_alloc();
-    bytes_ = moved;
-    size_ = size;
-  }
-
-  // Shows the file at the start of the buffer, which saves copying it.
-  bool overlay(const std::string& path, size_t size) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) fail_errno("open", path);
-    const void* mapped =
-        mmap(bytes_, size, PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, file, 0);
-    close(file);
-    return mapped != MAP_FAILED;
-  }
-
-  char* data() const { return static_cast<char*>(bytes_); }
-
- private:
-  size_t size_;
-  void* bytes_;
-};
-
-[[noreturn]] void refuse_size(std::string_view path) {
-  fail("{}: JSON of more than 4 GiB is past the parser's limit; record as rocpd or CSV instead",
-       path);
-}
-
-std::string_view read_into(Buffer& buffer, InputFile& file) {
-  size_t size = 0;
-  for (size_t room = 0; size == room;) {
-    if (size > JsonDocument::kMostBytes) refuse_size(file.path());
-    room = std::min<size_t>(JsonDocument::kMostBytes + 1, room + room / 4 + kFirstRoom);
-    buffer.grow(room + simdjson::SIMDJSON_PADDING);
-    size += file.read(buffer.data() + size, room - size);
-  }
-  return {buffer.data(), size};
-}
+static_assert(JsonDocument::kPadding >= simdjson::SIMDJSON_PADDING);
 
 // simdjson does not say where it met a byte that cannot be in JSON.
 size_t first_line_with_bad_bytes(std::string_view text) {
@@ -91,9 +33,9 @@ size_t first_line_with_bad_bytes(std::string_view text) {
 }  // namespace
 
 struct JsonDocument::State {
-  std::optional<Buffer> file_bytes;
   std::string own_text;
   std::string_view text;  // followed by simdjson's padding
+  TextPlace place;
   ondemand::parser parser;
   ondemand::document document;
 };
@@ -179,6 +121,17 @@ std::string_view JsonValue::raw() {
   fail_expected("a closing bracket");
 }
 
+void JsonValue::append_compact(std::string& json) {
+  const std::string_view text = raw();
+  const size_t before = json.size();
+  json.resize(before + text.size() + simdjson::SIMDJSON_PADDING);
+  size_t length = 0;
+  if (simdjson::minify(text.data(), text.size(), &json[before], length) != simdjson::SUCCESS) {
+    fail_expected("a value");
+  }
+  json.resize(before + length);
+}
+
 // Most of the time of reading goes here, and simdjson's layers are quick only when all are inlined.
 [[gnu::flatten]] void JsonValue::visit_fields(
     const std::function<void(std::string_view, JsonValue&)>& visit) {
@@ -225,33 +178,20 @@ void JsonValue::fail_expected(std::string_view expected) const {
   document_->fail_here(fmt::format("expected {}", expected));
 }
 
-JsonDocument::JsonDocument(const std::string& path)
-    : name_(path), state_(std::make_unique<State>()) {
-  InputFile file(path);
-  if (file.stored_size() > kMostBytes) refuse_size(path);
-  try {
-    Buffer& buffer = state_->file_bytes.emplace(file.stored_size() + simdjson::SIMDJSON_PADDING);
-    const bool mapped = !file.compressed() && buffer.overlay(path, file.stored_size());
-    state_->text =
-        mapped ? std::string_view(buffer.data(), file.stored_size()) : read_into(buffer, file);
-    state_->text.remove_prefix(byte_order_mark_size(state_->text, path));
-    parse();
-  } catch (const std::bad_alloc&) {
-    fail("{}: out of memory; JSON is parsed whole, so record as rocpd or CSV instead", path);
-  }
-}
+JsonDocument::JsonDocument(std::string name)
+    : name_(std::move(name)), state_(std::make_unique<State>()) {}
 
 JsonDocument::JsonDocument(std::string_view text, std::string name)
-    : name_(std::move(name)), state_(std::make_unique<State>()) {
-  state_->own_text = std::string(text) + std::string(simdjson::SIMDJSON_PADDING, '\0');
-  state_->text = {state_->own_text.data(), text.size()};
-  parse();
+    : JsonDocument(std::move(name)) {
+  state_->own_text = std::string(text) + std::string(kPadding, '\0');
+  borrow({state_->own_text.data(), text.size()}, {});
 }
 
 JsonDocument::~JsonDocument() = default;
 
-void JsonDocument::parse() {
-  const std::string_view text = state_->text;
+void JsonDocument::borrow(std::string_view text, TextPlace place) {
+  state_->text = text;
+  state_->place = place;
   const std::string_view content = trim(text);
   const auto error =
       state_->parser.iterate(text, text.size() + simdjson::SIMDJSON_PADDING).get(state_->document);
@@ -259,11 +199,11 @@ void JsonDocument::parse() {
   const bool closed = content.ends_with(content.starts_with('[') ? ']' : '}');
   if (error == simdjson::UNCLOSED_STRING || (error == simdjson::SUCCESS && !closed)) {
     fail("{}:{}: expected more JSON; the file is cut short", name_,
-         1 + std::count(content.begin(), content.end(), '\n'));
+         place.line + std::count(content.begin(), content.end(), '\n'));
   }
   if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) {
     fail("{}:{}: expected UTF-8 text, without control characters between quotes", name_,
-         first_line_with_bad_bytes(text));
+         place.line - 1 + first_line_with_bad_bytes(text));
   }
   if (error != simdjson::SUCCESS) fail("{}: expected JSON: {}", name_, error_message(error));
 }
@@ -277,12 +217,6 @@ JsonValue JsonDocument::root() {
   return JsonValue::Access::wrap(this, value);
 }
 
-double JsonDocument::share_read() const {
-  const char* here = state_->text.end();
-  if (state_->document.current_location().get(here) != simdjson::SUCCESS) return 1;
-  return static_cast<double>(here - state_->text.begin()) / state_->text.size();
-}
-
 void JsonDocument::fail_here(std::string_view problem) const {
   const std::string_view text = state_->text;
   const char* here = nullptr;
@@ -290,8 +224,10 @@ void JsonDocument::fail_here(std::string_view problem) const {
   const size_t offset = std::min<size_t>(here - text.begin(), text.size());
   const size_t line_start = text.substr(0, offset).rfind('\n') + 1;
   const std::string_view found = text.substr(offset, 30);
-  fail("{}:{}:{}: {}, found {}", name_, 1 + std::count(text.begin(), text.begin() + offset, '\n'),
-       offset - line_start + 1, problem,
+  const TextPlace& place = state_->place;
+  const uint64_t line = place.line + std::count(text.begin(), text.begin() + offset, '\n');
+  const uint64_t column = offset - line_start + (line_start == 0 ? place.column : 1);
+  fail("{}:{}:{}: {}, found {}", name_, line, column, problem,
        found.empty() ? "the end" : printable(found.substr(0, found.find_first_of("\r\n"))));
 }
 

@@ -1,6 +1,6 @@
 // Reads JSON in one forward pass with simdjson, which this header keeps out of other files' builds.
 // A value can be read once, and only until its parent moves on. A value of the wrong type is an
-// Error with file and line.
+// Error with file and line. The text is in memory; json_stream.h reads files.
 #pragma once
 
 #include <cstdint>
@@ -23,9 +23,10 @@ class JsonValue {
   Type type();
   uint64_t integer();
   int64_t signed_integer();
-  double real();            // NaN for null
-  std::string_view text();  // valid as long as the document
-  std::string_view raw();   // the value as it is written
+  double real();                           // NaN for null
+  std::string_view text();                 // valid as long as the document has this text
+  std::string_view raw();                  // the value as it is written
+  void append_compact(std::string& json);  // the same, without blanks
 
   // `visit(key, value)`. Keys are as they are written, escapes included.
   void for_each_field(auto&& visit) { visit_fields(std::ref(visit)); }
@@ -48,22 +49,30 @@ class JsonValue {
   alignas(8) char cursor_[24];
 };
 
+// Where in its file a text starts.
+struct TextPlace {
+  uint64_t line = 1;
+  uint64_t column = 1;
+};
+
 class JsonDocument {
  public:
-  static constexpr uint64_t kMostBytes = 0xffffffff;
+  // How many bytes behind a borrowed text must be readable.
+  static constexpr size_t kPadding = 64;
 
-  explicit JsonDocument(const std::string& path);  // plain or compressed
+  explicit JsonDocument(std::string name);  // without text, for borrow()
   JsonDocument(std::string_view text, std::string name);
   ~JsonDocument();
 
+  // Takes up a part of a file without copying it. Values of the text before are no longer valid.
+  void borrow(std::string_view text, TextPlace place);
+
   JsonValue root();  // an object or array; starts over each time
-  double share_read() const;
 
  private:
   friend class JsonValue;
   struct State;
 
-  void parse();
   [[noreturn]] void fail_here(std::string_view problem) const;
 
   std::string name_;

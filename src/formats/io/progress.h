@@ -17,14 +17,14 @@ class Progress {
   void tick(const auto& share_done) {
     if (++ticks_ % kTicksPerUpdate == 0) show(share_done());
   }
+  // For work that comes in large pieces.
+  void show(double share_done);
   void tick_of(uint64_t total_ticks) {
     tick([&] { return static_cast<double>(ticks_) / static_cast<double>(total_ticks); });
   }
 
  private:
   static constexpr uint64_t kTicksPerUpdate = 4096;
-
-  void show(double share_done);
 
   std::string activity_;
   bool on_terminal_;

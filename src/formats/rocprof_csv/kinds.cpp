@@ -4,7 +4,8 @@ namespace waveprof::formats {
 
 std::span<const std::string_view> telling_columns() {
   static constexpr std::string_view kColumns[] = {
-      "Start_Timestamp", "Kernel_Name", "KernelName", "Agent_Type", "Exec_Mask", "TotalDurationNs"};
+      "Start_Timestamp", "Kernel_Name",     "KernelName", "Agent_Type",
+      "Exec_Mask",       "TotalDurationNs", "Thread_Name"};
   return kColumns;
 }
 
@@ -20,6 +21,7 @@ CsvKind kind_of(const CsvFile& file) {
   if (has_any({"KernelName", "GPU_ID", "gpu-id"})) return CsvKind::kLegacy;
   if (file.has("TotalDurationNs") || file.has("PERCENT (INC)")) return CsvKind::kStatistics;
   if (!has_any({"Start_Timestamp", "End_Timestamp", "Correlation_Id"})) {
+    if (file.has("Thread_Name") && file.has("Thread_Id")) return CsvKind::kThreads;
     return file.has("Kernel_Name") && file.has("Agent_Id") ? CsvKind::kPivoted : CsvKind::kUnknown;
   }
   if (has_any({"Kernel_Name", "Kernel_Id"})) return CsvKind::kKernels;

@@ -76,14 +76,13 @@ class Reader {
         locates_dispatches_(has(CsvKind::kPcSamples) && importer.wants<PcSample>()) {}
 
   void read() {
-    for (const CsvInput& input : files_) read(input);
-    // The dispatches that the kernel trace turned out to lack.
-    for (const CsvInput& input : files_) {
-      if (input.kind != CsvKind::kCounters || !run_.has_counted_only()) continue;
-      CsvFile file(input.path, telling_columns());
-      read_counters(file, false, true);
-    }
+    const auto after_spans = std::ranges::partition_point(
+        files_, [](const CsvInput& input) { return input.kind <= CsvKind::kApiCalls; });
+    for (const CsvInput& input : std::span(files_.begin(), after_spans)) read(input);
+    importer_.promise(Promise::kAllSpans);
+    for (const CsvInput& input : std::span(after_spans, files_.end())) read(input);
     run_.finish();
+    importer_.promise(Promise::kEnd);
   }
 
  private:
@@ -94,13 +93,20 @@ class Reader {
 
   void read(const CsvInput& input) {
     CsvFile file(input.path, telling_columns());
-    switch (input.kind) {
+    read(file, input.kind);
+    if (const std::string& note = file.rounding_note(); !note.empty()) catalog_.add_note(note);
+  }
+
+  void read(CsvFile& file, CsvKind kind) {
+    switch (kind) {
       case CsvKind::kAgents:
         return run_.read_agents(file);
+      case CsvKind::kThreads:
+        return read_threads(file);
       case CsvKind::kApiCalls:
         return read_spans(file);
       case CsvKind::kCounters:
-        return read_counters(file, true, !has(CsvKind::kKernels));
+        return read_counters(file);
       case CsvKind::kKernels:
         return read_kernels(file);
       case CsvKind::kCopies:
@@ -108,7 +114,7 @@ class Reader {
       case CsvKind::kPcSamples:
         return read_pc_samples(file);
       default:
-        return read_allocations(file, input.kind);
+        return read_allocations(file, kind);
     }
   }
 
@@ -132,16 +138,27 @@ class Reader {
     return process.thread(row.integer_or(thread_column_, 0));
   }
 
+  void read_threads(CsvFile& file) {
+    const int name = file.require("Thread_Name");
+    for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
+      Thread thread = catalog_[thread_of(row, process)];
+      thread.name = catalog_.intern(row.text(name));
+      catalog_.add(thread);
+    });
+  }
+
   void read_spans(CsvFile& file) {
     const TimeColumns times(file, true);
     const int category = file.require("Domain");
     const int name = file.require("Function");
     StringId last_category{};
     Domain domain = Domain::kOtherApi;
+    bool is_backward = false;
     for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
       if (const std::string_view text = row.text(category); text != catalog_[last_category]) {
         last_category = catalog_.intern(text);
         domain = domain_of(text);
+        is_backward = text == kBackwardCategory;
       }
       Span span{.thread = thread_of(row, process),
                 .name = catalog_.intern(row.text(name)),
@@ -149,6 +166,10 @@ class Reader {
                 .category = last_category};
       times.read(row, span);
       if (is_range(domain) && span.start == span.end) span.flags = Span::kMark;
+      if (is_backward) {
+        span.flags = Span::kBackward;
+        span.category = {};
+      }
       importer_.add(span);
     });
   }
@@ -175,12 +196,11 @@ class Reader {
     kernel.queue = row.integer_or(columns.queue, 0);
     kernel.graph = row.integer_or(columns.graph, 0);
     kernel.graph_node = row.integer_or(columns.graph_node, 0);
-    kernel.grid_x = row.integer_or(columns.grid[0], 1);
-    kernel.grid_y = row.integer_or(columns.grid[1], 1);
-    kernel.grid_z = row.integer_or(columns.grid[2], 1);
-    kernel.workgroup.x = row.integer_or(columns.workgroup[0], 1);
-    kernel.workgroup.y = row.integer_or(columns.workgroup[1], 1);
-    kernel.workgroup.z = row.integer_or(columns.workgroup[2], 1);
+    const auto sizes = [&](const int (&axes)[3]) {
+      return std::array{row.integer_or(axes[0], 0), row.integer_or(axes[1], 0),
+                        row.integer_or(axes[2], 0)};
+    };
+    set_launch_shape(kernel, sizes(columns.grid), sizes(columns.workgroup));
     kernel.shared_bytes = row.integer_or(columns.shared, 0);
     kernel.private_bytes = row.integer_or(columns.scratch, 0);
     const CsvProcess::KnownKernel known = identify(row, columns, process);
@@ -197,31 +217,25 @@ class Reader {
     const KernelColumns columns{file, {file, true}};
     for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
       const Kernel kernel = parse_kernel(row, columns, process);
-      importer_.add(kernel);
-      if (has_counters_ && process.delivered.insert(kernel.dispatch) &&
-          !process.counted.insert(kernel.dispatch)) {
-        --process.counted_only;
-      }
+      if (!has_counters_) return importer_.add(kernel);
+      process.delivered.insert(kernel.dispatch);
+      importer_.add_whatever_its_times(kernel);
     });
   }
 
-  void read_counters(CsvFile& file, bool values, bool kernels) {
+  void read_counters(CsvFile& file) {
     const KernelColumns columns{file, {file, false}};
     const int dispatch_column = file.require("Dispatch_Id");
     const int name = file.require("Counter_Name");
     const int value = file.require("Counter_Value");
-    if (kernels && columns.times.start < 0) {
-      catalog_.add_note(file.path() + " has no timestamps, so its kernels have no durations");
-    } else if (kernels) {
-      catalog_.add_note("some times are from counter runs, which run one kernel at a time");
-    }
-    const bool wanted = values && importer_.wants<CounterValue>();
+    const bool wanted = importer_.wants<CounterValue>();
+    bool gave_kernels = false;
     DeviceId labelled{};
     for_each_row(file, [&](const CsvRows& row, CsvProcess& process) {
       const uint64_t dispatch = row.integer(dispatch_column);
-      if (!kernels && process.counted.insert(dispatch)) ++process.counted_only;
-      if (kernels && process.delivered.insert(dispatch)) {
-        importer_.add(parse_kernel(row, columns, process));
+      if (process.delivered.insert(dispatch)) {
+        importer_.add_whatever_its_times(parse_kernel(row, columns, process));
+        gave_kernels = true;
       }
       if (!wanted) return;
       const DeviceId device = columns.device(row, process);
@@ -233,6 +247,11 @@ class Reader {
       const CounterId counter = catalog_.add(Counter{device, catalog_.intern(row.text(name))});
       importer_.add(CounterValue{dispatch, row.real(value), device, counter});
     });
+    if (gave_kernels && columns.times.start < 0) {
+      catalog_.add_note(file.path() + " has no timestamps, so its kernels have no durations");
+    } else if (gave_kernels) {
+      catalog_.add_note("some times are from counter runs, which run one kernel at a time");
+    }
   }
 
   void read_copies(CsvFile& file) {

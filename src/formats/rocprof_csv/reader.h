@@ -11,9 +11,10 @@ namespace waveprof::formats {
 // What a CSV file of AMD's holds. Those of one run are read in this order.
 enum class CsvKind {
   kAgents,
+  kThreads,  // only waveprof writes this one
   kApiCalls,
-  kCounters,
   kKernels,
+  kCounters,  // gives the dispatches that the kernel trace lacks
   kCopies,
   kScratch,
   kAllocations,

@@ -114,10 +114,4 @@ void CsvRun::finish() {
   for (const auto& [guid, agent] : agents_) find_process(guid, 0, 0);
 }
 
-bool CsvRun::has_counted_only() const {
-  return std::any_of(processes_.begin(), processes_.end(), [](const auto& entry) {
-    return entry.second && entry.second->counted_only > 0;
-  });
-}
-
 }  // namespace waveprof::formats

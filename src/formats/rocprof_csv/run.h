@@ -25,9 +25,7 @@ struct CsvProcess : ProcessIds {
   NumberMap<DeviceId> device_of_dispatch;  // kept only for PC samples, which name no agent
 
   // A dispatch may be in the counter file, in the kernel trace or in both.
-  DispatchSet counted;
   DispatchSet delivered;
-  uint64_t counted_only = 0;
 };
 
 class CsvRun {
@@ -49,8 +47,6 @@ class CsvRun {
   CsvProcess* process_of(const CsvRows& row, const Owner& owner);
   // Gives agents without any events a process.
   void finish();
-
-  bool has_counted_only() const;
 
  private:
   CsvProcess* find_process(std::string_view guid, uint64_t pid, uint64_t tid);

@@ -18,6 +18,11 @@ std::string format_counter(double value) {
   return parse_real(text) == value ? text : format_real(value);
 }
 
+// A size that is not known leaves its cell empty.
+CsvWriter& add_size(CsvWriter& csv, uint64_t size) {
+  return size == 0 ? csv.raw("") : csv.cell(size);
+}
+
 class ProcessWriter {
  public:
   ProcessWriter(const ProcessTrace& trace, CsvFileSet& files, const CsvOptions& options)
@@ -34,6 +39,7 @@ class ProcessWriter {
 
   void write() {
     for (const Agents::Agent& agent : agents_.all()) write_agent(agent);
+    for (const ThreadId thread : trace_.threads) write_thread(catalog_[thread]);
     write_all(trace_.spans);
     write_all(trace_.kernels);
     write_all(trace_.copies);
@@ -92,12 +98,21 @@ class ProcessWriter {
     csv.row(agent.short_name, agent.vendor_name, agent.product_name, agent.model_name);
   }
 
+  // rocprofv3 has no such file, so it is written only for the threads whose names change a result.
+  void write_thread(const Thread& thread) {
+    if (!catalog_[thread.name].starts_with("pt_autograd")) return;
+    start_row("thread_info", "Process_Id Thread_Id Thread_Name")
+        .row(trace_.process().pid, thread.tid, catalog_[thread.name]);
+  }
+
   void write(const Span& span) {
+    const bool is_backward = (span.flags & Span::kBackward) != 0;
     const std::string_view file = rocpd_ ? "regions" : names_of(group_of(span.domain)).file;
     start_row(std::string(file) + "_trace",
               "Domain Function Process_Id Thread_Id Correlation_Id Start_Timestamp End_Timestamp")
-        .row(category_of(catalog_, span), catalog_[span.name], trace_.process().pid,
-             catalog_[span.thread].tid, span.correlation, span.start, span.end);
+        .row(is_backward ? kBackwardCategory : category_of(catalog_, span), catalog_[span.name],
+             trace_.process().pid, catalog_[span.thread].tid, span.correlation, span.start,
+             span.end);
   }
 
   void add_resources(CsvWriter& csv, const Kernel& kernel) const {
@@ -119,8 +134,10 @@ class ProcessWriter {
     csv.cell(kernel.correlation).cell(kernel.start).cell(kernel.end);
     if (rocpd_) csv.cell(kernel.end - kernel.start);
     add_resources(csv, kernel);
-    csv.row(kernel.workgroup.x, kernel.workgroup.y, kernel.workgroup.z, kernel.grid_x,
-            kernel.grid_y, kernel.grid_z);
+    const Extent& workgroup = kernel.workgroup;
+    for (const uint32_t size : {workgroup.x, workgroup.y, workgroup.z}) add_size(csv, size);
+    for (const uint64_t size : {kernel.grid_x, kernel.grid_y, kernel.grid_z}) add_size(csv, size);
+    csv.end_row();
     if (trace_.counter_values.empty()) return;
     trace_.for_each_total(
         kernel, [&](CounterId counter, double total) { write_counter(kernel, counter, total); });
@@ -134,9 +151,9 @@ class ProcessWriter {
         "SGPR_Count Counter_Name Counter_Value Start_Timestamp End_Timestamp");
     csv.cell(kernel.correlation).cell(kernel.dispatch).cell(label(agents_.of(kernel.device)));
     csv.cell(kernel.queue).cell(trace_.process().pid).cell(catalog_[kernel.thread].tid);
-    csv.cell(kernel.grid_x * kernel.grid_y * kernel.grid_z).cell(code_.of(kernel.symbol));
+    add_size(csv, kernel.grid_x * kernel.grid_y * kernel.grid_z).cell(code_.of(kernel.symbol));
     csv.cell(catalog_[kernel.name]);
-    csv.cell(uint64_t{kernel.workgroup.x} * kernel.workgroup.y * kernel.workgroup.z);
+    add_size(csv, uint64_t{kernel.workgroup.x} * kernel.workgroup.y * kernel.workgroup.z);
     add_resources(csv, kernel);
     csv.cell(catalog_[catalog_[counter].name]);
     csv.raw(rocpd_ ? format_real(total) : format_counter(total)).row(kernel.start, kernel.end);

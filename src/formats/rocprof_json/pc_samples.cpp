@@ -66,7 +66,7 @@ PcSample read_json_pc_sample(JsonValue& entry, JsonTables& tables, Catalog& cata
   }
   sample.instruction = catalog.add(instruction);
   sample.device = catalog[instruction.code_object].device;
-  if (!is_set(sample.device)) sample.device = tables.process.any_gpu();
+  if (!is_set(sample.device)) sample.device = tables.process().any_gpu();
   return sample;
 }
 

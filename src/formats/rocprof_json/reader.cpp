@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "formats/amd/vocabulary.h"
-#include "formats/io/progress.h"
 #include "formats/rocprof_json/tables.h"
 
 namespace waveprof::formats {
@@ -51,51 +49,43 @@ uint64_t read_address(JsonValue& value) {
   return parse_unsigned(value.text()).value_or(0);
 }
 
-class ProcessReader {
+class RecordsReader {
  public:
-  ProcessReader(JsonValue& object, const JsonMetadata& metadata, const std::string& path,
-                Importer& importer, const JsonDocument& document)
-      : object_(object),
-        importer_(importer),
-        catalog_(importer.catalog),
-        document_(document),
-        tables_(object, metadata, path, importer),
-        progress_("reading " + file_name(path)) {}
+  RecordsReader(JsonTables& tables, Importer& importer)
+      : importer_(importer), catalog_(importer.catalog), tables_(tables) {}
 
-  void read() {
-    for (const char* section : {"callback_records", "buffer_records"}) {
-      if (std::optional<JsonValue> lists = object_.find(section)) {
-        lists->for_each_field(
-            [&](std::string_view name, JsonValue& list) { read_list(name, list); });
-      }
-    }
+  // Of callback_records or buffer_records.
+  void read_lists(JsonStream& stream) {
+    stream.for_each_field([&](std::string_view name) { read_list(name, stream); });
+  }
+
+  void finish() {
+    importer_.promise(Promise::kAllSpans);
     // Counters can be collected without a kernel trace.
     for (const Kernel& kernel : counted_kernels_) {
-      if (delivered_.insert(kernel.dispatch)) importer_.add(kernel);
+      if (delivered_.insert(kernel.dispatch)) importer_.add_whatever_its_times(kernel);
     }
+    importer_.promise(Promise::kEnd);
   }
 
  private:
-  void read_list(std::string_view name, JsonValue& list) {
+  void read_list(std::string_view name, JsonStream& stream) {
     const auto each = [&](auto read_record) {
-      list.for_each_element([&](JsonValue& record) {
-        (this->*read_record)(record);
-        progress_.tick([&] { return document_.share_read(); });
-      });
+      stream.for_each_record([&](JsonValue& record) { (this->*read_record)(record); });
     };
     list_name_ = name;
-    if (name == "kernel_dispatch") return each(&ProcessReader::read_kernel);
-    if (name == "counter_collection") return each(&ProcessReader::read_counters);
-    if (name == "memory_copy") return each(&ProcessReader::read_copy);
+    if (name == "kernel_dispatch") return each(&RecordsReader::read_kernel);
+    if (name == "counter_collection") return each(&RecordsReader::read_counters);
+    if (name == "memory_copy") return each(&RecordsReader::read_copy);
     if (name == "memory_allocation" || name == "scratch_memory") {
-      return each(&ProcessReader::read_allocation);
+      return each(&RecordsReader::read_allocation);
     }
     if (name.starts_with("pc_sample_")) {
-      return importer_.wants<PcSample>() ? each(&ProcessReader::read_pc_sample) : void();
+      return importer_.wants<PcSample>() ? each(&RecordsReader::read_pc_sample) : void();
     }
-    if (name.ends_with("_api") || name == "function_call") return each(&ProcessReader::read_span);
+    if (name.ends_with("_api") || name == "function_call") return each(&RecordsReader::read_span);
     uint64_t count = 0;
-    list.for_each_element([&](JsonValue&) { ++count; });
+    stream.for_each_record([&](JsonValue&) { ++count; });
     catalog_.count_loss(fmt::format("unread_{}_records", printable(name)), count);
   }
 
@@ -117,12 +107,12 @@ class ProcessReader {
     row.start = common.start;
     row.end = common.end;
     row.correlation = common.correlation;
-    row.thread = tables_.process.thread(common.tid);
+    row.thread = tables_.process().thread(common.tid);
     if constexpr (requires { row.stream; }) {
-      if (common.stream) row.stream = tables_.process.stream(*common.stream);
-      const auto region = tables_.region_names.find(common.external);
-      if (region == tables_.region_names.end()) return;
-      row.range = catalog_.add(Scope{.name = catalog_.intern(region->second)});
+      if (common.stream) row.stream = tables_.process().stream(*common.stream);
+      if (const std::optional<StringId> region = tables_.region_names.find(common.external)) {
+        row.range = catalog_.add(Scope{.name = *region});
+      }
     }
   }
 
@@ -151,7 +141,7 @@ class ProcessReader {
     });
     if (!is_set(kernel.symbol)) record.fail_expected("a kernel_id in the record before this place");
     delivered_.insert(kernel.dispatch);
-    importer_.add(kernel);
+    tables_.has_counters() ? importer_.add_whatever_its_times(kernel) : importer_.add(kernel);
   }
 
   void read_counters(JsonValue& record) {
@@ -197,6 +187,9 @@ class ProcessReader {
     Span span{};
     const Common common = read_record(record, span, [&](std::string_view key, JsonValue& value) {
       if (key == "args" && importer_.wants_details()) span.details = read_arguments(value);
+      if (key == "value") span.value = value.integer();
+      if (key == "backward" && value.raw() == "true") span.flags |= Span::kBackward;
+      if (key == "unfinished" && value.raw() == "true") span.flags |= Span::kUnfinished;
     });
     const JsonTables::Kind& kind = tables_.kind(common.kind);
     std::string_view name = tables_.operation(common.kind, common.operation);
@@ -204,10 +197,9 @@ class ProcessReader {
     span.category = kind.name;
     span.domain = is_set(kind.name) ? kind.domain : domain_of(list_name_);
     if (is_range(span.domain)) {
-      if (name == "roctxProcessRangeA" || name == "roctxRangeStartA") span.flags = Span::kDetached;
-      if (name == "roctxMarkA" && span.start == span.end) span.flags = Span::kMark;
-      const auto message = tables_.messages.find(common.correlation);
-      if (message != tables_.messages.end()) name = message->second;
+      if (name == "roctxProcessRangeA" || name == "roctxRangeStartA") span.flags |= Span::kDetached;
+      if (name == "roctxMarkA" && span.start == span.end) span.flags |= Span::kMark;
+      if (const auto message = tables_.messages.find(common.correlation)) name = catalog_[*message];
     }
     span.name = name.empty() && !is_set(kind.name)
                     ? catalog_.intern(fmt::format("{} {}", list_name_, common.operation))
@@ -252,31 +244,68 @@ class ProcessReader {
     importer_.add(sample);
   }
 
-  JsonValue& object_;
   Importer& importer_;
   Catalog& catalog_;
-  const JsonDocument& document_;
-  JsonTables tables_;
-  Progress progress_;
+  JsonTables& tables_;
   std::string_view list_name_;
-  std::vector<Kernel> counted_kernels_;
+  SpillVector<Kernel> counted_kernels_;
   DispatchSet delivered_;
+};
+
+// rocprofv3 writes a process's tables before its records. In a file that was sorted or cut down,
+// records may come first. They are passed over, and read by a second stream that follows the first.
+class FileReader {
+ public:
+  FileReader(const std::string& path, Importer& importer)
+      : path_(path), importer_(importer), stream_(path) {}
+
+  void read() {
+    stream_.for_each_field([&](std::string_view key) {
+      if (key != "rocprofiler-sdk-tool") return;
+      if (!stream_.at_array()) return read_process();
+      stream_.for_each_element([&] { read_process(); });
+    });
+    stream_.expect_end();
+  }
+
+ private:
+  void read_process() {
+    JsonTables tables(path_, importer_);
+    RecordsReader records(tables, importer_);
+    std::optional<bool> is_wanted;
+    const auto open = [&] {
+      if (!is_wanted) is_wanted = tables.open();
+      return *is_wanted;
+    };
+    std::vector<uint64_t> passed_over;
+    stream_.for_each_field([&](std::string_view key) {
+      if (key != "callback_records" && key != "buffer_records") {
+        if (!is_wanted) tables.read_section(key, stream_);
+      } else if (!tables.has_all_sections()) {
+        passed_over.push_back(stream_.offset());
+      } else if (open()) {
+        records.read_lists(stream_);
+      }
+    });
+    if (!open()) return;
+    for (const uint64_t offset : passed_over) {
+      if (!follower_) follower_.emplace(path_);
+      follower_->skip_to(offset);
+      records.read_lists(*follower_);
+    }
+    records.finish();
+  }
+
+  const std::string& path_;
+  Importer& importer_;
+  JsonStream stream_;
+  std::optional<JsonStream> follower_;
 };
 
 }  // namespace
 
 void read_rocprof_json(const std::string& path, Importer& importer) {
-  JsonDocument document(path);
-  document.root().for_each_field([&](std::string_view key, JsonValue& processes) {
-    if (key != "rocprofiler-sdk-tool") return;
-    const auto read = [&](JsonValue& object) {
-      const JsonMetadata metadata = read_json_metadata(object, path, importer.catalog);
-      if (!importer.claim(importer.catalog[metadata.process.guid], path)) return;
-      ProcessReader(object, metadata, path, importer, document).read();
-    };
-    processes.type() == JsonValue::Type::kObject ? read(processes)
-                                                 : processes.for_each_element(read);
-  });
+  FileReader(path, importer).read();
 }
 
 }  // namespace waveprof::formats

@@ -85,8 +85,10 @@ void JsonRecordsWriter::write_dispatch_info(const Kernel& kernel) {
   json.field("dispatch_id", kernel.dispatch);
   json.field("private_segment_size", kernel.private_bytes);
   json.field("group_segment_size", kernel.shared_bytes);
-  write_extent("workgroup_size", kernel.workgroup.x, kernel.workgroup.y, kernel.workgroup.z);
-  write_extent("grid_size", kernel.grid_x, kernel.grid_y, kernel.grid_z);
+  // Sizes that are not known are left out.
+  const Extent& workgroup = kernel.workgroup;
+  if (workgroup.x != 0) write_extent("workgroup_size", workgroup.x, workgroup.y, workgroup.z);
+  if (kernel.grid_x != 0) write_extent("grid_size", kernel.grid_x, kernel.grid_y, kernel.grid_z);
   json.end_object();
 }
 
@@ -117,6 +119,10 @@ void JsonRecordsWriter::write_record(const Span& span) {
   json.field("external", 0);
   json.field("ancestor", span.parent_correlation);
   json.end_object();
+  // rocprofv3 has none of these three.
+  if (span.value != 0) json.field("value", span.value);
+  if ((span.flags & Span::kBackward) != 0) json.field("backward", true);
+  if ((span.flags & Span::kUnfinished) != 0) json.field("unfinished", true);
   if (is_set(span.details)) {
     json.key("args").begin_array();
     for_each_argument(catalog[span.details], [&](std::string_view name, std::string_view value) {

@@ -85,6 +85,18 @@ struct DatabaseRow {
   }
 };
 
+CopyKind copy_kind_named(std::string_view name) {
+  if (name == "CopyHostToDevice") return CopyKind::kHostToDevice;
+  if (name == "CopyDeviceToHost") return CopyKind::kDeviceToHost;
+  if (name == "CopyDeviceToDevice") return CopyKind::kDeviceToDevice;
+  return name == "FillBuffer" ? CopyKind::kMemset : CopyKind::kUnknown;
+}
+
+bool has_rows(const Database& database, std::string_view table) {
+  return database.has_table(table) &&
+         Statement(database, "SELECT 1 FROM " + sql_name(table)).next();
+}
+
 class Reader {
  public:
   Reader(const std::string& path, Importer& importer)
@@ -97,9 +109,8 @@ class Reader {
     kernel.dispatch = row.integer_or(columns.dispatch, kernel_count_++);
     kernel.correlation = row.integer_or(columns.correlation, 0);
     kernel.queue = row.integer_or(columns.queue, 0);
-    kernel.grid_x = row.integer_or(columns.grid, 1);
-    kernel.grid_y = kernel.grid_z = 1;
-    kernel.workgroup = {static_cast<uint32_t>(row.integer_or(columns.workgroup, 1)), 1, 1};
+    set_launch_shape(kernel, {row.integer_or(columns.grid, 0)},
+                     {row.integer_or(columns.workgroup, 0)});
     kernel.shared_bytes = row.integer_or(columns.shared, 0);
     kernel.private_bytes = row.integer_or(columns.scratch, 0);
     kernel.name = catalog_.intern(row.text(columns.name));
@@ -114,7 +125,8 @@ class Reader {
       known = catalog_.add(symbol);
     }
     kernel.symbol = known;
-    importer_.add(kernel);
+    if (columns.counters.empty() && columns.start >= 0) return importer_.add(kernel);
+    importer_.add_whatever_its_times(kernel);
     if (!importer_.wants<CounterValue>()) return;
     for (const auto& [column, name] : columns.counters) {
       const std::optional<double> value = counter_value(row, column);
@@ -135,11 +147,7 @@ class Reader {
   void add_copy(const DatabaseRow& row, const Columns& columns) {
     Copy copy{.thread = process_of(row, columns).thread(row.integer_or(columns.tid, 0))};
     read_times(row, columns, copy);
-    const std::string_view name = row.text(columns.name);
-    if (name == "CopyHostToDevice") copy.kind = CopyKind::kHostToDevice;
-    if (name == "CopyDeviceToHost") copy.kind = CopyKind::kDeviceToHost;
-    if (name == "CopyDeviceToDevice") copy.kind = CopyKind::kDeviceToDevice;
-    if (name == "FillBuffer") copy.kind = CopyKind::kMemset;
+    copy.kind = copy_kind_named(row.text(columns.name));
     importer_.add(copy);
   }
 
@@ -202,32 +210,48 @@ void read_legacy_csv(const std::string& path, Importer& importer) {
     importer.catalog.add_note(path + " has no timestamps, so its kernels have no durations");
   }
   Reader reader(path, importer);
+  importer.promise(Promise::kAllSpans);
   Progress progress("reading " + file_name(path));
   file.for_each_row([&](const CsvRows& row) {
     reader.add_kernel(row, columns);
     progress.tick([&] { return file.share_read(); });
   });
+  if (!file.rounding_note().empty()) importer.catalog.add_note(file.rounding_note());
+  importer.promise(Promise::kEnd);
 }
 
 void read_legacy_database(const Database& database, Importer& importer) {
   Reader reader(database.name(), importer);
-  for (const std::string_view table : {"KERN", "A", "HIP", "HSA", "rocTX", "COPY", "OPS"}) {
-    if (!database.has_table(table)) continue;
-    // With HSA tracing on, OPS lists the kernels again.
-    if (table == "OPS" && database.has_table("KERN")) continue;
+  const auto for_each_row = [&](std::string_view table, const auto& visit) {
+    if (!database.has_table(table)) return;
     Statement statement(database, "SELECT * FROM " + sql_name(table));
     std::vector<std::string> names(statement.column_count());
     for (int i = 0; i < statement.column_count(); ++i) names[i] = statement.column_name(i);
     Columns columns{ColumnNames(names)};
     if (table == "OPS") columns.counters.clear();
-    for (const DatabaseRow row{statement}; statement.next();) {
-      if (table == "KERN" || table == "A" || table == "OPS") reader.add_kernel(row, columns);
-      if (table == "HIP") reader.add_span(row, columns, Domain::kHipRuntime);
-      if (table == "HSA") reader.add_span(row, columns, Domain::kHsaCore);
-      if (table == "rocTX") reader.add_span(row, columns, Domain::kRange);
-      if (table == "COPY") reader.add_copy(row, columns);
-    }
+    for (const DatabaseRow row{statement}; statement.next();) visit(row, columns);
+  };
+  constexpr std::pair<std::string_view, Domain> kSpanTables[] = {
+      {"HIP", Domain::kHipRuntime}, {"HSA", Domain::kHsaCore}, {"rocTX", Domain::kRange}};
+  for (const auto& table : kSpanTables) {
+    for_each_row(table.first, [&](const DatabaseRow& row, const Columns& columns) {
+      reader.add_span(row, columns, table.second);
+    });
   }
+  importer.promise(Promise::kAllSpans);
+  // OPS has the kernels that HIP tracing saw. With HSA tracing or counters on, KERN has them too,
+  // with more about each. Without those KERN is there, but empty.
+  const bool has_kernel_table = has_rows(database, "KERN") || has_rows(database, "A");
+  for (const std::string_view table : {"KERN", "A", "OPS"}) {
+    if (table == "OPS" && has_kernel_table) continue;
+    for_each_row(table, [&](const DatabaseRow& row, const Columns& columns) {
+      reader.add_kernel(row, columns);
+    });
+  }
+  for_each_row("COPY", [&](const DatabaseRow& row, const Columns& columns) {
+    reader.add_copy(row, columns);
+  });
+  importer.promise(Promise::kEnd);
 }
 
 }  // namespace waveprof::formats

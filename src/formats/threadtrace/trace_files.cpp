@@ -56,13 +56,12 @@ Kind kind_by_name(const std::string& path) {
 }
 
 [[noreturn]] void refuse_packed(const std::string& path) {
-  fail("{} is compressed in a way that is not read; unpack it (unxz, bunzip2), or use gzip or zstd",
-       path);
+  fail("{} is compressed in a way that is not read; unpack it, or use gzip, zstd or xz", path);
 }
 
 // Without one of its streams, a dispatch's figures would be wrong.
 void check_not_packed(const std::string& path) {
-  for (const std::string_view suffix : {".xz", ".bz2", ".lz4", ".zip"}) {
+  for (const std::string_view suffix : {".bz2", ".lz4", ".zip"}) {
     if (!path.ends_with(suffix)) continue;
     const std::string unpacked = path.substr(0, path.size() - suffix.size());
     if (kind_by_name(unpacked) == Kind::kStream && !exists(unpacked)) refuse_packed(path);

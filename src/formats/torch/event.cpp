@@ -1,5 +1,6 @@
 #include "formats/torch/event.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
@@ -26,50 +27,83 @@ std::optional<uint64_t> read_tid(JsonValue& value) {
 }
 
 // Times are microseconds with three decimals, which is more digits than a double holds.
-Time read_nanoseconds(JsonValue& value) {
+int64_t read_nanoseconds(JsonValue& value) {
+  constexpr uint64_t kMostMicroseconds = 4'000'000'000'000'000;  // so that two can be added
   const std::string_view text = unquoted(value);
   const size_t point = std::min(text.find('.'), text.size());
   const std::string_view decimals = text.substr(std::min(point + 1, text.size()));
   const std::optional<uint64_t> whole = parse_unsigned(text.substr(0, point));
-  if (whole && decimals.find_first_not_of("0123456789") == std::string_view::npos) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  if (whole && *whole < kMostMicroseconds && std::ranges::all_of(decimals, is_digit)) {
     const auto digit = [&](size_t i) { return i < decimals.size() ? decimals[i] - '0' : 0; };
-    return *whole * 1000 + digit(0) * 100 + digit(1) * 10 + digit(2) + (digit(3) >= 5 ? 1 : 0);
+    return static_cast<int64_t>(*whole) * 1000 + digit(0) * 100 + digit(1) * 10 + digit(2) +
+           (digit(3) >= 5 ? 1 : 0);
   }
   const std::optional<double> real = parse_real(text);
-  if (!real || !(std::abs(*real) < 1e16)) value.fail_expected("a time in microseconds");
-  return static_cast<Time>(std::max(0.0, std::round(*real * 1000)));
+  if (!real || !std::isfinite(*real)) value.fail_expected("a time in microseconds");
+  // So large a time is a negative one that was kept in an unsigned number.
+  return std::abs(*real) < kMostMicroseconds ? std::llround(*real * 1000) : -1;
 }
 
+// All 0 if the file does not say.
 Extent read_extent(JsonValue& list) {
-  uint32_t sizes[3] = {1, 1, 1};
+  if (list.type() != JsonValue::Type::kArray) return {};
+  uint32_t sizes[3] = {0, 1, 1};
   size_t count = 0;
   list.for_each_element([&](JsonValue& size) {
-    if (count < 3) sizes[count++] = read_number(size).value_or(1);
+    if (count < 3) sizes[count++] = read_number(size).value_or(0);
   });
-  return {sizes[0], sizes[1], sizes[2]};
+  return std::ranges::count(sizes, 0U) > 0 ? Extent{} : Extent{sizes[0], sizes[1], sizes[2]};
+}
+
+// No stream is -1, with or without its sign.
+std::optional<uint64_t> read_stream(JsonValue& value) {
+  const std::optional<uint64_t> stream = read_number(value);
+  return stream == UINT32_MAX ? std::nullopt : stream;
+}
+
+// Only what many events have in common belongs here, since details are interned.
+constexpr std::string_view kDetailKeys[] = {
+    "Input Dims",    "Input type",     "Input Strides", "Concrete Inputs", "Collective name",
+    "In msg nelems", "Out msg nelems", "dtype",         "Group size",      "Process Group Name"};
+
+void add_detail(std::string_view key, JsonValue& value, std::string& details) {
+  if (details.empty()) {
+    details = '{';
+  } else {
+    details.back() = ',';
+  }
+  details.append(1, '"').append(key).append("\":");
+  value.append_compact(details);
+  details += '}';
 }
 
 void read_argument(std::string_view key, JsonValue& value, TorchEvent& event) {
-  const auto number = [&] { return read_number(value); };
+  const auto number = [&] { return read_number(value).value_or(0); };
   if (key == "name") event.label = unquoted(value);
-  if (key == "device" || key == "Device Id") event.device = number();
-  if (key == "stream") event.stream = number().value_or(0);
-  if (key == "correlation") event.correlation = number().value_or(0);
-  if (key == "graph id") event.graph = number().value_or(0);
-  if (key == "graph node id") event.graph_node = number().value_or(0);
-  if (key == "bytes") event.bytes = number().value_or(0);
-  if (key == "registers per thread") event.registers = number().value_or(0);
-  if (key == "shared memory") event.shared_bytes = number().value_or(0);
+  if (key == "External id") event.external_id = number();
+  if (key == "correlation") event.correlation = number();
+  if (key == "Sequence number") event.sequence = read_number(value);
+  if (key == "Fwd thread id") event.forward_thread = number();
+  if (key == "Input Dims") event.has_inputs = true;
+  if (key == "Collective name") event.is_collective = true;
+  if (key == "device" || key == "Device Id") event.device = read_number(value);
+  if (key == "stream") event.stream = read_stream(value);
+  if (key == "graph id") event.graph = number();
+  if (key == "graph node id") event.graph_node = number();
+  if (key == "bytes") event.bytes = number();
+  if (key == "registers per thread") event.registers = number();
+  if (key == "shared memory") event.shared_bytes = number();
+  if (key == "grid") event.grid = read_extent(value);
+  if (key == "block") event.block = read_extent(value);
+  if (key == "wait_on_stream") event.event_stream = read_stream(value);
+  if (key == "wait_on_cuda_event_record_corr_id") event.event_correlation = number();
   if (key == "Total Allocated") event.total_allocated = parse_real(unquoted(value));
-  if ((key == "grid" || key == "block") && value.type() == JsonValue::Type::kArray) {
-    (key == "grid" ? event.grid : event.block) = read_extent(value);
-  }
 }
 
 }  // namespace
 
-TorchEvent read_torch_event(JsonValue& object, bool with_shapes) {
-  TorchEvent event;
+void read_torch_event(JsonValue& object, bool with_details, TorchEvent& event) {
   object.for_each_field([&](std::string_view key, JsonValue& value) {
     if (key == "ph") event.phase = value.text();
     if (key == "cat") event.category = value.text();
@@ -78,13 +112,14 @@ TorchEvent read_torch_event(JsonValue& object, bool with_shapes) {
     if (key == "tid") event.tid = read_tid(value);
     if (key == "ts") event.start = read_nanoseconds(value);
     if (key == "dur") event.duration = read_nanoseconds(value);
-    if (key != "args") return;
+    if (key != "args" || value.type() != JsonValue::Type::kObject) return;
     value.for_each_field([&](std::string_view name, JsonValue& argument) {
-      if (name == "Input Dims" && with_shapes) event.input_shapes = argument.raw();
       read_argument(name, argument, event);
+      if (with_details && std::ranges::count(kDetailKeys, name) > 0) {
+        add_detail(name, argument, event.details);
+      }
     });
   });
-  return event;
 }
 
 }  // namespace waveprof::formats

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "formats/io/json_reader.h"
@@ -8,31 +10,51 @@
 
 namespace waveprof::formats {
 
-// An element of traceEvents, with the arguments that the model has a place for.
+// An element of traceEvents, with the arguments that the model has a place for. Its text is the
+// parser's.
 struct TorchEvent {
   std::string_view phase;
   std::string_view category;
   std::string_view name;
   std::optional<uint64_t> pid;  // the profiler's own tracks have words for these
   std::optional<uint64_t> tid;
-  Time start = 0;
-  Time duration = 0;
+  int64_t start = 0;  // in nanoseconds; a fault of the profiler can make these two negative
+  int64_t duration = 0;
 
   std::string_view label;  // of a thread, in a metadata event
-  std::optional<uint64_t> device;
-  uint64_t stream = 0;
+  uint64_t external_id = 0;
   uint64_t correlation = 0;
+
+  // Operators.
+  std::optional<uint64_t> sequence;
+  uint64_t forward_thread = 0;
+  bool has_inputs = false;
+  bool is_collective = false;
+  std::string details;  // a JSON object, if it was asked for
+
+  // GPU work, its launches, and waits for it.
+  std::optional<uint64_t> device;
+  std::optional<uint64_t> stream;
   uint64_t graph = 0;
   uint64_t graph_node = 0;
   uint64_t bytes = 0;
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
-  Extent grid{1, 1, 1};
-  Extent block{1, 1, 1};
+  Extent grid{};
+  Extent block{};
+  std::optional<uint64_t> event_stream;
+  uint64_t event_correlation = 0;
+
   std::optional<double> total_allocated;
-  std::string_view input_shapes;  // as JSON
+
+  // A row that has the event's times and correlation id.
+  template <class Row>
+  Row timed() const {
+    const auto time = [](int64_t nanoseconds) { return Time(std::max<int64_t>(nanoseconds, 0)); };
+    return {time(start), time(start + duration), correlation};
+  }
 };
 
-TorchEvent read_torch_event(JsonValue& object, bool with_shapes);
+void read_torch_event(JsonValue& object, bool with_details, TorchEvent& event);
 
 }  // namespace waveprof::formats

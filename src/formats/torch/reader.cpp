@@ -2,23 +2,45 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
-#include "formats/io/progress.h"
-#include "formats/scope_index.h"
-#include "formats/torch/event.h"
+#include "formats/io/json_stream.h"
+#include "formats/torch/gpu_work.h"
 
 namespace waveprof::formats {
 namespace {
 
-// Before PyTorch 1.12 the categories had other names.
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+bool is_backward_node(const TorchEvent& event) {
+  return event.forward_thread != 0 ||
+         event.name.starts_with("autograd::engine::evaluate_function") ||
+         event.name == "torch::autograd::AccumulateGrad";
+}
+
+// Before PyTorch 1.12, steps and record_function blocks had the category of operators.
+bool is_range_among_operators(const TorchEvent& event) {
+  const std::string_view name = event.name;
+  if (name.starts_with("ProfilerStep#") || name.starts_with("Optimizer.") ||
+      name.starts_with("enumerate(DataLoader)")) {
+    return true;
+  }
+  // In the oldest files an operator has a namespace or a place in autograd's graph, with these few
+  // exceptions. In later ones, compiled kernels have neither.
+  return event.category == "Operator" && !contains(name, "::") && !event.sequence &&
+         !event.has_inputs && !is_backward_node(event) && name != "detach" && name != "detach_" &&
+         name != "record_param_comms";
+}
+
 std::optional<Domain> domain_of(const TorchEvent& event) {
   const std::string_view category = event.category;
-  if (category == "cpu_op" || category == "Operator") return Domain::kOperator;
+  if (category == "cpu_op" || category == "Operator") {
+    return is_range_among_operators(event) ? Domain::kRange : Domain::kOperator;
+  }
   if (category == "user_annotation") return Domain::kRange;
   if (category == "python_function") return Domain::kPython;
   if (category == "cuda_runtime" || category == "cuda_driver" || category == "Runtime") {
@@ -28,248 +50,186 @@ std::optional<Domain> domain_of(const TorchEvent& event) {
   return std::nullopt;
 }
 
-CopyKind copy_kind_of(std::string_view name) {
-  constexpr std::pair<std::string_view, CopyKind> kWords[] = {
-      {"Memset", CopyKind::kMemset},       {"Fill", CopyKind::kMemset},
-      {"HtoD", CopyKind::kHostToDevice},   {"HostToDevice", CopyKind::kHostToDevice},
-      {"DtoH", CopyKind::kDeviceToHost},   {"DeviceToHost", CopyKind::kDeviceToHost},
-      {"DtoD", CopyKind::kDeviceToDevice}, {"DeviceToDevice", CopyKind::kDeviceToDevice},
-      {"HtoH", CopyKind::kHostToHost},     {"PtoP", CopyKind::kPeerToPeer}};
-  for (const auto& [word, kind] : kWords) {
-    if (name.find(word) != std::string_view::npos) return kind;
-  }
-  return CopyKind::kUnknown;
-}
+struct HeldSpan {
+  Span row;
+  uint64_t tid;
+};
 
-// From either half of "Memcpy HtoD (Pageable -> Device)".
-MemoryKind memory_kind_in(std::string_view text) {
-  if (text.find("Pageable") != std::string_view::npos) return MemoryKind::kPageable;
-  if (text.find("Pinned") != std::string_view::npos) return MemoryKind::kPinned;
-  if (text.find("Managed") != std::string_view::npos) return MemoryKind::kManaged;
-  return text.find("Device") != std::string_view::npos ? MemoryKind::kDevice : MemoryKind::kUnknown;
-}
-
-// Gives spans their depth, and puts each after those inside it, as an agent would have.
-void order_as_recorded(std::vector<Span>& spans) {
-  std::sort(spans.begin(), spans.end(), [](const Span& a, const Span& b) {
-    return std::tie(a.thread, a.domain, a.start, b.end) <
-           std::tie(b.thread, b.domain, b.start, a.end);
-  });
-  std::vector<Span> ordered;
-  std::vector<Span> open;
-  for (Span span : spans) {
-    for (; !open.empty(); open.pop_back()) {
-      const Span& outer = open.back();
-      if (outer.thread == span.thread && outer.domain == span.domain && span.end <= outer.end)
-        break;
-      ordered.push_back(outer);
-    }
-    span.depth = open.size();
-    open.push_back(span);
-  }
-  ordered.insert(ordered.end(), open.rbegin(), open.rend());
-  spans = std::move(ordered);
-}
-
-// The file is one process's, but what describes that process can come after its events. So events
-// are kept until the end, with a tid in place of each thread id.
+// The file is one process's. Its spans go to the importer as they are read, once the process can be
+// added to the catalog. That takes its pid, and its host, which PyTorch writes before the events.
 class Reader {
  public:
   Reader(const std::string& path, Importer& importer)
-      : path_(path), importer_(importer), catalog_(importer.catalog), document_(path) {}
+      : path_(path),
+        importer_(importer),
+        catalog_(importer.catalog),
+        wants_details_(importer.wants_details()),
+        stream_(path, JsonStream::BadStrings::kRepair),
+        devices_(catalog_),
+        gpu_work_(importer, devices_) {}
 
   void read() {
-    JsonValue root = document_.root();
-    if (root.type() == JsonValue::Type::kArray) {
-      read_events(root);
+    if (stream_.at_array()) {
+      has_header_ = true;
+      read_events();
     } else {
-      root.for_each_field(
-          [&](std::string_view key, JsonValue& value) { read_section(key, value); });
+      stream_.for_each_field([&](std::string_view key) { read_section(key); });
     }
-    if (spans_.empty() && gpu_events_.empty() && !unread_.empty()) {
+    stream_.expect_end();
+    if (!has_spans_ && gpu_work_.empty() && !unread_.empty()) {
       fail("{}: this Chrome trace is not torch.profiler's, which is the only kind that is read",
            path_);
     }
-    const Process named = process_of_run(catalog_, path_, process_.pid);
-    process_.guid = named.guid;
-    if (!importer_.claim(catalog_[process_.guid], path_)) return;
-    for (const auto& [category, count] : unread_) {
-      catalog_.count_loss(fmt::format("unread_{}_events", printable(category)), count);
-    }
-    ProcessIds ids(catalog_, process_);
-    describe(ids);
-    deliver_spans(ids);
-    for (const TorchEvent& event : gpu_events_) deliver_gpu_event(event, ids);
-    for (const TorchEvent& event : memory_events_) {
-      const DeviceId device = event.device ? ids.device(*event.device) : DeviceId{};
-      const Series series{
-          ids.id(), {}, device, catalog_.intern("PyTorch memory"), catalog_.intern("bytes")};
-      importer_.add(SeriesPoint{event.start, *event.total_allocated, catalog_.add(series)});
-    }
+    if (!is_opened_) open_process();
+    if (ids_) finish();
   }
 
  private:
-  void read_section(std::string_view key, JsonValue& value) {
-    if (key == "traceEvents") read_events(value);
-    if (key == "deviceProperties")
-      value.for_each_element([&](JsonValue& entry) { read_device(entry); });
-    if (key == "host_name") process_.host = catalog_.intern(value.text());
-    if (key == "baseTimeNanoseconds") process_.realtime_offset = value.signed_integer();
-    if (key != "distributedInfo") return;
-    if (std::optional<JsonValue> rank = value.find("rank")) {
+  void read_section(std::string_view key) {
+    if (key == "traceEvents") read_events();
+    if (key == "schemaVersion") has_header_ = true;
+    if (key == "roctracer_version" || key == "hip_runtime_version") devices_.note_rocm();
+    if (key == "deviceProperties") {
+      stream_.read([&](JsonValue& list) { devices_.read_properties(list); });
+    }
+    if (key == "host_name") {
+      stream_.read([&](JsonValue& name) { host_ = catalog_.intern(name.text()); });
+    }
+    if (key == "baseTimeNanoseconds") {
+      stream_.read([&](JsonValue& time) { process_.realtime_offset = time.signed_integer(); });
+    }
+    if (key == "distributedInfo") stream_.read([&](JsonValue& job) { read_rank(job); });
+  }
+
+  void read_rank(JsonValue& job) {
+    if (std::optional<JsonValue> rank = job.find("rank")) {
       process_.rank = rank->signed_integer();
       process_.flags |= Process::kRanked;
     }
   }
 
-  void read_device(JsonValue& entry) {
-    Device& device = devices_.emplace_back();
-    uint64_t capability = 0;
-    uint64_t threads_per_unit = 0;
-    entry.for_each_field([&](std::string_view key, JsonValue& value) {
-      if (key == "id") device.index = value.integer();
-      if (key == "name") device.name = catalog_.intern(value.text());
-      if (key == "totalGlobalMem") device.memory_bytes = value.integer();
-      if (key == "computeMajor") capability += 10 * value.integer();
-      if (key == "computeMinor") capability += value.integer();
-      if (key == "numSms") device.compute_units = value.integer();
-      if (key == "warpSize") device.wave_size = value.integer();
-      if (key == "maxThreadsPerMultiprocessor") threads_per_unit = value.integer();
-      if (key == "regsPerMultiprocessor") device.registers_per_unit = value.integer();
-      if (key == "sharedMemPerMultiprocessor") device.shared_bytes_per_unit = value.integer();
-    });
-    if (device.wave_size != 0) device.max_waves_per_unit = threads_per_unit / device.wave_size;
-    const std::string_view name = catalog_[device.name];
-    if (name.starts_with("AMD")) device.vendor = Vendor::kAmd;
-    if (!name.starts_with("NVIDIA") && !name.starts_with("Tesla")) return;
-    device.vendor = Vendor::kNvidia;
-    device.architecture = catalog_.intern(fmt::format("sm_{}", capability));
-  }
-
-  void read_events(JsonValue& list) {
-    Progress progress("reading " + file_name(path_));
-    const bool with_shapes = importer_.wants_details();
-    list.for_each_element([&](JsonValue& object) {
-      keep(read_torch_event(object, with_shapes));
-      progress.tick([&] { return document_.share_read(); });
+  void read_events() {
+    std::vector<TorchEvent> events;
+    const auto parse = [&](JsonValue& block) {
+      events.clear();
+      block.for_each_element([&](JsonValue& object) {
+        read_torch_event(object, wants_details_, events.emplace_back());
+      });
+    };
+    stream_.for_each_block(parse, [&] {
+      for (const TorchEvent& event : events) take(event);
     });
   }
 
-  void keep(const TorchEvent& event) {
-    if (event.phase == "M" && event.name == "thread_name" && event.pid && event.tid) {
-      thread_names_[{*event.pid, *event.tid}] = event.label;
-    }
-    if (event.total_allocated) memory_events_.push_back(event);
-    if (event.phase == "B") ++unread_[event.category];  // torch.profiler writes none
+  void take(const TorchEvent& event) {
+    ++ordinal_;
+    if (event.phase == "M" && event.name == "thread_name") take_thread_name(event);
+    if (event.total_allocated) gpu_work_.keep_memory_reading(event);
+    if (event.phase == "B") ++unread_[std::string(event.category)];  // torch.profiler writes none
     if (event.phase != "X") return;
-    if (const std::optional<Domain> domain = domain_of(event)) return keep_span(event, *domain);
-    for (const char* category :
-         {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"}) {
-      if (event.category == category) return gpu_events_.push_back(event);
-    }
+    if (const std::optional<Domain> domain = domain_of(event)) return take_span(event, *domain);
     // These say again what other events do: the whole profile's length, and ranges on the GPU.
     if (event.category == "Trace" || event.category == "gpu_user_annotation") return;
-    ++unread_[event.category];
+    if (!gpu_work_.keep(event)) ++unread_[std::string(event.category)];
   }
 
-  void keep_span(const TorchEvent& event, Domain domain) {
-    if (process_.pid == 0) process_.pid = event.pid.value_or(0);
-    Span span{event.start, event.start + event.duration, event.correlation};
-    span.thread = ThreadId{static_cast<uint32_t>(event.tid.value_or(0))};
+  // The label is "thread 4242 (python3)". Autograd's thread also gets that of the one that made it.
+  void take_thread_name(const TorchEvent& event) {
+    if (!event.pid || !event.tid) return;
+    const std::vector<std::string_view> parts = split(event.label, "()");
+    StringId& name = thread_names_[{*event.pid, *event.tid}];
+    if (catalog_[name].starts_with("pt_autograd")) return;
+    name = catalog_.intern(parts.size() == 2 ? parts[1] : event.label);
+  }
+
+  Span span_of(const TorchEvent& event, Domain domain) {
+    auto span = event.timed<Span>();
     span.name = catalog_.intern(event.name);
     span.domain = domain;
-    if (!event.input_shapes.empty()) {
-      span.details = catalog_.intern(fmt::format(R"({{"Input Dims":{}}})", event.input_shapes));
+    span.details = catalog_.intern(event.details);
+    // Of two spans with the same times, the one that began first is the outer one. The oldest files
+    // list operators as they end, but number them as they begin.
+    span.depth =
+        event.category == "Operator" && event.external_id != 0 ? event.external_id : ordinal_;
+    if (domain == Domain::kOperator) {
+      if (event.sequence) span.value = *event.sequence + 1;
+      if (is_backward_node(event)) span.flags = Span::kBackward;
     }
-    spans_.push_back(span);
+    return span;
   }
 
-  void describe(ProcessIds& ids) {
-    for (Device device : devices_) {
-      device.process = ids.id();
-      ids.set_device(device.index, catalog_.add(device));
+  void take_span(const TorchEvent& event, Domain domain) {
+    has_spans_ = true;
+    if (process_.pid == 0) process_.pid = event.pid.value_or(0);
+    if (!is_opened_ && has_header_ && process_.pid != 0) open_process();
+    if (domain == Domain::kHipRuntime) devices_.note_rocm();
+    if (event.correlation != 0) gpu_work_.note_call(event);
+    if (event.is_collective) gpu_work_.note_collective_operator(event);
+
+    const HeldSpan span{span_of(event, domain), event.tid.value_or(0)};
+    // A launch may yet get details from its kernel.
+    if (!is_opened_ ||
+        (wants_details_ && event.correlation != 0 && contains(event.name, "Launch"))) {
+      held_spans_.push_back(span);
+    } else if (ids_) {
+      deliver(span);
     }
-    for (const auto& [owner, label] : thread_names_) {
+  }
+
+  void deliver(HeldSpan span) {
+    span.row.thread = ids_->thread(span.tid);
+    importer_.add(span.row);
+  }
+
+  void open_process() {
+    is_opened_ = true;
+    process_.host = host_;
+    process_.guid = process_of_run(catalog_, path_, process_.pid).guid;
+    if (importer_.claim(catalog_[process_.guid], path_)) ids_.emplace(catalog_, process_);
+  }
+
+  void finish() {
+    catalog_.add(process_);  // again, with what came after the events
+    for (const auto& [category, count] : unread_) {
+      catalog_.count_loss(fmt::format("unread_{}_events", printable(category)), count);
+    }
+    catalog_.count_loss("repaired_strings", stream_.repaired_strings());
+    for (const auto& [owner, name] : thread_names_) {
       if (owner.first != process_.pid) continue;
-      // "thread 4242 (python3)"
-      const std::vector<std::string_view> parts = split(label, "()");
-      catalog_.add(Thread{ids.id(), static_cast<uint32_t>(owner.second),
-                          catalog_.intern(parts.size() == 2 ? parts[1] : label)});
+      catalog_.add(Thread{ids_->id(), static_cast<uint32_t>(owner.second), name});
     }
-  }
-
-  void deliver_spans(ProcessIds& ids) {
-    order_as_recorded(spans_);
-    for (Span& span : spans_) {
-      span.thread = ids.thread(index_of(span.thread));
-      if (is_range(span.domain)) ranges_.add(span);
-      if (span.domain == Domain::kOperator) operators_.add(span);
-      if (span.correlation != 0) launches_[span.correlation] = &span;
-    }
-    ranges_.finish(catalog_);
-    operators_.finish(catalog_);
-    for (Span& span : spans_) {
-      if (span.correlation != 0) span.range = ranges_.innermost(span.thread, span.start);
-      importer_.add(span);
-    }
-  }
-
-  template <class Row>
-  Row gpu_row(const TorchEvent& event, ProcessIds& ids) {
-    Row row{event.start, event.start + event.duration, event.correlation};
-    row.graph = event.graph;
-    row.graph_node = event.graph_node;
-    row.device = ids.device(event.device.value_or(event.pid.value_or(0)));
-    row.stream = ids.stream(event.stream);
-    const Span* launch = launches_[event.correlation];
-    row.thread = launch != nullptr ? launch->thread : ids.thread(0);
-    if (launch != nullptr) {
-      row.range = launch->range;
-      row.caller = operators_.innermost(launch->thread, launch->start);
-    }
-    return row;
-  }
-
-  void deliver_gpu_event(const TorchEvent& event, ProcessIds& ids) {
-    if (event.category != "kernel" && event.category != "Kernel") {
-      Copy copy = gpu_row<Copy>(event, ids);
-      copy.bytes = event.bytes;
-      copy.kind = copy_kind_of(event.name);
-      if (const size_t arrow = event.name.find("->"); arrow != std::string_view::npos) {
-        copy.source_memory = memory_kind_in(event.name.substr(0, arrow));
-        copy.destination_memory = memory_kind_in(event.name.substr(arrow));
+    devices_.add_to(*ids_);
+    for (HeldSpan span : held_spans_) {
+      if (!is_set(span.row.details) && span.row.correlation != 0) {
+        span.row.details = gpu_work_.details_for_launch(span.row.correlation);
       }
-      return importer_.add(copy);
+      deliver(span);
     }
-    Kernel kernel = gpu_row<Kernel>(event, ids);
-    kernel.dispatch = ++last_dispatch_;
-    kernel.workgroup = event.block;
-    kernel.grid_x = uint64_t{event.grid.x} * event.block.x;
-    kernel.grid_y = uint64_t{event.grid.y} * event.block.y;
-    kernel.grid_z = uint64_t{event.grid.z} * event.block.z;
-    kernel.shared_bytes = event.shared_bytes;
-    kernel.name = catalog_.intern(event.name);
-    Symbol symbol{0, ids.id(), kernel.name, kernel.name};
-    symbol.vector_registers = event.registers;
-    kernel.symbol = catalog_.add(symbol);
-    importer_.add(kernel);
+    held_spans_ = {};
+    importer_.promise(Promise::kAllSpans);
+    gpu_work_.deliver(*ids_);
+    importer_.promise(Promise::kEnd);
   }
 
   const std::string& path_;
   Importer& importer_;
   Catalog& catalog_;
-  JsonDocument document_;
+  bool wants_details_;
+  JsonStream stream_;
+  TorchDevices devices_;
+  TorchGpuWork gpu_work_;
+
+  bool has_header_ = false;  // false in a file that some tool rewrote with the events first
+  bool is_opened_ = false;
+  StringId host_{};
   Process process_{};
-  std::vector<Device> devices_;
-  std::map<std::pair<uint64_t, uint64_t>, std::string_view> thread_names_;
-  std::vector<Span> spans_;
-  std::vector<TorchEvent> gpu_events_;
-  std::vector<TorchEvent> memory_events_;
-  std::map<std::string_view, uint64_t> unread_;  // by category
-  NumberMap<const Span*> launches_;
-  ScopeIndex ranges_;
-  ScopeIndex operators_;
-  uint64_t last_dispatch_ = 0;
+  std::optional<ProcessIds> ids_;  // none if another input has given the process already
+
+  uint32_t ordinal_ = 0;
+  bool has_spans_ = false;
+  SpillVector<HeldSpan> held_spans_;
+  std::map<std::pair<uint64_t, uint64_t>, StringId> thread_names_;  // by pid and tid
+  std::map<std::string, uint64_t> unread_;                          // by category
 };
 
 }  // namespace

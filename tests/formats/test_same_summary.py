@@ -1,0 +1,89 @@
+"""Every recording that we have gives the same summary in each format that can hold it."""
+
+import json
+from pathlib import Path
+
+import pytest
+from formats.torch_files import event, kernel, launch, write_trace
+from support import ROOT, by_name, summary, waveprof
+
+FORMATS = ["rocpd", "json", "csv"]
+
+# Keys of the summary, and columns of its tables as "table.column".
+CPU_SAMPLES = ["functions", "samples", "blocked_ns", "preempted_ns", "threads"]
+CANNOT_HOLD = {
+    "rocpd": [],
+    "json": CPU_SAMPLES,
+    "csv": [
+        *CPU_SAMPLES,
+        *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
+        *["loss", "notes", "complete"],
+        *["copies.bytes", "gpus.index", "gpus.pid"],
+    ],
+}
+
+OWN = sorted(
+    str(folder.relative_to(ROOT / "tests"))
+    for pattern in ("cuda/recordings/*", "fixtures/*/*")
+    for folder in (ROOT / "tests").glob(pattern)
+    if folder.is_dir()
+)
+SHARED = ROOT.parent / "shared" / "data"
+# These hold no events that waveprof reads, or excerpts of many unrelated runs.
+NOT_RECORDINGS = ["licences", "LICENSES", "rpd_schema2_matmul", "manual_samples"]
+OTHERS = sorted(
+    str(folder.relative_to(SHARED))
+    for pattern in ("rocprofv3/*", "torch/*")
+    for folder in SHARED.glob(pattern)
+    if folder.is_dir() and folder.name not in NOT_RECORDINGS
+)
+
+
+def held_by(name, whole):
+    result = json.loads(json.dumps(whole))
+    for path in CANNOT_HOLD[name]:
+        key, _, column = path.partition(".")
+        if column:
+            for row in result[key]:
+                row.pop(column, None)
+        else:
+            result.pop(key, None)
+    return result
+
+
+def check(recording):
+    before = summary(recording)
+    assert before["kernels"] or before["api"] or before["ranges"] or before["functions"]
+    for name in FORMATS:
+        waveprof("convert", recording, "-f", name, "-d", name)
+        assert held_by(name, summary(name)) == held_by(name, before), name
+    return before
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_own_recordings(name):
+    check(ROOT / "tests" / name)
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_recordings_of_other_tools(shared_data, name):
+    check(shared_data / name)
+
+
+def test_a_training_step_has_its_backward_pass():
+    step = by_name(check(ROOT / "tests/cuda/recordings/train")["ranges"])["step"]
+    assert step["gpu_ns"] == pytest.approx(74e6, rel=0.01)
+
+
+@pytest.mark.parametrize("clue", ["name", "operator"])
+def test_autograds_thread_is_known_in_every_format(clue):
+    name = {"ph": "M", "name": "thread_name", "pid": 100, "tid": 101}
+    clues = {
+        "name": {**name, "args": {"name": "thread 101 (pt_autograd_0)"}},
+        "operator": event("cpu_op", "MmBackward0", 45, 20, tid=101, **{"Fwd thread id": 1}),
+    }
+    events = [event("user_annotation", "step", 1, 100), clues[clue]]
+    events += [launch(1, 10), kernel("forward", 1, 200, 1)]
+    events += [{**launch(2, 50), "tid": 101}, kernel("backward", 2, 210, 2)]
+    Path("in").mkdir()
+    assert by_name(check(write_trace(events, "in/trace.json"))["ranges"])["step"]["gpu_ns"] == 3000
