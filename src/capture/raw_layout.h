@@ -106,6 +106,7 @@ enum class RecordType : uint32_t {
   kModule,          // Module
   kStackSample,     // StackSample, then its frames from the innermost; the argument is a count
   kNote,            // the argument is a StringId
+  kSpanFacts,  // SpanFacts, of the span that its stream entered last; the argument is its flags
 };
 
 struct RecordHeader {
@@ -118,6 +119,13 @@ struct RecordHeader {
   size_t payload_words() const { return (payload_bytes + 7) / 8; }
 };
 static_assert(sizeof(RecordHeader) == 8);
+
+// The fields of a model::Span that an enter word has no room for.
+struct SpanFacts {
+  model::StringId details;
+  model::StringId site;
+  uint64_t value;
+};
 
 struct DetachedRange {
   uint64_t ticks;

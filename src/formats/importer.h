@@ -63,6 +63,8 @@ class Importer {
   }
   // Call arguments, code that never ran and the like, which cost time and memory to read.
   bool wants_details() const { return wants<Attribute>(); }
+  // Of these, a summary needs only the inputs of operators.
+  bool wants_operator_details() const { return wants_details() || wants<Operation>(); }
 
   // A row with impossible times is left out, and counted as lost.
   template <class Row>

@@ -44,9 +44,10 @@ struct Tracing {
   bool kernels = true;
   bool copies = true;
   bool allocations = true;
-  bool runtime_api = true;  // CUDA runtime or HIP
-  bool driver_api = false;  // CUDA driver or HSA
-  bool torch_operators = false;
+  bool runtime_api = true;      // CUDA runtime or HIP
+  bool driver_api = false;      // CUDA driver or HSA
+  bool operators = false;       // PyTorch's and BLAS's, once a GPU is in use
+  bool every_operator = false;  // also PyTorch's views, and also without a GPU
   Rocm rocm;
 };
 

@@ -74,7 +74,8 @@ void add_tracing(const Tracing& tracing, Variables& variables) {
   set(variables, variable::kAllocations, tracing.allocations);
   set(variables, variable::kRuntimeApi, tracing.runtime_api);
   set(variables, variable::kDriverApi, tracing.driver_api);
-  if (tracing.torch_operators) set(variables, variable::kTorchTrace, 1);
+  set(variables, variable::kOperators, tracing.operators || tracing.every_operator);
+  set(variables, variable::kEveryOperator, tracing.every_operator);
   for (const auto& [member, name] : kRocmVariables) {
     if (const std::optional<bool> on = tracing.rocm.*member) set(variables, name, *on);
   }

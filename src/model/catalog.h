@@ -66,6 +66,7 @@ class Catalog {
   const Stack& operator[](StackId id) const { return table<Stack>()[index_of(id)]; }
   const Scope& operator[](ScopeId id) const { return table<Scope>()[index_of(id)]; }
   const CodeObject& operator[](CodeObjectId id) const { return table<CodeObject>()[index_of(id)]; }
+  const Operation& operator[](OperationId id) const { return table<Operation>()[index_of(id)]; }
   const Instruction& operator[](InstructionId id) const {
     return table<Instruction>()[index_of(id)];
   }

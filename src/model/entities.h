@@ -208,4 +208,19 @@ struct Attribute {
   StringId value;
 };
 
+// A framework's operator, as one place in the program calls it with one set of inputs. The linker
+// makes these for the operators that launch GPU work, and for those around them.
+struct Operation {
+  static constexpr Table kTable = Table::kOperations;
+  using Id = OperationId;
+  static constexpr uint32_t kBackward = 1;  // it is part of a backward pass
+
+  // Key.
+  OperationId parent;
+  StringId name;
+  StringId details;  // as in Span
+  StringId site;     // as in Span; in a backward pass, that of the forward operator
+  uint32_t flags;
+};
+
 }  // namespace waveprof::model

@@ -19,13 +19,14 @@ struct Span {
   Time end;
   uint64_t correlation;
   uint64_t parent_correlation;
-  // Bytes sent, a lock's address, a range's payload, or 1 plus an operator's sequence number.
+  // Bytes sent, a lock's address, a range's payload, 1 plus an operator's sequence number, or the
+  // graph node that a launch made while its stream was being captured.
   uint64_t value;
   ThreadId thread;
   StringId name;
   Domain domain;
   uint32_t flags;
-  ScopeId range;      // around a call that has a correlation id
+  StringId site;      // a JSON object: the module and the lines that called an operator
   StringId details;   // a JSON object of arguments
   StringId category;  // the domain as an imported file spells it
   uint32_t depth;     // how many spans of its domain were open around it
@@ -36,6 +37,11 @@ struct Extent {
   uint32_t y;
   uint32_t z;
 };
+
+// Lets the calls of operators be counted from GPU work alone. In each call, one piece of the work
+// under it has that operator's bit: bit 1 for the innermost operator, bit 2 for the one around it,
+// and so on. Bit 0 marks one piece of what the innermost operator launched itself.
+using OperatorMarks = uint32_t;
 
 struct Kernel {
   static constexpr Table kTable = Table::kKernels;
@@ -59,8 +65,10 @@ struct Kernel {
   DeviceId device;
   StreamId stream;
   ThreadId thread;
-  ScopeId range;   // the ranges open at the launch
-  ScopeId caller;  // the instrumented calls or operators open at the launch
+  ScopeId range;          // the ranges open at the launch
+  ScopeId caller;         // the instrumented calls or operators open at the launch
+  OperationId operation;  // the innermost at the launch or, in a graph, at its capture
+  OperatorMarks marks;
 };
 
 struct Copy {
@@ -85,6 +93,8 @@ struct Copy {
   ThreadId thread;
   ScopeId range;
   ScopeId caller;
+  OperationId operation;
+  OperatorMarks marks;
 };
 
 struct Allocation {

@@ -23,6 +23,7 @@ enum class FrameId : uint32_t {};
 enum class StackId : uint32_t {};
 enum class ScopeId : uint32_t {};
 enum class AttributeId : uint32_t {};
+enum class OperationId : uint32_t {};
 
 template <class Id>
 constexpr uint32_t index_of(Id id) {
@@ -52,6 +53,7 @@ enum class Table : uint32_t {
   kStacks,
   kScopes,
   kAttributes,
+  kOperations,
 
   kSpans = 32,
   kKernels,
@@ -66,7 +68,7 @@ enum class Table : uint32_t {
   kWaits,
 };
 inline constexpr uint32_t kEventTableCount = index_of(Table::kWaits) - index_of(Table::kSpans) + 1;
-inline constexpr uint32_t kCatalogTableCount = index_of(Table::kAttributes) + 1;
+inline constexpr uint32_t kCatalogTableCount = index_of(Table::kOperations) + 1;
 
 // Where a span comes from.
 enum class Domain : uint32_t {

@@ -19,7 +19,7 @@ template <class Field>
 constexpr Column column(std::string_view name, uint32_t offset) {
   constexpr auto kTarget =
       Table{table_with_id<Field, Process, Thread, Device, Stream, CodeObject, Symbol, Instruction,
-                          Counter, Series, Frame, Stack, Scope>()};
+                          Counter, Series, Frame, Stack, Scope, Operation>()};
   constexpr bool kIsId = is_set(kTarget) || std::is_same_v<Field, StringId>;
   constexpr auto kPlain =
       std::is_same_v<Field, double> ? Column::Type::kReal : Column::Type::kInteger;
@@ -144,12 +144,17 @@ constexpr Column kAttributeColumns[] = {
     COLUMN(Attribute, value),
 };
 
+constexpr Column kOperationColumns[] = {
+    COLUMN(Operation, parent), COLUMN(Operation, name),  COLUMN(Operation, details),
+    COLUMN(Operation, site),   COLUMN(Operation, flags),
+};
+
 constexpr Column kSpanColumns[] = {
     TIME_COLUMN(Span, start),  END_COLUMN(Span, end),
     COLUMN(Span, correlation), COLUMN(Span, parent_correlation),
     COLUMN(Span, value),       COLUMN(Span, thread),
     COLUMN(Span, name),        COLUMN(Span, domain),
-    COLUMN(Span, flags),       COLUMN(Span, range),
+    COLUMN(Span, flags),       COLUMN(Span, site),
     COLUMN(Span, details),     COLUMN(Span, category),
     COLUMN(Span, depth),
 };
@@ -162,7 +167,7 @@ constexpr Column kKernelColumns[] = {
     COLUMN(Kernel, workgroup.z), COLUMN(Kernel, shared_bytes), COLUMN(Kernel, private_bytes),
     COLUMN(Kernel, symbol),      COLUMN(Kernel, name),         COLUMN(Kernel, device),
     COLUMN(Kernel, stream),      COLUMN(Kernel, thread),       COLUMN(Kernel, range),
-    COLUMN(Kernel, caller),
+    COLUMN(Kernel, caller),      COLUMN(Kernel, operation),    COLUMN(Kernel, marks),
 };
 
 constexpr Column kCopyColumns[] = {
@@ -172,7 +177,7 @@ constexpr Column kCopyColumns[] = {
     COLUMN(Copy, kind),       COLUMN(Copy, source_memory),  COLUMN(Copy, destination_memory),
     COLUMN(Copy, device),     COLUMN(Copy, source),         COLUMN(Copy, destination),
     COLUMN(Copy, stream),     COLUMN(Copy, thread),         COLUMN(Copy, range),
-    COLUMN(Copy, caller),
+    COLUMN(Copy, caller),     COLUMN(Copy, operation),      COLUMN(Copy, marks),
 };
 
 constexpr Column kAllocationColumns[] = {
@@ -256,6 +261,7 @@ constexpr TableSchema kSchemas[] = {
     table<Stack>("stacks", kStackColumns, sizeof(Stack)),
     table<Scope>("scopes", kScopeColumns, sizeof(Scope)),
     table<Attribute>("attributes", kAttributeColumns, offsetof(Attribute, value)),
+    table<Operation>("operations", kOperationColumns, sizeof(Operation)),
     table<Span>("spans", kSpanColumns),
     table<Kernel>("kernels", kKernelColumns),
     table<Copy>("copies", kCopyColumns),

@@ -63,7 +63,7 @@ void on_end(const RecordFunction& call, void*) {
 }  // namespace
 
 void watch_torch_operators() {
-  static std::atomic<bool> waiting{number_setting(variable::kTorchTrace, 0) != 0};
+  static std::atomic<bool> waiting{number_setting(variable::kEveryOperator, 0) != 0};
   if (!waiting) return;
   void* torch = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
   if (torch == nullptr || !waiting.exchange(false)) return;

@@ -7,7 +7,7 @@ class TorchFlags final : public FlagGroup {
  public:
   void declare(Options& options, launch::Plan& plan, const std::string& /*amd_name*/) override {
     options.group("Frameworks");
-    options.flag("--torch-trace", plan.tracing.torch_operators,
+    options.flag("--torch-trace", plan.tracing.every_operator,
                  "Record PyTorch's operators, backward pass included, and tie GPU work to them");
   }
 };

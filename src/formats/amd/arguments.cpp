@@ -6,9 +6,9 @@
 #include "formats/io/json_reader.h"
 
 namespace waveprof::formats {
+namespace {
 
-void for_each_argument(std::string_view details,
-                       const std::function<void(std::string_view, std::string_view)>& visit) {
+void for_each_field(std::string_view details, const ArgumentVisitor& visit) {
   if (details.empty()) return;
   std::optional<JsonDocument> document;
   std::vector<std::pair<std::string_view, std::string_view>> arguments;
@@ -23,6 +23,13 @@ void for_each_argument(std::string_view details,
     arguments = {{"details", details}};  // an agent cuts long text short
   }
   for (const auto& [name, value] : arguments) visit(name, value);
+}
+
+}  // namespace
+
+void for_each_argument(const Catalog& catalog, const Span& span, const ArgumentVisitor& visit) {
+  for_each_field(catalog[span.details], visit);
+  for_each_field(catalog[span.site], visit);
 }
 
 }  // namespace waveprof::formats

@@ -3,10 +3,17 @@
 #include <functional>
 #include <string_view>
 
+#include "formats/model_names.h"
+
 namespace waveprof::formats {
 
-// Calls `visit(name, value)` for each field of a span's details. AMD's files hold values as text.
-void for_each_argument(std::string_view details,
-                       const std::function<void(std::string_view, std::string_view)>& visit);
+using ArgumentVisitor = std::function<void(std::string_view name, std::string_view value)>;
+
+inline bool has_arguments(const Span& span) {
+  return is_set(span.details) || is_set(span.site);
+}
+
+// Visits each field of a span's details and of its site. AMD's files hold values as text.
+void for_each_argument(const Catalog& catalog, const Span& span, const ArgumentVisitor& visit);
 
 }  // namespace waveprof::formats

@@ -156,6 +156,7 @@ class ProcessWriter {
     show("corr_id", span.correlation);
     show("value", span.value);
     show("arguments", catalog_[span.details]);
+    show("called from", catalog_[span.site]);
     if ((span.flags & Span::kUnfinished) != 0) show("state", "never closed");
     add_flows_from(span);
   }

@@ -86,10 +86,7 @@ ProcessRows::Event ProcessRows::event(size_t id) const {
 ProcessRows::Extras ProcessRows::extras(size_t event_id) const {
   if (event_id < first_kernel_) {
     const Span& span = trace.spans[event_id - 1];
-    return {.range = span.range,
-            .value = span.value,
-            .flags = span.flags & ~Span::kMark,
-            .depth = span.depth};
+    return {.value = span.value, .flags = span.flags & ~Span::kMark, .depth = span.depth};
   }
   if (event_id < first_copy_) {
     const Kernel& row = trace.kernels[event_id - first_kernel_];
@@ -288,9 +285,9 @@ const SpillVector<ProcessRows::Argument>& ProcessRows::arguments() {
   if (arguments_) return *arguments_;
   SpillVector<Argument>& arguments = arguments_.emplace();
   for (const Span& span : trace.spans) {
-    if (!is_set(span.details)) continue;
+    if (!has_arguments(span)) continue;
     uint32_t position = 0;
-    for_each_argument(catalog[span.details], [&](std::string_view name, std::string_view value) {
+    for_each_argument(catalog, span, [&](std::string_view name, std::string_view value) {
       arguments.push_back({event_id(span), position++, kept_.intern(name), kept_.intern(value)});
     });
   }

@@ -65,6 +65,11 @@ class EventReader {
     return *known;
   }
 
+  // Only a database that waveprof wrote can have operators.
+  bool wants_arguments() const {
+    return has_extras_ ? importer_.wants_operator_details() : importer_.wants_details();
+  }
+
   void read_arguments() {
     input_.for_each("rocpd_arg",
                     "SELECT event_id, json_group_object(name, value) FROM "
@@ -94,9 +99,8 @@ class EventReader {
       span.name = catalog_.intern(message);
     }
     const uint64_t event = cells.integer();
-    if (importer_.wants_details()) span.details = arguments_[event];
+    if (wants_arguments()) span.details = arguments_[event];
     if (has_extras_) {
-      span.range = input_.scope(cells);
       span.value = cells.integer();
       span.flags |= cells.narrow();
       span.depth = cells.narrow();
@@ -105,11 +109,11 @@ class EventReader {
   }
 
   void read_spans() {
-    if (importer_.wants_details()) read_arguments();
+    if (wants_arguments()) read_arguments();
     const std::string rest =
         "e.category_id, iif(e.extdata != '{}' AND json_valid(e.extdata), "
         "json_extract(e.extdata, '$.message'), NULL), t.event_id";
-    const std::string_view extras = "x.range_id, x.value, x.flags, x.depth";
+    const std::string_view extras = "x.value, x.flags, x.depth";
     for_each("rocpd_region",
              "t.start, t.end, e.stack_id, e.parent_stack_id, t.tid, t.name_id, " + rest, extras,
              [&](Cells cells) { add_span(cells, 0); });

@@ -123,9 +123,9 @@ void JsonRecordsWriter::write_record(const Span& span) {
   if (span.value != 0) json.field("value", span.value);
   if ((span.flags & Span::kBackward) != 0) json.field("backward", true);
   if ((span.flags & Span::kUnfinished) != 0) json.field("unfinished", true);
-  if (is_set(span.details)) {
+  if (has_arguments(span)) {
     json.key("args").begin_array();
-    for_each_argument(catalog[span.details], [&](std::string_view name, std::string_view value) {
+    for_each_argument(catalog, span, [&](std::string_view name, std::string_view value) {
       json.begin_object();
       json.field("type", "");
       json.field("name", name);

@@ -63,7 +63,7 @@ class Reader {
       : path_(path),
         importer_(importer),
         catalog_(importer.catalog),
-        wants_details_(importer.wants_details()),
+        wants_details_(importer.wants_operator_details()),
         stream_(path, JsonStream::BadStrings::kRepair),
         devices_(catalog_),
         gpu_work_(importer, devices_) {}

@@ -42,7 +42,7 @@ Plan recording_of(const ProfileRequest& request, const Pass& pass) {
   plan.tracing = {.copies = false,
                   .allocations = false,
                   .runtime_api = false,
-                  .torch_operators = request.torch_trace};
+                  .every_operator = request.torch_trace};
   plan.sampling = StackSampling::none();
   using Turns = KernelRequest::Turns;
   plan.in_kernels = {

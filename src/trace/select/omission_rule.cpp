@@ -43,6 +43,7 @@ OmissionRule::OmissionRule(const Omissions& omissions, const Trace& whole, Catal
 bool OmissionRule::keep(Span& row) {
   if (omissions_.arguments) {
     row.details = {};
+    row.site = {};
     row.value = 0;
   }
   return std::ranges::count(omissions_.domains, row.domain) == 0 && in_periods(row) &&
