@@ -1,5 +1,6 @@
 #include "trace/sql/query.h"
 
+#include "analysis/findings/diagnosis.h"
 #include "base/error.h"
 #include "command/command.h"
 #include "command/input_flags.h"
@@ -31,7 +32,11 @@ class Query : public Command {
     if (sql_.empty() && script_.empty()) fail_usage("give the statement with --query");
     const std::string script = script_.empty() ? "" : formats::read_input(script_);
     trace::Recording inputs = open_inputs(paths_, selection_);
-    trace::Query query(inputs);
+    analysis::Diagnosis diagnosis;
+    trace::Query query(inputs, [&](trace::Store& store) {
+      diagnosis = analysis::diagnose(store);
+      return diagnosis.tables();
+    });
     for (const std::string& sql : {script, sql_}) {
       if (!query.start(sql) && !sql.empty()) warn("SQL: there is nothing but comments");
     }

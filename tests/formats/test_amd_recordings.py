@@ -176,7 +176,7 @@ def test_rocprof_v1_api_calls(data):
 
 def test_rocprof_v2_counters_and_rounded_times(data):
     path = data / "v2_mi300a_vcopy" / "SQ_LEVEL_WAVES.csv"
-    assert "1.62068E+14" in waveprof("summary", path).stderr
+    assert "1.62068E+14" in summary(path)["notes"][0]
     values = query(
         "SELECT DISTINCT value FROM counters_collection WHERE counter_name = 'SQ_WAVES'", path
     )

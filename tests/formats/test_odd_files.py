@@ -1,5 +1,6 @@
 """Files as people really save them, and damaged ones. All are constructed."""
 
+import bz2
 import csv
 import gzip
 import json
@@ -312,10 +313,10 @@ def test_a_file_and_what_was_converted_from_it_count_once():
 
 def test_a_file_that_is_passed_over_in_a_folder_is_named():
     path = write_csv("in/7_kernel_trace.csv", ROWS)
-    Path("in/7_kernel_trace.csv.xz").write_bytes(lzma.compress(path.read_bytes()))
+    Path("in/7_kernel_trace.csv.bz2").write_bytes(bz2.compress(path.read_bytes()))
     assert waveprof("summary", "in").stderr == ""
-    Path("in/7_kernel_trace.csv.xz").rename("in/8_kernel_trace.csv.xz")
-    assert "over in/8_kernel_trace.csv.xz: it is compressed" in waveprof("summary", "in").stderr
+    Path("in/7_kernel_trace.csv.bz2").rename("in/8_kernel_trace.csv.bz2")
+    assert "over in/8_kernel_trace.csv.bz2: it is compressed" in waveprof("summary", "in").stderr
 
 
 @pytest.mark.parametrize("name", [b"caf\xe9", b"a\tb"])

@@ -15,7 +15,9 @@ from formats.amd_files import (
     write_csv,
     write_run,
 )
-from support import ROOT, waveprof
+from support import ROOT, summary, waveprof
+
+from formats import torch_files
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -160,3 +162,41 @@ def test_folded_stacks_shorten_a_very_deep_path():
     outer = ";".join(f"r{depth}" for depth in range(1, 513))
     assert len(lines) == 600
     assert {"r1;r2;k 7", f"{outer};k 7", f"{outer};[...];r600;k 7"} < set(lines)
+
+
+def operator_trace():
+    inputs = {"Input Dims": [[8, 4], [4, 2]], "Input type": ["float", "c10::Half"]}
+    events = [torch_files.event("user_annotation", "step", 1, 500)]
+    for call, start in enumerate([10, 100], 1):
+        events += [torch_files.event("cpu_op", "aten::mm", start, 50, **inputs)]
+        events += [torch_files.launch(call, start + 5)]
+        events += [torch_files.kernel("gemm", call, start + 20, call)]
+    events += [torch_files.event("cuda_runtime", "cudaDeviceSynchronize", 300, 9, correlation=9)]
+    return torch_files.write_trace(events, "trace.json")
+
+
+@pytest.mark.parametrize("converted", [False, True])
+def test_links_lead_from_a_kernel_to_its_own_call_of_the_operator(converted):
+    source = operator_trace()
+    if converted:
+        waveprof("convert", source, "-f", "rocpd")
+        source = "out_results.db"
+    sql = """SELECT w.end - w.start AS ns, op.start, step.name, a.type, a.shape, w.previous_id
+             FROM gpu_work w JOIN spans launch ON launch.id = w.launch_id
+             JOIN spans op ON op.id = launch.operator_id JOIN spans step ON step.id = op.range_id
+             JOIN arguments a ON a.span_id = op.id AND a.position = 1 ORDER BY w.start"""
+    common = {"name": "step", "type": "float16", "shape": "[4,2]"}
+    assert query(sql, source) == [
+        {"ns": 1000, "start": 10_000, "previous_id": None, **common},
+        {"ns": 2000, "start": 100_000, "previous_id": 1, **common},
+    ]
+    sql = "SELECT s.name, awaited_id, is_inferred FROM waits JOIN spans s ON s.id = span_id"
+    assert query(sql, source) == [
+        {"name": "cudaDeviceSynchronize", "awaited_id": 2, "is_inferred": 1}
+    ]
+
+
+def test_results_are_tables_too():
+    source = FIXTURES / "examples/pageable_copies"
+    assert query("SELECT * FROM summary_kernels", source) == summary(source)["kernels"]
+    assert query("SELECT rule FROM findings LIMIT 1", source) == [{"rule": "pageable-copies"}]

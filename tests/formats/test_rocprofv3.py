@@ -118,7 +118,8 @@ def test_input_files_make_a_folder_for_each_pass(name, text, folder):
     Path(name).write_text(text)
     amd("rocprofv3", "-i", name, "--marker-trace", "-f", "json", "-d", "out", "-o", "run", *RANGES)
     assert files() == [name, f"out/{folder}_1/run_results.json", f"out/{folder}_2/run_results.json"]
-    assert totals(summary("out")["ranges"])["outer"][0] == 2
+    for source in "out", f"out/{folder}_1", f"out/{folder}_2":
+        assert totals(summary(source)["ranges"])["outer"][0] == 1
 
 
 @pytest.mark.parametrize(

@@ -11,14 +11,16 @@ FORMATS = ["rocpd", "json", "csv"]
 
 # Keys of the summary, and columns of its tables as "table.column".
 CPU_SAMPLES = ["functions", "samples", "blocked_ns", "preempted_ns", "threads"]
+CPU_SAMPLES += ["by_process.cpu_ns", "by_process.samples", "by_process.threads"]
 CANNOT_HOLD = {
     "rocpd": [],
     "json": CPU_SAMPLES,
     "csv": [
         *CPU_SAMPLES,
         *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
+        *[f"by_process.{key}" for key in ("command", "duration_ns", "host", "rank", "complete")],
         *["loss", "notes", "complete"],
-        *["copies.bytes", "gpus.index", "gpus.pid"],
+        *["copies.bytes", "gpus.index", "gpus.pid", "by_process.pid"],
     ],
 }
 
@@ -48,6 +50,8 @@ def held_by(name, whole):
                 row.pop(column, None)
         else:
             result.pop(key, None)
+    if name == "csv":  # a process without events leaves no trace there
+        result["by_process"] = [row for row in result["by_process"] if row["kernels"]]
     return result
 
 

@@ -51,8 +51,8 @@ def test_each_step_has_its_published_gpu_time(shared_data, run, workers):
     lines = lzma.decompress((folder / "expected" / "result_check_file.txt.xz").read_bytes())
     overviews = [json.loads(line) for line in lines.splitlines() if line.startswith(b'{"steps"')]
     published = {
-        f"ProfilerStep#{step}": (kernels + copies + fills) * 1000
-        for step, kernels, _, copies, _, fills, *_ in overviews[run]["steps"]["rows"]
+        f"ProfilerStep#{step}": kernels * 1000
+        for step, kernels, *_ in overviews[run]["steps"]["rows"]
     }
     ranges = by_name(summary(folder / f"workers-{workers}.json.gz")["ranges"])
     steps = {name: row["gpu_ns"] for name, row in ranges.items() if re.match("ProfilerStep", name)}

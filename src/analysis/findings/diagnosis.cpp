@@ -17,6 +17,15 @@ bool clocks_disagree(const Activity& activity) {
   return trace::count_of_early_work(activity.catalog) * 100 > work;
 }
 
+class Replay : public model::Source {
+ public:
+  explicit Replay(const model::Trace& trace) : trace_(trace) {}
+  void read(model::Catalog& /*catalog*/, model::Sink& sink) override { trace_.replay(sink); }
+
+ private:
+  const model::Trace& trace_;
+};
+
 }  // namespace
 
 std::vector<model::ResultTable> Diagnosis::tables() const {
@@ -53,6 +62,11 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   rank_by_cost(diagnosis.findings);
   return diagnosis;
+}
+
+Diagnosis diagnose(model::Trace& trace) {
+  Replay replay(trace);
+  return diagnose(replay, trace.catalog);
 }
 
 }  // namespace waveprof::analysis

@@ -5,6 +5,7 @@
 #include "analysis/findings/finding.h"
 #include "analysis/findings/idle_gaps.h"
 #include "analysis/summary/summary.h"
+#include "model/trace.h"
 
 namespace waveprof::analysis {
 
@@ -20,5 +21,6 @@ struct Diagnosis {
 // Reads the source once. `others` get its events too.
 Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
                    std::vector<model::Sink*> others = {});
+Diagnosis diagnose(model::Trace& trace);
 
 }  // namespace waveprof::analysis

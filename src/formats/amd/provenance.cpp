@@ -40,7 +40,8 @@ Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process
   object.for_each_field([&](std::string_view key, JsonValue& value) {
     if (key == "guid") process.guid = catalog.intern(value.text());
     if (key == "ppid") process.parent_pid = value.integer();
-    if (key == "pass") process.pass = value.integer();
+    // The jobs of an input file are run one by one, and only their folders number them.
+    if (key == "pass") process.pass = value.raw() == "0" ? process.pass : value.integer();
     if (key == "rank") {
       process.rank = value.integer();
       process.flags |= Process::kRanked;

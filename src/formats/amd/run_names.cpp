@@ -12,6 +12,7 @@ namespace {
 std::optional<std::string> rocprof_prefix(const std::string& path) {
   std::vector<std::string> names = {"results",
                                     "agent_info",
+                                    "thread_info",
                                     "regions_trace",
                                     "counter_collection",
                                     "counter_collection_trace",

@@ -74,6 +74,8 @@ class RecordsReader {
       stream.for_each_record([&](JsonValue& record) { (this->*read_record)(record); });
     };
     list_name_ = name;
+    wants_arguments_ =
+        is_call(domain_of(name)) ? importer_.wants_operator_details() : importer_.wants_details();
     if (name == "kernel_dispatch") return each(&RecordsReader::read_kernel);
     if (name == "counter_collection") return each(&RecordsReader::read_counters);
     if (name == "memory_copy") return each(&RecordsReader::read_copy);
@@ -186,7 +188,7 @@ class RecordsReader {
   void read_span(JsonValue& record) {
     Span span{};
     const Common common = read_record(record, span, [&](std::string_view key, JsonValue& value) {
-      if (key == "args" && importer_.wants_details()) span.details = read_arguments(value);
+      if (key == "args" && wants_arguments_) span.details = read_arguments(value);
       if (key == "value") span.value = value.integer();
       if (key == "backward" && value.raw() == "true") span.flags |= Span::kBackward;
       if (key == "unfinished" && value.raw() == "true") span.flags |= Span::kUnfinished;
@@ -248,6 +250,7 @@ class RecordsReader {
   Catalog& catalog_;
   JsonTables& tables_;
   std::string_view list_name_;
+  bool wants_arguments_ = false;
   SpillVector<Kernel> counted_kernels_;
   DispatchSet delivered_;
 };

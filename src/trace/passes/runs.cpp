@@ -59,22 +59,20 @@ std::vector<Run> find_runs(const Catalog& catalog, const std::vector<bool>& is_c
     if (processes[id].pass != 0 && !counters[id].empty())
       counters_of_number.try_emplace(processes[id].pass, &counters[id]);
   }
-  std::multimap<uint32_t, Run> by_number;
-  std::map<std::pair<uint32_t, CounterNames>, Run*> known;
+  // In an order that does not depend on that of the files.
+  std::map<std::pair<uint32_t, CounterNames>, Run> known;
   for (uint32_t id = 0; id < processes.size(); ++id) {
     const uint32_t number = processes[id].pass;
     const bool follows = counters[id].empty() && counters_of_number.contains(number);
     const CounterNames& names = follows ? *counters_of_number[number] : counters[id];
-    Run*& run = known[{number, names}];
-    if (run == nullptr) {
-      const bool is_pass = number != 0 || !names.empty();
-      run = &by_number.emplace(number, Run{name_of_run(number, names), {}, is_pass})->second;
-    }
-    run->processes.push_back(ProcessId{id});
+    Run& run = known[{number, names}];
+    if (run.processes.empty())
+      run = {name_of_run(number, names), {}, number != 0 || !names.empty()};
+    run.processes.push_back(ProcessId{id});
   }
   std::vector<Run> runs;
-  runs.reserve(by_number.size());
-  for (auto& [number, run] : by_number) runs.push_back(std::move(run));
+  runs.reserve(known.size());
+  for (auto& [key, run] : known) runs.push_back(std::move(run));
   return runs;
 }
 

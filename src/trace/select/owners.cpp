@@ -54,7 +54,8 @@ OwnerRule::OwnerRule(const Selection& selection, const Catalog& catalog)
   }
   std::vector<bool> has_thread(processes_.size());
   for (const Thread& thread : catalog.all<Thread>()) {
-    threads_.push_back(keeps(thread.process) && tids.takes(thread.tid));
+    const auto tid = thread.tid != 0 ? std::optional(thread.tid) : std::nullopt;
+    threads_.push_back(keeps(thread.process) && tids.takes(tid));
     if (threads_.back()) has_thread[index_of(thread.process)] = true;
   }
   if (!selection.tids.empty()) processes_ = has_thread;

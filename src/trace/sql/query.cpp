@@ -5,9 +5,14 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/rocpd/schema.h"
+#include "trace/sql/link_tables.h"
+#include "trace/sql/result_rows.h"
+#include "trace/sql/virtual_table.h"
 
 namespace waveprof::trace {
 namespace {
+
+constexpr std::string_view kSummaryPrefix = "summary_";
 
 // A second, writable attachment would be a way to change an input.
 int forbid_attaching(void*, int action, const char*, const char*, const char*, const char*) {
@@ -44,8 +49,11 @@ bool suits_its_own_views(const Database& database) {
 
 }  // namespace
 
-Query::Query(Recording& recording)
-    : recording_(recording), inputs_(recording), database_(open_database()) {
+Query::Query(Recording& recording, Analysis analysis)
+    : recording_(recording),
+      inputs_(recording),
+      analysis_(std::move(analysis)),
+      database_(open_database()) {
   sqlite3_set_authorizer(database_.handle(), forbid_attaching, nullptr);
 }
 
@@ -99,8 +107,33 @@ void Query::prepare(std::string_view sql) {
     name.remove_prefix(kNoSuchTable.size());
     if (name.starts_with("main.")) name.remove_prefix(name.find('.') + 1);
     if (rocpd_.put_one_in(database_, std::string(name))) return prepare(sql);
-    fail("{}\nThe views are {}", error.what(), join(view_names(), ", "));
+    const std::optional<ResultTable> table = own_table(to_lower(name));
+    if (!table) fail("{}\nThe views are {}", error.what(), join(view_names(), ", "));
+    add_virtual_table(database_, std::string(name), [table] { return result_rows(*table); });
+    prepare(sql);
   }
+}
+
+Store& Query::whole_store() {
+  if (inputs_.databases.empty()) return store_;
+  if (!store_with_databases_) store_with_databases_ = recording_.load();
+  return *store_with_databases_;
+}
+
+// rocpd has views called `kernels` and `processes`, so the summary's tables have a prefix.
+std::optional<ResultTable> Query::own_table(std::string_view name) {
+  if (std::ranges::count(link_table_names(), name) > 0) {
+    if (!links_) links_.emplace(whole_store());
+    return link_table(name, whole_store(), *links_);
+  }
+  if (name.starts_with(kSummaryPrefix)) {
+    name.remove_prefix(kSummaryPrefix.size());
+  } else if (name != "findings") {
+    return std::nullopt;
+  }
+  if (results_.empty()) results_ = analysis_(whole_store());
+  const auto found = std::ranges::find(results_, name, &ResultTable::name);
+  return found == results_.end() ? std::nullopt : std::optional(*found);
 }
 
 std::vector<std::string> Query::view_names() const {
@@ -109,6 +142,9 @@ std::vector<std::string> Query::view_names() const {
                   "SELECT name FROM sqlite_master WHERE type = 'view' "
                   "AND name NOT GLOB 'rocpd_*' ORDER BY name");
   while (views.next()) names.emplace_back(views.text(0));
+  for (const std::string& name : link_table_names()) names.push_back(name);
+  names.emplace_back("findings");
+  names.push_back(fmt::format("and {}KEY for each list of `summary --json`", kSummaryPrefix));
   return names;
 }
 

@@ -4,16 +4,20 @@
 
 #include "formats/io/sqlite.h"
 #include "model/result_table.h"
+#include "trace/links.h"
 #include "trace/merge.h"
 #include "trace/sql/rocpd_tables.h"
 
 namespace waveprof::trace {
 
-// SQL over the rocpd views of any inputs. What a statement creates is temporary, and the inputs
-// cannot be changed.
+// SQL over the rocpd views of any inputs, the store's links, and the results of analysis. What a
+// statement creates is temporary, and the inputs cannot be changed.
 class Query {
  public:
-  explicit Query(Recording& recording);
+  // Gives the summary's tables and the findings, which must last as long as the query.
+  using Analysis = std::function<std::vector<ResultTable>(Store& store)>;
+
+  Query(Recording& recording, Analysis analysis);
 
   // Runs every statement but the last, whose rows next_row() then gives. Returns false if there is
   // nothing but blanks and comments.
@@ -28,10 +32,17 @@ class Query {
   Database open_database();
   void prepare(std::string_view sql);
   std::vector<std::string> view_names() const;
+  Store& whole_store();
+  std::optional<ResultTable> own_table(std::string_view name);
 
   Recording& recording_;
   RocpdInputs inputs_;
-  Store store_;
+  Analysis analysis_;
+  Store store_;  // of the inputs that are not rocpd databases
+  // These three are made when a statement first needs them.
+  std::optional<Store> store_with_databases_;
+  std::optional<Links> links_;
+  std::vector<ResultTable> results_;
   std::vector<ProcessTrace> processes_;
   RocpdTables rocpd_;
   Database database_;
