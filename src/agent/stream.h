@@ -52,6 +52,14 @@ class Stream {
   WAVEPROF_EXPORT void commit(capture::RecordType type, size_t payload_bytes, uint32_t argument,
                               Clock clock = Clock::kTicks);
 
+  // Of the span that was entered last.
+  void add_facts(const capture::SpanFacts& facts, uint32_t flags) {
+    void* payload = reserve(sizeof facts);
+    if (payload == nullptr) return;
+    *static_cast<capture::SpanFacts*>(payload) = facts;
+    commit(capture::RecordType::kSpanFacts, sizeof facts, flags);
+  }
+
   // For the core: the calling thread is ending, or is all that a fork has left.
   static void close_all();
   static void forget_all();

@@ -26,7 +26,7 @@ const char* RecordFunction::name() const {
 }
 
 uint64_t addGlobalCallback(RecordFunctionCallback callback) {
-  observer = callback;
+  if (callback.scopes[0]) observer = callback;
   return 1;
 }
 

@@ -7,6 +7,7 @@
 
 #include "agent/agent.h"
 #include "agent/cuda/entities.h"
+#include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/libraries.h"
 
 namespace waveprof::cuda {
@@ -63,7 +64,7 @@ Row work_row(const Record& record) {
           .correlation = record.correlationId,
           .queue = record.streamId,
           .graph = record.graphId,
-          .graph_node = record.graphNodeId,
+          .graph_node = original_node(record.graphNodeId),
           .device = device_id(record.deviceId),
           .stream = stream_id(record.streamId)};
 }

@@ -7,8 +7,11 @@
 #include <string_view>
 
 #include "agent/agent.h"
+#include "agent/cuda/blas.h"
+#include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
+#include "agent/operators/operators.h"
 #include "base/variables.h"
 
 namespace waveprof::cuda {
@@ -32,6 +35,7 @@ struct Function {
   std::atomic<model::StringId> name_id;
   Role role;
   bool shown;
+  bool launches_kernel;
   LaunchKind launch;
 };
 
@@ -85,9 +89,8 @@ bool is_shown(CUpti_CallbackDomain domain, Role role) {
 
 // The runtime makes all its work through the driver, so the driver's calls alone tie it to threads.
 bool is_needed(CUpti_CallbackDomain domain, Role role) {
-  return domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-         (role == Role::kWork || role == Role::kResume || role == Role::kPause ||
-          (role == Role::kCapture && measures_kernels()));
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API && (role == Role::kWork || role == Role::kResume ||
+                                                  role == Role::kPause || role == Role::kCapture);
 }
 
 void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
@@ -101,6 +104,8 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
     function.role = role_of(function.name);
     function.shown = is_shown(domain, function.role);
     function.launch = launch_kind_of(function.name);
+    function.launches_kernel = function.name.find("Launch") != std::string_view::npos &&
+                               function.name.find("Kernel") != std::string_view::npos;
     if (function.shown || is_needed(domain, function.role)) {
       CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
     }
@@ -113,6 +118,21 @@ model::StringId name_id_of(Function& function) {
   return id;
 }
 
+void tell_of_work(const Function& function, const CUpti_CallbackData& call) {
+  const char* kernel = function.launches_kernel ? call.symbolName : nullptr;
+  before_work(kernel);
+  agent::enter_launch(kernel);
+}
+
+// A capture that fails is over too, so its end counts whatever it returns.
+void follow_capture(const Function& function, const CUpti_CallbackData& call) {
+  const bool succeeded = *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
+  if (function.launch == LaunchKind::kBeginCapture && succeeded) agent::count_graph_captures(1);
+  if (function.launch == LaunchKind::kEndCapture && agent::is_capturing_graph()) {
+    agent::count_graph_captures(-1);
+  }
+}
+
 // A driver call inside a runtime call shares its correlation id, which must name only one span.
 void time_call(Function& function, bool in_driver, const CUpti_CallbackData& call) {
   if (!in_driver) runtime_correlation = call.correlationId;
@@ -120,20 +140,29 @@ void time_call(Function& function, bool in_driver, const CUpti_CallbackData& cal
   if (nested && !shows_nested_driver_calls) return;
 
   uint64_t& start = *call.correlationData;
+  const bool is_work = function.role == Role::kWork && !nested;
   if (call.callbackSite == CUPTI_API_ENTER) {
-    start = agent::collecting() ? agent::ticks() : 0;
+    const bool is_wanted = agent::collecting() || (is_work && agent::is_capturing_graph());
+    if (is_wanted && is_work) tell_of_work(function, call);
+    start = is_wanted ? agent::ticks() : 0;
     return;
   }
   if (start == 0 || (!function.shown && function.role != Role::kWork)) return;
+  const uint64_t node = is_work && agent::is_capturing_graph() ? take_new_node() : 0;
+  const bool is_shown = function.shown && (node == 0 || agent::collecting());
   agent::emit(
       model::Span{.start = start,
                   .end = agent::ticks(),
                   .correlation = nested ? 0 : call.correlationId,
                   .parent_correlation = nested ? call.correlationId : 0,
+                  .value = node,
                   .name = name_id_of(function),
                   .domain = in_driver ? model::Domain::kCudaDriver : model::Domain::kCudaRuntime,
-                  .flags = function.shown ? 0 : model::Span::kLaunchOnly},
+                  .flags = is_shown ? 0 : model::Span::kLaunchOnly},
       agent::Clock::kTicks);
+  if (!is_work) return;
+  after_work();
+  if (function.launches_kernel) agent::leave_launch();
 }
 
 }  // namespace
@@ -156,6 +185,7 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
   if (entering) return;
   if (measured) after_launch(function.launch, call);
   learn_kernel(function.launch, call);
+  if (in_driver && function.role == Role::kCapture) follow_capture(function, call);
   if (function.role == Role::kResume) agent::resume_collection();
   if (function.role == Role::kPause) agent::pause_collection();
 }

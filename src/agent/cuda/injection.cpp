@@ -7,9 +7,12 @@
 #include "agent/agent.h"
 #include "agent/cuda/activity.h"
 #include "agent/cuda/api_calls.h"
+#include "agent/cuda/blas.h"
+#include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
-#include "agent/torch/operators.h"
+#include "agent/operators/operators.h"
+#include "base/variables.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -18,6 +21,9 @@ constexpr useconds_t kFlushIntervalMicroseconds = 100'000;
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) return stop_measuring(resource.context);
+  const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) return on_node_created(*graph);
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) return on_node_cloned(*graph);
   const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
   on_module_loaded({module.pCubin, module.cubinSize});
 }
@@ -41,6 +47,12 @@ void subscribe() {
   check(result, "cuptiSubscribe");
   start_measuring();
   watch_api_calls(subscriber);
+  if (agent::number_setting(variable::kOperators, 0) != 0) {
+    for (const CUpti_CallbackId id :
+         {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+      CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+    }
+  }
   if (!measures_kernels()) return;
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_LOADED}) {
@@ -88,7 +100,8 @@ class Collector final : public agent::Listener {
     auto& collector = *static_cast<Collector*>(argument);
     while (true) {
       usleep(kFlushIntervalMicroseconds);
-      agent::watch_torch_operators();
+      waveprof_watch_operators();
+      watch_blas();
       const std::lock_guard lock(collector.flush_mutex_);
       if (!collector.running_) return nullptr;
       flush_activity();
@@ -102,7 +115,8 @@ class Collector final : public agent::Listener {
 Collector collector;
 
 void start() {
-  agent::watch_torch_operators();
+  waveprof_watch_operators();
+  watch_blas();
   try {
     collector.start();
     // The agent's own exit handler is older than CUDA's, and so would run after CUDA has gone.

@@ -11,9 +11,9 @@
 #include <optional>
 #include <unordered_map>
 
+#include "agent/operators/operators.h"
 #include "agent/rocm/id_cache.h"
 #include "agent/rocm/tool.h"
-#include "agent/torch/operators.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -169,7 +169,7 @@ void on_code_object(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /
     inventory->code[load.code_object_id] = std::move(code);
   }
   code_object_of(load.code_object_id);
-  agent::watch_torch_operators();  // PyTorch may have been loaded since the tool was
+  waveprof_watch_operators();  // PyTorch may have been loaded since the tool was
 }
 
 }  // namespace

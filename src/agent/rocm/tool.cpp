@@ -8,8 +8,8 @@
 #include <mutex>
 #include <vector>
 
+#include "agent/operators/operators.h"
 #include "agent/rocm/inventory.h"
-#include "agent/torch/operators.h"
 #include "base/variables.h"
 
 namespace waveprof::rocm {
@@ -118,7 +118,7 @@ int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
   const bool thread_tracing = set_up_thread_trace();
   if (sampling || thread_tracing) keep_copies_of_code();
   set_up_tracing(counting || sampling || thread_tracing);
-  agent::watch_torch_operators();
+  waveprof_watch_operators();
   agent::add_listener(switchboard());
   return 0;
 }

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "agent/json_text.h"
 #include "agent/ranges.h"
 #include "model/user_api.h"
 
@@ -51,15 +52,8 @@ bool has_agent() {
   return waveprof_range_push != nullptr;
 }
 
-std::string json_string(const char* text) {
-  std::string json = "\"";
-  for (; text != nullptr && *text != '\0'; ++text) {
-    char escaped[8];
-    std::snprintf(escaped, sizeof escaped, "\\u%04x", *text);
-    const bool is_plain = static_cast<unsigned char>(*text) >= ' ' && *text != '"' && *text != '\\';
-    json += is_plain ? std::string_view(text, 1) : escaped;
-  }
-  return json + '"';
+std::string json_text(const char* text) {
+  return json_string(text != nullptr ? text : "");
 }
 
 std::string json_real(double number) {
@@ -76,7 +70,7 @@ Number value_of(const Annotation& annotation) {
 std::string json_value(const Annotation& item) {
   switch (item.type) {
     case ROCPROFSYS_VALUE_CSTR:
-      return json_string(static_cast<const char*>(item.value));
+      return json_text(static_cast<const char*>(item.value));
     case ROCPROFSYS_VALUE_VOID_P:
       return std::to_string(reinterpret_cast<uintptr_t>(item.value));
     case ROCPROFSYS_VALUE_SIZE_T:
@@ -107,7 +101,7 @@ void annotate(const char* name, const Annotation* annotations, size_t count) {
   std::string json;
   for (size_t i = 0; i < count; ++i) {
     if (annotations[i].name == nullptr || annotations[i].value == nullptr) continue;
-    json += (json.empty() ? "{" : ",") + json_string(annotations[i].name) + ":";
+    json += (json.empty() ? "{" : ",") + json_text(annotations[i].name) + ":";
     json += json_value(annotations[i]);
   }
   if (json.empty()) return;

@@ -101,10 +101,10 @@ class PackedReader {
     return true;
   }
 
-  // waveprof 0.1 tied GPU work only to what its own thread had open. That is the whole answer,
-  // unless the thread was autograd's. Its names are known by now, as strings come first.
+  // waveprof 0.1 tied GPU work only to the names that its own thread had open. That is the whole
+  // answer, unless PyTorch ran. Its names are known by now, as strings come first.
   void promise_links() {
-    if (says_linked_ || !names_autograd_) return sink_.promise(model::Promise::kLinked);
+    if (says_linked_ || !names_pytorch_) return sink_.promise(model::Promise::kLinked);
     sink_.promise(model::Promise::kNested);
     sink_.promise(model::Promise::kRangesStated);
   }
@@ -126,7 +126,7 @@ class PackedReader {
 
   void read_strings(uint32_t id) {
     for (const std::string_view text : texts_in(content_)) {
-      names_autograd_ |= text.starts_with("pt_autograd") || text.starts_with("autograd::engine::");
+      names_pytorch_ |= text.starts_with("pt_autograd") || text.starts_with("aten::");
       ids_.set(Table::kStrings, id++, index_of(catalog_.intern(text)));
     }
   }
@@ -177,7 +177,7 @@ class PackedReader {
                                                                      ZSTD_freeDCtx};
   std::string content_;
   bool says_linked_ = false;
-  bool names_autograd_ = false;
+  bool names_pytorch_ = false;
   bool has_promised_ = false;
   bool ended_ = false;
   bool damaged_ = false;

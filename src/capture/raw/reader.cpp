@@ -173,6 +173,7 @@ class RawReader {
       switch (record.type()) {
         case RecordType::kWideEnter:
         case RecordType::kWideLeave:
+        case RecordType::kSpanFacts:
           has_spans = true;
           return;
         case RecordType::kRangeStart:
@@ -211,6 +212,8 @@ class RawReader {
         stack.enter(record.header.argument, record.as<uint64_t>());
       if (record.type() == RecordType::kWideLeave)
         stack.leave_to(record.header.argument, record.as<uint64_t>());
+      if (record.type() == RecordType::kSpanFacts)
+        stack.add_facts(record.as<SpanFacts>(), record.header.argument);
     };
     walk_words(chunk.words, [&](uint64_t word) { stack.on_timed_word(word); }, on_record);
   }
@@ -228,7 +231,8 @@ class RawReader {
     const model::ThreadId writer = context_.thread(chunk.header.tid);
     walk_records(chunk.words, [&](const Record& record) {
       const bool is_read_already =
-          record.type() >= RecordType::kWideEnter && record.type() <= RecordType::kStackSample;
+          (record.type() >= RecordType::kWideEnter && record.type() <= RecordType::kStackSample) ||
+          record.type() == RecordType::kSpanFacts;
       if (is_read_already || is_span(record)) return;
       const model::TableSchema* schema = schema_of(record);
       if (schema == nullptr || schema->in_catalog()) return catalog_.count_loss("unknown_records");

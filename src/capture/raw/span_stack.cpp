@@ -38,6 +38,13 @@ void SpanStack::leave_to(uint32_t depth, uint64_t ticks) {
   close_to(depth, last_time_, 0);
 }
 
+void SpanStack::add_facts(const SpanFacts& facts, uint32_t flags) {
+  if (open_.empty()) return;
+  open_.back().flags = flags;
+  open_.back().facts = {context_.ids.string(index_of(facts.details)),
+                        context_.ids.string(index_of(facts.site)), facts.value};
+}
+
 void SpanStack::finish(model::Time process_end, bool process_closed) {
   // exit() inside a function is no loss; a range that was never popped is.
   if (!process_closed || model::is_range(domain_)) {
@@ -56,10 +63,13 @@ void SpanStack::close_to(uint32_t depth, model::Time end, uint32_t flags) {
     std::byte* row = context_.events.next_row(model::Table::kSpans, sizeof(model::Span));
     new (row) model::Span{.start = open_.back().start,
                           .end = end,
+                          .value = open_.back().facts.value,
                           .thread = thread_,
                           .name = open_.back().name,
                           .domain = domain_,
-                          .flags = flags,
+                          .flags = flags | open_.back().flags,
+                          .site = open_.back().facts.site,
+                          .details = open_.back().facts.details,
                           .depth = static_cast<uint32_t>(open_.size() - 1)};
   }
 }

@@ -5,11 +5,21 @@ namespace {
 
 class TorchFlags final : public FlagGroup {
  public:
-  void declare(Options& options, launch::Plan& plan, const std::string& /*amd_name*/) override {
+  void declare(Options& options, launch::Plan& plan, const std::string& amd_name) override {
     options.group("Frameworks");
+    plan.tracing.operators = amd_name.empty();
+    options.flag("--no-operators", no_operators_,
+                 "Leave out PyTorch's operators, and the shapes of cuBLAS's GEMMs");
     options.flag("--torch-trace", plan.tracing.every_operator,
-                 "Record PyTorch's operators, backward pass included, and tie GPU work to them");
+                 "Record every operator of PyTorch's, also those that only make a view");
   }
+
+  void prepare(launch::Plan& plan) override {
+    if (no_operators_) plan.tracing.operators = false;
+  }
+
+ private:
+  bool no_operators_ = false;
 };
 
 const FlagGroupRegistration<TorchFlags> kRegistration(620);

@@ -32,4 +32,15 @@ void for_each_argument(const Catalog& catalog, const Span& span, const ArgumentV
   for_each_field(catalog[span.site], visit);
 }
 
+// A site's fields are the last, and begin with one of these.
+void set_arguments(Catalog& catalog, Span& span, std::string_view json) {
+  const size_t site = std::min(json.find("\"Module\":"), json.find("\"Source\":"));
+  if (site == json.npos) {
+    span.details = json == "{}" ? StringId{} : catalog.intern(json);
+    return;
+  }
+  span.site = catalog.intern("{" + std::string(json.substr(site)));
+  if (site > 1) span.details = catalog.intern(std::string(json.substr(0, site - 1)) + "}");
+}
+
 }  // namespace waveprof::formats

@@ -1,4 +1,5 @@
 #include "formats/rocpd/reader.h"
+#include "formats/amd/arguments.h"
 
 #include <fmt/core.h>
 
@@ -75,8 +76,11 @@ class EventReader {
                     "SELECT event_id, json_group_object(name, value) FROM "
                     "(SELECT * FROM [rocpd_arg@] ORDER BY event_id, position) GROUP BY event_id",
                     [&](Cells cells) {
-                      StringId& details = arguments_[cells.integer()];
-                      details = catalog_.intern(cells.text());
+                      auto& [details, site] = arguments_[cells.integer()];
+                      Span span{};
+                      set_arguments(catalog_, span, cells.text());
+                      details = span.details;
+                      site = span.site;
                     });
   }
 
@@ -99,7 +103,7 @@ class EventReader {
       span.name = catalog_.intern(message);
     }
     const uint64_t event = cells.integer();
-    if (wants_arguments()) span.details = arguments_[event];
+    if (wants_arguments()) std::tie(span.details, span.site) = arguments_[event];
     if (has_extras_) {
       span.value = cells.integer();
       span.flags |= cells.narrow();
@@ -282,7 +286,7 @@ class EventReader {
   bool has_extras_;
   NumberMap<std::optional<Domain>> domains_;
   NumberMap<ScopeId> regions_;
-  NumberMap<StringId> arguments_;
+  NumberMap<std::pair<StringId, StringId>> arguments_;
   std::map<std::pair<DeviceId, uint64_t>, CounterId> counters_;
 };
 

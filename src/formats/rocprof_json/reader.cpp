@@ -1,4 +1,5 @@
 #include "formats/rocprof_json/reader.h"
+#include "formats/amd/arguments.h"
 
 #include <fmt/core.h>
 
@@ -173,7 +174,7 @@ class RecordsReader {
     }
   }
 
-  StringId read_arguments(JsonValue& list) {
+  void read_arguments(JsonValue& list, Span& span) {
     const std::string text = json_text([&](JsonWriter& json) {
       json.begin_object();
       list.for_each_element([&](JsonValue& argument) {
@@ -182,13 +183,13 @@ class RecordsReader {
       });
       json.end_object();
     });
-    return text == "{}" ? StringId{} : catalog_.intern(text);
+    set_arguments(catalog_, span, text);
   }
 
   void read_span(JsonValue& record) {
     Span span{};
     const Common common = read_record(record, span, [&](std::string_view key, JsonValue& value) {
-      if (key == "args" && wants_arguments_) span.details = read_arguments(value);
+      if (key == "args" && wants_arguments_) read_arguments(value, span);
       if (key == "value") span.value = value.integer();
       if (key == "backward" && value.raw() == "true") span.flags |= Span::kBackward;
       if (key == "unfinished" && value.raw() == "true") span.flags |= Span::kUnfinished;

@@ -1,6 +1,7 @@
 #include "trace/link/attribution.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "formats/process_trace.h"
 
@@ -14,10 +15,16 @@ constexpr uint64_t kClockToleranceNs = 100'000;
 
 void Attribution::add_range_or_call(const Span& span) {
   autograd_.add(span);
-  if (knows_all_launches_) {
-    // A launch of any thread counts, since autograd's thread launches on behalf of others.
-    if (!launches_[catalog_[span.thread].process].has_any_during(span)) return;
+  // A launch of any thread counts, since autograd's thread launches on behalf of others.
+  const bool may_have_launch =
+      !knows_all_launches_ || launches_[catalog_[span.thread].process].has_any_during(span);
+  // An operator without a launch can still have a gradient with one.
+  const bool is_operator = span.domain == Domain::kOperator;
+  if (is_operator ? may_have_launch || span.value != 0
+                  : may_have_launch && span.domain == Domain::kPython) {
+    operations_.add(span);
   }
+  if (!may_have_launch) return;
   ThreadSpans& thread = threads_[span.thread];
   (is_range(span.domain) ? thread.ranges : thread.calls).add(span);
 }
@@ -26,6 +33,7 @@ void Attribution::label_launches() {
   has_labelled_launches_ = true;
   if (threads_.empty()) return;
   autograd_.finish(launches_);
+  operations_.find_calls(launches_);
   for (auto& [process, of_process] : launches_) {
     const std::span<Launch> launches = of_process.by_time();
     std::for_each(launches.rbegin(), launches.rend(),
@@ -61,10 +69,24 @@ ScopeId Attribution::guess_range(ThreadId thread, Time time) {
   return range;
 }
 
+void Attribution::label_operation(auto& work, ProcessId process, const Launch* launch) {
+  if constexpr (requires {
+                  work.operation;
+                  work.marks;
+                }) {
+    const uint64_t origin = work.graph != 0 ? operations_.origin_of(process, work.graph_node) : 0;
+    if (origin != 0) launch = launches_[process].find(origin, work.start);
+    if (launch != nullptr && launch->call != 0) {
+      std::tie(work.operation, work.marks) = operations_.label(*launch, origin);
+    }
+  }
+}
+
 void Attribution::label_work(auto& work, bool may_guess) {
   if (!has_labelled_launches_) label_launches();
   const ProcessId process = owner_of(catalog_, work);
   const Launch* launch = launches_[process].find(work.correlation, work.start);
+  label_operation(work, process, launch);
   if (launch == nullptr) {
     if (!is_set(work.thread)) work.thread = catalog_.add(Thread{process, 0});
     if (may_guess && !is_set(work.range) && !threads_.empty()) {

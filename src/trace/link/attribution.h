@@ -4,14 +4,19 @@
 #include "trace/link/autograd.h"
 #include "trace/link/launches.h"
 #include "trace/link/open_spans.h"
+#include "trace/link/operations.h"
 
 namespace waveprof::trace {
 
 class Attribution {
  public:
-  explicit Attribution(Catalog& catalog) : catalog_(catalog), autograd_(catalog) {}
+  explicit Attribution(Catalog& catalog)
+      : catalog_(catalog), autograd_(catalog), operations_(catalog, autograd_) {}
 
-  void add_launch(const Span& span) { launches_[catalog_[span.thread].process].add(span, {}); }
+  void add_launch(const Span& span) {
+    launches_[catalog_[span.thread].process].add(span, {});
+    if (span.value != 0 && is_api(span.domain)) operations_.add_captured(span);
+  }
   bool has_launches() const { return !launches_.empty(); }
   // From now on, only the spans that are open at one of the launches are kept.
   void end_launches() { knows_all_launches_ = true; }
@@ -35,6 +40,7 @@ class Attribution {
   void label_launches();
   void label_launch(Launch& launch);
   void label_work(auto& work, bool may_guess);
+  void label_operation(auto& work, ProcessId process, const Launch* launch);
   ScopeId better_path(ScopeId stated, ScopeId found, const Launch& launch) const;
   ScopeId guess_range(ThreadId thread, Time time);
 
@@ -42,6 +48,7 @@ class Attribution {
   Launches launches_;
   LastUsedMap<ThreadId, ThreadSpans> threads_;
   Autograd autograd_;
+  OperationLinker operations_;
   uint64_t early_work_ = 0;
   bool knows_all_launches_ = false;
   bool has_labelled_launches_ = false;

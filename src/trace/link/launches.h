@@ -18,9 +18,10 @@ struct Launch {
   SpanId span;
   ThreadId thread;
   StringId name;
-  bool is_instant;
+  uint32_t is_instant : 1;
 
   // What was open around it. The linker fills these in.
+  uint32_t call : 31;  // of an operator; see OperationLinker
   ScopeId range;
   ScopeId caller;
 };
@@ -31,7 +32,7 @@ class ProcessLaunches {
   void add(const Span& span, SpanId id) {
     // Filled in place, as copying a struct that was just written stalls the CPU.
     launches_.emplace_back(span.start, span.correlation, id, span.thread, span.name,
-                           span.start == span.end);
+                           span.start == span.end ? 1U : 0U);
     order_ = Order::kNone;
   }
 

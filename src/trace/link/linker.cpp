@@ -124,7 +124,7 @@ class Linker : public Sink {
     }
     if (section.is_nested || (span.flags & Span::kDetached) != 0) {
       section.attribution.add_range_or_call(span);
-      return true;
+      return (span.flags & Span::kLaunchOnly) == 0;
     }
     section.nester.add(span);
     return false;

@@ -1,0 +1,105 @@
+#include "agent/operators/python.h"
+
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <utility>
+
+namespace waveprof::agent {
+namespace {
+
+constexpr uint8_t kOwnedByNativeStack = 3;
+constexpr size_t kLocalsIn310 = 352;
+
+uint64_t word_at(uintptr_t address) {
+  return *reinterpret_cast<const uint64_t*>(address);
+}
+
+}  // namespace
+
+void* python_symbol(const char* name) {
+  return dlsym(RTLD_DEFAULT, name);
+}
+
+bool PythonFrame::find_layout() {
+  const auto runtime = reinterpret_cast<uintptr_t>(python_symbol("_PyRuntime"));
+  if (runtime == 0) return false;
+  std::sscanf(PYTHON_CALL(const char*, Py_GetVersion), "3.%u", &version);  // NOLINT(cert-err34-c)
+  binary::OwnMemory memory;
+  const std::optional<binary::PythonLayout> found =
+      binary::PythonLayout::of({runtime, version}, memory);
+  if (!found) return false;
+  layout = *found;
+  // From 3.11 on, the locals start at the first whole word after the frame's few small fields.
+  locals = version == 10 ? kLocalsIn310 : (layout.frame.entry_mark / 8 + 1) * size_t{8};
+  return true;
+}
+
+PythonFrame PythonFrame::innermost() {
+  auto holder = PYTHON_CALL(uintptr_t, PyGILState_GetThisThreadState);
+  if (holder == 0) return {};
+  if (version == 11 || version == 12) holder = word_at(holder + layout.thread.c_frame);
+  return running(word_at(holder + layout.thread.frame));
+}
+
+// From 3.12 on, a call from native code leaves a frame without code in the list.
+PythonFrame PythonFrame::running(uintptr_t address) {
+  const auto owner = [&] { return *reinterpret_cast<uint8_t*>(address + layout.frame.entry_mark); };
+  while (version >= 12 && address != 0 && owner() >= kOwnedByNativeStack) {
+    address = word_at(address + layout.frame.previous);
+  }
+  PythonFrame frame;
+  frame.address_ = address;
+  return frame;
+}
+
+uint64_t PythonFrame::instruction() const {
+  const uint64_t field = word(layout.frame.instruction);
+  return version == 10 ? static_cast<uint32_t>(field) : field;
+}
+
+bool HeldGil::is_available() {
+  return PYTHON_CALL(int, Py_IsInitialized) != 0;
+}
+
+HeldGil::HeldGil() : state_(PYTHON_CALL(int, PyGILState_Ensure)) {
+  PYTHON_CALL(void, PyErr_Fetch, &error_[0], &error_[1], &error_[2]);
+}
+
+HeldGil::~HeldGil() {
+  PYTHON_CALL(void, PyErr_Restore, error_[0], error_[1], error_[2]);
+  PYTHON_CALL(void, PyGILState_Release, state_);
+}
+
+void Reference::reset(PyObject* object) {
+  PYTHON_CALL(void, Py_DecRef, std::exchange(object_, object));
+}
+
+Reference attribute_of(PyObject* object, const char* name) {
+  PyObject* found =
+      object == nullptr ? nullptr : PYTHON_CALL(PyObject*, PyObject_GetAttrString, object, name);
+  if (found == nullptr) PYTHON_CALL(void, PyErr_Clear);
+  return Reference(found);
+}
+
+std::string text_of(PyObject* text) {
+  const char* letters =
+      text == nullptr ? nullptr : PYTHON_CALL(const char*, PyUnicode_AsUTF8, text);
+  if (letters != nullptr) return letters;
+  PYTHON_CALL(void, PyErr_Clear);
+  return "";
+}
+
+std::string text_attribute(PyObject* object, const char* name) {
+  return text_of(attribute_of(object, name).get());
+}
+
+uint64_t number_attribute(PyObject* object, const char* name) {
+  const Reference number = attribute_of(object, name);
+  if (number.get() == nullptr) return 0;
+  const auto value = PYTHON_CALL(long long, PyLong_AsLongLong, number.get());
+  PYTHON_CALL(void, PyErr_Clear);
+  return value < 0 ? 0 : value;
+}
+
+}  // namespace waveprof::agent

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "agent/operators/python.h"
+#include "model/ids.h"
+
+namespace waveprof::agent {
+
+struct Site {
+  model::StringId json;  // for Span::site
+  bool is_in_compiler;   // torch.compile is tracing or compiling, so the operator is none of the
+                         // model's
+};
+
+// The module and the lines that the calling thread is in. A stack that was seen before costs a walk
+// over its frames and a hash. Only a new one takes the GIL.
+Site site_of(PythonFrame innermost);
+
+}  // namespace waveprof::agent
