@@ -1,9 +1,10 @@
 """What tracing an NVIDIA GPU costs. Needs the GPU, nvcc, PyTorch and Triton.
 
-usage: gpu_tracing.py [launches] [memory] [operators] [finish]"""
+usage: gpu_tracing.py [launches] [memory] [operators] [finish] [decode] [train]"""
 
 import glob
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -43,6 +44,14 @@ def launching_program(folder: Path) -> Path:
     return program
 
 
+def under_nsys(folder: Path) -> list[object]:
+    """Empty without Nsight Systems."""
+    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
+    nsys = shutil.which("nsys") or "".join(bundled[-1:])
+    flags = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o", folder / "nsys"]
+    return [nsys, "profile", *flags] if nsys else []
+
+
 def launches(folder: Path) -> None:
     program = [launching_program(folder), LAUNCHES // 2]
     contenders: dict[str, Callable[[], float]] = {
@@ -50,10 +59,8 @@ def launches(folder: Path) -> None:
         "waveprof": lambda: printed(*record(folder), *program),
         "idle client": lambda: printed(*program, env=IDLE_CLIENT),
     }
-    bundled = glob.glob("/opt/nvidia/nsight-compute/*/host/target-linux-x64/nsys")
-    if nsys := shutil.which("nsys") or "".join(bundled[-1:]):
-        flags = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "-f", "true", "-o", folder / "nsys"]
-        contenders["nsys"] = lambda: printed(nsys, "profile", *flags, *program)
+    if nsys := under_nsys(folder):
+        contenders["nsys"] = lambda: printed(*nsys, *program)
     cost = added(contenders, rounds=7)
     for peer, limit in (("idle client", 1.15), ("nsys", 0.8)):
         if peer in cost:
@@ -99,7 +106,49 @@ def finish(folder: Path) -> None:
     report("exit to summary", ours, "torch.profiler's stop and export", theirs, "s", 1 / 20)
 
 
+def model_times(model: str, tools: dict[str, list[object]]) -> dict[str, float]:
+    """The share that each tool adds. All run side by side, and are measured in turns."""
+    program = [sys.executable, ROOT / "bench/cuda/torch_models.py", model]
+
+    def contender(tool: list[object]) -> tuple[subprocess.Popen[str], Callable[[], float]]:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        child = subprocess.Popen(map(str, [*tool, *program]), text=True, **pipes)  # type: ignore
+
+        def measure() -> float:
+            print(file=child.stdin, flush=True)
+            return next(float(line.split()[1]) for line in child.stdout if line.startswith("took"))
+
+        return child, measure
+
+    running = {name: contender(tool) for name, tool in {"none": [], **tools}.items()}
+    times = medians({name: measure for name, (_, measure) in running.items()}, rounds=7)
+    for child, _ in running.values():
+        child.communicate()
+    print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()))
+    return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
+
+
+def by_default(folder: Path, *flags: str) -> list[object]:
+    return [WAVEPROF, "record", "-d", tempfile.mkdtemp(dir=folder), *flags, "--"]
+
+
+def decode(folder: Path) -> None:
+    tools = {
+        "waveprof": by_default(folder),
+        "--no-sampling": by_default(folder, "--no-sampling"),
+        "and --no-operators": by_default(folder, "--no-sampling", "--no-operators"),
+        "nsys": under_nsys(folder),
+    }
+    cost = model_times("decode", tools)
+    report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
+
+
+def train(folder: Path) -> None:
+    cost = model_times("train", {"waveprof": by_default(folder)})
+    report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
+
+
 with tempfile.TemporaryDirectory() as scratch:
-    for part in (launches, memory, operators, finish):
+    for part in (launches, memory, operators, finish, decode, train):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part(Path(scratch))

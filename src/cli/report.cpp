@@ -6,6 +6,7 @@
 #include "command/input_flags.h"
 #include "report/findings_view.h"
 #include "report/html/page.h"
+#include "report/terminal.h"
 
 namespace waveprof::cli {
 namespace {
@@ -45,6 +46,8 @@ class Report : public Command {
       const char* nothing =
           found.notes.empty() ? "Nothing stands out.\n" : "No findings; mind the notes.\n";
       fmt::print("{}", text.empty() ? nothing : text.substr(1));
+      if (text.empty() && !found.verdict().empty())
+        fmt::print("{}", report::wrap(found.verdict(), 0, report::terminal_width()));
       std::fflush(stdout);
       for (const std::string& note : found.notes) inform("note: {}", note);
     }

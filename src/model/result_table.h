@@ -114,6 +114,17 @@ struct CellOf<ResultTable> {
   static Cell make(const ResultTable& table);
 };
 
+// A nested value that is JSON already.
+struct JsonText {
+  std::string text;
+};
+
+template <>
+struct CellOf<JsonText> {
+  static constexpr ResultColumn::Type kType = ResultColumn::Type::kNested;
+  static Cell make(const JsonText& json) { return json.text; }
+};
+
 // The declaration of a column: {"calls", "Calls", Unit::kCount, &Row::calls}.
 template <class Row>
 struct ColumnOf {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "report/result_view.h"
 #include "report/summary_view.h"
 
@@ -13,11 +15,38 @@ void write_imbalance(JsonWriter& json, const analysis::Imbalance& imbalance) {
   json.end_object();
 }
 
+void write_steps(JsonWriter& json, const analysis::Summary& summary) {
+  const analysis::StepTimes* steps = summary.model.typical_steps();
+  if (steps == nullptr) return json.null();
+  json.begin_object();
+  json.field("count", steps->count);
+  json.field("median_ns", steps->median_ns);
+  json.field("found_by", steps->found_by);
+  json.field("warm_up_count", steps->warm_up_count);
+  json.field("start_ns", steps->start);
+  json.field("min_ns", steps->min_ns);
+  json.field("max_ns", steps->max_ns);
+  json.field("mean_ns", steps->mean_ns);
+  if (!summary.model.is_on_cpu) {
+    json.field("compute_ns", steps->split.compute_ns);
+    json.field("exposed_communication_ns", steps->split.communication_ns);
+    json.field("exposed_copy_ns", steps->split.copy_ns);
+    json.field("idle_ns", steps->idle_ns());
+  }
+  const analysis::Effort& effort = steps->effort;
+  json.field("flops", effort.modelled_ns > 0 ? effort.flops : NAN);
+  json.field("bytes", effort.modelled_ns > 0 ? effort.bytes : NAN);
+  json.field("share_of_peak", effort.roofed_ns > 0 ? steps->share_of_peak() : NAN);
+  json.field("share_of_matrix_peak", effort.roofed_ns > 0 ? steps->share_of_matrix_peak() : NAN);
+  json.end_object();
+}
+
 }  // namespace
 
 void write_run_fields(JsonWriter& json, const analysis::Summary& summary) {
   json.field("command", summary.command);
   json.field("duration_ns", summary.duration_ns);
+  write_steps(json.key("steps"), summary);
   json.field("processes", summary.processes.size());
   json.field("threads", summary.thread_count());
   if (summary.imbalance) write_imbalance(json.key("imbalance"), *summary.imbalance);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/steps/markers.h"
 #include "base/text.h"
+#include "report/steps_view.h"
 #include "report/summary_view.h"
 #include "report/table_view.h"
 #include "report/terminal.h"
@@ -17,12 +19,15 @@ constexpr size_t kScreenRows = 20;
 constexpr size_t kMostNotes = 8;
 constexpr size_t kLeastWidths[] = {7, 9, 9, 7, 7};
 
-std::string overview(const Summary& summary, size_t rows) {
+std::string overview(const Summary& summary, size_t rows, bool is_brief) {
   std::string text;
   if (!summary.command.empty()) text += elide(printable(summary.command), terminal_width()) + "\n";
   text += fmt::format("{}, {}, {}", format_duration(summary.duration_ns),
                       format_counted(summary.processes.size(), "process"),
                       format_counted(summary.thread_count(), "thread"));
+  if (summary.paused_ns > 0) {
+    text += fmt::format("; {} recorded", format_duration(summary.duration_ns - summary.paused_ns));
+  }
   if (summary.sampled_ns > 0)
     text += fmt::format("; {} on the CPU", format_duration(summary.sampled_ns));
   if (summary.blocked_ns + summary.preempted_ns > 0) {
@@ -30,7 +35,11 @@ std::string overview(const Summary& summary, size_t rows) {
                         format_duration(summary.preempted_ns));
   }
   text += "\n";
-  for (const analysis::GpuUse& gpu : first_of(summary.gpus, std::max<size_t>(rows, 8))) {
+  const bool has_steps = summary.model.typical_steps() != nullptr;
+  // With steps, the figures of the whole run are mostly about its start-up.
+  const bool shows_gpus = !is_brief || !has_steps || summary.gpus.size() > 1;
+  for (const analysis::GpuUse& gpu :
+       first_of(summary.gpus, shows_gpus ? std::max<size_t>(rows, 8) : 0)) {
     const double share = static_cast<double>(gpu.busy_ns) / gpu.window_ns;
     std::string owner = summary.gpus.size() > 1 && summary.processes.size() > 1
                             ? fmt::format(" (pid {})", gpu.pid)
@@ -40,11 +49,11 @@ std::string overview(const Summary& summary, size_t rows) {
         fmt::format("GPU {}{} {} {} busy over {}  {}\n", gpu.index, owner, format_bar(share, 20),
                     format_percent(share), format_duration(gpu.window_ns), printable(gpu.name));
   }
-  if (summary.allocations > 0) {
+  if (summary.allocations > 0 && !is_brief) {
     text += fmt::format("{} of {} in all\n", format_counted(summary.allocations, "allocation"),
                         format_bytes(summary.allocated_bytes));
   }
-  return text;
+  return text + steps_text(summary);
 }
 
 std::string caveats(const Summary& summary) {
@@ -81,15 +90,40 @@ size_t rows_for_one_screen(std::span<const model::ResultTable> tables) {
   return rows;
 }
 
+// Whether operators account for most of the work. Then they say more than what is below them.
+bool is_a_model(const Summary& summary) {
+  uint64_t all_ns = 0;
+  uint64_t in_operators_ns = 0;
+  for (const analysis::WorkRow& row : summary.model.classes) all_ns += row.all.ns;
+  for (const analysis::WorkRow& row : summary.model.operators) in_operators_ns += row.all.ns;
+  return !summary.model.is_on_cpu && 2 * in_operators_ns > all_ns;
+}
+
+bool is_beside_the_point(const model::ResultTable& table, const Summary& summary) {
+  if (table.name == "ranges") {
+    return std::ranges::all_of(summary.ranges, [](const analysis::Timing& range) {
+      return analysis::is_framework_range(range.name);
+    });
+  }
+  return table.name == "kernels" || table.name == "copies" || table.name == "api" ||
+         table.name == "calls" || table.name == "functions" || table.name == "by_process";
+}
+
 }  // namespace
 
 std::string summary_text(const Summary& summary, size_t rows) {
-  const std::vector<model::ResultTable> tables = summary.tables();
+  std::vector<model::ResultTable> tables = summary.tables();
+  const bool is_brief = rows == 0 && is_a_model(summary);
+  if (is_brief) {
+    std::erase_if(tables, [&](const auto& table) { return is_beside_the_point(table, summary); });
+  }
   if (rows == 0) rows = rows_for_one_screen(tables);
-  std::string text = overview(summary, rows);
+  std::string text = overview(summary, rows, is_brief);
   for (const model::ResultTable& table : tables) {
     if (terminal_row_count(table) > 0) text += "\n" + table_text(table, {rows, true, kLeastWidths});
   }
+  if (is_brief)
+    text += "\n  With --top N, `summary` also lists kernels, calls and CPU functions.\n";
   return text + caveats(summary);
 }
 

@@ -133,6 +133,7 @@ std::vector<Argument> inputs_in(const Details& details) {
     auto strides_of = strides.tensors(position);
     strides_of.resize(shape_of.size());
     for (size_t i = 0; i < shape_of.size(); ++i) {
+      if (strides_of[i].size() != shape_of[i].size()) strides_of[i].clear();
       inputs.push_back({.position = position,
                         .kind = Argument::Kind::kTensor,
                         .type = data_type(type == "TensorList" ? "" : type),
@@ -157,6 +158,12 @@ Arguments parse_arguments(std::string_view text) {
                             .group = details.text("Process Group Name")};
   }
   return arguments;
+}
+
+Site parse_site(std::string_view json) {
+  const Details site(json);
+  return {site.text("Module"), site.text("Module type"), site.text("Model"), site.text("Source"),
+          site.text("User line")};
 }
 
 }  // namespace waveprof::trace

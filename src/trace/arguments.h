@@ -42,4 +42,16 @@ struct Arguments {
 // What is missing from `details`, or is not of the expected type, is left out.
 Arguments parse_arguments(std::string_view details);
 
+// Who called an operator. What is not known is empty.
+struct Site {
+  std::string module;  // its path in the model, which is empty for the model itself
+  std::string module_type;
+  std::string model;      // the type of the outermost module
+  std::string source;     // "file:line", the innermost outside PyTorch
+  std::string user_line;  // the innermost outside installed packages
+};
+
+// `json` is as in Span::site.
+Site parse_site(std::string_view json);
+
 }  // namespace waveprof::trace

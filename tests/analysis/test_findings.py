@@ -23,8 +23,8 @@ def rules(result):
     [
         ("tiny_kernels", "tiny-kernels", "4,000 kernels"),
         ("needless_sync", "synchronization", "cudaDeviceSynchronize"),
-        ("pageable_copies", "pageable-copies", "40 transfers of 1.34 GB"),
-        ("tiny_copies", "tiny-copies", "3,840 copies"),
+        ("pageable_copies", "pageable-copies", "1 transfer a step, of 33.6 MB"),
+        ("tiny_copies", "tiny-copies", "128 transfers a step"),
         ("allocation_in_loop", "allocation", "cudaFree"),
         ("host_work", "host-work", "build_table (host_work.cu:9)"),
         ("small_grid", "small-grid", "8 workgroups on a GPU of 132"),

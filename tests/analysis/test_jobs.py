@@ -60,18 +60,18 @@ def torch_ranks(*waits):
 @pytest.mark.parametrize(
     "waits, rules",
     [
-        ((100, 110), []),
-        ((900, 100), ["rank-imbalance"]),
-        ((300, 310), ["communication"]),
-        ((300, 500), ["communication", "rank-imbalance"]),
+        ((40, 45), []),
+        ((900, 100), ["rank-imbalance", "exposed-communication"]),
+        ((300, 310), ["exposed-communication"]),
+        ((300, 500), ["exposed-communication", "rank-imbalance"]),
     ],
 )
 def test_communication_is_told_from_imbalance(waits, rules):
     findings = json.loads(waveprof("report", *torch_ranks(*waits), "--json").stdout)["findings"]
     assert [finding["rule"] for finding in findings] == rules
-    if "communication" in rules:
-        assert findings[0]["cost_ns"] == 300_000
-        assert "300 us of its 1.00 ms" in findings[0]["evidence"]
+    for finding in findings:
+        if finding["rule"] == "exposed-communication":
+            assert finding["cost_ns"] == min(waits) * 1000
 
 
 def test_time_in_collective_kernels_counts_as_waiting():

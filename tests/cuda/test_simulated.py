@@ -100,8 +100,9 @@ def test_another_cupti_client_gets_a_message(steps, message, kernels):
     assert calls(found["kernels"]) == kernels
 
 
-def test_torch_trace_ties_kernels_to_operators_on_every_thread():
-    operators = record("init train", "--torch-trace")["calls"]
+@pytest.mark.parametrize("flags", [[], ["--torch-trace"]])
+def test_kernels_are_tied_to_operators_on_every_thread(flags):
+    operators = record("init train", *flags)["calls"]
     assert {row["name"]: row["gpu_ns"] for row in operators} == {
         "aten::linear": 1000,
         "aten::addmm": 1000,
@@ -109,8 +110,8 @@ def test_torch_trace_ties_kernels_to_operators_on_every_thread():
     }
 
 
-def test_operators_are_not_recorded_unasked():
-    assert record("init train")["calls"] == []
+def test_operators_can_be_left_out():
+    assert record("init train", "--no-operators")["calls"] == []
 
 
 def test_every_form_of_nvtx_range():

@@ -44,6 +44,8 @@ def test_short_floating_point_types_are_demangled(symbol, name):
     ids=["cutlass", "pytorch", "tensile", "return type"],
 )
 def test_a_finding_keeps_what_tells_a_kernel_apart(name, parts):
+    for library in ("cutlass", "at::native", "Cijk"):  # whose kernels get no such finding
+        name = name.replace(library, "mine")
     path = write_trace([torch_kernel(name, 1, 10, 5000, grid=[2, 1, 1], block=[64, 1, 1])])
     (finding,) = json.loads(waveprof("report", path, "--json").stdout)["findings"]
     shown = finding["title"].removesuffix(" is launched with too small a grid")

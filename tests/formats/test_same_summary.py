@@ -20,6 +20,10 @@ CANNOT_HOLD = {
         *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
         *[f"by_process.{key}" for key in ("command", "duration_ns", "host", "rank", "complete")],
         *["loss", "notes", "complete"],
+        # No inputs of operators, and nothing that leads from the backward pass to the forward one.
+        *["operators", "operator_groups", "kernel_classes", "collectives"],
+        *["modules", "module_groups", "lines", "slow_steps.difference"],
+        *[f"steps.{key}" for key in ("flops", "bytes", "share_of_peak", "share_of_matrix_peak")],
         *["copies.bytes", "gpus.index", "gpus.pid", "by_process.pid"],
     ],
 }
@@ -46,7 +50,7 @@ def held_by(name, whole):
     for path in CANNOT_HOLD[name]:
         key, _, column = path.partition(".")
         if column:
-            for row in result[key]:
+            for row in result[key] if isinstance(result[key], list) else [result[key] or {}]:
                 row.pop(column, None)
         else:
             result.pop(key, None)

@@ -145,7 +145,7 @@ def test_impossible_times_are_left_out_and_counted(ts, dur, counter):
     [
         ("python_function", "app/data.py(42): tokenize", "tokenize (app/data.py:42)"),
         ("python_function", "<built-in method item of Tensor>", None),
-        ("user_annotation", "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", None),
+        ("user_annotation", "enumerate(Batches)#_Iter.__next__", None),
         ("user_annotation", "load batch (3 of 9)", None),
     ],
 )
@@ -183,7 +183,7 @@ def test_steps_and_blocks_of_the_2021_format_are_ranges():
     ]
     result = summary(write_trace(events))
     ranges = {row["name"]: row["gpu_ns"] for row in result["ranges"]}
-    assert ranges == {"ProfilerStep#1": 7000, "my block": 7000}
+    assert ranges == {"ProfilerStep#N": 7000, "my block": 7000}
     own_times = {row["name"]: row["self_ns"] for row in result["calls"]}
     assert own_times == {"aten::mm": 30_000, "aten::linear": 0, "MyFunction": 10_000}
 

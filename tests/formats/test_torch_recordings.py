@@ -3,7 +3,6 @@
 import csv
 import json
 import lzma
-import re
 
 import pytest
 from support import by_name, summary
@@ -54,6 +53,11 @@ def test_each_step_has_its_published_gpu_time(shared_data, run, workers):
         f"ProfilerStep#{step}": kernels * 1000
         for step, kernels, *_ in overviews[run]["steps"]["rows"]
     }
-    ranges = by_name(summary(folder / f"workers-{workers}.json.gz")["ranges"])
-    steps = {name: row["gpu_ns"] for name, row in ranges.items() if re.match("ProfilerStep", name)}
+    trace = folder / f"workers-{workers}.json.gz"
+    steps = {
+        name: sum(row["total_ns"] for row in summary(trace, "--range", name)["kernels"])
+        for name in published
+    }
+    marker = by_name(summary(trace)["ranges"])["ProfilerStep#N"]
+    assert (marker["calls"], marker["gpu_ns"]) == (len(published), sum(published.values()))
     assert steps == published

@@ -22,12 +22,12 @@ def check(*options, status):
 @pytest.fixture(autouse=True)
 def sound_package(in_empty_folder):
     compile_into("package/bin/waveprof", "int statx(); int f() { return statx(); }")
-    for name in ("agent", "cuda", "rocm"):
+    for name in ("agent", "cuda", "operators", "rocm"):
         compile_into(f"package/lib/libwaveprof-{name}.so")
 
 
 def test_the_highest_symbol_version_is_read_from_every_file():
-    assert "4 ELF files need only glibc; the highest symbol version is 2.28" in check(status=0)
+    assert "5 ELF files need only glibc; the highest symbol version is 2.28" in check(status=0)
     compile_into("package/lib/deep/new.so", "int gettid(void); int f() { return gettid(); }")
     assert check(status=1) == "package/lib/deep/new.so needs glibc 2.30\n"
     check("--glibc", "2.30", status=0)

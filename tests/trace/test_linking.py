@@ -35,7 +35,7 @@ def test_kernels_that_carry_the_id_of_a_range(shared_data):
 
 def test_backward_ranges_of_a_real_trace(shared_data):
     times = gpu_times(shared_data / "torch" / "v100-dlrm-8-ranks" / "rank-0.json.gz")
-    assert times["ProfilerStep#10"] == 6_832_000
+    assert times["ProfilerStep#N"] == 6_832_000
     assert times["## backward ##"] == 2_826_000
 
 

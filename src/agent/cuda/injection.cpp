@@ -12,6 +12,7 @@
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
 #include "agent/operators/operators.h"
+#include "agent/pauses.h"
 #include "base/variables.h"
 
 namespace waveprof::cuda {
@@ -76,8 +77,11 @@ class Collector final : public agent::Listener {
   void forked() override { running_ = false; }
 
   void collecting_changed(bool collecting) override {
+    if (!running_) return;
     try {
-      if (running_) set_tracing(collecting);
+      if (!collecting) agent::record_collecting(false);
+      set_tracing(collecting);
+      if (collecting) agent::record_collecting(true);
     } catch (const Failure& failure) {
       agent::warn(failure.what());
     }

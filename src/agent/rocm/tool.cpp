@@ -1,4 +1,5 @@
 #include "agent/rocm/tool.h"
+#include "agent/pauses.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -57,7 +58,11 @@ class Switchboard final : public agent::Listener {
     define_devices();
     change(true, agent::collecting());
   }
-  void collecting_changed(bool collecting) override { change(true, collecting); }
+  void collecting_changed(bool collecting) override {
+    if (usable_ && !collecting) agent::record_collecting(false);
+    change(true, collecting);
+    if (usable_ && collecting) agent::record_collecting(true);
+  }
   void stopping() override { change(false, false); }
   // The SDK's threads are gone, and a flush would wait for them for ever.
   void forked() override { usable_ = false; }

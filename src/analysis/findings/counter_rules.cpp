@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/findings/kernel_advice.h"
+#include "analysis/operators/work_class.h"
 #include "base/units.h"
 
 namespace waveprof::analysis {
@@ -23,26 +24,50 @@ class KernelRules {
  public:
   KernelRules(const metrics::Overview& overview, const metrics::KernelVerdict& kernel,
               std::vector<Finding>& findings)
-      : overview_(overview), kernel_(kernel), name_(brief_name(kernel.name)), findings_(findings) {}
+      : overview_(overview),
+        kernel_(kernel),
+        name_(brief_name(kernel.name)),
+        is_library_(traits_of_kernel(kernel.name).is_library),
+        findings_(findings) {}
 
   void apply() {
     bound();
-    if (kernel_.bound == Bound::kTooShort) return;
+    if (kernel_.bound == Bound::kTooShort || is_library_) return;
     bank_conflicts();
     coalescing();
     occupancy();
     if (kernel_.scratch_bytes > 0) {
       raise(spill_share(kernel_.scratch_bytes),
-            spill_finding(kernel_.name, kernel_.scratch_bytes, kernel_.total_ns));
+            spill_finding(kernel_.name, kernel_.scratch_bytes, format_duration(kernel_.total_ns)));
     }
   }
 
  private:
   void raise(double share_of_kernel, Finding finding) {
     finding.subject = kernel_.name;
+    if (is_library_) finding.advice = advice_to_caller();
     finding.cost_ns = std::clamp(share_of_kernel, 0.0, 1.0) * kernel_.total_ns;
     if (share_of_kernel >= kNoteworthyShare || finding.rule.ends_with("-bound"))
       findings_.push_back(std::move(finding));
+  }
+
+  // Its code is out of reach, but what it is asked to do is not.
+  std::string advice_to_caller() const {
+    const std::string start = "It is a library's kernel, so change what it is given: ";
+    if (traits_of_kernel(kernel_.name).has_float32_matrices) {
+      return start +
+             "bfloat16, float16 or TF32 in place of float32, so that it can use the "
+             "matrix cores at their full rate.";
+    }
+    if (kernel_.bound == Bound::kMemory) {
+      return start +
+             "a narrower type, or fewer passes over the data (in PyTorch, torch.compile "
+             "fuses neighbours).";
+    }
+    if (kernel_.bound == Bound::kCompute) return start + "a lower precision, or less work.";
+    return start +
+           "more work in each call, such as a larger batch, and sizes that are multiples "
+           "of 64.";
   }
 
   std::string takes() const {
@@ -107,9 +132,10 @@ class KernelRules {
              fmt::format("A launch takes {}. {}", format_duration(kernel_.mean_ns), busiest()),
              "Give each launch more work, or fuse it with its neighbours."});
       case Bound::kSmallGrid:
-        return raise(1 - kernel_.workgroups / overview_.compute_units,
-                     small_grid_finding(kernel_.name, std::ceil(kernel_.workgroups),
-                                        overview_.compute_units, kernel_.total_ns));
+        return raise(
+            1 - kernel_.workgroups / overview_.compute_units,
+            small_grid_finding(kernel_.name, std::ceil(kernel_.workgroups), overview_.compute_units,
+                               format_duration(kernel_.total_ns)));
       case Bound::kUnknown:
         return;
     }
@@ -172,6 +198,7 @@ class KernelRules {
   const metrics::Overview& overview_;
   const metrics::KernelVerdict& kernel_;
   std::string name_;
+  bool is_library_;
   std::vector<Finding>& findings_;
 };
 

@@ -11,10 +11,19 @@ namespace waveprof::analysis {
 namespace {
 
 // Work that queues hides an offset between the clocks, so a small share of early work is enough.
-bool clocks_disagree(const Activity& activity) {
+bool clocks_disagree(const WorkLog& log) {
   uint64_t work = 0;
-  for (const auto& of_device : activity.of_device) work += of_device.size();
-  return trace::count_of_early_work(activity.catalog) * 100 > work;
+  for (const WorkLane& lane : log.lanes) work += lane.work.size();
+  return trace::count_of_early_work(log.labels.catalog()) * 100 > work;
+}
+
+std::vector<const WorkLane*> gpu_lanes(const WorkLog& log) {
+  std::vector<const WorkLane*> lanes;
+  for (const WorkLane& lane : log.lanes) {
+    if (!log.is_on_cpu() && !lane.work.empty()) lanes.push_back(&lane);
+  }
+  std::ranges::sort(lanes, {}, &WorkLane::device);
+  return lanes;
 }
 
 class Replay : public model::Source {
@@ -36,7 +45,8 @@ std::vector<model::ResultTable> Diagnosis::tables() const {
 
 Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
                    std::vector<model::Sink*> others) {
-  const std::unique_ptr<SummarySink> summary = make_summary_sink(catalog);
+  WorkLog log(catalog, SIZE_MAX);
+  const std::unique_ptr<SummarySink> summary = make_summary_sink(catalog, &log);
   Activity activity(catalog);
   others.push_back(summary.get());
   others.push_back(&activity);
@@ -49,16 +59,25 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
         "idle time is not judged where counters or PC samples were collected, as that "
         "stops the GPU around each kernel");
   }
-  if (clocks_disagree(activity)) {
+  if (clocks_disagree(log)) {
     std::fill(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1);
     catalog.add_note(
         "idle time is not judged: GPU work starts before its launch, so the clocks of "
         "the host and the GPU disagree");
   }
-  const IdleGaps gaps = explain_idle_gaps(activity);
-  Diagnosis diagnosis{summary->finish(), gaps.devices};
-  find_idle_problems(activity, gaps, diagnosis.findings);
-  find_launch_shape_problems(activity, diagnosis.summary, diagnosis.findings);
+  Diagnosis diagnosis{summary->finish()};
+  const SteadyState steady(log, diagnosis.findings);
+  const IdleGaps gaps = explain_idle_gaps(activity, log.labels, steady.lanes, &WorkLane::steady);
+  diagnosis.idle =
+      explain_idle_gaps(activity, log.labels, gpu_lanes(log), &WorkLane::recorded).devices;
+  if (!steady.lanes.empty()) {
+    find_idle_problems(steady, activity, gaps);
+    find_operator_problems(steady, gaps);
+    find_exposed_communication(steady);
+    find_launch_shape_problems(steady, activity);
+    find_slow_steps(steady, activity, diagnosis.findings);
+    diagnosis.verdict = describe_nearness_to_roofs(steady);
+  }
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   rank_by_cost(diagnosis.findings);
   return diagnosis;

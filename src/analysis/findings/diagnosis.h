@@ -13,6 +13,7 @@ struct Diagnosis {
   Summary summary;
   std::vector<DeviceIdle> idle;
   std::vector<Finding> findings;  // largest cost first
+  std::string verdict;            // how near to its roofs the GPU runs, if that is known
 
   // Every table of the summary, and the findings. They refer to this diagnosis.
   std::vector<model::ResultTable> tables() const;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "analysis/summary/busy_time.h"
 
 namespace waveprof::analysis {
 
@@ -14,7 +17,9 @@ struct Finding {
   std::string evidence;
   std::string advice;
   uint64_t cost_ns = 0;  // the time at stake; findings can overlap, so costs need not add up
-  std::string subject;   // the full name of the kernel that it is about, if it is about one
+  std::string subject;   // the full name of the kernel, operator or module that it is about
+  Interval instance;     // a typical one; empty if there is no timeline
+  std::optional<uint64_t> step_cost_ns;
 };
 
 // Below this share of the time that it is measured against, a problem is not worth raising.

@@ -127,7 +127,8 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
          "work anew; if the same work is slower, check its node and its CPU binding.",
          imbalance->cost_ns});
   }
-  if (straggler.waiting_ns() >= kCommunicationShare * straggler.duration_ns()) {
+  // A GPU's collectives cost only where no kernel hides them, which another rule finds.
+  if (straggler.mpi_ns >= kCommunicationShare * straggler.duration_ns()) {
     findings.push_back({"communication", "Every rank spends much of its time communicating",
                         fmt::format("Even the rank that waits least spends {} of its {} in MPI "
                                     "calls and collective kernels.",

@@ -6,6 +6,8 @@
 
 #include "analysis/findings/finding.h"
 #include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -26,13 +28,15 @@ bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
 }
 
 // The innermost frame of the best kind: the user's Python, any Python, the user's native code.
-model::FrameId frame_to_blame(const model::Catalog& catalog, model::StackId stack) {
+model::FrameId frame_to_blame(const model::Catalog& catalog, model::StackId stack, Blame blame) {
   model::FrameId best{};
   int best_score = -1;
   for (; model::is_set(stack); stack = catalog[stack].parent) {
     const model::Frame& frame = catalog[catalog[stack].frame];
     const bool is_python = (frame.flags & model::Frame::kInterpreted) != 0;
-    const int score = (is_python ? 2 : 0) + (is_system_code(catalog, frame) ? 0 : 1);
+    const bool is_wanted =
+        (is_python && blame == Blame::kInnermostPython) || !is_system_code(catalog, frame);
+    const int score = (is_python ? 2 : 0) + (is_wanted ? 1 : 0);
     if (score <= best_score) continue;
     best = catalog[stack].frame;
     best_score = score;
@@ -68,12 +72,12 @@ void add_span_times(std::span<const HostSpan> spans, std::span<const Interval> i
 }  // namespace
 
 BlamedCode blame_code(const model::Catalog& catalog,
-                      const std::map<model::StackId, uint64_t>& stacks) {
+                      const std::map<model::StackId, uint64_t>& stacks, Blame blame) {
   std::map<model::StringId, uint64_t> functions;
   std::map<model::StringId, std::map<model::FrameId, uint64_t>> places;
   uint64_t total_ns = 0;
   for (const auto& [stack, nanoseconds] : stacks) {
-    const model::FrameId frame = frame_to_blame(catalog, stack);
+    const model::FrameId frame = frame_to_blame(catalog, stack, blame);
     functions[catalog[frame].function] += nanoseconds;
     places[catalog[frame].function][frame] += nanoseconds;
     total_ns += nanoseconds;
@@ -87,11 +91,11 @@ BlamedCode blame_code(const model::Catalog& catalog,
   return code;
 }
 
-HostWork name_host_work(const Activity& activity, const IdleGaps& gaps) {
+HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, Blame blame) {
   HostWork work;
   std::map<model::StackId, uint64_t> stacks;
   std::map<model::StringId, uint64_t> spans;
-  for (auto [id, intervals] : gaps.host_work) {
+  for (auto [id, intervals] : times) {
     // One thread can keep several GPUs waiting at once.
     merge_intervals(intervals);
     const ThreadActivity& thread = activity.of_thread[model::index_of(id)];
@@ -107,13 +111,21 @@ HostWork name_host_work(const Activity& activity, const IdleGaps& gaps) {
     add_span_times(thread.named_spans, intervals, spans);
   }
   for (const auto& [stack, nanoseconds] : stacks) work.sampled_ns += nanoseconds;
-  work.code = blame_code(activity.catalog, stacks);
-  if (!spans.empty()) {
-    const auto [name, nanoseconds] = largest_in(spans);
-    work.span = activity.catalog[name];
-    work.span_ns = nanoseconds;
-  }
+  work.code = blame_code(activity.catalog, stacks, blame);
+  for (const auto& [name, ns] : spans) work.spans.emplace_back(activity.catalog[name], ns);
+  std::ranges::stable_sort(work.spans, std::greater(),
+                           [](const auto& each) { return each.second; });
   return work;
+}
+
+std::string HostWork::list_spans() const {
+  constexpr size_t kMostListed = 3;
+  std::vector<std::string> words;
+  for (const auto& [name, ns] : std::span(spans).first(std::min(spans.size(), kMostListed))) {
+    words.push_back(fmt::format("{} ({})", brief_name(name), format_percent(1.0 * ns / total_ns)));
+  }
+  const size_t others = spans.size() - words.size();
+  return join(words, ", ") + (others > 0 ? " and " + format_counted(others, "other") : "");
 }
 
 }  // namespace waveprof::analysis

@@ -13,21 +13,29 @@ struct BlamedCode {
   double share = 0;
 };
 
+enum class Blame { kUsersCode, kInnermostPython };
+
 // `stacks` has the time sampled in each.
 BlamedCode blame_code(const model::Catalog& catalog,
-                      const std::map<model::StackId, uint64_t>& stacks);
+                      const std::map<model::StackId, uint64_t>& stacks,
+                      Blame blame = Blame::kUsersCode);
 
-// What the launching threads did outside the GPU's API while the GPU waited for them.
+// What some threads did in some time.
 struct HostWork {
   uint64_t total_ns = 0;
-  uint64_t longest_ns = 0;  // without a call of the API
+  uint64_t longest_ns = 0;  // of the stretches
   uint64_t sampled_ns = 0;
   bool has_samples = false;  // anywhere on those threads
   BlamedCode code;
-  std::string span;  // the innermost range or call with the most time
-  uint64_t span_ns = 0;
+  // The innermost ranges and calls, with the most time first.
+  std::vector<std::pair<std::string_view, uint64_t>> spans;
+
+  bool is_sampled() const { return sampled_ns > total_ns / 3 && !code.place.empty(); }
+  // "aten::add (12.0%), aten::mul (9.5%) and 8 others"
+  std::string list_spans() const;
 };
 
-HostWork name_host_work(const Activity& activity, const IdleGaps& gaps);
+HostWork name_host_work(const Activity& activity, const ThreadIntervals& times,
+                        Blame blame = Blame::kUsersCode);
 
 }  // namespace waveprof::analysis

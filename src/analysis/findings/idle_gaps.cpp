@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <optional>
 
-#include "analysis/summary/timings.h"
+#include "model/by_id.h"
 
 namespace waveprof::analysis {
 namespace {
 
+using model::at_id;
 using model::index_of;
 using model::Time;
 
 // What a framework spends between two launches, and a GPU between being given work and starting.
 constexpr uint64_t kLaunchOverheadNs = 50'000;
+// The same for Python and PyTorch's dispatcher, on a slow host.
+constexpr uint64_t kOperatorOverheadNs = 250'000;
 // A launch that takes this long is loading or compiling its kernel.
 constexpr uint64_t kSlowLaunchNs = 1'000'000;
 
@@ -45,17 +48,25 @@ size_t search_from(std::span<const HostSpan> calls, size_t& hint, const auto& is
 
 class GapExplainer {
  public:
-  GapExplainer(const Activity& activity, IdleGaps& result)
-      : activity_(activity), result_(result), hints_(activity.of_thread.size()) {}
+  GapExplainer(const Activity& activity, const Labels& labels, IdleGaps& result)
+      : activity_(activity), labels_(labels), result_(result), hints_(activity.of_thread.size()) {}
 
-  void explain_device(model::DeviceId device, std::span<const GpuWork> work) {
-    device_ = &result_.devices.emplace_back(DeviceIdle{device});
-    Time busy_until = work[0].start;
-    for (const GpuWork& next : work) {
-      if (next.start > busy_until) explain_gap(busy_until, next);
-      busy_until = std::max(busy_until, next.end);
+  void explain_lane(const WorkLane& lane, std::span<const Interval> times) {
+    device_ = &result_.devices.emplace_back(DeviceIdle{lane.device});
+    typical_ = lane.steps ? lane.steps->typical : Interval{0, ~Time{0}};
+    Time busy_until = 0;
+    previous_ = nullptr;
+    next_ = lane.work.begin();
+    for (const Interval& time : times) {
+      device_->window_ns += time.length();
+      for (; next_ != lane.work.end(); ++next_) {
+        const Interval gap{std::max(busy_until, time.start), std::min(next_->start, time.end)};
+        if (gap.start < gap.end) explain_gap(gap);
+        if (next_->start >= time.end) break;
+        if (next_->end > busy_until) previous_ = next_;
+        busy_until = std::max(busy_until, next_->end);
+      }
     }
-    device_->window_ns = busy_until - work[0].start;
   }
 
  private:
@@ -64,26 +75,28 @@ class GapExplainer {
     size_t first_call = 0;
   };
 
-  void explain_gap(Time start, const GpuWork& next) {
-    next_ = &next;
+  void explain_gap(Interval gap) {
+    const GpuWork& next = *next_;
+    const Time start = gap.start;
+    gap_ = gap;
     now_ = start;
     causes_seen_ = 0;
-    device_->idle_ns += next.start - start;
+    device_->idle_ns += gap.length();
     const std::span<const HostSpan> calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
     Hints& hints = hints_[index_of(next.thread)];
     const size_t launch = search_from(calls, hints.launch, [&](const HostSpan& call) {
       return call.correlation < next.correlation;
     });
     const bool is_traced = launch < calls.size() && calls[launch].correlation == next.correlation;
-    if (!is_traced) result_.untraced_ns += next.start - start;
-    const Time submitted = is_traced ? std::min(calls[launch].end, next.start) : next.start;
+    if (!is_traced) result_.untraced_ns += gap.length();
+    const Time submitted = is_traced ? std::min(calls[launch].end, gap.end) : gap.end;
 
     if (submitted > start) {
       const size_t first = search_from(calls, hints.first_call,
                                        [&](const HostSpan& call) { return call.end <= start; });
       follow_thread(calls.subspan(first), submitted);
     }
-    const uint64_t queued = next.start - std::min(next.start, now_);
+    const uint64_t queued = gap.end - now_;
     const bool is_copy = next.kind >= WorkKind::kCopy;
     if (queued > kLaunchOverheadNs && !is_copy) {
       result_.queued_ns += queued;
@@ -98,7 +111,7 @@ class GapExplainer {
     for (const HostSpan& call : calls) {
       if (call.start >= until) break;
       between_calls(call.start);
-      charge(cause_of(call), std::min(call.end, until), call.name);
+      charge_call(call, std::min(call.end, until));
     }
     between_calls(until);
   }
@@ -108,13 +121,24 @@ class GapExplainer {
   void charge_drain(const HostSpan& call) {
     const IdleCause cause = cause_of(call);
     if (cause == IdleCause::kLaunch || cause == IdleCause::kHostWork) return;
-    charge(cause, std::min(next_->start, call.end + (now_ - call.start)), call.name);
+    charge_call(call, call.end + (now_ - call.start));
+  }
+
+  void charge_call(const HostSpan& call, Time until) {
+    const IdleCause cause = cause_of(call);
+    if (cause != IdleCause::kLaunch && cause != IdleCause::kHostWork && until > now_) {
+      result_.on_host[index_of(cause)][next_->thread].push_back({call.start, call.end});
+    }
+    charge(cause, until, call.name);
   }
 
   void between_calls(Time until) {
     if (until <= now_) return;
-    if (until - now_ <= kLaunchOverheadNs) return charge(IdleCause::kLaunch, until);
-    result_.host_work[next_->thread].push_back({now_, until});
+    const bool has_operator = labels_[next_->label()].has_operator();
+    if (until - now_ <= (has_operator ? kOperatorOverheadNs : kLaunchOverheadNs)) {
+      return charge(IdleCause::kLaunch, until);
+    }
+    result_.on_host[index_of(IdleCause::kHostWork)][next_->thread].push_back({now_, until});
     charge(IdleCause::kHostWork, until);
   }
 
@@ -130,9 +154,11 @@ class GapExplainer {
 
   // Every charge starts where the last one ended, so the causes add up to the gap.
   void charge(IdleCause cause, Time until, model::StringId call = {}) {
+    until = std::min(until, gap_.end);
     if (until <= now_) return;
     const uint64_t length = until - now_;
     const uint32_t index = index_of(cause);
+    note_surroundings(cause, {now_, until});
     now_ = until;
     device_->of_cause[index] += length;
     result_.before_work[index][index_of(next_->kind)] += length;
@@ -141,11 +167,32 @@ class GapExplainer {
     causes_seen_ |= 1 << index;
   }
 
+  void note_surroundings(IdleCause cause, Interval time) {
+    const uint32_t index = index_of(cause);
+    at_id(result_.before_label[index], next_->label()) += time.length();
+    if (cause == IdleCause::kSynchronization && previous_ != nullptr &&
+        labels_[previous_->label()].engine == Engine::kHostCopy) {
+      at_id(result_.after_reading, previous_->label()) += time.length();
+    }
+    Interval& longest = result_.longest[index];
+    const bool is_typical = time.start >= typical_.start && time.end <= typical_.end;
+    if (longest.length() == 0 || (is_typical && time.length() > longest.length())) longest = time;
+    const std::vector<Interval>& loading = activity_.of_thread[index_of(next_->thread)].loading;
+    if (const uint64_t ns = overlap(loading, time); ns > 0) {
+      result_.loading_ns[index] += ns;
+      result_.loading[next_->thread].push_back(time);
+    }
+  }
+
   const Activity& activity_;
+  const Labels& labels_;
   IdleGaps& result_;
   std::vector<Hints> hints_;  // by thread
   std::vector<std::optional<IdleCause>> cause_of_name_;
   DeviceIdle* device_ = nullptr;
+  Interval typical_;
+  Interval gap_;
+  const GpuWork* previous_ = nullptr;
   const GpuWork* next_ = nullptr;
   Time now_ = 0;
   uint32_t causes_seen_ = 0;
@@ -159,12 +206,15 @@ std::string_view name_of(IdleCause cause) {
   return kNames[index_of(cause)];
 }
 
-IdleGaps explain_idle_gaps(const Activity& activity) {
+IdleGaps explain_idle_gaps(const Activity& activity, const Labels& labels,
+                           std::span<const WorkLane* const> lanes,
+                           std::vector<Interval> WorkLane::* times) {
   IdleGaps result;
-  GapExplainer explainer(activity, result);
-  for (uint32_t id = 0; id < activity.of_device.size(); ++id) {
-    if (!activity.of_device[id].empty() && activity.is_disturbed[id] == 0)
-      explainer.explain_device(model::DeviceId{id}, activity.of_device[id]);
+  GapExplainer explainer(activity, labels, result);
+  for (const WorkLane* lane : lanes) {
+    if (activity.is_disturbed[index_of(lane->device)] == 0) {
+      explainer.explain_lane(*lane, lane->*times);
+    }
   }
   return result;
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/findings/activity.h"
-#include "analysis/summary/busy_time.h"
+#include "analysis/steps/lane.h"
 
 namespace waveprof::analysis {
 
@@ -23,6 +23,8 @@ struct DeviceIdle {
   uint64_t of_cause[kIdleCauses] = {};  // these add up to idle_ns
 };
 
+using ThreadIntervals = std::map<model::ThreadId, std::vector<Interval>>;
+
 struct IdleGaps {
   std::vector<DeviceIdle> devices;
 
@@ -32,9 +34,21 @@ struct IdleGaps {
   std::vector<uint64_t> in_call[kIdleCauses];  // by the API call's name
   uint64_t queued_ns = 0;    // of synchronization: work was launched, but waited for something else
   uint64_t untraced_ns = 0;  // no launching call was recorded
-  std::map<model::ThreadId, std::vector<Interval>> host_work;  // outside any GPU API call
+  // When the launching threads were in calls of that kind or, for host work, outside any.
+  ThreadIntervals on_host[kIdleCauses];
+  Interval longest[kIdleCauses];  // in a typical step, if there is one
+  // By the label of the work that ends a gap.
+  std::vector<uint64_t> before_label[kIdleCauses];
+  // By the label of the copy to the host that a synchronization waited for.
+  std::vector<uint64_t> after_reading;
+  // While the thread was in a data loader.
+  uint64_t loading_ns[kIdleCauses] = {};
+  ThreadIntervals loading;
 };
 
-IdleGaps explain_idle_gaps(const Activity& activity);
+// In the lanes' steady state, or in all that was recorded of them.
+IdleGaps explain_idle_gaps(const Activity& activity, const Labels& labels,
+                           std::span<const WorkLane* const> lanes,
+                           std::vector<Interval> WorkLane::* times);
 
 }  // namespace waveprof::analysis

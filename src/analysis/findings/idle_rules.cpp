@@ -5,6 +5,8 @@
 
 #include "analysis/findings/host_work.h"
 #include "analysis/findings/rules.h"
+#include "analysis/operators/wording.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace waveprof::analysis {
@@ -18,19 +20,34 @@ constexpr uint64_t kFewestTinyCopies = 50;
 // Less of the host's work than this does not explain it.
 constexpr double kLeadingShare = 0.25;
 
+// The steady work of one kind.
+struct WorkOfKind {
+  Tally tally;
+  Places places;
+};
+
 class IdleRules {
  public:
-  IdleRules(const Activity& activity, const IdleGaps& gaps, std::vector<Finding>& findings)
-      : activity_(activity), gaps_(gaps), findings_(findings) {
+  IdleRules(const SteadyState& steady, const Activity& activity, const IdleGaps& gaps)
+      : steady_(steady), activity_(activity), gaps_(gaps) {
     for (const DeviceIdle& device : gaps.devices) {
       window_ns_ += device.window_ns;
       for (size_t cause = 0; cause < kIdleCauses; ++cause)
         unexplained_[cause] += device.of_cause[cause];
     }
+    for (const WorkLane* lane : steady.lanes) {
+      lane->for_steady_work([this](const GpuWork& work) { add_to_its_kind(work); });
+    }
   }
 
   // The specific rules go first, and take their share of a cause from the general ones.
   void apply() {
+    if (find_data_loading(steady_, activity_, gaps_)) {
+      for (size_t cause = 0; cause < kIdleCauses; ++cause) {
+        unexplained_[cause] -= gaps_.loading_ns[cause];
+      }
+      is_loading_explained_ = true;
+    }
     tiny_kernels();
     tiny_copies();
     pageable_copies();
@@ -42,24 +59,38 @@ class IdleRules {
   }
 
  private:
-  // GPUs work side by side, so the cost is that of the average one.
-  bool raise(uint64_t total_ns, Finding finding) {
-    if (total_ns < kLeastCostNs || total_ns < kNoteworthyShare * window_ns_) return false;
-    finding.cost_ns = total_ns / gaps_.devices.size();
-    findings_.push_back(std::move(finding));
+  void add_to_its_kind(const GpuWork& work) {
+    WorkOfKind& of_kind = of_kind_[index_of(work.kind)];
+    ++of_kind.tally.count;
+    of_kind.tally.nanoseconds += work.ns();
+    if (work.kind < WorkKind::kCopy) return;
+    of_kind.tally.bytes += static_cast<uint64_t>(work.size);
+    of_kind.places.add(*steady_.labels[work.label()].site, work.ns());
+  }
+
+  bool is_noteworthy(uint64_t total_ns) const {
+    return total_ns >= kLeastCostNs && total_ns >= kNoteworthyShare * window_ns_;
+  }
+
+  bool raise(uint64_t total_ns, IdleCause cause, Finding finding) {
+    if (!is_noteworthy(total_ns)) return false;
+    if (finding.instance.length() == 0) finding.instance = gaps_.longest[index_of(cause)];
+    steady_.add(static_cast<double>(total_ns), std::move(finding));
     return true;
   }
 
-  uint64_t before(IdleCause cause, WorkKind kind) const {
-    return gaps_.before_work[index_of(cause)][index_of(kind)];
+  uint64_t before(IdleCause cause, WorkKind kind) {
+    return std::min(gaps_.before_work[index_of(cause)][index_of(kind)], unexplained(cause));
   }
 
   uint64_t& unexplained(IdleCause cause) { return unexplained_[index_of(cause)]; }
 
   std::string idle(uint64_t total_ns) const {
-    return fmt::format("The GPU was idle for {} ({} of the time from its first work to its last)",
-                       format_duration(1.0 * total_ns / gaps_.devices.size()),
-                       format_percent(1.0 * total_ns / window_ns_));
+    return "The GPU was idle for " + steady_.time_and_share(static_cast<double>(total_ns));
+  }
+
+  std::string gap_count(IdleCause cause) const {
+    return steady_.count(gaps_.gaps[index_of(cause)], "gap");
   }
 
   std::pair<std::string_view, uint64_t> worst_call(IdleCause cause) const {
@@ -69,143 +100,212 @@ class IdleRules {
     return {activity_.catalog[static_cast<model::StringId>(worst - totals.begin())], *worst};
   }
 
-  std::string idle_in_calls(IdleCause cause) {
+  Places places_of(std::span<const uint64_t> by_label) const {
+    Places places;
+    for (uint32_t id = 0; id < by_label.size(); ++id) {
+      if (by_label[id] > 0) places.add(*steady_.labels[LabelId{id}].site, by_label[id]);
+    }
+    return places;
+  }
+
+  // The calls are placed by the operators that made them, or else by the samples taken in them.
+  Finding blame_calls(IdleCause cause, Finding finding, const Places& operators = {}) {
     const auto [call, nanoseconds] = worst_call(cause);
-    std::string text = fmt::format("{}, in {}", idle(unexplained(cause)),
-                                   format_counted(gaps_.gaps[index_of(cause)], "gap"));
-    return nanoseconds > 0 ? fmt::format("{}; {} accounts for the most.", text, call) : text + ".";
+    finding.evidence = fmt::format("{}, in {}", idle(unexplained(cause)), gap_count(cause));
+    if (nanoseconds > 0) finding.evidence += fmt::format("; {} accounts for the most", call);
+    finding.subject = operators.subject();
+    if (!finding.subject.empty()) {
+      finding.evidence += ", for a value that is read" + operators.in_words();
+    } else if (is_noteworthy(unexplained(cause))) {
+      const BlamedCode code = name_host_work(activity_, gaps_.on_host[index_of(cause)]).code;
+      if (code.share >= kLeadingShare && !code.function.empty()) {
+        finding.evidence += ", called from " + code.place;
+      }
+    }
+    finding.evidence += ".";
+    return finding;
+  }
+
+  std::string slowest_to_launch() const {
+    constexpr size_t kMostNamed = 3;
+    const std::vector<uint64_t>& by_label = gaps_.before_label[index_of(IdleCause::kLaunch)];
+    std::map<std::string_view, uint64_t> by_name;
+    for (uint32_t id = 0; id < by_label.size(); ++id) {
+      const Label& label = steady_.labels[LabelId{id}];
+      if (by_label[id] > 0 && label.has_operator()) by_name[label.operator_name] += by_label[id];
+    }
+    std::vector<std::pair<uint64_t, std::string_view>> ranked;
+    ranked.reserve(by_name.size());
+    for (const auto& [name, ns] : by_name) ranked.emplace_back(ns, name);
+    std::ranges::sort(ranked, std::greater());
+    std::vector<std::string> names;
+    for (size_t i = 0; i < std::min(ranked.size(), kMostNamed); ++i) {
+      names.push_back(brief_name(ranked[i].second));
+    }
+    if (names.empty()) return "";
+    const std::string place = places_of(by_label).in_words();
+    return fmt::format(" It waits longest for {}{}{}.", join(names, ", "),
+                       place.empty() ? "" : ", and most", place);
   }
 
   void tiny_kernels() {
-    Tally tiny;
-    for (const SpillVector<GpuWork>& work : activity_.of_device) {
-      for (const GpuWork& each : work) {
-        if (each.kind != WorkKind::kTinyKernel) continue;
-        ++tiny.count;
-        tiny.nanoseconds += each.end - each.start;
-      }
-    }
+    const Tally& tiny = of_kind_[index_of(WorkKind::kTinyKernel)].tally;
+    uint64_t cost = before(IdleCause::kLaunch, WorkKind::kTinyKernel);
     if (tiny.count == 0) return;
-    const uint64_t cost = before(IdleCause::kLaunch, WorkKind::kTinyKernel);
+    // One graph would close the gaps before the few larger kernels too.
+    const uint64_t other = before(IdleCause::kLaunch, WorkKind::kKernel);
+    if (cost > other) cost = std::min(cost + other, unexplained(IdleCause::kLaunch));
     const Finding finding{
         "tiny-kernels", "Runs of tiny kernels cannot keep the GPU busy",
-        fmt::format("{} between {} kernels that take {} on average and are launched one by one.",
-                    idle(cost), format_count(tiny.count),
-                    format_duration(1.0 * tiny.nanoseconds / tiny.count)),
+        fmt::format("{} around {} that take {} on average and are launched one by one.{}",
+                    idle(cost), steady_.count(tiny.count, "kernel"),
+                    format_duration(1.0 * tiny.nanoseconds / tiny.count), slowest_to_launch()),
         "Capture each run as a CUDA or HIP graph and replay it, or fuse the kernels. In PyTorch, "
         "torch.compile(mode=\"reduce-overhead\") does both, and optimizers take fused=True."};
-    if (raise(cost, finding)) unexplained(IdleCause::kLaunch) -= cost;
+    if (raise(cost, IdleCause::kLaunch, finding)) unexplained(IdleCause::kLaunch) -= cost;
+  }
+
+  void raise_for_copies(WorkKind kind, Finding finding) {
+    const WorkOfKind& copies = of_kind_[index_of(kind)];
+    const uint64_t waiting = before(IdleCause::kCopy, kind);
+    finding.subject = copies.places.subject();
+    finding.evidence += fmt::format(" They take {}, and the GPU waits {} for them.",
+                                    steady_.time(static_cast<double>(copies.tally.nanoseconds)),
+                                    steady_.time(static_cast<double>(waiting)));
+    if (!finding.subject.empty()) finding.evidence += " Most are" + copies.places.in_words() + ".";
+    finding.instance =
+        steady_.instance_of([](const Label& label) { return label.engine == Engine::kHostCopy; });
+    if (raise(copies.tally.nanoseconds + waiting, IdleCause::kCopy, std::move(finding))) {
+      unexplained(IdleCause::kCopy) -= waiting;
+    }
   }
 
   void tiny_copies() {
-    const Tally& copies = activity_.copies[index_of(WorkKind::kTinyCopy)];
+    const Tally& copies = of_kind_[index_of(WorkKind::kTinyCopy)].tally;
     if (copies.count < kFewestTinyCopies) return;
-    const uint64_t waiting = before(IdleCause::kCopy, WorkKind::kTinyCopy);
-    const Finding finding{
-        "tiny-copies", "Many tiny copies each pay the full price of a transfer",
-        fmt::format("{} copies between host and GPU move {} on average. They take {}, and the GPU "
-                    "waits {} for them.",
-                    format_count(copies.count), format_bytes(1.0 * copies.bytes / copies.count),
-                    format_duration(copies.nanoseconds), format_duration(waiting)),
-        "Pack the values into one buffer and copy it once, or keep them on the GPU."};
-    if (raise(copies.nanoseconds + waiting, finding)) unexplained(IdleCause::kCopy) -= waiting;
+    raise_for_copies(
+        WorkKind::kTinyCopy,
+        {"tiny-copies", "Many tiny copies each pay the full price of a transfer",
+         fmt::format("The program makes {} between host and GPU, of {} on average.",
+                     steady_.count(copies.count, "transfer"),
+                     format_bytes(1.0 * copies.bytes / copies.count)),
+         "Pack the values into one buffer and copy it once, or keep them on the GPU."});
   }
 
   void pageable_copies() {
-    const Tally& copies = activity_.copies[index_of(WorkKind::kPageableCopy)];
-    const uint64_t waiting = before(IdleCause::kCopy, WorkKind::kPageableCopy);
+    const Tally& copies = of_kind_[index_of(WorkKind::kPageableCopy)].tally;
     if (copies.count == 0) return;
-    const Finding finding{
-        "pageable-copies", "Copies go through pageable memory",
-        fmt::format("{} of {} in all take {} ({}/s), and the GPU waits {} for them.",
-                    format_counted(copies.count, "transfer"), format_bytes(copies.bytes),
-                    format_duration(copies.nanoseconds),
-                    format_bytes(1e9 * copies.bytes / copies.nanoseconds),
-                    format_duration(waiting)),
-        "Pin the host buffers (cudaMallocHost, hipHostMalloc; in PyTorch pin_memory=True with "
-        "non_blocking=True): the copies get faster, and can overlap kernels on another stream."};
-    if (raise(copies.nanoseconds + waiting, finding)) unexplained(IdleCause::kCopy) -= waiting;
+    raise_for_copies(
+        WorkKind::kPageableCopy,
+        {"pageable-copies", "Copies go through pageable memory",
+         fmt::format("The program makes {}, of {} on average, at {}/s.",
+                     steady_.count(copies.count, "transfer"),
+                     format_bytes(1.0 * copies.bytes / copies.count),
+                     format_bytes(1e9 * copies.bytes / copies.nanoseconds)),
+         "Pin the host buffers (cudaMallocHost, hipHostMalloc; in PyTorch pin_memory=True with "
+         "non_blocking=True): the copies get faster, and can overlap kernels on another stream."});
   }
 
   void launches() {
     if (gaps_.gaps[index_of(IdleCause::kLaunch)] < kFewestLaunchGaps) return;
     const uint64_t in_graphs = before(IdleCause::kLaunch, WorkKind::kGraphKernel);
-    raise(in_graphs, {"graph-gaps", "The gaps inside graphs add up",
-                      idle(in_graphs) + " between kernels that graphs launch.",
-                      "A graph cannot close these. Fuse the smallest kernels, or put independent "
-                      "ones on parallel branches."});
+    raise(in_graphs, IdleCause::kLaunch,
+          {"graph-gaps", "The gaps inside graphs add up",
+           idle(in_graphs) + " between kernels that graphs launch.",
+           "A graph cannot close these. Fuse the smallest kernels, or put independent ones on "
+           "parallel branches."});
     const uint64_t cost = unexplained(IdleCause::kLaunch) - in_graphs;
-    raise(cost, {"launch-bound", "The GPU waits for launches",
-                 idle(cost) + " in short gaps between one piece of work and the next.",
-                 "Give each launch more work (a larger batch, fused kernels), or replay the "
-                 "sequence as a graph."});
+    raise(cost, IdleCause::kLaunch,
+          {"launch-bound", "The GPU waits for launches",
+           idle(cost) + " in short gaps between one piece of work and the next." +
+               slowest_to_launch(),
+           "Give each launch more work (a larger batch, fused kernels), or replay the sequence as "
+           "a graph. In PyTorch, that is torch.compile(mode=\"reduce-overhead\")."});
   }
 
   void synchronization() {
-    const uint64_t cost = unexplained(IdleCause::kSynchronization);
+    constexpr IdleCause kCause = IdleCause::kSynchronization;
+    const uint64_t cost = unexplained(kCause);
     if (gaps_.queued_ns > cost / 2) {
-      raise(cost, {"synchronization", "Launched work waits before it starts",
-                   idle(cost) + ", mostly while its next kernel had been launched already.",
-                   "Look for stream or event waits on another GPU or on the host, and for other "
-                   "processes on this GPU."});
+      raise(cost, kCause,
+            {"synchronization", "Launched work waits before it starts",
+             idle(cost) + ", mostly while its next kernel had been launched already.",
+             "Look for stream or event waits on another GPU or on the host, and for other "
+             "processes on this GPU."});
       return;
     }
-    raise(
-        cost,
-        {"synchronization", "The host waits for the GPU, and then the GPU for the host",
-         idle_in_calls(IdleCause::kSynchronization),
-         "Take the wait out of the loop, so that the host runs ahead. In PyTorch, .item(), .cpu(), "
-         "print and `if tensor` all wait: add values up on the GPU and read them rarely."});
+    raise(cost, kCause,
+          blame_calls(
+              kCause,
+              {"synchronization", "The host waits for the GPU, and then the GPU for the host", "",
+               "Take the wait out of the loop, so that the host runs ahead. In PyTorch, "
+               ".item(), .cpu(), print and `if tensor` all wait: add values up on the GPU "
+               "and read them rarely."},
+              places_of(gaps_.after_reading)));
   }
 
   void copies() {
-    raise(unexplained(IdleCause::kCopy),
-          {"blocking-copies", "The GPU waits while the host is in copies",
-           idle_in_calls(IdleCause::kCopy),
-           "Copy asynchronously from pinned memory on a second stream, one step ahead of the "
-           "kernels that need the data."});
+    raise(unexplained(IdleCause::kCopy), IdleCause::kCopy,
+          blame_calls(IdleCause::kCopy,
+                      {"blocking-copies", "The GPU waits while the host is in copies", "",
+                       "Copy asynchronously from pinned memory on a second stream, one step ahead "
+                       "of the kernels that need the data."}));
   }
 
   void allocations() {
-    raise(unexplained(IdleCause::kAllocation),
-          {"allocation", "The GPU waits while memory is allocated and freed",
-           idle_in_calls(IdleCause::kAllocation),
-           "Allocate once and reuse the buffers, or use a pool (cudaMallocAsync, hipMallocAsync). "
-           "In PyTorch, do not call empty_cache() in the loop."});
+    raise(unexplained(IdleCause::kAllocation), IdleCause::kAllocation,
+          blame_calls(IdleCause::kAllocation,
+                      {"allocation", "The GPU waits while memory is allocated and freed", "",
+                       "Allocate once and reuse the buffers, or use a pool (cudaMallocAsync, "
+                       "hipMallocAsync). In PyTorch, do not call empty_cache() in the loop."}));
+  }
+
+  ThreadIntervals times_of_host_work() const {
+    ThreadIntervals times = gaps_.on_host[index_of(IdleCause::kHostWork)];
+    if (!is_loading_explained_) return times;
+    for (auto& [thread, intervals] : times) {
+      merge_intervals(intervals);
+      intervals = without(intervals, activity_.of_thread[index_of(thread)].loading);
+    }
+    return times;
   }
 
   void host_work() {
     const uint64_t cost = unexplained(IdleCause::kHostWork);
-    if (cost < kNoteworthyShare * window_ns_) return;
-    const HostWork work = name_host_work(activity_, gaps_);
+    if (!is_noteworthy(cost)) return;
     const auto [call, call_ns] = worst_call(IdleCause::kHostWork);
     Finding finding{"host-work", "The GPU waits for work on the host",
-                    fmt::format("{}, in {}.", idle(cost),
-                                format_counted(gaps_.gaps[index_of(IdleCause::kHostWork)], "gap")),
+                    fmt::format("{}, in {}.", idle(cost), gap_count(IdleCause::kHostWork)),
                     "Do that work once, do it on the GPU, or do it on other threads a step ahead "
                     "(for a DataLoader: num_workers)."};
     if (call_ns > cost / 2) {
       finding.title = fmt::format("The GPU waits while the host is in {}", call);
       finding.evidence +=
           fmt::format(" {} of that is in {}.", format_percent(1.0 * call_ns / cost), call);
-      finding.advice =
-          "This is usually loading or set-up that happens once. Warm up first, and record only the "
-          "steady state with --selected-regions.";
+      finding.advice = steady_.steps > 0
+                           ? "Make that call once, before the loop, and keep what it makes."
+                           : "This is usually loading or set-up that happens once. Run for a few "
+                             "more steps, and it is set apart as start-up.";
     } else {
-      describe(work, finding);
+      describe(name_host_work(activity_, times_of_host_work()), finding);
     }
-    raise(cost, std::move(finding));
+    raise(cost, IdleCause::kHostWork, std::move(finding));
   }
 
   void describe(const HostWork& work, Finding& finding) const {
-    const double span_share = 1.0 * work.span_ns / work.total_ns;
-    const bool names_span = span_share >= kLeadingShare;
-    if (names_span) {
-      finding.title = fmt::format("The GPU waits while the host is in {}", brief_name(work.span));
-      finding.evidence += fmt::format(" {} of the host's time then is in {}.",
-                                      format_percent(span_share), brief_name(work.span));
+    const double span_share = work.spans.empty() ? 0 : 1.0 * work.spans[0].second / work.total_ns;
+    if (span_share >= kLeadingShare) {
+      const std::string span = brief_name(work.spans[0].first);
+      finding.title = "The GPU waits while the host is in " + span;
+      finding.evidence +=
+          fmt::format(" {} of the host's time then is in {}.", format_percent(span_share), span);
+    } else if (!work.spans.empty() && !work.is_sampled()) {
+      finding.evidence += " The host's time then is spread over " + work.list_spans() + ".";
+      finding.advice =
+          "No one call stands out, so make fewer of them: a larger batch, or a CUDA or HIP graph "
+          "(in PyTorch, torch.compile(mode=\"reduce-overhead\")).";
     }
-    if (work.sampled_ns > work.total_ns / 3 && !work.code.place.empty()) {
+    if (work.is_sampled()) {
       if (work.code.share >= kLeadingShare) {
         finding.title = fmt::format("The GPU waits while the host runs {}", work.code.place);
       }
@@ -215,36 +315,37 @@ class IdleRules {
       finding.evidence +=
           " The launching thread was mostly off the CPU then: waiting for input, a lock or another "
           "thread.";
-    } else if (!names_span) {
+    } else if (work.spans.empty()) {
       const bool has_calls = gaps_.untraced_ns < work.total_ns / 2;
       finding.evidence += fmt::format(" The trace has no {}, so what the host did is unknown.",
-                                      has_calls ? "samples, nor a range that covers it"
+                                      has_calls ? "samples, nor an operator or range in that time"
                                                 : "launch calls or samples for this work");
       finding.advice =
           "Record with `waveprof record`, which keeps API calls and stack samples, to get the "
           "function's name.";
     }
-    if (work.longest_ns > work.total_ns / 2) {
+    if (work.longest_ns > work.total_ns / 2 && steady_.steps == 0) {
       finding.evidence +=
           fmt::format(" One pause of {} is most of it.", format_duration(work.longest_ns));
       finding.advice =
-          "If that pause is start-up, record only the steady state with --selected-regions. " +
+          "If that pause is start-up, record only what matters with --selected-regions. " +
           finding.advice;
     }
   }
 
+  const SteadyState& steady_;
   const Activity& activity_;
   const IdleGaps& gaps_;
-  std::vector<Finding>& findings_;
+  WorkOfKind of_kind_[kWorkKinds];
   uint64_t window_ns_ = 0;
   uint64_t unexplained_[kIdleCauses] = {};
+  bool is_loading_explained_ = false;
 };
 
 }  // namespace
 
-void find_idle_problems(const Activity& activity, const IdleGaps& gaps,
-                        std::vector<Finding>& findings) {
-  if (!gaps.devices.empty()) IdleRules(activity, gaps, findings).apply();
+void find_idle_problems(const SteadyState& steady, const Activity& activity, const IdleGaps& gaps) {
+  if (!gaps.devices.empty()) IdleRules(steady, activity, gaps).apply();
 }
 
 }  // namespace waveprof::analysis

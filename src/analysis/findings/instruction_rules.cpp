@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/operators/work_class.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -94,6 +95,7 @@ void find_costly_waits(const ThreadTraceSummary& dispatch, std::vector<Finding>&
   const std::string kernel = dispatch.kernels.empty()
                                  ? fmt::format("dispatch {}", dispatch.dispatch)
                                  : brief_name(dispatch.kernels[0]);
+  if (!dispatch.kernels.empty() && traits_of_kernel(dispatch.kernels[0]).is_library) return;
   size_t raised = 0;
   for (size_t index = 0; index < dispatch.instructions.size() && raised < kMostPerDispatch;
        ++index) {
@@ -118,7 +120,7 @@ void find_costly_waits(const ThreadTraceSummary& dispatch, std::vector<Finding>&
 
 void find_stalled_instructions(const metrics::KernelHotspots& kernel, double kernel_ns,
                                std::vector<Finding>& findings) {
-  if (kernel.samples.total < kFewestSamples) return;
+  if (kernel.samples.total < kFewestSamples || traits_of_kernel(kernel.name).is_library) return;
   const auto worst = std::max_element(
       kernel.instructions.begin(), kernel.instructions.end(),
       [](const auto& a, const auto& b) { return a.samples.stalled < b.samples.stalled; });

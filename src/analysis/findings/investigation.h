@@ -33,6 +33,7 @@ struct Investigation {
 
   MeasuredRun first_run;  // if that was asked for
 
+  std::string verdict() const { return diagnosis ? diagnosis->verdict : ""; }
   model::ResultTable table_of_findings() const { return findings_table(findings); }
 };
 

@@ -9,8 +9,9 @@
 namespace waveprof::analysis {
 
 Finding small_grid_finding(std::string_view kernel, uint64_t workgroups, uint64_t compute_units,
-                           uint64_t kernel_ns);
-Finding spill_finding(std::string_view kernel, uint64_t private_bytes, uint64_t kernel_ns);
+                           std::string_view kernel_time);
+Finding spill_finding(std::string_view kernel, uint64_t private_bytes,
+                      std::string_view kernel_time);
 
 // A guess at the share of a kernel's time that its spills cost, for ranking only.
 double spill_share(uint64_t private_bytes);

@@ -1,35 +1,116 @@
-// Findings about kernels that need no counters.
+// Findings about the user's own kernels that need no counters.
+#include <algorithm>
+
 #include "analysis/findings/kernel_advice.h"
 #include "analysis/findings/rules.h"
-#include "analysis/summary/ranks.h"
 #include "base/kernel_name.h"
 
 namespace waveprof::analysis {
+namespace {
 
-void find_launch_shape_problems(const Activity& activity, const Summary& summary,
-                                std::vector<Finding>& findings) {
-  double busy_ns = 0;
-  for (const GpuUse& gpu : summary.gpus) busy_ns += gpu.busy_ns;
-  const auto raise = [&](const std::string& kernel, double total_ns, Finding finding) {
-    finding.subject = kernel;
-    finding.cost_ns = total_ns / summary.gpus.size();
-    if (total_ns >= kNoteworthyShare * busy_ns) findings.push_back(std::move(finding));
-  };
-  for (uint32_t id = 0; id < activity.of_kernel_name.size(); ++id) {
-    const KernelShape& shape = activity.of_kernel_name[id];
-    if (shape.total_ns == 0) continue;
-    const std::string name = readable_kernel_name(activity.catalog[model::StringId{id}]);
-    // Collectives leave most of the GPU to other kernels on purpose, and nobody can change the
-    // kernels with which ROCm copies and fills.
-    if (RankTimes::is_collective_kernel(name) || name.starts_with("__amd_rocclr_")) continue;
-    if (shape.small_grid_ns > 0) {
-      raise(name, shape.unused_ns,
-            small_grid_finding(name, shape.workgroups, shape.compute_units, shape.small_grid_ns));
+constexpr double kSmallGridShare = 0.75;
+
+struct KernelUse {
+  uint64_t ns = 0;
+  uint64_t small_grid_ns = 0;
+  double unused_ns = 0;     // weighted by the share of compute units that had no workgroup
+  uint64_t workgroups = 0;  // of the last launch with a small grid
+  uint32_t compute_units = 0;
+};
+using KernelUses = std::map<model::StringId, KernelUse>;
+
+// Whatever its shape, a tiny kernel costs little more than its launch. Collectives leave most of
+// the GPU to other kernels on purpose.
+bool can_be_changed(const GpuWork& work, const Label& label) {
+  return label.engine == Engine::kKernel && work.ns() >= kTinyKernelNs &&
+         !label.traits.is_library && label.work_class != WorkClass::kCommunication &&
+         !label.operator_name.starts_with("aten::") && label.operator_name != "cublasLtMatmul";
+}
+
+// Compute units are unused only while all the kernels that run together leave them so.
+class GridSweep {
+ public:
+  GridSweep(const Labels& labels, uint32_t units, KernelUses& uses)
+      : labels_(labels), units_(units), uses_(uses) {}
+
+  void add(const GpuWork& work) {
+    if (labels_[work.label()].engine != Engine::kKernel) return;
+    advance_to(work.start);
+    if (work.size < 1 || work.size > kSmallGridShare * units_ || running_.size() >= units_) {
+      full_until_ = std::max(full_until_, work.end);
+    } else {
+      running_.push_back(&work);
     }
-    if (shape.spilling_ns > 0) {
-      raise(name, spill_share(shape.private_bytes) * shape.spilling_ns,
-            spill_finding(name, shape.private_bytes, shape.spilling_ns));
+  }
+
+  void advance_to(model::Time time) {
+    while (!running_.empty() && now_ < time) {
+      model::Time until = time;
+      double workgroups = 0;
+      for (const GpuWork* work : running_) {
+        until = std::min(until, work->end);
+        workgroups += work->size;
+      }
+      const model::Time from = std::max(now_, full_until_);
+      if (from < until && workgroups <= kSmallGridShare * units_) charge(until - from, workgroups);
+      now_ = until;
+      std::erase_if(running_, [until](const GpuWork* work) { return work->end <= until; });
     }
+    now_ = time;
+  }
+
+ private:
+  void charge(uint64_t ns, double workgroups) {
+    for (const GpuWork* work : running_) {
+      const Label& label = labels_[work->label()];
+      if (!can_be_changed(*work, label)) continue;
+      KernelUse& use = uses_[label.kernel];
+      use.small_grid_ns += ns;
+      use.unused_ns += ns * (1 - workgroups / units_) / static_cast<double>(running_.size());
+      use.workgroups = static_cast<uint64_t>(work->size);
+      use.compute_units = units_;
+    }
+  }
+
+  const Labels& labels_;
+  uint32_t units_;
+  KernelUses& uses_;
+  std::vector<const GpuWork*> running_;  // those with small grids
+  model::Time now_ = 0;
+  model::Time full_until_ = 0;
+};
+
+}  // namespace
+
+void find_launch_shape_problems(const SteadyState& steady, const Activity& activity) {
+  KernelUses uses;
+  for (const WorkLane* lane : steady.lanes) {
+    GridSweep sweep(steady.labels, activity.catalog[lane->device].compute_units, uses);
+    lane->for_steady_work([&](const GpuWork& work) {
+      sweep.add(work);
+      const Label& label = steady.labels[work.label()];
+      if (can_be_changed(work, label)) uses[label.kernel].ns += work.ns();
+    });
+    sweep.advance_to(~model::Time{0});
+  }
+  for (const auto& [kernel, use] : uses) {
+    const auto raise = [&, kernel = kernel](double total_ns, const auto& describe) {
+      if (!steady.is_noteworthy(total_ns)) return;
+      const std::string name = readable_kernel_name(activity.catalog[kernel]);
+      Finding finding = describe(name);
+      finding.subject = name;
+      finding.instance =
+          steady.instance_of([&](const Label& each) { return each.kernel == kernel; });
+      steady.add(total_ns, std::move(finding));
+    };
+    raise(use.unused_ns, [&, &use = use](const std::string& name) {
+      return small_grid_finding(name, use.workgroups, use.compute_units,
+                                steady.time(static_cast<double>(use.small_grid_ns)));
+    });
+    const uint32_t private_bytes = activity.private_bytes[model::index_of(kernel)];
+    raise(spill_share(private_bytes) * use.ns, [&, &use = use](const std::string& name) {
+      return spill_finding(name, private_bytes, steady.time(static_cast<double>(use.ns)));
+    });
   }
 }
 

@@ -1,17 +1,6 @@
 #include "analysis/summary/busy_time.h"
 
-#include <span>
-
 namespace waveprof::analysis {
-namespace {
-
-uint64_t length_of(std::span<const Interval> intervals) {
-  uint64_t length = 0;
-  for (const Interval& interval : intervals) length += interval.end - interval.start;
-  return length;
-}
-
-}  // namespace
 
 void merge_intervals(std::vector<Interval>& intervals) {
   const auto starts_earlier = [](const Interval& a, const Interval& b) {
@@ -31,18 +20,50 @@ void merge_intervals(std::vector<Interval>& intervals) {
   intervals.resize(kept);
 }
 
-void BusyTime::retire_oldest() {
-  merge_intervals(recent_);
-  if (recent_.size() <= kKept) return;
-  const size_t retired = recent_.size() - kKept;
-  retired_ns_ += length_of({recent_.data(), retired});
-  retired_until_ = std::max(retired_until_, recent_[retired - 1].end);
-  recent_.erase(recent_.begin(), recent_.begin() + retired);
+uint64_t overlap(std::span<const Interval> intervals, Interval interval) {
+  uint64_t covered = 0;
+  for (auto each = std::ranges::upper_bound(intervals, interval.start, {}, &Interval::end);
+       each != intervals.end() && each->start < interval.end; ++each) {
+    covered += std::min(each->end, interval.end) - std::max(each->start, interval.start);
+  }
+  return covered;
 }
 
-uint64_t BusyTime::busy_ns() {
-  merge_intervals(recent_);
-  return std::min(retired_ns_ + length_of(recent_), window_ns());
+std::vector<Interval> without(std::span<const Interval> intervals,
+                              std::span<const Interval> holes) {
+  std::vector<Interval> left;
+  for (Interval rest : intervals) {
+    for (auto hole = std::ranges::upper_bound(holes, rest.start, {}, &Interval::end);
+         hole != holes.end() && hole->start < rest.end; ++hole) {
+      if (hole->start > rest.start) left.push_back({rest.start, hole->start});
+      rest.start = hole->end;
+    }
+    if (rest.start < rest.end) left.push_back(rest);
+  }
+  return left;
+}
+
+BusySplit BusySweep::split(uint64_t most_ns) const {
+  const auto up_to = [&](Busy kind) { return std::min(covered_[model::index_of(kind)], most_ns); };
+  return {up_to(Busy::kCompute), up_to(Busy::kCommunication) - up_to(Busy::kCompute),
+          up_to(Busy::kCopy) - up_to(Busy::kCommunication)};
+}
+
+void BusyTime::retire_all_but(size_t count) {
+  if (!std::ranges::is_sorted(recent_, {}, &Recent::start)) {
+    std::ranges::stable_sort(recent_, {}, &Recent::start);
+  }
+  const size_t retired = recent_.size() - count;
+  for (const Recent& each : std::span(recent_).first(retired)) {
+    retired_.add(each.start, each.start + each.ns, each.kind);
+    retired_until_ = each.start;
+  }
+  recent_.erase(recent_.begin(), recent_.begin() + static_cast<ptrdiff_t>(retired));
+}
+
+BusySplit BusyTime::split() {
+  retire_all_but(0);
+  return retired_.split(window().length());
 }
 
 }  // namespace waveprof::analysis

@@ -114,6 +114,44 @@ void settle(std::vector<SampledFunction>& functions) {
   }
 }
 
+void settle(std::vector<WorkRow>& rows) {
+  const auto key = [](const WorkRow& row) { return std::tie(row.name, row.shapes, row.dtypes); };
+  join_rows(rows, key, [](WorkRow& sum, const WorkRow& other) {
+    sum.kind = std::max(sum.kind, other.kind);
+    sum.all += other.all;
+    sum.step += other.step;
+    sum.inside_ns += other.inside_ns;
+  });
+  std::ranges::stable_sort(rows, std::greater(), [](const WorkRow& row) { return row.all.ns; });
+}
+
+void settle(ModelRows& model) {
+  for (auto* rows : {&model.classes, &model.operators, &model.modules, &model.lines}) settle(*rows);
+  const auto key = [](const CollectiveRow& row) {
+    return std::tie(row.name, row.dtype, row.bytes, row.ranks);
+  };
+  join_rows(model.collectives, key, [](CollectiveRow& sum, const CollectiveRow& other) {
+    sum.calls += other.calls;
+    sum.ns += other.ns;
+    sum.quickest_ns = std::min(sum.quickest_ns, other.quickest_ns);
+  });
+  std::ranges::stable_sort(model.collectives, std::greater(), &CollectiveRow::ns);
+  std::ranges::sort(model.steps, {},
+                    [](const StepTimes& steps) { return std::pair(steps.median_ns, steps.start); });
+}
+
+// The times of a GPU and of a CPU do not add up, and the GPU's are kept.
+void add_model(ModelRows& sum, ModelRows& piece) {
+  if (piece.is_on_cpu && !sum.is_on_cpu) return;
+  if (sum.is_on_cpu && !piece.is_on_cpu) sum = {.is_on_cpu = false};
+  append(sum.classes, piece.classes);
+  append(sum.operators, piece.operators);
+  append(sum.modules, piece.modules);
+  append(sum.lines, piece.lines);
+  append(sum.collectives, piece.collectives);
+  append(sum.steps, piece.steps);
+}
+
 void add_life(Summary& sum, const Summary& piece) {
   if (piece.start == 0 && piece.command.empty()) return;
   const model::Time end = std::max(sum.start + sum.duration_ns, piece.start + piece.duration_ns);
@@ -138,7 +176,11 @@ void add_samples(Summary& sum, Summary& piece) {
 }
 
 void add_piece(Summary& sum, Summary& piece) {
+  if (!piece.gpus.empty()) {
+    sum.paused_ns = sum.gpus.empty() ? piece.paused_ns : std::min(sum.paused_ns, piece.paused_ns);
+  }
   add_life(sum, piece);
+  add_model(sum.model, piece.model);
   add_samples(sum, piece);
   append(sum.processes, piece.processes);
   sum.killed_by = std::max(sum.killed_by, piece.killed_by);
@@ -186,6 +228,7 @@ Summary merge_summaries(std::vector<Summary> pieces) {
   settle(sum.functions);
   sort_functions(sum, FunctionOrder::kUsual);
   settle(sum.processes);
+  settle(sum.model);
   keep_each_once(sum.notes);
   join_rows(sum.ranks, &RankUse::rank, add_rank);
   sum.imbalance = imbalance_of(sum.ranks);

@@ -2,11 +2,6 @@
 
 namespace waveprof::analysis {
 
-bool RankTimes::is_collective_kernel(std::string_view name) {
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("msccl");
-}
-
 void RankTimes::add_mpi_call(const model::Span& call, uint64_t duration) {
   const std::string_view name = catalog_[call.name];
   if (name.starts_with("MPI_Init") || name == "MPI_Finalize") return;

@@ -15,17 +15,13 @@ class RankTimes {
   explicit RankTimes(const model::Catalog& catalog) : catalog_(catalog) {}
 
   void add_mpi_call(const model::Span& call, uint64_t duration);
-  void add_kernel(const model::Kernel& kernel, uint64_t duration) {
-    std::optional<bool>& is_collective = at_id(is_collective_, kernel.name);
-    if (!is_collective) is_collective = is_collective_kernel(catalog_[kernel.name]);
-    RankUse& use = active(catalog_[kernel.device].process, kernel.start, kernel.end);
-    if (*is_collective) use.collective_ns += duration;
+  void add_kernel(const model::Kernel& kernel, uint64_t collective_ns) {
+    active(catalog_[kernel.device].process, kernel.start, kernel.end).collective_ns +=
+        collective_ns;
   }
 
   // A row for each process; merging summaries joins those of one rank.
   std::vector<RankUse> finish(std::span<const GpuUse> gpus);
-
-  static bool is_collective_kernel(std::string_view name);
 
  private:
   // An imported trace does not say when its process began and ended, so its events have to.
@@ -37,7 +33,6 @@ class RankTimes {
   }
 
   const model::Catalog& catalog_;
-  std::vector<std::optional<bool>> is_collective_;  // by name
   std::vector<RankUse> of_process_;
 };
 

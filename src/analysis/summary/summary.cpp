@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "analysis/call_tree.h"
+#include "analysis/steps/work_log.h"
 #include "analysis/summary/busy_time.h"
+#include "analysis/summary/model_rows.h"
 #include "analysis/summary/nesting.h"
 #include "analysis/summary/processes.h"
 #include "analysis/summary/ranks.h"
@@ -24,17 +26,22 @@ bool nests(const model::Span& span) {
 
 class Summarizer : public SummarySink {
  public:
-  explicit Summarizer(model::Catalog& catalog) : catalog_(catalog), ranks_(catalog) {}
+  Summarizer(model::Catalog& catalog, WorkLog* log)
+      : catalog_(catalog),
+        own_log_(catalog, WorkLog::kEnoughForSteps),
+        log_(log != nullptr ? *log : own_log_),
+        ranks_(catalog) {}
 
   bool wants(Table table) const override {
-    return table != Table::kCounterValues && table != Table::kSeriesPoints &&
-           table != Table::kPcSamples && table != Table::kAttributes;
+    return table != Table::kCounterValues && table != Table::kPcSamples &&
+           table != Table::kAttributes;
   }
 
   void on_spans(std::span<const model::Span> spans) override {
+    log_.add(spans);
     for (const model::Span& span : spans) {
       const uint64_t duration = duration_of(span, processes_.of(span.thread));
-      Timings::Sums& sums = timings_of(span.domain)[span.name];
+      Timings::Sums& sums = sums_of(span.domain, span.name);
       sums.domain = std::max(sums.domain, span.domain);
       if (span.domain == model::Domain::kMpi) ranks_.add_mpi_call(span, duration);
       sums.durations.add(duration);
@@ -53,10 +60,11 @@ class Summarizer : public SummarySink {
       kernels_[kernel.name].durations.add(duration);
       ++work.kernels;
       work.kernel_ns += duration;
-      ranks_.add_kernel(kernel, duration);
+      const Busy busy = log_.add(kernel, duration).busy();
+      ranks_.add_kernel(kernel, busy == Busy::kCommunication ? duration : 0);
       if (is_set(kernel.range)) at_id(of_scope_, kernel.range).gpu_ns += duration;
       if (is_set(kernel.caller)) at_id(of_scope_, kernel.caller).gpu_ns += duration;
-      if (duration > 0) at_id(busy_, kernel.device).add(kernel.start, kernel.end);
+      if (duration > 0) at_id(busy_, kernel.device).add(kernel.start, kernel.end, busy);
     }
   }
 
@@ -68,9 +76,15 @@ class Summarizer : public SummarySink {
       Timings::Sums& sums = copies_[catalog_.intern(name_of(copy.kind))];
       sums.durations.add(duration);
       sums.bytes += copy.bytes;
-      if (duration > 0 && model::is_set(copy.device))
-        at_id(busy_, copy.device).add(copy.start, copy.end);
+      if (is_set(copy.caller)) at_id(of_scope_, copy.caller).gpu_ns += duration;
+      if (!model::is_set(copy.device)) continue;
+      const Busy busy = log_.add(copy, duration).busy();
+      if (duration > 0) at_id(busy_, copy.device).add(copy.start, copy.end, busy);
     }
+  }
+
+  void on_series_points(std::span<const model::SeriesPoint> points) override {
+    for (const model::SeriesPoint& point : points) log_.add(point);
   }
 
   void on_allocations(std::span<const model::Allocation> allocations) override {
@@ -105,10 +119,9 @@ class Summarizer : public SummarySink {
     for (const model::CallTotal& total : totals) {
       if (total.calls == 0) continue;
       const model::Scope& scope = catalog_[total.scope];
-      Timings& timings = timings_of(scope.domain);
       if (model::is_set(scope.parent))
-        timings[catalog_[scope.parent].name].in_callees += total.total_ns;
-      Timings::Sums& sums = timings[scope.name];
+        sums_of(scope.domain, catalog_[scope.parent].name).in_callees += total.total_ns;
+      Timings::Sums& sums = sums_of(scope.domain, scope.name);
       sums.domain = scope.domain;
       sums.durations += model::Durations::of(total);
       at_id(of_scope_, total.scope).totalled_ns += total.total_ns;
@@ -116,6 +129,8 @@ class Summarizer : public SummarySink {
   }
 
   Summary finish() override {
+    log_.finish();
+    summary_.model = model_rows(log_);
     credit_scopes();
     summary_.kernels = kernels_.by_name(catalog_);
     summary_.api = api_.by_name(catalog_);
@@ -141,7 +156,7 @@ class Summarizer : public SummarySink {
   };
 
   struct ScopeTimes {
-    uint64_t gpu_ns = 0;       // of the kernels launched right in it
+    uint64_t gpu_ns = 0;       // of the work launched right in it
     uint64_t totalled_ns = 0;  // of the calls that the target added up
   };
 
@@ -157,6 +172,10 @@ class Summarizer : public SummarySink {
   Timings& timings_of(model::Domain domain) {
     if (model::is_range(domain)) return ranges_;
     return model::is_call(domain) ? calls_ : api_;
+  }
+
+  Timings::Sums& sums_of(model::Domain domain, model::StringId name) {
+    return model::is_range(domain) ? ranges_[log_.common_name(name)] : timings_of(domain)[name];
   }
 
   // A kernel counts for every scope around it, but once for a name that recurs on its path.
@@ -181,7 +200,7 @@ class Summarizer : public SummarySink {
     const std::vector<bool> is_recursive = tree.recursive_nodes();
     for (CallTree::Node node = 1; node < tree.size(); ++node) {
       const model::Scope& scope = labelled[tree.label(node)];
-      Timings::Sums& sums = timings_of(scope.domain)[scope.name];
+      Timings::Sums& sums = sums_of(scope.domain, scope.name);
       if (is_recursive[node]) {
         sums.repeated += model::at_id(totalled_ns, node);
       } else {
@@ -203,7 +222,10 @@ class Summarizer : public SummarySink {
 
   void describe_gpus() {
     for (uint32_t id = 0; id < busy_.size(); ++id) {
-      if (busy_[id].window_ns() == 0) continue;
+      const Interval window = busy_[id].window();
+      if (window.length() == 0) continue;
+      const BusySplit split = busy_[id].split();
+      const uint64_t paused_ns = overlap(log_.lane_of(model::DeviceId{id})->unrecorded, window);
       const model::Device& device = catalog_[model::DeviceId{id}];
       const model::Process& owner = catalog_[device.process];
       const bool is_ranked = (owner.flags & model::Process::kRanked) != 0;
@@ -211,8 +233,9 @@ class Summarizer : public SummarySink {
                                .index = device.index,
                                .pid = owner.pid,
                                .rank = is_ranked ? static_cast<int>(owner.rank) : -1,
-                               .busy_ns = busy_[id].busy_ns(),
-                               .window_ns = busy_[id].window_ns()});
+                               .busy_ns = split.busy_ns(),
+                               .window_ns = std::max(window.length() - paused_ns, split.busy_ns()),
+                               .split = split});
       if (busy_[id].late() > 0)
         catalog_.add_note("GPU work is far out of order, so busy time may count overlaps twice");
     }
@@ -234,6 +257,7 @@ class Summarizer : public SummarySink {
     summary_.start = lives_are_known ? oldest->start : all.first();
     if (!lives_are_known) end = all.last;
     summary_.duration_ns = end - std::min(end, summary_.start);
+    describe_pauses();
     for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
       if (catalog_[fact.name] == "signal") {
         summary_.killed_by =
@@ -242,7 +266,20 @@ class Summarizer : public SummarySink {
     }
   }
 
+  // Of the process that collected longest.
+  void describe_pauses() {
+    std::optional<uint64_t> least_ns;
+    for (const auto& [process, marks] : log_.marks()) {
+      const uint64_t ns =
+          overlap(marks.pauses(), {summary_.start, summary_.start + summary_.duration_ns});
+      least_ns = std::min(least_ns.value_or(ns), ns);
+    }
+    summary_.paused_ns = least_ns.value_or(0);
+  }
+
   model::Catalog& catalog_;
+  WorkLog own_log_;
+  WorkLog& log_;
   RankTimes ranks_;
   ProcessWork processes_;
   Summary summary_;
@@ -259,13 +296,13 @@ class Summarizer : public SummarySink {
 
 }  // namespace
 
-std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog) {
-  return std::make_unique<Summarizer>(catalog);
+std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog, WorkLog* log) {
+  return std::make_unique<Summarizer>(catalog, log);
 }
 
 Summary summarize(model::Source& source) {
   model::Catalog catalog;
-  Summarizer summarizer(catalog);
+  Summarizer summarizer(catalog, nullptr);
   source.read(catalog, summarizer);
   return summarizer.finish();
 }

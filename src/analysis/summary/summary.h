@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/summary/gpu_rows.h"
 #include "model/sink.h"
 #include "model/tally.h"
 
@@ -23,7 +24,7 @@ struct Timing {
   model::Durations durations;
   model::Domain domain{};    // of a span
   uint64_t bytes = 0;        // of copies
-  uint64_t gpu_ns = 0;       // of ranges and calls: the kernels launched inside them
+  uint64_t gpu_ns = 0;       // of ranges: the kernels launched inside; of calls, copies too
   uint64_t self_ns = 0;      // of calls: without the calls that they made
   uint64_t repeated_ns = 0;  // of ranges and calls: inside another of their name
 
@@ -53,7 +54,8 @@ struct GpuUse {
   uint32_t pid = 0;
   int rank = -1;
   uint64_t busy_ns = 0;    // while a kernel or a copy ran
-  uint64_t window_ns = 0;  // from the first of them to the last
+  uint64_t window_ns = 0;  // from the first of them to the last, without pauses of the collection
+  BusySplit split;
 };
 
 struct RankUse {
@@ -122,7 +124,8 @@ struct Summary {
   std::string command;
   model::Time start = 0;
   uint64_t duration_ns = 0;
-  int killed_by = 0;  // a signal
+  uint64_t paused_ns = 0;  // of that, while the collection was paused
+  int killed_by = 0;       // a signal
 
   // Largest first.
   std::vector<Timing> kernels;
@@ -134,6 +137,7 @@ struct Summary {
   std::vector<GpuUse> gpus;
   std::vector<RankUse> ranks;         // by rank
   std::vector<ProcessUse> processes;  // by rank, host and pid
+  ModelRows model;
   std::optional<Imbalance> imbalance;
   FunctionOrder order = FunctionOrder::kUsual;
 
@@ -154,13 +158,16 @@ struct Summary {
   std::vector<model::ResultTable> tables() const;
 };
 
+class WorkLog;
+
 // Memory grows with the number of names and stacks, not of events.
 class SummarySink : public model::Sink {
  public:
   virtual Summary finish() = 0;
 };
 
-std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog);
+// It fills and finishes `log`, if it is given one.
+std::unique_ptr<SummarySink> make_summary_sink(model::Catalog& catalog, WorkLog* log = nullptr);
 Summary summarize(model::Source& source);
 
 // Each process's own parts must be in one piece.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/summary/model_rows.h"
 #include "analysis/summary/summary.h"
 #include "base/files.h"
 #include "base/units.h"
@@ -98,7 +99,7 @@ ResultTable range_table(const Summary& summary) {
   const auto shortest = [](const Timing& row) { return row.durations.min; };
   return timing_table(
       "ranges", "Ranges", summary.ranges,
-      {share_of(summary.duration_ns, kNotInTerminal),
+      {share_of(summary.duration_ns - summary.paused_ns, kNotInTerminal),
        {"outermost_ns", "", kNanoseconds, &Timing::outermost_ns},
        {"gpu_ns", has_gpu_time ? "GPU time" : "", kNanoseconds, &Timing::gpu_ns, kDashForZero},
        {"", has_gpu_time ? "" : "Min", kNanoseconds, shortest, kNotOnPage}});
@@ -106,11 +107,17 @@ ResultTable range_table(const Summary& summary) {
 
 ResultTable call_table(const Summary& summary) {
   return timing_table("calls", "Calls", summary.calls,
-                      {share_of(summary.duration_ns, kNotInTerminal),
+                      {share_of(summary.duration_ns - summary.paused_ns, kNotInTerminal),
                        {"outermost_ns", "", kNanoseconds, &Timing::outermost_ns},
                        {"self_ns", "Self", kNanoseconds, &Timing::self_ns},
                        {"gpu_ns", launch_kernels(summary.calls) ? "GPU time" : "", kNanoseconds,
                         &Timing::gpu_ns, kNotInTerminal | kDashForZero}});
+}
+
+// A driver spins while it waits for the GPU, which says nothing of the program.
+bool is_in_gpu_driver(const SampledFunction& function) {
+  const std::string library = file_name(function.module);
+  return library.starts_with("libcuda.so") || library.starts_with("libhsa-runtime");
 }
 
 ResultTable function_table(const Summary& summary) {
@@ -137,19 +144,29 @@ ResultTable function_table(const Summary& summary) {
   if (summary.order == FunctionOrder::kTotal) return table;
   std::vector<size_t>& with_own_samples = table.terminal_rows.emplace();
   for (size_t row = 0; row < summary.functions.size(); ++row) {
-    if (summary.functions[row].self_samples > 0) with_own_samples.push_back(row);
+    const Row& function = summary.functions[row];
+    if (function.self_samples > 0 && (summary.gpus.empty() || !is_in_gpu_driver(function))) {
+      with_own_samples.push_back(row);
+    }
   }
   return table;
 }
 
 // People see a bar for each GPU instead.
 ResultTable gpu_table(const Summary& summary) {
-  return make_table<GpuUse>("gpus", "", summary.gpus,
-                            {{"name", "", kName, &GpuUse::name},
-                             {"index", "", kPlain, &GpuUse::index},
-                             {"pid", "", kPlain, &GpuUse::pid},
-                             {"busy_ns", "", kNanoseconds, &GpuUse::busy_ns},
-                             {"window_ns", "", kNanoseconds, &GpuUse::window_ns}});
+  const auto part = [](uint64_t BusySplit::* member) {
+    return [member](const GpuUse& row) { return row.split.*member; };
+  };
+  return make_table<GpuUse>(
+      "gpus", "", summary.gpus,
+      {{"name", "", kName, &GpuUse::name},
+       {"index", "", kPlain, &GpuUse::index},
+       {"pid", "", kPlain, &GpuUse::pid},
+       {"busy_ns", "", kNanoseconds, &GpuUse::busy_ns},
+       {"compute_ns", "", kNanoseconds, part(&BusySplit::compute_ns)},
+       {"exposed_communication_ns", "", kNanoseconds, part(&BusySplit::communication_ns)},
+       {"exposed_copy_ns", "", kNanoseconds, part(&BusySplit::copy_ns)},
+       {"window_ns", "", kNanoseconds, &GpuUse::window_ns}});
 }
 
 ResultTable rank_table(const Summary& summary) {
@@ -212,7 +229,7 @@ ResultTable process_table(const Summary& summary) {
 }  // namespace
 
 std::vector<ResultTable> Summary::tables() const {
-  std::vector<ResultTable> all;
+  std::vector<ResultTable> all = model_tables(model);
   for (const auto make : {gpu_table, rank_table, process_table, kernel_table, copy_table, api_table,
                           range_table, call_table, function_table}) {
     all.push_back(make(*this));

@@ -11,6 +11,7 @@
 #include "formats/recognise.h"
 #include "report/findings_view.h"
 #include "report/summary_view.h"
+#include "report/terminal.h"
 #include "trace/linked_source.h"
 #include "trace/passes/joined_passes.h"
 
@@ -33,8 +34,12 @@ std::string describe(capture::Capture& capture, bool has_passes = false) {
   if (bytes > kLargestDiagnosedBytes) return report::summary_text(analysis::summarize(source));
   model::Catalog catalog;
   const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);
-  return report::summary_text(diagnosis.summary) +
-         report::findings_text(diagnosis.findings, kFindingsShown);
+  const std::string text = report::summary_text(diagnosis.summary);
+  if (!diagnosis.findings.empty() || diagnosis.verdict.empty()) {
+    return text + report::findings_text(diagnosis.findings, kFindingsShown);
+  }
+  return text + "\n" +
+         report::wrap("Nothing stands out. " + diagnosis.verdict, 0, report::terminal_width());
 }
 
 }  // namespace

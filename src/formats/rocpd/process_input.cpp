@@ -145,6 +145,15 @@ void ProcessInput::read_paths() {
              const Scope row{scope(cells), catalog.intern(cells.text()), domain_of(cells.text())};
              scopes_[id] = catalog.add(row);
            });
+  for_each("waveprof_operation",
+           "SELECT id, parent_id, name, inputs, site, flags FROM [waveprof_operation@]",
+           [&](Cells cells) {
+             const uint64_t id = cells.integer();
+             const Operation row{operation(cells), catalog.intern(cells.text()),
+                                 catalog.intern(cells.text()), catalog.intern(cells.text()),
+                                 cells.narrow()};
+             operations_[id] = catalog.add(row);
+           });
   for_each("waveprof_stack",
            "SELECT id, parent_id, function, module, file, line, flags FROM [waveprof_stack@]",
            [&](Cells cells) {

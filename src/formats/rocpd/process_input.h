@@ -51,6 +51,7 @@ class ProcessInput {
   StreamId stream(Cells& cells);
   SymbolId symbol(Cells& cells) { return symbol(cells.integer()); }
   ScopeId scope(Cells& cells) { return scopes_[cells.integer()]; }
+  OperationId operation(Cells& cells) { return operations_[cells.integer()]; }
   StackId stack(Cells& cells) { return stacks_[cells.integer()]; }
   CodeObjectId code_object(Cells& cells) { return code_objects_[cells.integer()]; }
 
@@ -72,6 +73,7 @@ class ProcessInput {
   NumberMap<SymbolId> symbols_;
   NumberMap<CodeObjectId> code_objects_;
   NumberMap<ScopeId> scopes_;
+  NumberMap<OperationId> operations_;
   NumberMap<StackId> stacks_;
   Statement find_string_;
   Statement find_symbol_;

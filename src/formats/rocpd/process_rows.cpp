@@ -31,7 +31,7 @@ bool is_mark(const Span& span) {
   return (span.flags & Span::kMark) != 0;
 }
 
-// Gathers scopes or stacks, with all those around them.
+// Gathers scopes, operations or stacks, with all those around them.
 template <class Id>
 class Paths {
  public:
@@ -90,7 +90,12 @@ ProcessRows::Extras ProcessRows::extras(size_t event_id) const {
   }
   if (event_id < first_copy_) {
     const Kernel& row = trace.kernels[event_id - first_kernel_];
-    return {row.range, row.caller, row.graph, row.graph_node};
+    return {.range = row.range,
+            .caller = row.caller,
+            .graph = row.graph,
+            .graph_node = row.graph_node,
+            .operation = row.operation,
+            .marks = row.marks};
   }
   if (event_id < first_allocation_) {
     const Copy& row = trace.copies[event_id - first_copy_];
@@ -99,7 +104,9 @@ ProcessRows::Extras ProcessRows::extras(size_t event_id) const {
             .graph = row.graph,
             .graph_node = row.graph_node,
             .source_memory = row.source_memory,
-            .destination_memory = row.destination_memory};
+            .destination_memory = row.destination_memory,
+            .operation = row.operation,
+            .marks = row.marks};
   }
   if (event_id >= first_point_) return {};
   const Allocation& row = trace.allocations[event_id - first_allocation_];
@@ -235,6 +242,14 @@ const std::vector<ScopeId>& ProcessRows::scopes() {
   }
   for (const CallTotal& row : trace.call_totals) used.add(row.scope);
   return scopes_.emplace(used.sorted());
+}
+
+const std::vector<OperationId>& ProcessRows::operations() {
+  if (operations_) return *operations_;
+  Paths<OperationId> used(catalog);
+  for (const Kernel& row : trace.kernels) used.add(row.operation);
+  for (const Copy& row : trace.copies) used.add(row.operation);
+  return operations_.emplace(used.sorted());
 }
 
 const std::vector<StackId>& ProcessRows::stacks() {

@@ -35,6 +35,8 @@ class ProcessRows {
     uint32_t depth;
     MemoryKind source_memory;
     MemoryKind destination_memory;
+    OperationId operation;
+    OperatorMarks marks;
 
     bool operator==(const Extras&) const = default;
   };
@@ -115,6 +117,7 @@ class ProcessRows {
   const Numbered<CodeObject>& code_objects();
   const Numbered<CodeNumbers::Entry>& symbols();
   const std::vector<ScopeId>& scopes();
+  const std::vector<OperationId>& operations();
   const std::vector<StackId>& stacks();
   const std::vector<Track>& tracks();
   const SpillVector<Instant>& instants();
@@ -147,6 +150,7 @@ class ProcessRows {
   std::optional<Numbered<CodeObject>> code_objects_;
   std::optional<Numbered<CodeNumbers::Entry>> symbols_;
   std::optional<std::vector<ScopeId>> scopes_;
+  std::optional<std::vector<OperationId>> operations_;
   std::optional<std::vector<StackId>> stacks_;
   std::optional<SpillVector<Instant>> instants_;
   std::optional<SpillVector<const Span*>> regions_;

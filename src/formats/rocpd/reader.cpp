@@ -144,7 +144,16 @@ class EventReader {
     if constexpr (requires { row.graph; }) {
       row.graph = cells.integer();
       row.graph_node = cells.integer();
+      row.operation = input_.operation(cells);
+      row.marks = cells.narrow();
     }
+  }
+
+  // What read_launch_extras() takes for a kernel or a copy.
+  std::string work_extras() const {
+    return fmt::format(
+        "x.range_id, x.caller_id, x.graph_exec_id, x.graph_node_id, {}",
+        input_.has("waveprof_operation") ? "x.operation_id, x.operator_marks" : "0, 0");
   }
 
   void read_kernels() {
@@ -155,7 +164,7 @@ class EventReader {
                          "t.workgroup_size_z, t.group_segment_size, t.private_segment_size, "
                          "t.kernel_id, t.agent_id, t.stream_id, t.tid, t.region_name_id{}",
                          has_graphs ? ", t.graph_exec_id, t.graph_node_id" : ""),
-             "x.range_id, x.caller_id, x.graph_exec_id, x.graph_node_id", [&](Cells cells) {
+             work_extras(), [&](Cells cells) {
                Kernel row{cells.integer(), cells.integer(), cells.integer(), cells.integer(),
                           cells.integer()};
                row.grid_x = cells.integer();
@@ -183,9 +192,7 @@ class EventReader {
     for_each("rocpd_memory_copy",
              "t.start, t.end, e.stack_id, t.size, t.queue_id, t.src_address, t.dst_address, "
              "t.name_id, t.src_agent_id, t.dst_agent_id, t.stream_id, t.tid, t.region_name_id",
-             "x.range_id, x.caller_id, x.graph_exec_id, x.graph_node_id, x.source_memory, "
-             "x.destination_memory",
-             [&](Cells cells) {
+             work_extras() + ", x.source_memory, x.destination_memory", [&](Cells cells) {
                Copy row{cells.integer(), cells.integer(), cells.integer(), cells.integer(),
                         cells.integer()};
                row.source_address = cells.integer();

@@ -25,6 +25,8 @@ RocpdTable extras() {
       .integer("depth", extra<&Extras::depth>)
       .integer("source_memory", extra<&Extras::source_memory>)
       .integer("destination_memory", extra<&Extras::destination_memory>)
+      .integer("operation_id", extra<&Extras::operation>)
+      .integer("operator_marks", extra<&Extras::marks>)
       .done();
 }
 
@@ -40,6 +42,22 @@ RocpdTable scopes() {
       .integer("parent_id", parent_of)
       .text("name", [](ScopeId id, ProcessRows& process) { return process.catalog[id].name; })
       .text("category", category)
+      .done();
+}
+
+template <auto member>
+constexpr auto of_operation =
+    [](OperationId id, ProcessRows& process) { return process.catalog[id].*member; };
+
+RocpdTable operations() {
+  return sql_table<ProcessRows>("waveprof_operation", rows_of<&ProcessRows::operations>)
+      .integer("id", itself)
+      .with(guid_column())
+      .integer("parent_id", parent_of)
+      .text("name", of_operation<&Operation::name>)
+      .text("inputs", of_operation<&Operation::details>)
+      .text("site", of_operation<&Operation::site>)
+      .integer("flags", of_operation<&Operation::flags>)
       .done();
 }
 
@@ -168,7 +186,7 @@ RocpdTable waits() {
 }  // namespace
 
 std::vector<RocpdTable> waveprof_tables() {
-  return {extras(),  scopes(),      stacks(),     cpu_samples(),
+  return {extras(),  scopes(),      operations(), stacks(), cpu_samples(),
           off_cpu(), call_totals(), pc_samples(), waits()};
 }
 

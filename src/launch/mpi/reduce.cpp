@@ -22,8 +22,33 @@ void fields(analysis::SampledFunction& row, auto& visit) {
 }
 
 void fields(analysis::GpuUse& row, auto& visit) {
-  auto& [name, index, pid, rank, busy, window] = row;
-  visit(name, index, pid, rank, busy, window);
+  auto& [name, index, pid, rank, busy, window, split] = row;
+  visit(name, index, pid, rank, busy, window, split);
+}
+
+void fields(analysis::WorkRow& row, auto& visit) {
+  auto& [name, shapes, dtypes, kind, all, step, inside] = row;
+  visit(name, shapes, dtypes, kind, all, step, inside);
+}
+
+void fields(analysis::CollectiveRow& row, auto& visit) {
+  auto& [name, dtype, bytes, ranks, calls, ns, quickest] = row;
+  visit(name, dtype, bytes, ranks, calls, ns, quickest);
+}
+
+void fields(analysis::SlowStep& row, auto& visit) {
+  auto& [number, start, duration, difference] = row;
+  visit(number, start, duration, difference);
+}
+
+void fields(analysis::StepTimes& row, auto& visit) {
+  auto& [found_by, count, warm_up, start, median, min, max, mean, split, effort, slow] = row;
+  visit(found_by, count, warm_up, start, median, min, max, mean, split, effort, slow);
+}
+
+void fields(analysis::ModelRows& rows, auto& visit) {
+  auto& [classes, operators, modules, lines, collectives, steps, is_on_cpu] = rows;
+  visit(classes, operators, modules, lines, collectives, steps, is_on_cpu);
 }
 
 void fields(analysis::RankUse& row, auto& visit) {
@@ -43,12 +68,12 @@ void fields(model::Loss& row, auto& visit) {
 
 // The imbalance and the order are not sent, since merging sets them anew.
 void fields(analysis::Summary& summary, auto& visit) {
-  auto& [command, start, duration, killed_by, kernels, api, copies, ranges, calls, functions, gpus,
-         ranks, processes, imbalance, order, event, samples, sampled, blocked, preempted,
-         allocations, allocated, loss, notes, complete] = summary;
-  visit(command, start, duration, killed_by, kernels, api, copies, ranges, calls, functions, gpus,
-        ranks, processes, event, samples, sampled, blocked, preempted, allocations, allocated, loss,
-        notes, complete);
+  auto& [command, start, duration, paused, killed_by, kernels, api, copies, ranges, calls,
+         functions, gpus, ranks, processes, model, imbalance, order, event, samples, sampled,
+         blocked, preempted, allocations, allocated, loss, notes, complete] = summary;
+  visit(command, start, duration, paused, killed_by, kernels, api, copies, ranges, calls, functions,
+        gpus, ranks, processes, model, event, samples, sampled, blocked, preempted, allocations,
+        allocated, loss, notes, complete);
 }
 
 // Moves values to or from bytes. Both ends are the same program, so the layout needs no version.

@@ -75,6 +75,7 @@ void write_finding_fields(JsonWriter& json, const analysis::Investigation& inves
       write_idle(json, investigation.catalog, idle);
   }
   json.end_array();
+  json.field("verdict", investigation.verdict());
   json.key("notes").values(investigation.notes);
 }
 

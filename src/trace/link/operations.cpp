@@ -41,7 +41,7 @@ void OperationLinker::find_calls(Launches& launches) {
     for (auto& [id, thread] : threads_) {
       std::reverse(thread.spans.begin(), thread.spans.end());
       std::stable_sort(thread.spans.begin(), thread.spans.end(), [](const auto& a, const auto& b) {
-        return std::tie(a.start, b.end) < std::tie(b.start, a.end);
+        return std::tie(a.start, b.end, b.is_python) < std::tie(b.start, a.end, a.is_python);
       });
     }
     for (auto& [process, of_process] : launches) {
@@ -65,8 +65,10 @@ void OperationLinker::advance(ThreadId id, Time time) {
 }
 
 void OperationLinker::enter(ThreadId id, OfThread& thread, const HeldSpan& span) {
-  close_all_before(thread.operators, span.start, span.start == span.end);
-  close_all_before(thread.python, span.start, span.start == span.end);
+  // Times are rounded, so a span may seem to begin just before the one before it ends.
+  const Time middle = span.start + (std::max(span.start, span.end) - span.start) / 2;
+  close_all_before(thread.operators, middle, span.start == span.end);
+  close_all_before(thread.python, middle, span.start == span.end);
   if (span.is_python) {
     const PythonSites::Context outer = thread.python.empty() ? 0 : thread.python.back().context;
     return thread.python.push_back({span.start, span.end, python_.inside(outer, span.name)});

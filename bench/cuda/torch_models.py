@@ -1,0 +1,46 @@
+"""Prints the milliseconds that a real model takes.
+
+usage: torch_models.py decode    64 tokens, one by one, of an 8-layer Llama: bound by the host
+       torch_models.py train     a training step of GPT-2: bound by the GPU
+
+It gets ready, and then measures once for each line on its input. So the runs of several tools can
+take turns without paying for their imports again.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+import transformers
+
+
+def decode() -> Callable[[], object]:
+    sizes = {"hidden_size": 1024, "intermediate_size": 2816, "num_attention_heads": 16}
+    config = transformers.LlamaConfig(num_hidden_layers=8, **sizes)
+    model = transformers.LlamaForCausalLM(config).to("cuda", torch.bfloat16).eval()
+    prompt = torch.randint(30_000, (1, 32), device="cuda")
+    return lambda: model.generate(prompt, min_new_tokens=64, max_new_tokens=64, do_sample=False)
+
+
+def train() -> Callable[[], object]:
+    model = transformers.GPT2LMHeadModel(transformers.GPT2Config()).to("cuda", torch.bfloat16)
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+    batch = torch.randint(30_000, (16, 1024), device="cuda")
+
+    def step() -> None:
+        model(batch, labels=batch).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+work = decode() if sys.argv[1] == "decode" else train()
+for _ in sys.stdin:
+    work()
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    work()
+    torch.cuda.synchronize()
+    print("took", (time.perf_counter() - start) * 1000, flush=True)

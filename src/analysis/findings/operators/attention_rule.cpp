@@ -1,0 +1,187 @@
+// Finds attention that writes its scores to memory: a batch of matrix products, a softmax over the
+// result, and another product that takes it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/findings/operators/suspects.h"
+#include "analysis/operators/input_facts.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace waveprof::analysis {
+namespace {
+
+constexpr size_t kMostCallsBetween = 24;
+// One head of one sequence is no batch, and is told from a router's logits by its size.
+constexpr double kLeastLoneLength = 256;
+// Of the matrix peak, as fused kernels reach it.
+constexpr double kFusedShare = 0.35;
+
+// The matrix of scores, either way round.
+struct Scores {
+  Scores(double batch, double rows, double columns)
+      : batch(batch), shorter(std::min(rows, columns)), longer(std::max(rows, columns)) {}
+
+  double batch;
+  double shorter;
+  double longer;
+
+  auto operator<=>(const Scores&) const = default;
+};
+
+Scores result_of(const MatrixProduct& product) {
+  return {product.batch, product.m, product.n};
+}
+
+bool may_be_softmax(const Label& label, const Label& product, const model::Catalog& catalog) {
+  if (label.operator_name.find("log_softmax") != std::string_view::npos) return false;
+  if (label.work_class == WorkClass::kSoftmax || label.operator_name == "aten::exp") return true;
+  if (label.work_class != WorkClass::kFused) return false;
+  // XLA's kernels do not say what is fused into them, so there the shapes decide alone.
+  return (!label.has_operator() && product.work->product) ||
+         catalog[label.kernel].find("softmax") != std::string_view::npos;
+}
+
+bool can_come_between(const Label& label) {
+  return !multiplies_matrices(label.work_class) && label.work_class != WorkClass::kEmbedding &&
+         label.work_class != WorkClass::kNormalization && !label.is_in_optimizer;
+}
+
+class AttentionFinder {
+ public:
+  explicit AttentionFinder(const SteadyState& steady) : steady_(steady), suspects_(steady) {}
+
+  void add(const OperatorCall& call) {
+    const Label& label = *call.label;
+    if (label.work_class == WorkClass::kGemm) {
+      if (!calls_.empty() && completes_attention(call)) return take(call);
+      calls_.assign(1, call);
+      softmaxes_ = 0;
+    } else if (!calls_.empty() && can_come_between(label) && calls_.size() < kMostCallsBetween) {
+      calls_.push_back(call);
+      if (!may_be_softmax(label, *calls_[0].label, steady_.labels.catalog())) return;
+      ++softmaxes_;
+      softmax_ns_ = call.ns;
+    } else {
+      calls_.clear();
+    }
+  }
+
+  void finish(Explained& explained) {
+    for (const OperatorTotal& total : steady_.operators) {
+      if (total.label->is_backward && !taken_.contains(total.label->operation) &&
+          touches_scores(*total.label->work)) {
+        blame(*total.label, total.calls, total.ns);
+      }
+    }
+    if (suspects_.is_noteworthy()) suspects_.raise(describe(), explained);
+  }
+
+ private:
+  bool completes_attention(const OperatorCall& call) const {
+    const Label& second = *call.label;
+    const Label& first = *calls_[0].label;
+    if (softmaxes_ == 0) return false;
+    if (!first.work->product || !second.work->product) {
+      // A loss has two softmaxes between its products, the forward one and the backward one, and a
+      // router's is much smaller than the experts' product.
+      if (!first.has_operator()) return softmaxes_ == 1 && 4 * softmax_ns_ >= call.ns;
+      return first.operator_name.ends_with("bmm") && second.operator_name.ends_with("bmm");
+    }
+    const Scores scores = result_of(*first.work->product);
+    const MatrixProduct& next = *second.work->product;
+    const bool is_lone = scores.batch == 1;
+    if (is_lone && (scores.shorter < kLeastLoneLength || first.is_backward != second.is_backward)) {
+      return false;
+    }
+    return scores == Scores(next.batch, next.m, next.k) ||
+           scores == Scores(next.batch, next.k, next.n);
+  }
+
+  void take(const OperatorCall& last) {
+    calls_.push_back(last);
+    for (const OperatorCall& call : calls_) {
+      blame(*call.label, 1, call.ns);
+      taken_.insert(call.label->operation);
+    }
+    const Label& first = *calls_[0].label;
+    if (const std::optional<MatrixProduct>& product = first.work->product) {
+      all_scores_.insert(result_of(*product));
+      if (product->batch * product->m * product->n > most_.batch * most_.m * most_.n) {
+        most_ = *product;
+        type_ = first.work->type;
+      }
+    }
+    const model::Catalog& catalog = steady_.labels.catalog();
+    for (auto id = first.operation; model::is_set(id); id = catalog[id].parent) {
+      is_fallback_ |= catalog[catalog[id].name].ends_with("dot_product_attention_math");
+    }
+    calls_.clear();
+  }
+
+  // Only the products' arithmetic is left in a fused kernel.
+  void blame(const Label& label, uint64_t calls, uint64_t ns) {
+    auto left_ns = label.work_class == WorkClass::kGemm ? static_cast<double>(ns) : 0;
+    const Peaks* peaks = steady_.labels.peaks_of(label);
+    const double peak = peaks != nullptr ? peaks->of_type(label.work->type.name) : 0;
+    if (label.work->demand && peak > 0) {
+      left_ns = std::min(left_ns, calls * label.work->demand->flops / (kFusedShare * peak));
+    }
+    suspects_.add(label, calls, ns, static_cast<double>(ns) - left_ns);
+  }
+
+  bool touches_scores(const OperatorWork& work) const {
+    if (work.product && all_scores_.contains(result_of(*work.product))) return true;
+    return std::ranges::any_of(work.arguments.inputs, [this](const trace::Argument& input) {
+      if (input.shape.size() < 2) return false;
+      const auto rows = static_cast<double>(input.shape.end()[-2]);
+      const auto columns = static_cast<double>(input.shape.back());
+      return rows * columns > 0 &&
+             all_scores_.contains({elements_of(input) / (rows * columns), rows, columns});
+    });
+  }
+
+  Finding describe() const {
+    Finding finding{"unfused-attention", "Attention is not fused",
+                    fmt::format("Matrix products, a softmax and the steps around it take {}{}.",
+                                steady_.time_and_share(suspects_.ns), suspects_.places.in_words())};
+    if (most_.batch > 0) {
+      finding.evidence += fmt::format(
+          " Each of them reads or writes the scores, [{:.0f},{:.0f},{:.0f}] or {}, which a fused "
+          "kernel never stores.",
+          most_.batch, most_.m, most_.n,
+          format_bytes(most_.batch * most_.m * most_.n * type_.bytes));
+    }
+    finding.advice =
+        is_fallback_
+            ? "scaled_dot_product_attention fell back to its math path. Call it under "
+              "sdpa_kernel(SDPBackend.FLASH_ATTENTION) to see why: most often the type, a mask, or "
+              "a head width that is no multiple of 8."
+            : "Use torch.nn.functional.scaled_dot_product_attention. In transformers, pass "
+              "attn_implementation=\"sdpa\"; in diffusers, use AttnProcessor2_0; in JAX, "
+              "jax.nn.dot_product_attention.";
+    return finding;
+  }
+
+  const SteadyState& steady_;
+  Suspects suspects_;
+  std::vector<OperatorCall> calls_;  // since the last product
+  size_t softmaxes_ = 0;             // among those
+  uint64_t softmax_ns_ = 0;          // of the last
+  std::set<Scores> all_scores_;
+  Explained taken_;
+  MatrixProduct most_;
+  trace::DataType type_;
+  bool is_fallback_ = false;
+};
+
+}  // namespace
+
+void find_unfused_attention(const SteadyState& steady, Explained& explained) {
+  AttentionFinder finder(steady);
+  steady.for_each_call([&](const OperatorCall& call) { finder.add(call); });
+  finder.finish(explained);
+}
+
+}  // namespace waveprof::analysis

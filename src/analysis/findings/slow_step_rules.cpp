@@ -1,0 +1,125 @@
+// Findings about the slow steps that are set apart from the steady state.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/findings/host_work.h"
+#include "analysis/findings/rules.h"
+#include "analysis/steps/slow_steps.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace waveprof::analysis {
+namespace {
+
+// With dynamic shapes, torch.compile compiles once for the first shape and once more for all.
+constexpr size_t kUsualCompilations = 2;
+
+struct SlowOnes {
+  std::vector<const Step*> steps;  // the slowest first
+  uint64_t extra_ns = 0;
+
+  void add(const Step& step, uint64_t median_ns) {
+    const auto place = std::ranges::upper_bound(steps, step.ns, std::greater(), &Step::ns);
+    steps.insert(place, &step);
+    extra_ns += step.ns - std::min(step.ns, median_ns);
+  }
+
+  // "Steps 4, 7 and 2 more"
+  std::string names() const {
+    constexpr size_t kMostNamed = 5;
+    std::vector<std::string> numbers;
+    for (const Step* step : std::span(steps).first(std::min(steps.size(), kMostNamed))) {
+      numbers.push_back(std::to_string(step->number));
+    }
+    const size_t more = steps.size() - numbers.size();
+    return (steps.size() > 1 ? "Steps " : "Step ") + join(numbers, ", ") +
+           (more > 0 ? fmt::format(" and {} more", more) : "");
+  }
+};
+
+// What the launching thread did while the GPU was idle in that step.
+std::string describe_host(const WorkLane& lane, const Step& step, uint64_t extra_ns,
+                          const Activity& activity) {
+  ThreadIntervals gaps;
+  model::Time busy_until = step.time.start;
+  model::ThreadId thread{};
+  for (const GpuWork& work : lane.work_in(step.time)) {
+    thread = work.thread;
+    if (work.start > busy_until) gaps[thread].push_back({busy_until, work.start});
+    busy_until = std::max(busy_until, work.end);
+  }
+  if (busy_until < step.time.end) gaps[thread].push_back({busy_until, step.time.end});
+  const HostWork work = name_host_work(activity, gaps);
+  if (2 * work.total_ns < extra_ns) return "";
+  if (work.is_sampled()) return ", while the host runs " + work.code.place;
+  if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
+  return ", while the host is in " + brief_name(work.spans[0].first);
+}
+
+std::string compare(const SlowOnes& slow, const Steps& steps) {
+  return fmt::format("{} took {}{}, against a median of {}", slow.names(),
+                     slow.steps.size() > 1 ? "up to " : "", format_duration(slow.steps[0]->ns),
+                     format_duration(steps.median_ns));
+}
+
+Finding recompilation(const SlowOnes& slow, const Steps& steps) {
+  return {.rule = "recompilation",
+          .title = "torch.compile keeps compiling",
+          .evidence = fmt::format("{}, as the compiler ran in {}. That adds {} in all.",
+                                  compare(slow, steps), slow.steps.size() > 1 ? "each" : "it",
+                                  format_duration(slow.extra_ns)),
+          .advice =
+              "Run with TORCH_LOGS=recompiles to see which guard fails. For sizes that vary, "
+              "pass dynamic=True, mark them with torch._dynamo.mark_dynamic, or pad them to "
+              "a few. Pass numbers that change as tensors.",
+          .cost_ns = slow.extra_ns,
+          .subject = "torch.compile",
+          .instance = slow.steps[0]->time};
+}
+
+}  // namespace
+
+void find_slow_steps(const SteadyState& steady, const Activity& activity,
+                     std::vector<Finding>& findings) {
+  // Ranks wait for each other, so one's slow steps are everybody's.
+  if (steady.steps == 0) return;
+  const WorkLane& lane = *steady.lanes[0];
+  if (!lane.steps) return;
+  const Steps& steps = *lane.steps;
+  SlowOnes compiling;
+  SlowOnes others;
+  size_t early_compilations = 0;
+  uint64_t all_ns = 0;
+  for (const Step& step : steps.all) {
+    const bool is_early = step.role == Step::Role::kWarmUp;
+    if (step.compiles && (is_early ? ++early_compilations > kUsualCompilations : step.is_slow())) {
+      compiling.add(step, steps.median_ns);
+    } else if (step.role == Step::Role::kSlow) {
+      others.add(step, steps.median_ns);
+    }
+    if (!is_early) all_ns += step.ns;
+  }
+  if (!compiling.steps.empty() && compiling.extra_ns >= kNoteworthyShare * all_ns) {
+    findings.push_back(recompilation(compiling, steps));
+  }
+  if (others.steps.empty() || others.extra_ns < 2 * kNoteworthyShare * all_ns) return;
+  const Step& slowest = *others.steps[0];
+  const bool recurs = others.steps.size() > 1;
+  findings.push_back(
+      {.rule = "slow-steps",
+       .title = recurs ? "Some steps are much slower than the rest"
+                       : fmt::format("Step {} is much slower than the rest", slowest.number),
+       .evidence =
+           fmt::format("{}. In step {}, {}{}.", compare(others, steps), slowest.number,
+                       describe_slowness(lane, steps, slowest, steady.labels),
+                       describe_host(lane, slowest, slowest.ns - steps.median_ns, activity)),
+       .advice = "If that is logging, evaluation or a checkpoint, do it less often or on another "
+                 "thread. If it is a new shape, pad the inputs to a few sizes. If it is another "
+                 "rank, record that one too.",
+       // Nothing says that what happened once will happen again.
+       .cost_ns = recurs ? others.extra_ns : 0,
+       .instance = slowest.time});
+}
+
+}  // namespace waveprof::analysis

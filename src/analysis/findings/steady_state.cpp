@@ -1,0 +1,124 @@
+#include "analysis/findings/steady_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/steps/slow_steps.h"
+#include "base/units.h"
+
+namespace waveprof::analysis {
+namespace {
+
+// A GPU that only sets something up has no steps, and says nothing about the others' steady state.
+std::vector<const WorkLane*> lanes_that_matter(const WorkLog& log) {
+  std::vector<const WorkLane*> all;
+  std::vector<const WorkLane*> with_steps;
+  uint64_t all_ns = 0;
+  uint64_t with_steps_ns = 0;
+  for (const WorkLane& lane : log.lanes) {
+    if (log.is_on_cpu() || lane.work.empty()) continue;
+    uint64_t ns = 0;
+    for (const GpuWork& work : lane.work) ns += work.ns();
+    all.push_back(&lane);
+    all_ns += ns;
+    if (!lane.steps) continue;
+    with_steps.push_back(&lane);
+    with_steps_ns += ns;
+  }
+  return with_steps_ns >= (1 - kNoteworthyShare) * all_ns ? with_steps : all;
+}
+
+}  // namespace
+
+SteadyState::SteadyState(const WorkLog& log, std::vector<Finding>& findings)
+    : labels(log.labels), lanes(lanes_that_matter(log)), findings_(findings) {
+  for (const WorkLane* lane : lanes) {
+    const WorkInTime work(*lane, lane->steady, labels);
+    totals.insert(totals.end(), work.totals.all().begin(), work.totals.all().end());
+    split.compute_ns += work.split.compute_ns;
+    split.communication_ns += work.split.communication_ns;
+    split.copy_ns += work.split.copy_ns;
+    for (const Interval& time : lane->steady) window_ns += time.length();
+    steps += lane->steps ? lane->steps->steady_count : 0;
+  }
+  if (!std::ranges::all_of(lanes, [](const WorkLane* lane) { return lane->steps.has_value(); })) {
+    steps = 0;
+  }
+  operators = total_by_operator(labels, totals);
+}
+
+void SteadyState::for_each_call(const std::function<void(const OperatorCall&)>& visit) const {
+  for (const WorkLane* lane : lanes) {
+    OperatorCall call;
+    bool has_mark = false;
+    lane->for_steady_work([&](const GpuWork& work) {
+      const Label& label = labels[work.label()];
+      if (label.work_class == WorkClass::kCommunication) return;
+      if (call.label == nullptr || call.label->operation != label.operation ||
+          (has_mark && work.starts_call)) {
+        if (call.label != nullptr) visit(call);
+        call = {&label, {work.start, work.end}};
+        has_mark = false;
+      }
+      has_mark |= work.starts_call;
+      call.time.end = std::max(call.time.end, work.end);
+      call.ns += work.ns();
+    });
+    if (call.label != nullptr) visit(call);
+  }
+}
+
+Interval SteadyState::instance_of(const std::function<bool(const Label&)>& is_wanted) const {
+  Interval longest;
+  const auto consider = [&](const GpuWork& work) {
+    if (work.ns() > longest.length() && is_wanted(labels[work.label()])) {
+      longest = {work.start, work.end};
+    }
+  };
+  for (const WorkLane* lane : lanes) {
+    if (lane->steps) std::ranges::for_each(lane->work_in(lane->steps->typical), consider);
+    if (longest.length() == 0) lane->for_steady_work(consider);
+    if (longest.length() > 0) break;
+  }
+  return longest;
+}
+
+double SteadyState::share_of_one(double total) const {
+  return total / static_cast<double>(steps > 0 ? steps : lanes.size());
+}
+
+std::string SteadyState::time(double total_ns) const {
+  return format_duration(share_of_one(total_ns)) + (steps > 0 ? " a step" : "");
+}
+
+std::string SteadyState::time_and_share(double total_ns) const {
+  return fmt::format("{} ({}{})", time(total_ns), format_percent(total_ns / window_ns),
+                     steps > 0 ? "" : " of the time from the GPU's first work to its last");
+}
+
+std::string SteadyState::count(uint64_t total, std::string_view noun) const {
+  if (steps == 0) return format_counted(total, noun);
+  if (total < steps) return fmt::format("{} in {} steps", format_counted(total, noun), steps);
+  return format_counted(std::llround(share_of_one(static_cast<double>(total))), noun) + " a step";
+}
+
+// Without steps, the time in which the GPU is idle may well be start-up.
+bool SteadyState::is_noteworthy(double total_ns) const {
+  return total_ns > 0 && total_ns >= kNoteworthyShare * (steps > 0 ? window_ns : split.busy_ns());
+}
+
+void SteadyState::add(double total_ns, Finding finding) const {
+  finding.cost_ns = static_cast<uint64_t>(total_ns / static_cast<double>(lanes.size()));
+  if (steps > 0) finding.step_cost_ns = static_cast<uint64_t>(share_of_one(total_ns));
+  findings_.push_back(std::move(finding));
+}
+
+bool SteadyState::add_if_noteworthy(double total_ns, Finding finding) const {
+  if (!is_noteworthy(total_ns)) return false;
+  add(total_ns, std::move(finding));
+  return true;
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,53 @@
+// The part of a trace that findings are about: its steady steps, or without steps all of it.
+#pragma once
+
+#include <functional>
+
+#include "analysis/findings/finding.h"
+#include "analysis/steps/work_log.h"
+
+namespace waveprof::analysis {
+
+// The pieces of work that one call of an operator launched, or a kernel without an operator.
+struct OperatorCall {
+  const Label* label = nullptr;
+  Interval time;
+  uint64_t ns = 0;
+};
+
+// Its times are added up over the GPUs.
+class SteadyState {
+ public:
+  SteadyState(const WorkLog& log, std::vector<Finding>& findings);
+
+  const Labels& labels;
+  std::vector<const WorkLane*> lanes;
+  std::vector<OperatorTotal> operators;
+  std::vector<LabelTotal> totals;
+  BusySplit split;
+  uint64_t window_ns = 0;
+  uint64_t steps = 0;  // 0 unless every lane has some
+
+  // In order, one lane after another.
+  void for_each_call(const std::function<void(const OperatorCall&)>& visit) const;
+  // The longest such piece of work in a typical step.
+  Interval instance_of(const std::function<bool(const Label&)>& is_wanted) const;
+
+  // For sentences: "12.3 ms a step", "12.3 ms a step (41.0%)" and "310 kernels a step".
+  std::string time(double total_ns) const;
+  std::string time_and_share(double total_ns) const;
+  std::string count(uint64_t total, std::string_view noun) const;
+
+  // Whether saving so much of the GPU's own work would matter.
+  bool is_noteworthy(double total_ns) const;
+  // Keeps the finding, with the cost for the average GPU.
+  void add(double total_ns, Finding finding) const;
+  bool add_if_noteworthy(double total_ns, Finding finding) const;
+
+ private:
+  double share_of_one(double total) const;
+
+  std::vector<Finding>& findings_;
+};
+
+}  // namespace waveprof::analysis

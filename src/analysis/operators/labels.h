@@ -1,0 +1,111 @@
+// Says what each kernel and copy is for. All work of one kernel that one operator launches, from
+// one place and with one set of inputs, has one label, so the rest of the analysis adds up by
+// label.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/operators/operator_model.h"
+#include "analysis/operators/peaks.h"
+#include "analysis/summary/busy_time.h"
+#include "model/events.h"
+
+namespace waveprof::analysis {
+
+enum class LabelId : uint32_t {};
+
+// What does the work.
+enum class Engine : uint8_t { kKernel, kFill, kDeviceCopy, kHostCopy, kCpu };
+
+struct Label {
+  // The one that the work counts under: the outermost that has a model, else the innermost.
+  model::OperationId operation{};
+  std::string_view operator_name;  // "" without an operator
+  const OperatorWork* work = nullptr;
+  const trace::Site* site = nullptr;
+  model::StringId kernel{};  // or the kind of a copy
+  KernelTraits traits;
+  WorkClass work_class{};
+  Engine engine{};
+  bool is_backward = false;
+  bool is_in_optimizer = false;
+  model::DeviceId chip{};  // the first GPU of the kind that it ran on
+  uint32_t place = 0;      // the same for work that the same place in the program launches
+  uint32_t call_mark = 0;  // of model::OperatorMarks; with 0, each piece of work is a call
+
+  bool has_operator() const { return !operator_name.empty(); }
+  Busy busy() const {
+    if (work_class == WorkClass::kCommunication) return Busy::kCommunication;
+    const bool is_copy = engine == Engine::kDeviceCopy || engine == Engine::kHostCopy;
+    return is_copy ? Busy::kCopy : Busy::kCompute;
+  }
+  bool starts_call(model::OperatorMarks marks) const {
+    return call_mark == 0 || (marks & call_mark) != 0;
+  }
+};
+
+class Labels {
+ public:
+  explicit Labels(model::Catalog& catalog) : catalog_(catalog) {}
+
+  LabelId of(const model::Kernel& kernel) {
+    return find({kernel.operation, kernel.name, chip_of(kernel.device), Engine::kKernel,
+                 is_in_optimizer(kernel.range)});
+  }
+  LabelId of(const model::Copy& copy);
+  // A call of an operator that runs on the CPU.
+  LabelId of(model::OperationId operation) {
+    return find({.operation = operation, .engine = Engine::kCpu});
+  }
+
+  const Label& operator[](LabelId id) const { return labels_[model::index_of(id)]; }
+  size_t size() const { return labels_.size(); }
+  const model::Catalog& catalog() const { return catalog_; }
+  // Null for a GPU whose peaks are not known.
+  const Peaks* peaks_of(const Label& label) const;
+  bool is_modelled(model::StringId operator_name);
+
+ private:
+  struct Key {
+    model::OperationId operation{};
+    model::StringId kernel{};
+    model::DeviceId chip{};
+    Engine engine{};
+    bool is_in_optimizer = false;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  struct HashOfKey {
+    size_t operator()(const Key& key) const {
+      return (uint64_t{index_of(key.operation)} << 24) + index_of(key.kernel);
+    }
+  };
+
+  LabelId find(const Key& key) {
+    const auto found = ids_.find(key);
+    return found != ids_.end() ? found->second : add(key);
+  }
+  LabelId add(const Key& key);
+  void add_operation(model::OperationId innermost, Label& label);
+  model::DeviceId chip_of(model::DeviceId device);
+  bool is_in_optimizer(model::ScopeId range);
+
+  model::Catalog& catalog_;
+  std::vector<Label> labels_;
+  std::unordered_map<Key, LabelId, HashOfKey> ids_;
+  std::map<std::pair<model::StringId, model::StringId>, OperatorWork> works_;
+  std::unordered_map<model::StringId, trace::Site> sites_;
+  std::unordered_map<model::StringId, KernelTraits> traits_;
+  std::map<std::tuple<model::StringId, model::StringId, uint32_t>, uint32_t> places_;
+  std::vector<std::optional<bool>> is_modelled_;      // by name
+  std::vector<std::optional<bool>> is_in_optimizer_;  // by range
+  std::vector<model::DeviceId> chip_of_device_;
+  std::vector<model::DeviceId> chips_;
+  mutable std::map<model::DeviceId, std::optional<Peaks>> peaks_;
+};
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,33 @@
+#include "analysis/steps/host_operators.h"
+
+#include <algorithm>
+
+#include "model/by_id.h"
+
+namespace waveprof::analysis {
+
+std::span<const HostOperators::Call> HostOperators::add(const model::Span& span) {
+  // An operator around more than this has no model, so they need not wait for it.
+  constexpr size_t kMostUnsettled = 4096;
+  std::vector<Call>& calls = model::at_id(unsettled_, span.thread);
+  auto inside = calls.end();
+  while (inside != calls.begin() && (inside - 1)->span.depth > span.depth) --inside;
+  const bool is_modelled = labels_.is_modelled(span.name);
+  const auto has_model = [](const Call& call) { return call.is_modelled; };
+  if (is_modelled || std::none_of(inside, calls.end(), has_model)) {
+    calls.erase(inside, calls.end());
+    calls.push_back({span, is_modelled});
+  } else {
+    for (auto call = inside; call != calls.end(); ++call) {
+      if (!model::is_set(call->span.site)) call->span.site = span.site;
+      call->span.flags |= span.flags & model::Span::kBackward;
+      call->span.depth = span.depth;
+    }
+    calls.erase(std::remove_if(inside, calls.end(), std::not_fn(has_model)), calls.end());
+  }
+  settled_.clear();
+  if (span.depth == 0 || calls.size() > kMostUnsettled) settled_.swap(calls);
+  return settled_;
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,102 @@
+// The work of one GPU in order of time, in as few bytes as will do.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/operators/operator_totals.h"
+#include "base/spill_vector.h"
+
+namespace waveprof::analysis {
+
+enum class WorkKind : uint8_t {
+  kKernel,
+  kTinyKernel,  // short, launched on its own, and in a run of such
+  kGraphKernel,
+  kCopy,
+  kTinyCopy,
+  kPageableCopy,
+};
+inline constexpr size_t kWorkKinds = 6;
+inline constexpr uint64_t kTinyKernelNs = 10'000;
+inline constexpr uint64_t kTinyCopyBytes = 16 << 10;
+
+struct GpuWork {
+  model::Time start;
+  model::Time end;
+  uint32_t correlation;  // its low bits
+  model::ThreadId thread;
+  float size;  // a copy's bytes, or a kernel's workgroups; 0 if it is not known
+  uint32_t label_number : 28;
+  WorkKind kind : 3;
+  bool starts_call : 1;
+
+  LabelId label() const { return LabelId{label_number}; }
+  uint64_t ns() const { return end - start; }
+};
+
+// A range such as "ProfilerStep#7".
+struct Marker {
+  Interval time;
+  model::StringId name{};
+};
+
+struct Step {
+  enum class Role {
+    kWarmUp,
+    kUntimed,  // steady, but when it began or what it did is not known
+    kSteady,
+    kOftenSlow,  // slow, as so many are that they belong to the steady state
+    kSlow,       // set apart
+  };
+
+  Interval time;
+  uint64_t ns = 0;  // without pauses of the collection
+  uint64_t number = 0;
+  Role role = Role::kSteady;
+  bool compiles = false;
+
+  bool is_steady() const { return role == Role::kSteady || role == Role::kOftenSlow; }
+  bool is_slow() const { return role == Role::kOftenSlow || role == Role::kSlow; }
+};
+
+struct Steps {
+  std::string_view found_by;
+  std::vector<Step> all;
+  uint64_t later_count = 0;  // in work that was not kept
+  uint64_t median_ns = 0;
+  uint64_t steady_count = 0;
+  Interval typical;
+};
+
+// A process that has no GPU work has a lane of its operators' calls instead.
+struct WorkLane {
+  model::DeviceId device{};
+  model::ProcessId process{};
+  SpillVector<GpuWork> work;
+  model::Time kept_until = ~model::Time{0};
+  LabelTotals later;  // the work that starts after that
+  LabelTotals communication;
+  std::unordered_map<model::StringId, Interval> of_marker;  // the work launched in each
+  std::vector<Interval> unrecorded;  // from the last work before a pause to the first after it
+
+  std::optional<Steps> steps;
+  std::vector<Interval> recorded;  // from the first work to the last, without `unrecorded`
+  std::vector<Interval> steady;    // the same for the steady steps; without steps, `recorded`
+
+  // The work that starts in `time`.
+  std::span<const GpuWork> work_in(Interval time) const {
+    const GpuWork* first = std::ranges::lower_bound(work, time.start, {}, &GpuWork::start);
+    return {first, std::ranges::lower_bound(first, work.end(), time.end, {}, &GpuWork::start)};
+  }
+
+  void for_steady_work(const auto& visit) const {
+    for (const Interval& time : steady) {
+      for (const GpuWork& each : work_in(time)) visit(each);
+    }
+  }
+};
+
+}  // namespace waveprof::analysis

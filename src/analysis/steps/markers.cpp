@@ -1,0 +1,40 @@
+#include "analysis/steps/markers.h"
+
+#include "base/text.h"
+
+namespace waveprof::analysis {
+
+std::optional<MarkerName> parse_marker_name(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  const std::optional<uint64_t> number = parse_unsigned(name.substr(stem.size()));
+  if (!number) return std::nullopt;
+  const std::string word = to_lower(stem.substr(0, stem.find_last_not_of("#_ =:-") + 1));
+  if (!word.ends_with("step") && !word.ends_with("iter") && !word.ends_with("iteration")) {
+    return std::nullopt;
+  }
+  return MarkerName{stem, *number};
+}
+
+// The first is our agent's, and the others are in PyTorch's own traces.
+bool names_compilation(std::string_view name) {
+  return name == "torch.compile" || name.starts_with("_compile.") ||
+         name.starts_with("_compile (") || name.starts_with("entire_frame_compile");
+}
+
+bool names_data_loading(std::string_view name) {
+  return name.starts_with("enumerate(DataLoader)");
+}
+
+bool names_optimizer_step(std::string_view name) {
+  return name.starts_with("Optimizer.step#");
+}
+
+bool is_framework_range(std::string_view name) {
+  for (const std::string_view start : {"ProfilerStep#", "Optimizer.", "DistributedDataParallel.",
+                                       "nccl:", "## Call Compiled", "Torch-Compiled"}) {
+    if (name.starts_with(start)) return true;
+  }
+  return names_data_loading(name) || names_compilation(name);
+}
+
+}  // namespace waveprof::analysis

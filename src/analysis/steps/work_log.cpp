@@ -1,0 +1,202 @@
+#include "analysis/steps/work_log.h"
+
+#include <algorithm>
+
+#include "analysis/steps/markers.h"
+#include "model/by_id.h"
+#include "model/host_series.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::at_id;
+using model::index_of;
+using model::is_set;
+
+constexpr ptrdiff_t kShortestTinyRun = 10;
+
+WorkKind kind_of(const model::Kernel& kernel, uint64_t ns) {
+  if (kernel.graph != 0) return WorkKind::kGraphKernel;
+  return ns < kTinyKernelNs ? WorkKind::kTinyKernel : WorkKind::kKernel;
+}
+
+WorkKind kind_of(const model::Copy& copy) {
+  const bool crosses_the_bus =
+      copy.kind == model::CopyKind::kHostToDevice || copy.kind == model::CopyKind::kDeviceToHost;
+  if (!crosses_the_bus || copy.bytes == 0 || copy.graph != 0) return WorkKind::kCopy;
+  if (copy.bytes < kTinyCopyBytes) return WorkKind::kTinyCopy;
+  const bool is_pageable = copy.source_memory == model::MemoryKind::kPageable ||
+                           copy.destination_memory == model::MemoryKind::kPageable;
+  return is_pageable ? WorkKind::kPageableCopy : WorkKind::kCopy;
+}
+
+float workgroups_of(const model::Kernel& kernel) {
+  const double group_size = 1.0 * kernel.workgroup.x * kernel.workgroup.y * kernel.workgroup.z;
+  if (group_size == 0) return 0;
+  return static_cast<float>(1.0 * kernel.grid_x * kernel.grid_y * kernel.grid_z / group_size);
+}
+
+// A graph has little to gain from a few tiny kernels between large ones.
+void demote_short_runs(std::span<GpuWork> work) {
+  const auto is_tiny = [](const GpuWork& each) { return each.kind == WorkKind::kTinyKernel; };
+  for (auto first = work.begin(); first != work.end();) {
+    const auto last = std::find_if_not(first, work.end(), is_tiny);
+    if (last - first < kShortestTinyRun) {
+      for (; first != last; ++first) first->kind = WorkKind::kKernel;
+    }
+    first = std::find_if(last, work.end(), is_tiny);
+  }
+}
+
+}  // namespace
+
+const Label& WorkLog::add_gpu_work(const auto& row, uint64_t ns, WorkKind kind, float size) {
+  has_gpu_work_ = true;
+  WorkLane*& lane = at_id(of_device_, row.device);
+  if (lane == nullptr) lane = &lanes.emplace_back(row.device, catalog_[row.device].process);
+  const LabelId id = labels.of(row);
+  const Label& label = labels[id];
+  add_work(*lane, GpuWork{row.start, row.start + ns, static_cast<uint32_t>(row.correlation),
+                          row.thread, size, index_of(id), kind, label.starts_call(row.marks)});
+  if (label.work_class == WorkClass::kCommunication) lane->communication.add(id, true, ns);
+  if (const model::StringId marker = marker_around(row.range); is_set(marker)) {
+    Interval& time = lane->of_marker.try_emplace(marker, row.start, row.end).first->second;
+    time = {std::min(time.start, row.start), std::max(time.end, row.end)};
+  }
+  return label;
+}
+
+const Label& WorkLog::add(const model::Kernel& kernel, uint64_t ns) {
+  return add_gpu_work(kernel, ns, kind_of(kernel, ns), workgroups_of(kernel));
+}
+
+const Label& WorkLog::add(const model::Copy& copy, uint64_t ns) {
+  return add_gpu_work(copy, ns, kind_of(copy), static_cast<float>(copy.bytes));
+}
+
+void WorkLog::add_work(WorkLane& lane, const GpuWork& work) {
+  LabelTotal& total = at_id(totals, work.label());
+  total.label = work.label();
+  total.calls += work.starts_call ? 1 : 0;
+  ++total.pieces;
+  total.ns += work.ns();
+  if (work.ns() == 0) return;
+  // Copies may come after the kernels, so there is room for as many again.
+  const size_t kept = lane.work.size();
+  if (kept == most_kept_ || kept / 2 >= most_kept_) {
+    lane.kept_until = std::min(lane.kept_until, work.start);
+  }
+  if (work.start < lane.kept_until) return lane.work.push_back(work);
+  lane.later.add(work.label(), work.starts_call, work.ns());
+}
+
+void WorkLog::add(std::span<const model::Span> spans) {
+  const auto is_gpu = [](const model::Device& each) {
+    return each.kind == model::DeviceKind::kGpu;
+  };
+  const bool has_gpu = std::ranges::any_of(catalog_.all<model::Device>(), is_gpu);
+  for (const model::Span& span : spans) {
+    if (model::is_range(span.domain)) add_range(span);
+    if (span.domain == model::Domain::kOperator && !has_gpu) add_host_operator(span);
+  }
+}
+
+void WorkLog::add_range(const model::Span& span) {
+  const RangeName& name = range_name(span.name);
+  if (!name.is_marker && !name.is_compilation) return;
+  ProcessMarks& marks = marks_[catalog_[span.thread].process];
+  if (name.is_compilation) marks.compilations.push_back(span.start);
+  if (name.is_marker && span.end > span.start) {
+    marks.markers.push_back({{span.start, span.end}, span.name});
+  }
+}
+
+void WorkLog::add_host_operator(const model::Span& span) {
+  for (const auto& [call, is_modelled] : host_operators_.add(span)) {
+    const bool is_backward = (call.flags & model::Span::kBackward) != 0;
+    const LabelId label = labels.of(
+        catalog_.add(model::Operation{.name = call.name,
+                                      .details = call.details,
+                                      .site = call.site,
+                                      .flags = is_backward ? model::Operation::kBackward : 0}));
+    add_work(host_lane(catalog_[call.thread].process),
+             GpuWork{call.start, std::max(call.start, call.end), 0, call.thread, 0, index_of(label),
+                     WorkKind::kKernel, true});
+  }
+}
+
+void WorkLog::add(const model::SeriesPoint& point) {
+  const model::Series& series = catalog_[point.series];
+  if (catalog_[series.name] != model::kCollectingSeries) return;
+  marks_[series.process].collection.emplace_back(point.time, point.value != 0);
+}
+
+WorkLane& WorkLog::host_lane(model::ProcessId process) {
+  WorkLane*& lane = at_id(of_host_, process);
+  if (lane == nullptr) lane = &lanes.emplace_back(model::DeviceId{}, process);
+  return *lane;
+}
+
+const WorkLog::RangeName& WorkLog::range_name(model::StringId name) {
+  RangeName& known = at_id(range_names_, name);
+  if (known.is_known) return known;
+  const std::optional<MarkerName> marker = parse_marker_name(catalog_[name]);
+  return known = {.common = marker ? catalog_.intern(std::string(marker->stem) + "N") : name,
+                  .is_known = true,
+                  .is_marker = marker.has_value(),
+                  .is_compilation = names_compilation(catalog_[name])};
+}
+
+model::StringId WorkLog::common_name(model::StringId range) {
+  return range_name(range).common;
+}
+
+// The outermost. A scope's parent has a lower id.
+model::StringId WorkLog::marker_around(model::ScopeId range) {
+  while (marker_of_range_.size() <= index_of(range)) {
+    const model::Scope& scope = catalog_[static_cast<model::ScopeId>(marker_of_range_.size())];
+    const bool has_parent = index_of(scope.parent) < marker_of_range_.size();
+    model::StringId marker = has_parent ? marker_of_range_[index_of(scope.parent)] : scope.name;
+    if (!is_set(marker) && range_name(scope.name).is_marker) marker = scope.name;
+    marker_of_range_.push_back(marker);
+  }
+  return marker_of_range_[index_of(range)];
+}
+
+void WorkLog::put_in_order(WorkLane& lane) const {
+  if (!std::ranges::is_sorted(lane.work, {}, &GpuWork::start)) {
+    std::ranges::stable_sort(lane.work, {}, &GpuWork::start);
+  }
+  for (; !lane.work.empty() && lane.work.back().start >= lane.kept_until; lane.work.pop_back()) {
+    lane.later.add(lane.work.back().label(), lane.work.back().starts_call, lane.work.back().ns());
+  }
+  demote_short_runs(lane.work);
+}
+
+void WorkLog::finish() {
+  for (auto& [process, marks] : marks_) {
+    std::ranges::sort(marks.markers, {}, [](const Marker& each) { return each.time.start; });
+    std::ranges::sort(marks.compilations);
+    std::ranges::sort(marks.collection);
+    if (is_on_cpu() && !marks.markers.empty()) host_lane(process);
+  }
+  // Beside a GPU, what the CPU's operators cost is the GPU's idle time.
+  std::erase_if(totals, [this](const LabelTotal& total) {
+    return total.pieces == 0 || (has_gpu_work_ && labels[total.label].engine == Engine::kCpu);
+  });
+  for (WorkLane* lane : of_host_) {
+    if (lane != nullptr && has_gpu_work_) *lane = {};
+  }
+  for (WorkLane& lane : lanes) {
+    put_in_order(lane);
+    if (is_set(lane.process) || !lane.work.empty()) {
+      find_steady_state(lane, marks_[lane.process], labels);
+    }
+  }
+}
+
+const WorkLane* WorkLog::lane_of(model::DeviceId device) const {
+  return index_of(device) < of_device_.size() ? of_device_[index_of(device)] : nullptr;
+}
+
+}  // namespace waveprof::analysis

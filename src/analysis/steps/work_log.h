@@ -1,0 +1,67 @@
+// Labels a trace's work as it streams past, adds it up, and keeps enough of it to find its steps.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "analysis/steps/host_operators.h"
+#include "analysis/steps/steps.h"
+
+namespace waveprof::analysis {
+
+class WorkLog {
+ public:
+  // Ten steps of a large model.
+  static constexpr size_t kEnoughForSteps = 1 << 19;
+
+  // Keeps the first `most_kept` pieces of work of each GPU.
+  WorkLog(model::Catalog& catalog, size_t most_kept)
+      : labels(catalog), catalog_(catalog), most_kept_(most_kept), host_operators_(labels) {}
+
+  Labels labels;
+  std::deque<WorkLane> lanes;
+  std::vector<LabelTotal> totals;  // of the whole trace
+
+  const Label& add(const model::Kernel& kernel, uint64_t ns);
+  const Label& add(const model::Copy& copy, uint64_t ns);
+  void add(std::span<const model::Span> spans);
+  void add(const model::SeriesPoint& point);
+
+  // Call it once, after reading. It finds each lane's steady state.
+  void finish();
+
+  bool is_on_cpu() const { return !has_gpu_work_; }
+  const WorkLane* lane_of(model::DeviceId device) const;
+  const std::map<model::ProcessId, ProcessMarks>& marks() const { return marks_; }
+  // For a range that marks a step, the name that it shares with the others: "ProfilerStep#N".
+  model::StringId common_name(model::StringId range);
+
+ private:
+  struct RangeName {
+    model::StringId common{};
+    bool is_known = false;
+    bool is_marker = false;
+    bool is_compilation = false;
+  };
+
+  const Label& add_gpu_work(const auto& row, uint64_t ns, WorkKind kind, float size);
+  void add_work(WorkLane& lane, const GpuWork& work);
+  void add_range(const model::Span& span);
+  void add_host_operator(const model::Span& span);
+  WorkLane& host_lane(model::ProcessId process);
+  const RangeName& range_name(model::StringId name);
+  model::StringId marker_around(model::ScopeId range);
+  void put_in_order(WorkLane& lane) const;
+
+  model::Catalog& catalog_;
+  size_t most_kept_;
+  bool has_gpu_work_ = false;
+  HostOperators host_operators_;
+  std::vector<WorkLane*> of_device_;
+  std::vector<WorkLane*> of_host_;  // by process
+  std::map<model::ProcessId, ProcessMarks> marks_;
+  std::vector<RangeName> range_names_;
+  std::vector<model::StringId> marker_of_range_;
+};
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,174 @@
+#include "analysis/summary/model_rows.h"
+
+#include <algorithm>
+
+#include "analysis/operators/collectives.h"
+#include "analysis/steps/slow_steps.h"
+#include "analysis/steps/work_log.h"
+#include "base/json_writer.h"
+
+namespace waveprof::analysis {
+namespace {
+
+constexpr size_t kMostSlowSteps = 20;
+
+// An element for each input, as in PyTorch's traces: a list of tensors is a list of shapes.
+void write_by_input(JsonWriter& json, std::span<const trace::Argument> inputs, const auto& write) {
+  json.begin_array();
+  while (!inputs.empty()) {
+    const auto same =
+        std::ranges::equal_range(inputs, inputs[0].position, {}, &trace::Argument::position);
+    write(inputs.first(same.size()));
+    inputs = inputs.subspan(same.size());
+  }
+  json.end_array();
+}
+
+WorkRow operator_row(const Label& label) {
+  using Inputs = std::span<const trace::Argument>;
+  const Inputs inputs = label.work->arguments.inputs;
+  const auto write_shapes = [&](JsonWriter& json) {
+    const auto write_shape = [&](const trace::Argument& each) { json.values(each.shape); };
+    write_by_input(json, inputs, [&](Inputs same) {
+      same.size() == 1 ? write_shape(same[0]) : json.array(same, write_shape);
+    });
+  };
+  const auto write_types = [&](JsonWriter& json) {
+    write_by_input(json, inputs, [&](Inputs same) { json.value(same[0].type.name); });
+  };
+  return {std::string(label.operator_name), json_text(write_shapes), json_text(write_types)};
+}
+
+class RowMaker {
+ public:
+  void add(const OperatorTotal& total, Effort WorkRow::* column, const Effort& effort) {
+    const Label& label = *total.label;
+    Effort of_kernels = effort;
+    of_kernels.calls = effort.calls * total.pieces / std::max<uint64_t>(total.calls, 1);
+    if (column == &WorkRow::all) of_kernels.calls = total.pieces;
+    row_of(classes_, name_of(label.work_class)).*column += of_kernels;
+
+    if (label.has_operator()) {
+      const auto [row, is_new] = operators_.try_emplace(label.work);
+      if (is_new) row->second = operator_row(label);
+      if (row->second.kind.empty() || total.calls > 0) row->second.kind = name_of(label.work_class);
+      row->second.*column += effort;
+    }
+    const trace::Site& site = *label.site;
+    const std::string& line = site.user_line.empty() ? site.source : site.user_line;
+    if (!line.empty()) row_of(lines_, line).*column += effort;
+    if (site.module.empty()) return;
+    WorkRow& module = row_of(modules_, site.module);
+    module.kind = site.module_type;
+    module.*column += effort;
+    if (column == &WorkRow::all) credit_outer_modules(site, effort.ns);
+  }
+
+  void move_to(ModelRows& rows) {
+    const auto take = [](auto& from, std::vector<WorkRow>& to) {
+      for (auto& [key, row] : from) to.push_back(std::move(row));
+    };
+    take(classes_, rows.classes);
+    take(operators_, rows.operators);
+    take(modules_, rows.modules);
+    take(lines_, rows.lines);
+  }
+
+ private:
+  using ByName = std::map<std::string_view, WorkRow>;
+
+  static WorkRow& row_of(ByName& rows, std::string_view name) {
+    const auto [row, is_new] = rows.try_emplace(name);
+    if (is_new) row->second.name = name;
+    return row->second;
+  }
+
+  void credit_outer_modules(const trace::Site& site, uint64_t ns) {
+    const std::string_view path = site.module;
+    for (size_t dot = path.find('.'); dot != std::string_view::npos;
+         dot = path.find('.', dot + 1)) {
+      row_of(modules_, path.substr(0, dot)).inside_ns += ns;
+    }
+    // The paths of named_modules() leave out the model, whose own row goes by its type.
+    if (site.model.empty() || path.starts_with(site.model)) return;
+    WorkRow& model = row_of(modules_, site.model);
+    model.kind = site.model;
+    model.inside_ns += ns;
+  }
+
+  ByName classes_;
+  std::map<const OperatorWork*, WorkRow> operators_;
+  ByName modules_;
+  ByName lines_;
+};
+
+std::vector<SlowStep> slow_steps_of(const WorkLane& lane, const Steps& steps,
+                                    const Labels& labels) {
+  std::vector<const Step*> slow;
+  for (const Step& step : steps.all) {
+    if (step.is_slow()) slow.push_back(&step);
+  }
+  std::ranges::stable_sort(slow, std::greater(), &Step::ns);
+  slow.resize(std::min(slow.size(), kMostSlowSteps));
+  std::vector<SlowStep> rows;
+  rows.reserve(slow.size());
+  for (const Step* step : slow) {
+    rows.push_back(
+        {step->number, step->time.start, step->ns, describe_slowness(lane, steps, *step, labels)});
+  }
+  return rows;
+}
+
+StepTimes time_steps(const Steps& steps, const BusySplit& split) {
+  const uint64_t count = steps.steady_count;
+  StepTimes times{
+      .found_by = std::string(steps.found_by),
+      .count = steps.later_count,
+      .median_ns = steps.median_ns,
+      .min_ns = steps.median_ns,
+      .max_ns = steps.median_ns,
+      .split = {split.compute_ns / count, split.communication_ns / count, split.copy_ns / count}};
+  uint64_t steady_ns = 0;
+  for (const Step& step : steps.all) {
+    if (step.role == Step::Role::kWarmUp) {
+      ++times.warm_up_count;
+      continue;
+    }
+    ++times.count;
+    if (times.start == 0) times.start = step.time.start;
+    if (step.is_steady()) steady_ns += step.ns;
+    if (step.role == Step::Role::kUntimed) continue;
+    times.min_ns = std::min(times.min_ns, step.ns);
+    times.max_ns = std::max(times.max_ns, step.ns);
+  }
+  times.mean_ns = steady_ns / count;
+  return times;
+}
+
+}  // namespace
+
+ModelRows model_rows(const WorkLog& log) {
+  ModelRows rows{.is_on_cpu = log.is_on_cpu()};
+  RowMaker maker;
+  for (const OperatorTotal& total : total_by_operator(log.labels, log.totals)) {
+    maker.add(total, &WorkRow::all, total.effort());
+  }
+  for (const WorkLane& lane : log.lanes) {
+    for (CollectiveRow& row : collectives_in(log.labels, lane.communication.all())) {
+      rows.collectives.push_back(std::move(row));
+    }
+    if (!lane.steps) continue;
+    const WorkInTime steady(lane, lane.steady, log.labels);
+    StepTimes& times = rows.steps.emplace_back(time_steps(*lane.steps, steady.split));
+    times.slow = slow_steps_of(lane, *lane.steps, log.labels);
+    for (const OperatorTotal& total : total_by_operator(log.labels, steady.totals.all())) {
+      const Effort effort = total.effort().divided_by(lane.steps->steady_count);
+      maker.add(total, &WorkRow::step, effort);
+      times.effort += effort;
+    }
+  }
+  maker.move_to(rows);
+  return rows;
+}
+
+}  // namespace waveprof::analysis
