@@ -96,7 +96,9 @@ bool is_a_model(const Summary& summary) {
   uint64_t in_operators_ns = 0;
   for (const analysis::WorkRow& row : summary.model.classes) all_ns += row.all.ns;
   for (const analysis::WorkRow& row : summary.model.operators) in_operators_ns += row.all.ns;
-  return !summary.model.is_on_cpu && 2 * in_operators_ns > all_ns;
+  if (!summary.model.is_on_cpu) return 2 * in_operators_ns > all_ns;
+  const analysis::StepTimes* steps = summary.model.typical_steps();
+  return steps != nullptr && 2 * steps->effort.ns > steps->mean_ns;
 }
 
 bool is_beside_the_point(const model::ResultTable& table, const Summary& summary) {

@@ -19,10 +19,14 @@ class HostOperators {
 
   // A thread's spans must come as they end. Gives the calls that are now known to count, which
   // last until the next add().
-  std::span<const Call> add(const model::Span& span);
+  std::span<const Call> add(model::Span span);
 
  private:
+  void link_to_forward_pass(model::Span& span);
+
   Labels& labels_;
+  // The sites of the latest forward operators, by their process and sequence number.
+  std::map<std::pair<model::ProcessId, uint64_t>, model::StringId> forward_sites_;
   std::vector<std::vector<Call>> unsettled_;  // by thread
   std::vector<Call> settled_;
 };

@@ -81,12 +81,12 @@ struct Candidate {
 };
 
 // The repeats begin and end where the sequence stops following them, on either side of the anchors.
-Period widened(std::span<const uint32_t> sequence, const Candidate& candidate) {
+Period widened(std::span<const uint32_t> sequence, const Candidate& candidate, bool is_cut) {
   const Positions& anchors = candidate.anchors;
   const uint32_t last = anchors.back();
   const uint32_t before_last = anchors[anchors.size() - 2];
   uint32_t ahead = 1;
-  while (last + ahead < sequence.size() && before_last + ahead < last &&
+  while (!is_cut && last + ahead < sequence.size() && before_last + ahead < last &&
          sequence[last + ahead] == sequence[before_last + ahead]) {
     ++ahead;
   }
@@ -95,10 +95,15 @@ Period widened(std::span<const uint32_t> sequence, const Candidate& candidate) {
          sequence[anchors[0] - behind - 1] == sequence[anchors[1] - behind - 1]) {
     ++behind;
   }
+  if (is_cut) ahead = candidate.length - behind;
   Period period{.start = anchors[0] - behind, .length = candidate.length};
   for (size_t i = 0; i < anchors.size(); ++i) {
     const uint32_t end = anchors[i] + ahead;
-    period.ends.push_back(i + 1 < anchors.size() ? std::min(end, anchors[i + 1]) : end);
+    if (i + 1 < anchors.size()) {
+      period.ends.push_back(std::min(end, anchors[i + 1]));
+    } else if (end <= sequence.size()) {
+      period.ends.push_back(end);
+    }
   }
   if (!is_about(period.ends[0] - period.start, period.length)) {
     period.start = period.ends[0];
@@ -110,6 +115,7 @@ Period widened(std::span<const uint32_t> sequence, const Candidate& candidate) {
 // Evenly spaced anchors can be chance.
 bool repeats_its_content(std::span<const uint32_t> sequence, const Period& period) {
   const Positions& ends = period.ends;
+  if (ends.empty()) return false;
   const size_t step = std::max<size_t>(ends.size() / kRepeatsCompared, 1);
   size_t compared = 0;
   size_t alike = 0;
@@ -144,7 +150,7 @@ Positions one_for_each_repeat(std::span<const uint32_t> positions) {
 }
 
 std::vector<Period> find_periods(std::span<const uint32_t> sequence,
-                                 std::span<const uint64_t> weights) {
+                                 std::span<const uint64_t> weights, bool is_cut) {
   if (sequence.empty()) return {};
   const Occurrences occurrences(sequence);
   std::map<uint32_t, Candidate> by_length;
@@ -172,7 +178,7 @@ std::vector<Period> find_periods(std::span<const uint32_t> sequence,
   candidates.resize(std::min(candidates.size(), kMostPeriods));
   std::vector<Period> periods;
   for (const Candidate& candidate : candidates) {
-    Period period = widened(sequence, candidate);
+    Period period = widened(sequence, candidate, is_cut);
     if (repeats_its_content(sequence, period)) periods.push_back(std::move(period));
   }
   return periods;

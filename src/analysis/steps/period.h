@@ -20,9 +20,10 @@ struct Period {
 };
 
 // The best for each of the lengths at which something repeats; the longest-lasting few. `weights`
-// has for each position the sum of the weights before it, and then their total.
+// has for each position the sum of the weights before it, and then their total. Repeats are
+// made to end where the sequence stops following them, unless its end `is_cut`.
 std::vector<Period> find_periods(std::span<const uint32_t> sequence,
-                                 std::span<const uint64_t> weights);
+                                 std::span<const uint64_t> weights, bool is_cut);
 
 // Of positions that may occur several times in each repeat, every so many, up to the last.
 Positions one_for_each_repeat(std::span<const uint32_t> positions);

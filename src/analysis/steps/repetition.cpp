@@ -28,7 +28,7 @@ struct Candidate {
 // The lane's work as a sequence of the places that call it.
 class Calls {
  public:
-  Calls(const WorkLane& lane, const Labels& labels) : work_(lane.work), labels_(labels) {
+  Calls(const WorkLane& lane, const Labels& labels) : work_(lane.work), labels_(labels), is_cut_(!lane.later.all().empty()) {
     uint64_t ns = 0;
     for (uint32_t index = 0; index < work_.size(); ++index) {
       const Label& label = labels[work_[index].label()];
@@ -49,7 +49,7 @@ class Calls {
     if (ends.size() > 1) return describe(period_between(one_for_each_repeat(ends)), "optimizer");
     if (!ends.empty()) return std::nullopt;
     std::vector<Candidate> candidates;
-    for (Period& period : find_periods(places_, weights_)) {
+    for (Period& period : find_periods(places_, weights_, is_cut_)) {
       Candidate candidate{std::move(period)};
       const uint32_t end = candidate.period.typical_end();
       candidate.content = content_of(end - candidate.period.length, end);
@@ -166,6 +166,7 @@ class Calls {
 
   std::span<const GpuWork> work_;
   const Labels& labels_;
+  bool is_cut_;
   SpillVector<uint32_t> places_;
   SpillVector<uint32_t> indices_;  // into work_
   SpillVector<uint64_t> weights_;  // the GPU time before each call

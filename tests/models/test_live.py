@@ -1,0 +1,32 @@
+"""Records real PyTorch on the CPU. WAVEPROF_TEST_PYTORCH lists the Pythons that have it, with ":"."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support import by_name, run, summary, waveprof
+
+PYTHONS = [path for path in os.environ.get("WAVEPROF_TEST_PYTORCH", "").split(":") if path]
+PROGRAM = Path(__file__).with_name("small_model.py")
+
+
+@pytest.mark.skipif(not PYTHONS, reason="WAVEPROF_TEST_PYTORCH names no Python with PyTorch")
+@pytest.mark.parametrize("python", PYTHONS or [None])
+def test_a_model_is_explained_with_no_flag(python):
+    waveprof("record", "-d", "capture", "--", python, PROGRAM)
+    result = summary("capture")
+    assert result["steps"]["count"] + result["steps"]["warm_up_count"] >= 7
+
+    products = [row for row in result["operators"] if row["class"] in ("gemm", "convolution")]
+    counted = int(run(python, PROGRAM, "count").stdout)
+    assert sum(row["flops"] for row in products) == pytest.approx(8 * counted, rel=0.01)
+    up = next(row for row in products if row["shapes"][:3] == [[512], [32, 256], [256, 512]])
+    assert (up["name"], up["calls"], up["dtypes"][0]) == ("aten::addmm", 16, "float32")
+
+    # The backward pass makes two products for each of the forward pass.
+    module = by_name(result["modules"])["blocks.1.down"]
+    assert module["type"] == "Linear"
+    assert module["flops"] == pytest.approx(8 * 3 * 2 * 32 * 512 * 256, rel=0.01)
+    lines = PROGRAM.read_text().splitlines()
+    number = next(n for n, line in enumerate(lines, start=1) if "self.down(" in line)
+    assert max(result["lines"], key=lambda row: row["flops"] or 0)["name"] == f"{PROGRAM}:{number}"
