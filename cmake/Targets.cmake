@@ -72,6 +72,7 @@ function(waveprof_guest_library name)
     BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH $ORIGIN)
   target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
     LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:-z,now
     LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/guest.map)

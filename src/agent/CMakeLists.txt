@@ -1,16 +1,12 @@
 # The core holds what every recording needs. Each other folder here builds its own library.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp host/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 waveprof_guest_library(waveprof-agent SOURCES ${sources} roctx/roctx.cpp)
 foreach(folder base model capture binary agent)
   waveprof_expose_folder(waveprof-agent PUBLIC ${folder})
 endforeach()
 target_include_directories(waveprof-agent PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(waveprof-agent PRIVATE waveprof_binary Threads::Threads ${CMAKE_DL_LIBS} rt)
+target_link_libraries(waveprof-agent PRIVATE Threads::Threads)
 target_compile_options(waveprof-agent PRIVATE -fno-semantic-interposition)
 target_link_options(waveprof-agent PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 
-file(GLOB parts CONFIGURE_DEPENDS host/*.cmake)
-foreach(part ${parts})
-  include(${part})
-endforeach()
 waveprof_add_subfolders(${CMAKE_CURRENT_SOURCE_DIR})

@@ -24,7 +24,8 @@
 namespace waveprof::agent {
 
 struct Switches {
-  std::atomic<bool> collecting;
+  // This process's own flag, or the one that it shares with the rest of the process tree.
+  std::atomic<const std::atomic<bool>*> collecting;
   bool use_counter;
   // If set, called on a thread each time it opens or closes a span of a Nesting.
   void (*measure)(uint64_t ticks);
@@ -33,7 +34,7 @@ WAVEPROF_EXPORT extern Switches switches;
 
 // False while paused, outside a collection period, and when nothing records this process.
 inline bool collecting() {
-  return switches.collecting.load(std::memory_order_relaxed);
+  return switches.collecting.load(std::memory_order_relaxed)->load(std::memory_order_relaxed);
 }
 
 inline uint64_t ticks() {
@@ -91,6 +92,9 @@ WAVEPROF_EXPORT void declare_buffered_records();
 // As roctxProfilerPause and roctxProfilerResume. Not for signal handlers.
 WAVEPROF_EXPORT void pause_collection();
 WAVEPROF_EXPORT void resume_collection();
+// For a collector whose Listener must hear of pauses in the rest of the process tree. It adds a
+// thread.
+WAVEPROF_EXPORT void follow_other_processes();
 
 // A collector's view of the process's life. It must never be destroyed.
 class Listener {
@@ -103,7 +107,8 @@ class Listener {
   virtual void thread_ending() {}
   // In a forked child, on its only thread.
   virtual void forked() {}
-  // Called once collecting() has turned true, and before it turns false.
+  // Called once collecting() has turned true, and before it turns false. If another process turns
+  // it, the call comes a moment after, and only where follow_other_processes() was called.
   virtual void collecting_changed(bool /*collecting*/) {}
   // At exit() or on detach: write out what is buffered.
   virtual void stopping() {}

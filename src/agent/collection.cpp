@@ -1,15 +1,28 @@
-// Decides when the process collects: by the program's pause and resume calls, or by a schedule.
+// Decides when the process collects: by a schedule, by the program's own pause and resume calls,
+// or, until it makes one, by those of the other processes under the same launcher.
+#include <climits>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
+#include "agent/notices.h"
 #include "base/variables.h"
 
 namespace waveprof::agent {
 namespace {
 
+using capture::Notice;
+using capture::NoticeBoard;
+
+enum class Vote { kNone, kToPause, kToCollect };
+
 constinit Mutex change_mutex;
+constinit std::atomic<bool> own_flag = false;
+constinit bool listeners_collect = false;  // what they were last told
+constinit std::atomic<Vote> own_vote = Vote::kNone;
+constinit bool has_follower = false;
 constinit const char* schedule = nullptr;  // "DELAY:LENGTH:REPEATS,..." in nanoseconds
 constinit bool counts_references = false;
 constinit bool ever_called = false;
@@ -17,11 +30,68 @@ constinit int64_t references = 0;
 // A schedule's thread ends when this is no longer the value that it started with.
 constinit std::atomic<uintptr_t> recording_number = 0;
 
-void set_collecting(bool on) {
-  if (on == collecting()) return;
-  if (on) switches.collecting = true;
+void tell_listeners(bool on) {
+  if (std::exchange(listeners_collect, on) == on) return;
   for (Listener* listener : listeners()) listener->collecting_changed(on);
-  if (!on) switches.collecting = false;
+}
+
+void set_collecting(bool on) {
+  // With no thread to tell them, a listener knows only what it found when it was added.
+  if (switches.collecting != &own_flag && !has_follower) listeners_collect = collecting();
+  own_flag = on || collecting();
+  switches.collecting = &own_flag;
+  tell_listeners(on);
+  own_flag = on;
+}
+
+void follow_tree() {
+  if (const NoticeBoard* board = notices::board()) switches.collecting = &board->collecting;
+}
+
+// Whoever changes the votes publishes the result, again if they have changed meanwhile.
+void publish_result(NoticeBoard& board) {
+  for (;;) {
+    const NoticeBoard::Votes votes = board.votes;
+    const bool on = votes.cast == 0 ? board.collects_without_votes : votes.for_collecting > 0;
+    if (board.collecting.exchange(on) == on) return;
+    notices::post(Notice::Kind::kTreeCollection, 0, on);
+    ++board.changes;
+    if (!is_confined()) syscall(SYS_futex, &board.changes, FUTEX_WAKE, INT_MAX);
+  }
+}
+
+Vote change_vote(Vote vote) {
+  const Vote before = own_vote.exchange(vote);
+  NoticeBoard* board = notices::board();
+  if (board == nullptr || vote == before) return before;
+  NoticeBoard::Votes votes = board->votes;
+  const auto changed = [&] {
+    return NoticeBoard::Votes{
+        votes.cast + (vote != Vote::kNone) - (before != Vote::kNone),
+        votes.for_collecting + (vote == Vote::kToCollect) - (before == Vote::kToCollect)};
+  };
+  while (!board->votes.compare_exchange_weak(votes, changed())) continue;
+  publish_result(*board);
+  return before;
+}
+
+void* pass_changes_to_listeners(void* shared) {
+  auto& board = *static_cast<NoticeBoard*>(shared);
+  for (;;) {
+    const uint32_t changes = board.changes;
+    {
+      const std::lock_guard lock(change_mutex);
+      if (switches.collecting != &board.collecting) break;
+      tell_listeners(board.collecting);
+    }
+    syscall(SYS_futex, &board.changes, FUTEX_WAIT, changes, nullptr);
+  }
+  return nullptr;
+}
+
+void obey_call(bool on) {
+  set_collecting(on);
+  cast_vote(on);
 }
 
 struct Phase {
@@ -79,27 +149,46 @@ void request(bool resume) {
   if (schedule != nullptr) {
     if (is_first_call) warn("pause and resume calls are ignored, as collection periods are set");
   } else if (!counts_references) {
-    set_collecting(resume);
+    obey_call(resume);
   } else if (resume || !is_first_call) {
     references += resume ? 1 : -1;
     if (!resume && references == -1) warn("the program paused more often than it resumed");
-    set_collecting(references > 0);
+    obey_call(references > 0);
   }
 }
 
 }  // namespace
+
+constinit Switches switches{&own_flag};
+
+void cast_vote(bool for_collecting) {
+  const Vote vote = for_collecting ? Vote::kToCollect : Vote::kToPause;
+  if (change_vote(vote) == vote) return;
+  notices::post(Notice::Kind::kOwnCollection, own_pid(), for_collecting);
+}
+
+bool withdraw_vote() {
+  return change_vote(Vote::kNone) != Vote::kNone;
+}
+
+void follow_other_processes() {
+  const std::lock_guard lock(change_mutex);
+  if (switches.collecting == &own_flag || std::exchange(has_follower, true)) return;
+  listeners_collect = collecting();
+  start_background_thread(pass_changes_to_listeners, notices::board());
+}
 
 void begin_collection() {
   schedule = setting(variable::kPeriods);
   counts_references = number_setting(variable::kCountRegionReferences, 0) != 0;
   ever_called = false;
   references = 0;
-  if (schedule != nullptr) {
-    switches.collecting = phase_at(nanoseconds()).collecting;
-    start_schedule();
-  } else {
-    switches.collecting = number_setting(variable::kSelectedRegions, 0) == 0;
-  }
+  has_follower = false;
+  own_flag = schedule != nullptr ? phase_at(nanoseconds()).collecting
+                                 : number_setting(variable::kSelectedRegions, 0) == 0;
+  if (schedule == nullptr) follow_tree();
+  listeners_collect = collecting();
+  if (schedule != nullptr) start_schedule();
 }
 
 void end_collection() {
@@ -110,7 +199,15 @@ void end_collection() {
 
 void restart_collection_after_fork() {
   change_mutex.reset_after_fork();
-  if (schedule != nullptr) start_schedule();
+  own_vote = Vote::kNone;
+  has_follower = false;
+  schedule != nullptr ? start_schedule() : follow_tree();
+}
+
+void forget_collection() {
+  own_vote = Vote::kNone;
+  own_flag = false;
+  switches.collecting = &own_flag;
 }
 
 void pause_collection() {

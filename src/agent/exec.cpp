@@ -1,11 +1,13 @@
 // Notes that the process is about to become another program. Usually that program's own part shows
-// this; but one that is static, say, has none, and would pass for a crash.
+// this; but one that is static, say, has none, and would be missed or pass for a crash.
 #include <alloca.h>
 
 #include <cstdarg>
 
 #include "agent/agent.h"
+#include "agent/lifecycle.h"
 #include "agent/next_function.h"
+#include "agent/notices.h"
 #include "agent/part.h"
 
 namespace waveprof::agent {
@@ -23,9 +25,17 @@ constinit NextFunction<int(const char*, Words, Words)> next_execvpe("execvpe");
 }
 
 int call(auto& exec, const char* program, Words arguments, Words environment) {
+  using Kind = capture::Notice::Kind;
+  if (is_confined()) return exec(program, arguments, environment);
+  const pid_t pid = getpid();
+  const bool had_voted = pid == own_pid() && withdraw_vote();
   part::mark_exec(true);
+  notices::post(Kind::kRunsProgram, pid, 0, program);
   const int result = exec(program, arguments, environment);
+  const KeptErrno kept;
+  notices::post(Kind::kExecFailed, pid, 0);
   part::mark_exec(false);
+  if (had_voted) cast_vote(collecting());
   return result;
 }
 

@@ -6,18 +6,16 @@
 #include <mutex>
 
 #include "agent/buffers.h"
-#include "agent/host/sampling.h"
+#include "agent/notices.h"
 #include "agent/part.h"
 #include "agent/settings.h"
 #include "agent/stream.h"
 #include "base/variables.h"
 
-// A launcher reads this from outside, so that a second attach disturbs no sampled thread.
+// A launcher reads this from outside, so that it can refuse a second attach at once.
 WAVEPROF_EXPORT constinit std::atomic<bool> waveprof_agent_is_recording = false;
 
 namespace waveprof::agent {
-
-constinit Switches switches{};
 
 namespace {
 
@@ -31,8 +29,16 @@ constinit std::atomic<bool>& recording = waveprof_agent_is_recording;
 constinit pid_t recorded_pid = 0;
 constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
+void stay_out_of_child() {
+  recording = false;
+  Stream::forget_all();
+  part::forget();
+  forget_collection();
+}
+
 void on_fork_in_child() {
   const KeptErrno kept;
+  if (is_confined()) return stay_out_of_child();
   recorded_pid = getpid();
   listeners_mutex.reset_after_fork();
   restart_thread_tracking_after_fork();
@@ -46,7 +52,9 @@ void on_fork_in_child() {
 void close_part_at_once() {
   void (*flush)() = exit_flusher;
   // A child of vfork has its parent's memory, and must leave that alone.
-  if (flush != nullptr && recording && getpid() == recorded_pid) flush();
+  if (!recording || is_confined() || getpid() != recorded_pid) return;
+  if (flush != nullptr) flush();
+  withdraw_vote();
   part::close();
 }
 
@@ -57,15 +65,13 @@ bool start() {
   if (!hooked) {
     hooked = true;
     prepare_thread_tracking();
-    // Here, because libraries may start threads before any constructor of ours has run.
-    add_listener(host::sampling());
-    add_listener(host::collection_reporter());
     pthread_atfork(nullptr, nullptr, on_fork_in_child);
     std::at_quick_exit(close_part_at_once);
   }
   switches.use_counter = number_setting(variable::kUseCounter, 0) != 0;
   buffers::reset();
   if (!part::begin()) return false;
+  notices::open();
   configure_ranges();
   begin_collection();
   recorded_pid = getpid();
@@ -79,6 +85,8 @@ void close_part() {
   if (capture::PartHeader* header = part::open_header()) {
     std::atomic_ref(header->flags) &= ~capture::PartHeader::kBuffersRecords;
   }
+  if (is_confined()) return;
+  if (getpid() == recorded_pid) withdraw_vote();
   part::close();
 }
 
@@ -100,6 +108,10 @@ bool active() {
     start();
   }
   return recording.load(std::memory_order_relaxed);
+}
+
+pid_t own_pid() {
+  return recorded_pid;
 }
 
 void set_exit_flusher(void (*flush)()) {

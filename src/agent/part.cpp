@@ -181,6 +181,12 @@ void abandon() {
   ++part_generation;
 }
 
+void forget() {
+  part_mutex.reset_after_fork();
+  state = State::kOff;
+  ++part_generation;
+}
+
 void restart_after_fork() {
   part_mutex.reset_after_fork();
   if (state != State::kOff) become_pending();

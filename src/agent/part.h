@@ -19,6 +19,8 @@ void mark_exec(bool is_called);
 // Nothing is written until the next begin().
 void abandon();
 void restart_after_fork();
+// As abandon(), in a forked child that may make no system call.
+void forget();
 
 // Makes the part if need be; null if there is none. Not with mutex() held.
 capture::PartHeader* header();

@@ -3,16 +3,16 @@
 #include <threads.h>
 
 #include <csignal>
-#include <cstdlib>
 
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
 #include "agent/next_function.h"
+#include "agent/notices.h"
 #include "agent/stream.h"
 
 namespace waveprof::agent {
 
-WAVEPROF_THREAD_LOCAL ThreadTraits thread_traits = {};
+WAVEPROF_THREAD_LOCAL uint32_t blocked_with_sample_signal = 0;
 
 namespace {
 
@@ -21,12 +21,19 @@ using ThreadFunction = void* (*)(void*);
 struct ThreadStart {
   ThreadFunction function;
   void* argument;
-  ThreadTraits traits;
+  uint32_t blocked_with_sample_signal;
 };
+
+// What a new thread has yet to pick up. It is not on the heap, because a thread that calls free()
+// gets an arena of 64 MB.
+struct Parcel {
+  std::atomic<bool> is_taken;
+  ThreadStart start;
+};
+constinit Parcel parcels[1024] = {};
 
 constinit NextFunction<int(pthread_t*, const pthread_attr_t*, ThreadFunction, void*)> create_thread(
     "pthread_create");
-constinit std::atomic<uint32_t> last_ordinal = 0;
 constinit pthread_key_t end_key{};
 WAVEPROF_THREAD_LOCAL bool end_announced = false;
 
@@ -39,12 +46,25 @@ void on_thread_end(void* /*unused*/) {
   Stream::close_all();
 }
 
+// Null if that many threads have not run yet. The new one then goes unannounced.
+Parcel* take_parcel() {
+  for (Parcel& parcel : parcels) {
+    if (!parcel.is_taken && !parcel.is_taken.exchange(true)) return &parcel;
+  }
+  return nullptr;
+}
+
 ThreadStart announce_start(void* stored) {
   const KeptErrno kept;
-  const ThreadStart start = *static_cast<ThreadStart*>(stored);
-  std::free(stored);
-  thread_traits = start.traits;
+  auto& parcel = *static_cast<Parcel*>(stored);
+  const ThreadStart start = parcel.start;
+  parcel.is_taken = false;
+  blocked_with_sample_signal = start.blocked_with_sample_signal;
   watch_thread_end();
+  if (!is_confined()) {
+    notices::post(capture::Notice::Kind::kThreadStarted, model::index_of(this_thread()),
+                  reinterpret_cast<uint64_t>(start.function));
+  }
   for (Listener* listener : listeners()) listener->thread_started();
   return start;
 }
@@ -62,7 +82,9 @@ void prepare_thread_tracking() {
 }
 
 void restart_thread_tracking_after_fork() {
-  last_ordinal = thread_traits.ordinal = 0;
+  for (Parcel& parcel : parcels) {
+    if (parcel.is_taken) parcel.is_taken = false;
+  }
 }
 
 void watch_thread_end() {
@@ -86,11 +108,11 @@ bool start_background_thread(ThreadFunction work, void* argument) {
 extern "C" WAVEPROF_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                               void* (*function)(void*), void* argument) noexcept {
   using namespace waveprof::agent;
-  auto* start = static_cast<ThreadStart*>(active() ? std::malloc(sizeof(ThreadStart)) : nullptr);
-  if (start == nullptr) return create_thread(thread, attributes, function, argument);
-  *start = {function, argument, {++last_ordinal, thread_traits.blocked_with_sample_signal}};
-  const int error = create_thread(thread, attributes, run_thread, start);
-  if (error != 0) std::free(start);
+  Parcel* parcel = active() ? take_parcel() : nullptr;
+  if (parcel == nullptr) return create_thread(thread, attributes, function, argument);
+  parcel->start = {function, argument, blocked_with_sample_signal};
+  const int error = create_thread(thread, attributes, run_thread, parcel);
+  if (error != 0) parcel->is_taken = false;
   return error;
 }
 

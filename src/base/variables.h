@@ -24,14 +24,13 @@ inline constexpr char kLaunchTicks[] = "WAVEPROF_LAUNCH_TICKS";
 inline constexpr char kLaunchNs[] = "WAVEPROF_LAUNCH_NS";
 inline constexpr char kUseCounter[] = "WAVEPROF_USE_COUNTER";
 inline constexpr char kPass[] = "WAVEPROF_PASS";
+inline constexpr char kNoticeBoard[] = "WAVEPROF_NOTICE_BOARD";  // see capture/notice_board.h
 
 // When to collect.
 inline constexpr char kSelectedRegions[] = "WAVEPROF_SELECTED_REGIONS";
 inline constexpr char kCountRegionReferences[] = "WAVEPROF_COUNT_REGION_REFERENCES";
 inline constexpr char kRingBytes[] = "WAVEPROF_RING_BYTES";
 inline constexpr char kPeriods[] = "WAVEPROF_PERIODS";  // "delay:length:repeats,..."
-inline constexpr char kCollectionLog[] =
-    "WAVEPROF_COLLECTION_LOG";  // see capture/collection_change.h
 
 // What to trace, each 1 or 0.
 inline constexpr char kRanges[] = "WAVEPROF_RANGES";
@@ -51,25 +50,6 @@ inline constexpr char kHsaFinalizerApi[] = "WAVEPROF_HSA_FINALIZER_API";
 inline constexpr char kRcclApi[] = "WAVEPROF_RCCL_API";
 inline constexpr char kRocDecodeApi[] = "WAVEPROF_ROCDECODE_API";
 inline constexpr char kRocJpegApi[] = "WAVEPROF_ROCJPEG_API";
-
-// Stack sampling. Threads are listed by their order of creation, with commas between.
-inline constexpr char kSamplePeriodNs[] = "WAVEPROF_SAMPLE_PERIOD_NS";
-inline constexpr char kSampleDelayNs[] = "WAVEPROF_SAMPLE_DELAY_NS";
-inline constexpr char kSampleThreads[] = "WAVEPROF_SAMPLE_THREADS";
-inline constexpr char kSampleDurationNs[] = "WAVEPROF_SAMPLE_DURATION_NS";
-inline constexpr char kSampleTicksOnly[] = "WAVEPROF_SAMPLE_TICKS_ONLY";
-inline constexpr char kWallPeriodNs[] = "WAVEPROF_WALL_PERIOD_NS";
-inline constexpr char kWallDelayNs[] = "WAVEPROF_WALL_DELAY_NS";
-inline constexpr char kWallThreads[] = "WAVEPROF_WALL_THREADS";
-inline constexpr char kOverflowEvent[] = "WAVEPROF_OVERFLOW_EVENT";
-inline constexpr char kOverflowType[] = "WAVEPROF_OVERFLOW_TYPE";
-inline constexpr char kOverflowConfig[] = "WAVEPROF_OVERFLOW_CONFIG";
-inline constexpr char kOverflowPeriod[] = "WAVEPROF_OVERFLOW_PERIOD";
-inline constexpr char kOverflowDelayNs[] = "WAVEPROF_OVERFLOW_DELAY_NS";
-inline constexpr char kOverflowThreads[] = "WAVEPROF_OVERFLOW_THREADS";
-inline constexpr char kNoPythonFrames[] = "WAVEPROF_NO_PYTHON_FRAMES";
-inline constexpr char kInterpreterFrames[] = "WAVEPROF_INTERPRETER_FRAMES";
-inline constexpr char kOwnFrames[] = "WAVEPROF_OWN_FRAMES";
 
 // Sets of counters: "a,b;c,d". With several sets, dispatches take turns.
 inline constexpr char kCounters[] = "WAVEPROF_COUNTERS";
@@ -124,6 +104,8 @@ inline constexpr char kProbeLibraries[] = "WAVEPROF_PROBE_LIBRARIES";
 inline constexpr char kProbeInit[] = "WAVEPROF_PROBE_INIT";
 inline constexpr char kProbeFini[] = "WAVEPROF_PROBE_FINI";
 inline constexpr char kCausalBoard[] = "WAVEPROF_CAUSAL_BOARD";
+inline constexpr char kCausalPeriodNs[] = "WAVEPROF_CAUSAL_PERIOD_NS";
+inline constexpr char kCausalTicksOnly[] = "WAVEPROF_CAUSAL_TICKS_ONLY";
 
 // Read by the modules in python/.
 inline constexpr char kPythonConfig[] = "WAVEPROF_PYTHON_CONFIG";

@@ -13,16 +13,6 @@
 namespace waveprof::binary {
 namespace {
 
-constexpr std::string_view kVdso = "[vdso]";
-
-// Every process of this kernel has the same one.
-ElfFile own_vdso() {
-  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
-  if (header == nullptr) fail("this kernel has no vDSO");
-  const size_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
-  return {{reinterpret_cast<const char*>(header), size}, std::string(kVdso)};
-}
-
 // Compilers split functions and specialise copies of them; people think of those as one.
 std::string_view without_clone_suffix(std::string_view symbol) {
   for (const std::string_view suffix :
@@ -49,6 +39,13 @@ std::optional<uint64_t> jump_operand(const ElfFile& file, uint64_t address,
 }
 
 }  // namespace
+
+ElfFile own_vdso() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  if (header == nullptr) fail("this kernel has no vDSO");
+  const size_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
+  return {{reinterpret_cast<const char*>(header), size}, std::string(kVdso)};
+}
 
 ModuleSymbols::ModuleSymbols(const std::string& path, std::string_view build_id_in_hex)
     : short_name_(file_name(path)) {

@@ -12,6 +12,10 @@
 
 namespace waveprof::binary {
 
+inline constexpr std::string_view kVdso = "[vdso]";
+// Every process of this kernel has the same one.
+ElfFile own_vdso();
+
 // All that this machine knows about the addresses of one module that a process had loaded.
 class ModuleSymbols {
  public:

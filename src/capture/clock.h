@@ -2,9 +2,11 @@
 // turn them into nanoseconds by the pairs that every chunk carries.
 #pragma once
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstring>
 #include <ctime>
 
@@ -12,9 +14,26 @@
 
 namespace waveprof::capture {
 
+using ClockFunction = int (*)(clockid_t, timespec*);
+
+// libc's own, since a preloaded library such as libfaketime may have replaced it.
+inline ClockFunction find_true_clock() {
+  void* libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+  void* function = libc != nullptr ? dlsym(libc, "clock_gettime") : nullptr;
+  return function != nullptr ? reinterpret_cast<ClockFunction>(function) : clock_gettime;
+}
+
+inline constinit std::atomic<ClockFunction> true_clock = nullptr;
+
+// Before any signal handler of ours can read a clock.
+[[gnu::constructor(101)]] inline void prepare_clock() {
+  if (true_clock == nullptr) true_clock = find_true_clock();
+}
+
 inline uint64_t read_clock(clockid_t clock) {
+  prepare_clock();
   timespec now{};
-  clock_gettime(clock, &now);
+  true_clock.load(std::memory_order_relaxed)(clock, &now);
   return now.tv_sec * uint64_t{1'000'000'000} + now.tv_nsec;
 }
 

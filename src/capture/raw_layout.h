@@ -38,6 +38,9 @@ struct PartHeader {
   static constexpr uint32_t kBuffersRecords = 2;  // a collector holds records not yet written
   static constexpr uint32_t kRing = 4;            // old chunks are discarded on purpose
   static constexpr uint32_t kCalledExec = 8;
+  static constexpr uint32_t kSeenToEnd = 16;  // by the launcher, which has set `closed`
+  static constexpr uint32_t kKilled = 32;     // with that: by a signal that its parent did not send
+  static constexpr uint32_t kFromOutside = 64;  // the launcher's samples of all its processes
 
   uint64_t magic;
   uint32_t version;
@@ -106,6 +109,7 @@ enum class RecordType : uint32_t {
   kModule,          // Module
   kStackSample,     // StackSample, then its frames from the innermost; the argument is a count
   kNote,            // the argument is a StringId
+  kSampledThread,   // SampledThread, to which the samples after it belong
   kSpanFacts,  // SpanFacts, of the span that its stream entered last; the argument is its flags
 };
 
@@ -140,6 +144,12 @@ struct Module {
   uint64_t bias;  // an address in the process minus the same address in the ELF file
   model::StringId path;
   model::StringId build_id;  // in hexadecimal
+};
+
+struct SampledThread {
+  uint32_t pid;
+  uint32_t tid;
+  model::StringId name;
 };
 
 struct StackSample {

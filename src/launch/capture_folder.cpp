@@ -69,13 +69,15 @@ std::string node_local_folder() {
 }
 
 bool is_closed(const std::string& head_path) {
-  return (capture::read_part_header(stem_of(head_path)).flags & capture::PartHeader::kClosed) != 0;
+  constexpr uint32_t kEnded = capture::PartHeader::kClosed | capture::PartHeader::kSeenToEnd;
+  return (capture::read_part_header(stem_of(head_path)).flags & kEnded) != 0;
 }
 
 bool may_still_write(const std::string& head_path) {
   if (is_closed(head_path)) return false;
   const std::string stem = stem_of(head_path);
   const auto name = capture::parse_part_name(stem);
+  if (name && name->pid == 0) return false;  // the launcher's own
   const bool is_here = name && name->host == host_name();
   return (!is_here || is_running(name->pid)) && !capture::has_successor(stem);
 }
@@ -203,6 +205,13 @@ void CaptureFolder::claim(const Plan& plan) {
 
 const std::string& CaptureFolder::working_folder() const {
   return launch_file_.staging.empty() ? folder_ : launch_file_.staging;
+}
+
+std::string CaptureFolder::part_stem(std::string_view process, uint32_t number) const {
+  const int rank = job_place().rank;
+  const std::string place = rank >= 0 ? fmt::format("{}-rank{}", host_name(), rank) : host_name();
+  return fmt::format("{}/{}-{}-{}-{}", working_folder(), place, process, launch_file_.launch,
+                     number);
 }
 
 std::vector<std::string> CaptureFolder::raw_parts() const {

@@ -25,6 +25,8 @@ class CaptureFolder {
   const capture::LaunchFile& launch_file() const { return launch_file_; }
   // Where parts are written while the target runs.
   const std::string& working_folder() const;
+  // For a part of the launcher's own. `process` stands where an agent's has the process's id.
+  std::string part_stem(std::string_view process, uint32_t number) const;
   // The `.head` files of this launch, oldest first.
   std::vector<std::string> raw_parts() const;
 

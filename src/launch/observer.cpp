@@ -18,19 +18,12 @@ namespace {
 
 constexpr uint64_t kSecond = 1'000'000'000;
 
-std::string part_path(const CaptureFolder& folder) {
-  const int rank = job_place().rank;
-  const std::string place = rank >= 0 ? fmt::format("{}-rank{}", host_name(), rank) : host_name();
-  return fmt::format("{}/{}-launcher-{}-0{}", folder.working_folder(), place,
-                     folder.launch_file().launch, capture::kPackedSuffix);
-}
-
 }  // namespace
 
 Observer::Observer(const Watchers& watchers, uint32_t pass, const CaptureFolder& folder)
     : launch_id_(folder.launch_id()),
       pass_(pass),
-      path_(part_path(folder)),
+      path_(folder.part_stem("launcher", 0) + capture::kPackedSuffix),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
       writer_(catalog_, [this](std::string_view bytes) { write(bytes); }) {
   for (const std::shared_ptr<Watcher>& watcher : watchers) watchers_.push_back({watcher});
@@ -82,9 +75,12 @@ void Observer::wait(int descriptor, uint64_t limit_ns) {
   writer_.flush();
 }
 
-void Observer::finish() {
+void Observer::finish_watchers() {
   for (Scheduled& scheduled : watchers_)
     call(scheduled, [&](Watcher& watcher) { watcher.finish(*this); });
+}
+
+void Observer::finish() {
   events_.flush();
   writer_.finish();
 }

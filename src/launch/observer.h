@@ -26,6 +26,7 @@ class Observer final : public Observation {
   void start(uint32_t pid);
   // Serves the watchers until `descriptor` is readable, or for `limit_ns` at most.
   void wait(int descriptor, uint64_t limit_ns);
+  void finish_watchers();
   void finish();
 
  private:

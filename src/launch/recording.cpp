@@ -8,11 +8,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/job.h"
-#include "base/text.h"
 #include "base/variables.h"
 #include "capture/clock.h"
-#include "launch/host/host_watchers.h"
 #include "launch/observer.h"
+#include "launch/process_accounts.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -20,7 +19,8 @@ namespace {
 
 constexpr uint64_t kNoLimit = ~uint64_t{0};
 
-void identify_run(Variables& variables, const CaptureFolder& folder) {
+// Returns the time of the launch.
+model::Time identify_run(Variables& variables, const CaptureFolder& folder) {
   const bool use_counter = capture::counter_is_reliable();
   const capture::ClockPair now = capture::read_clock_pair(use_counter);
   variables[variable::kFolder] = folder.working_folder();
@@ -30,35 +30,13 @@ void identify_run(Variables& variables, const CaptureFolder& folder) {
   variables[variable::kLaunchTicks] = std::to_string(now.ticks);
   variables[variable::kLaunchNs] = std::to_string(now.nanoseconds);
   variables[variable::kUseCounter] = std::to_string(int{use_counter});
+  return now.nanoseconds;
 }
 
-Watchers make_watchers(const Plan& plan, Variables& variables) {
+Watchers make_watchers(const Plan& plan) {
   Watchers watchers = plan.watchers;
   plan.series.add_watchers(watchers);
-  add_host_watchers(plan, watchers, variables);
   return watchers;
-}
-
-// What only the launcher knows of the target: how it ended and, if it had no agent, what it was.
-void describe_end(Observer& observer, const Plan& plan, pid_t pid, model::Time start,
-                  const Outcome& outcome, const std::string& obstacle) {
-  model::Catalog& catalog = observer.catalog();
-  const model::ProcessId id = observer.process(pid);
-  model::Process process = catalog[id];
-  process.end = capture::nanoseconds();
-  if (!obstacle.empty()) {
-    process.start = start;
-    process.command = catalog.intern(join(plan.command, " "));
-    catalog.add_note(obstacle);
-    catalog.count_loss("unrecorded_processes");
-    catalog.mark_incomplete();
-  }
-  catalog.add(process);
-  const bool was_killed = outcome.signal != 0;
-  catalog.add(model::Attribute{
-      .process = id,
-      .name = catalog.intern(was_killed ? "signal" : "exit_status"),
-      .value = catalog.intern(std::to_string(was_killed ? outcome.signal : outcome.status))});
 }
 
 // By a handler, since the targets of later passes would inherit an ignored signal.
@@ -66,25 +44,32 @@ void survive_file_size_limit() {
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
 }
 
-Outcome run_target(const Plan& plan, Variables variables, const Watchers& watchers,
-                   const CaptureFolder& folder, const std::string& obstacle) {
-  identify_run(variables, folder);
+Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_watchers,
+                   const CaptureFolder& folder) {
+  survive_file_size_limit();
+  HostRun host(plan, folder, identify_run(variables, folder), variables);
+  Watchers watchers = plans_watchers;
+  host.add_watchers(watchers);
   // The target must not inherit output that waits in our buffers.
   std::fflush(nullptr);
   const SignalRelay relay;
   Target target(plan.command, variables, relay);
-  survive_file_size_limit();
   Observer observer(watchers, plan.pass, folder);
-  const model::Time start = capture::nanoseconds();
+  model::Time start = 0;
   try {
     observer.start(target.pid());
+    start = capture::nanoseconds();
     target.release();
   } catch (const Error&) {
+    observer.finish_watchers();
     folder.discard();
     throw;
   }
   const Outcome outcome = target.wait(relay, [&] { observer.wait(relay.descriptor(), kNoLimit); });
-  describe_end(observer, plan, target.pid(), start, outcome, obstacle);
+  const StartedProcess started{static_cast<uint32_t>(target.pid()), start, capture::nanoseconds(),
+                               outcome};
+  observer.finish_watchers();
+  account_for_processes(host, started, observer);
   observer.finish();
   return outcome;
 }
@@ -99,12 +84,10 @@ Outcome record(const Plan& plan, const CaptureReader& reader) {
     fail("cannot run {}: no such program{}", name,
          exists(name) ? fmt::format("; try ./{}", name) : "");
   }
-  const std::string obstacle = why_not_recordable(program);
-  if (!obstacle.empty()) warn("{}", obstacle);
   Variables variables = target_variables(plan);
-  const Watchers watchers = make_watchers(plan, variables);
+  const Watchers watchers = make_watchers(plan);
   const CaptureFolder folder(plan);
-  const Outcome outcome = run_target(plan, std::move(variables), watchers, folder, obstacle);
+  const Outcome outcome = run_target(plan, std::move(variables), watchers, folder);
   folder.finish(reader);
   return outcome;
 }
@@ -114,19 +97,24 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
                      const std::function<void()>& detach) {
   constexpr uint64_t kLivenessCheckNs = 50'000'000;
   Variables variables = target_variables(plan);
-  const Watchers watchers = make_watchers(plan, variables);
+  const Watchers plans_watchers = make_watchers(plan);
   const CaptureFolder folder(plan);
-  identify_run(variables, folder);
   {
+    survive_file_size_limit();
+    HostRun host(plan, folder, identify_run(variables, folder), variables);
+    host.is_attached = true;
+    Watchers watchers = plans_watchers;
+    host.add_watchers(watchers);
     const SignalRelay relay;
     Observer observer(watchers, plan.pass, folder);
+    observer.start(pid);
     try {
       attach(variables);
     } catch (const Error&) {
+      observer.finish_watchers();
       folder.discard();
       throw;
     }
-    observer.start(pid);
     const model::Time end =
         seconds > 0 ? capture::nanoseconds() + static_cast<uint64_t>(seconds * 1e9) : kNoLimit;
     for (model::Time now = 0; (now = capture::nanoseconds()) < end && is_running(pid);) {
@@ -134,8 +122,10 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
       const int signal = relay.take();
       if (signal != 0 && signal != SIGCHLD) break;
     }
+    observer.finish_watchers();
+    detach();
+    account_for_processes(host, std::nullopt, observer);
     observer.finish();
-    if (is_running(pid)) detach();
   }
   folder.finish();
 }

@@ -27,7 +27,7 @@ Outcome record(const Plan& plan, const CaptureReader& reader = {});
 
 // Records a running process. `attach` puts the agent into it with the given settings; watchers
 // then run until `seconds` have passed (0: no limit), the process ends or Ctrl-C is pressed;
-// `detach` stops the agent if the process still lives.
+// `detach` stops the agents that still live.
 void record_attached(const Plan& plan, uint32_t pid, double seconds,
                      const std::function<void(const Variables&)>& attach,
                      const std::function<void()>& detach);

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "launch/variables.h"
-
 namespace waveprof::launch {
 
 struct SampleRule {
@@ -30,7 +28,9 @@ struct StackSampling {
 
   static StackSampling none() { return {.cpu_hz = 0, .off_cpu = false}; }
   // Throws a UsageError for a rate or a time that is out of range.
-  void add_variables(Variables& variables) const;
+  void check() const;
+  // How often a running thread is looked at, in its CPU time; 0 for never.
+  uint64_t clock_period_ns() const;
 
   double cpu_hz = 1000;  // a rate of 0 turns that sampler off
   SampleRule cpu;
@@ -40,9 +40,11 @@ struct StackSampling {
   SampleRule overflow;
   double duration_seconds = 0;  // after the delay; 0 for no limit
   bool off_cpu = true;          // record when threads are blocked or wait for a CPU
-  bool ticks_only = false;      // do without perf events
+  bool ticks_only = false;      // causal experiments do without perf events
   bool own_frames = false;      // show waveprof's own functions
   Python python = Python::kMerged;
 };
+
+uint64_t period_ns(double hertz);  // 0 for a rate of 0
 
 }  // namespace waveprof::launch

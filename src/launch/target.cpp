@@ -1,10 +1,7 @@
 #include "launch/target.h"
 
-#include <elf.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,30 +13,6 @@
 
 namespace waveprof::launch {
 namespace {
-
-template <class T>
-T copy_at(std::string_view bytes, size_t offset) {
-  T value{};
-  if (offset <= bytes.size()) bytes.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
-  return value;
-}
-
-bool has_interpreter(std::string_view elf) {
-  const auto header = copy_at<Elf64_Ehdr>(elf, 0);
-  for (size_t i = 0; i < header.e_phnum; ++i) {
-    if (copy_at<Elf64_Phdr>(elf, header.e_phoff + i * header.e_phentsize).p_type == PT_INTERP)
-      return true;
-  }
-  return false;
-}
-
-bool gains_privileges(const std::string& path) {
-  struct stat file{};
-  if (stat(path.c_str(), &file) != 0) return false;
-  return ((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid()) ||
-         ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid()) ||
-         (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
-}
 
 // Returns only on failure, with errno set.
 void execute(std::vector<std::string>& command) {
@@ -76,26 +49,6 @@ bool is_running(uint32_t pid) {
   } catch (const Error&) {
     return kill(pid, 0) == 0;
   }
-}
-
-std::string why_not_recordable(const std::string& path) {
-  if (gains_privileges(path)) {
-    return fmt::format(
-        "{} is setuid, setgid or has capabilities, so the loader will not put the "
-        "agent into it; run a copy without them, or run as its owner",
-        path);
-  }
-  if (access(path.c_str(), R_OK) != 0 || is_folder(path)) return "";
-  const MappedFile file(path);
-  if (!file.bytes().starts_with(ELFMAG)) return "";
-  if (copy_at<Elf64_Ehdr>(file.bytes(), 0).e_ident[EI_CLASS] != ELFCLASS64) {
-    return fmt::format("{} is a 32-bit program, and the agent is 64-bit", path);
-  }
-  if (has_interpreter(file.bytes()) || file_name(path).starts_with("ld-")) return "";
-  return fmt::format(
-      "{} is statically linked, so the agent cannot be loaded into it; link it "
-      "dynamically to record it",
-      path);
 }
 
 Target::Target(const std::vector<std::string>& command, const Variables& variables,
@@ -147,10 +100,15 @@ Outcome Target::wait(const SignalRelay& relay, const std::function<void()>& idle
 }
 
 std::optional<Outcome> Target::outcome() const {
+  // A stop by ptrace is reported here too, and must be left for the sampler's thread.
+  siginfo_t event{};
+  if (waitid(P_PID, pid_, &event, WEXITED | WNOHANG | WNOWAIT) != 0)
+    fail_errno("wait for", program_);
+  if (event.si_pid == 0 || event.si_code == CLD_TRAPPED || event.si_code == CLD_STOPPED) {
+    return std::nullopt;
+  }
   int status = 0;
-  const pid_t ended = waitpid(pid_, &status, WNOHANG);
-  if (ended < 0) fail_errno("wait for", program_);
-  if (ended == 0 || WIFSTOPPED(status)) return std::nullopt;
+  waitpid(pid_, &status, 0);
   if (WIFSIGNALED(status)) return Outcome{128 + WTERMSIG(status), WTERMSIG(status)};
   return Outcome{WEXITSTATUS(status)};
 }

@@ -14,9 +14,6 @@ namespace waveprof::launch {
 
 bool is_running(uint32_t pid);
 
-// Why the agent cannot be loaded into the program at `path`, or "" if it can.
-std::string why_not_recordable(const std::string& path);
-
 // The recorded program. It is forked first and runs later, so that watchers can prepare.
 class Target {
  public:

@@ -125,12 +125,16 @@ Variables target_variables(const Plan& plan) {
   add_tracing(plan.tracing, variables);
   add_schedule(plan, variables);
   plan.in_kernels.add_variables(variables);
-  plan.sampling.add_variables(variables);
+  plan.sampling.check();
   plan.runtimes.add_variables(program_name(plan), variables);
   plan.series.add_variables(variables);
   if (plan.python) plan.python->add_variables(variables);
   if (plan.probes) add_probes(*plan.probes, variables);
-  if (!plan.causal_board.empty()) variables[variable::kCausalBoard] = plan.causal_board;
+  if (!plan.causal_board.empty()) {
+    variables[variable::kCausalBoard] = plan.causal_board;
+    set(variables, variable::kCausalPeriodNs, period_ns(plan.sampling.cpu_hz));
+    set(variables, variable::kCausalTicksOnly, plan.sampling.ticks_only);
+  }
 
   const std::string agent = collector_library("agent");
   if (!exists(agent)) fail("{} is missing; waveprof is not installed whole", agent);

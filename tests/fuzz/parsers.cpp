@@ -34,8 +34,6 @@ class FileMemory final : public binary::ProcessMemory {
     return address <= bytes_.size() &&
            bytes_.copy(static_cast<char*>(bytes), count, address) == count;
   }
-  void forget() override {}
-  std::string_view segment(const char*, uint64_t, uint64_t, uint64_t) override { return {}; }
 
  private:
   std::string bytes_;
@@ -90,7 +88,6 @@ void unwind_and_name(const std::string& path) {
   const binary::Mapping mapping{.end = file.bytes().size(), .executable = true};
   if (const auto loaded = binary::LoadedElf::at(memory, mapping, file.header().entry, 64)) {
     loaded->build_id();
-    loaded->exported_symbol("main");
   }
 }
 

@@ -157,6 +157,36 @@ static void killed(void) {
   raise(SIGKILL);
 }
 
-SCENARIOS(SCENARIO(short_threads), SCENARIO(many_threads), SCENARIO(closes_every_descriptor),
-          SCENARIO(forks), SCENARIO(execs), SCENARIO(unblocks), SCENARIO(holds_the_loader_lock),
+static void* idles(void* unused) {
+  pause();
+  return unused;
+}
+
+// Prints what 300 threads add to the mappings, in number and in kB.
+static void cost_of_threads(void) {
+  long counts[2] = {0, 0};
+  long sizes[2] = {0, 0};
+  for (int round = 0; round < 2; ++round) {
+    for (int index = 0; index < (round == 0 ? 1 : 300); ++index) start(idles, NULL);
+    usleep(50000);
+    FILE* maps = fopen("/proc/self/maps", "r");
+    char line[4096];
+    while (fgets(line, sizeof line, maps) != NULL) {
+      char* end = NULL;
+      const long first = (long)strtoul(line, &end, 16);
+      if (strstr(line, "[heap]") == NULL) sizes[round] += (long)strtoul(end + 1, NULL, 16) - first;
+      ++counts[round];
+    }
+    fclose(maps);
+  }
+  printf("%ld %ld\n", counts[1] - counts[0], (sizes[1] - sizes[0]) / 1024);
+}
+
+static void exits_behind_libc(void) {
+  syscall(SYS_exit_group, 0);
+}
+
+SCENARIOS(SCENARIO(cost_of_threads), SCENARIO(exits_behind_libc), SCENARIO(short_threads),
+          SCENARIO(many_threads), SCENARIO(closes_every_descriptor), SCENARIO(forks),
+          SCENARIO(execs), SCENARIO(unblocks), SCENARIO(holds_the_loader_lock),
           SCENARIO(loader_churn), SCENARIO(main_thread_ends_first), SCENARIO(killed))

@@ -2,16 +2,24 @@
 #include "scenario.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <sys/auxv.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/select.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -185,8 +193,83 @@ static void tiny_stack(void) {
   CHECK(swapcontext(&home, &away) == 0);
 }
 
-SCENARIOS(SCENARIO(blocking_calls), SCENARIO(keeps_errno), SCENARIO(handles_every_signal),
-          SCENARIO(resets_every_signal), SCENARIO(resets_behind_libc),
-          SCENARIO(own_profiling_timer), SCENARIO(blocks_every_signal), SCENARIO(alternate_stack),
-          SCENARIO(small_alternate_stack), SCENARIO(restores_the_mask_by_jumping),
-          SCENARIO(tiny_stack))
+static void* spins(void* unused) {
+  for (;;) leaf(1);
+  return unused;
+}
+
+// As Go's runtime preempts a thread. A signal that was lost would hang it.
+static void own_urgent_signals(void) {
+  signal(SIGURG, count);
+  pthread_t busy;
+  CHECK(pthread_create(&busy, NULL, spins, NULL) == 0);
+  for (int sent = 0; sent < 100; ++sent) {
+    CHECK(pthread_kill(busy, SIGURG) == 0);
+    while (calls <= sent) usleep(50);
+    leaf(1);
+  }
+  CHECK(calls == 100);
+}
+
+static void stale_alternate_stack(void) {
+  static volatile char memory[1 << 16];
+  CHECK(sigaltstack(&(stack_t){.ss_sp = (void*)memory, .ss_size = sizeof memory}, NULL) == 0);
+  leaf(100);
+  for (size_t index = 0; index < sizeof memory; ++index) CHECK(memory[index] == 0);
+}
+
+// It is killed for any call but those that it makes itself.
+static void confines_itself(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_gettime, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+  CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
+  leaf(100);
+}
+
+static char transferred[4 << 20];
+
+static void* receives(void* socket) {
+  static char bytes[sizeof transferred];
+  ssize_t count = 0;
+  while ((count = recv(*(int*)socket, bytes, sizeof bytes, MSG_WAITALL)) > 0) {
+    CHECK(count == sizeof bytes && memcmp(bytes, transferred, sizeof bytes) == 0);
+  }
+  return NULL;
+}
+
+// A stop or a signal would make each of these calls return early.
+static void long_transfers(void) {
+  int sockets[2];
+  pthread_t receiver;
+  const int source = open("/dev/urandom", O_RDONLY);
+  for (int round = 0; round < 3; ++round) {
+    CHECK(read(source, transferred, sizeof transferred) == sizeof transferred);
+    CHECK(getrandom(transferred, sizeof transferred, 0) == sizeof transferred);
+  }
+  CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+  CHECK(pthread_create(&receiver, NULL, receives, &sockets[1]) == 0);
+  struct iovec pieces[] = {{transferred, 1000000},
+                           {transferred + 1000000, sizeof transferred - 1000000}};
+  const struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 2};
+  for (const double until = cpu_ms() + 150; cpu_ms() < until;) {
+    CHECK(write(sockets[0], transferred, sizeof transferred) == sizeof transferred);
+    CHECK(writev(sockets[0], pieces, 2) == sizeof transferred);
+    CHECK(sendmsg(sockets[0], &message, 0) == sizeof transferred);
+  }
+  CHECK(close(sockets[0]) == 0 && pthread_join(receiver, NULL) == 0);
+  leaf(100);
+}
+
+SCENARIOS(SCENARIO(own_urgent_signals), SCENARIO(stale_alternate_stack), SCENARIO(confines_itself),
+          SCENARIO(long_transfers), SCENARIO(blocking_calls), SCENARIO(keeps_errno),
+          SCENARIO(handles_every_signal), SCENARIO(resets_every_signal),
+          SCENARIO(resets_behind_libc), SCENARIO(own_profiling_timer),
+          SCENARIO(blocks_every_signal), SCENARIO(alternate_stack), SCENARIO(small_alternate_stack),
+          SCENARIO(restores_the_mask_by_jumping), SCENARIO(tiny_stack))

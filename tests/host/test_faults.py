@@ -24,6 +24,10 @@ def samples(result, function):
     ("program", "scenario"),
     [
         (SIGNALS, "keeps_errno"),
+        (SIGNALS, "own_urgent_signals"),
+        (SIGNALS, "stale_alternate_stack"),
+        (SIGNALS, "confines_itself"),
+        (SIGNALS, "long_transfers"),
         (SIGNALS, "handles_every_signal"),
         (SIGNALS, "resets_every_signal"),
         (SIGNALS, "resets_behind_libc"),
@@ -41,9 +45,19 @@ def samples(result, function):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_the_program_is_unharmed_and_still_sampled(program, scenario):
-    result, _ = record(program, scenario)
+@pytest.mark.parametrize("wrapper", [[], [PROGRAMS / "host-without-perf"]], ids=["perf", "ptrace"])
+def test_the_program_is_unharmed_and_still_sampled(program, scenario, wrapper):
+    result, _ = record(program, scenario, wrapper=wrapper)
     assert samples(result, "leaf") > 40
+
+
+@pytest.mark.parametrize("scenario", ["handles_every_signal", "blocks_every_signal", "tiny_stack"])
+def test_the_signal_of_causal_experiments_is_hidden(scenario):
+    assert run(WAVEPROF, "causal", "--", SIGNALS, scenario, status=None).returncode == 0
+
+
+def test_threads_take_no_more_mappings_or_addresses():
+    assert record(LIFECYCLE, "cost_of_threads")[1] == run(LIFECYCLE, "cost_of_threads").stdout
 
 
 @pytest.mark.parametrize("wrapper", [[], [PROGRAMS / "host-without-perf"]])

@@ -1,5 +1,7 @@
 """Samples land where the time goes, with whole stacks. A sample stands for one millisecond."""
 
+import os
+
 import pytest
 from pytest import approx
 from support import PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
@@ -47,7 +49,7 @@ def test_an_impossible_rate_is_refused(flag, rate):
     assert "sampling rate" in waveprof("record", f"{flag}={rate}", "--", "true", status=2).stderr
 
 
-def test_without_perf_events_ticks_stand_in():
+def test_without_perf_events_threads_are_stopped_for_their_samples():
     run(PROGRAMS / "host-without-perf", WAVEPROF, "record", "-d", "capture", "--", STACKS, "split")
     result = summary("capture")
     total = totals(result)
@@ -62,6 +64,15 @@ def test_an_unprivileged_user_is_sampled():
         assert totals(summary(home / "capture"))["leaf"] > 50
 
 
+def test_kernel_time_that_may_not_be_sampled_is_still_counted():
+    with home_of_nobody(STACKS) as home:
+        command = ["record", "-d", "capture", "--", "./host-stacks", "system_time"]
+        run("bin/waveprof", *command, cwd=home, **NOBODY)
+        result = summary(home / "capture")
+    assert totals(result)["leaf"] / result["samples"] == approx(0.5, abs=0.15)
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root is sure to sample the kernel")
 def test_time_in_a_system_call_goes_to_its_caller():
     total = totals(record(STACKS, "system_time"))
     assert total["in_the_kernel"] / total["system_time"] == approx(0.5, abs=0.15)

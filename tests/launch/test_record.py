@@ -142,15 +142,11 @@ def test_staged_parts_of_a_killed_launcher_are_found():
     assert range_counts()["done"] >= progress()
 
 
-def test_static_program_runs_and_is_explained():
-    result = waveprof("record", "-d", "capture", PROGRAMS / "static-program", status=7)
-    assert "statically linked" in result.stderr
+@pytest.mark.parametrize("wrapper", [[], ["env"]])
+def test_static_program_runs_and_is_named(wrapper):
+    result = waveprof("record", "-d", "capture", *wrapper, PROGRAMS / "static-program", status=7)
+    assert "`static-program` ran without the agent" in result.stderr
     assert summary("capture")["loss"] == {"unrecorded_processes": 1}
-
-
-def test_wrapper_that_becomes_a_static_program_is_no_crash():
-    result = waveprof("record", "-d", "capture", "env", PROGRAMS / "static-program", status=7)
-    assert "ran a program that is not recorded" in result.stderr
     assert summary("capture")["complete"]
 
 
@@ -159,7 +155,7 @@ def test_setuid_program_is_explained():
     shutil.copy("/bin/true", "privileged")
     os.chown("privileged", 1, 1)
     os.chmod("privileged", 0o4755)
-    assert "is setuid" in waveprof("record", "./privileged").stderr
+    assert "`privileged` ran without the agent" in waveprof("record", "./privileged").stderr
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def test_record_samples_a_process_that_never_waits():
 def test_for_a_set_time_with_children(server):
     child = ask(server, "fork")
     waveprof("record", "-p", server.pid, "--attach-duration-msec", 50, "-d", "capture")
-    assert list(Path("capture").glob(f"*-{child}-*"))
+    assert {row["pid"] for row in summary("capture")["by_process"]} == {server.pid, child}
+    assert "libwaveprof" not in Path(f"/proc/{server.pid}/maps").read_text()
     assert ask(server, 10) == 120
     assert Path(f"/proc/{child}/stat").read_text().split()[2] != "Z"
 
@@ -155,8 +156,8 @@ def test_an_unprivileged_user_attaches_to_their_own_process_only(server):
 
 
 def test_refusals(server):
-    with attached("record", "-p", server.pid, "-d", "first"):
-        result = waveprof("record", "-p", server.pid, "-d", "second", status=1)
+    with attached("instrument", "-p", server.pid, "-d", "first"):
+        result = waveprof("instrument", "-p", server.pid, "-d", "second", status=1)
         assert "being recorded already" in result.stderr
     assert not Path("second").exists()
     assert ask(server, 10) == 120

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/agent.h"
 #include "agent/causal/delays.h"
+#include "agent/causal/thread_sampler.h"
 #include "agent/guards.h"
-#include "agent/host/sample_observer.h"
 #include "base/variables.h"
 
 namespace waveprof::agent::causal {
@@ -43,10 +44,11 @@ Board::Site* site_at(uint64_t address) {
   return nullptr;
 }
 
-Undecided candidates_in(std::span<const uint64_t> frames, uint64_t cpu_ns) {
+Undecided candidates_in(std::span<const binary::NativeFrame> frames, uint64_t cpu_ns) {
   Undecided sample{.cpu_ns = cpu_ns};
-  for (const uint64_t frame : frames) {
-    const Board::Site* site = frame >> Board::kAddressBits == 0 ? site_at(frame) : nullptr;
+  for (const binary::NativeFrame& frame : frames) {
+    if (frame.in_waveprof || frame.address >> Board::kAddressBits != 0) continue;
+    const Board::Site* site = site_at(frame.address);
     const uint32_t location = site != nullptr ? site->location.load() : Board::kOutOfScope;
     if (location == Board::kOutOfScope) continue;
     if (sample.count < sample.sites.size()) sample.sites[sample.count++] = site - board->sites;
@@ -77,7 +79,7 @@ void decide(Undecided& sample) {
   sample.count = 0;
 }
 
-void on_sample(std::span<const uint64_t> frames, uint64_t cpu_ns) {
+void on_sample(std::span<const binary::NativeFrame> frames, uint64_t cpu_ns) {
   if (board == nullptr) return;
   Undecided sample = candidates_in(frames, cpu_ns);
   decide(sample);
@@ -102,11 +104,30 @@ class Participant final : public Listener {
  public:
   void started() override {
     board = map_board();
-    forked();
-    set_sample_observer(on_sample);
+    join();
+    prepare_sampling(on_sample);
+    start_sampling_thread();
   }
 
   void forked() override {
+    join();
+    restart_sampling_after_fork();
+  }
+
+  void thread_started() override {
+    waive_delays();
+    start_sampling_thread();
+  }
+
+  void thread_ending() override {
+    stop_sampling_thread();
+    catch_up();
+  }
+
+  void stopping() override { catch_up(); }
+
+ private:
+  static void join() {
     if (board == nullptr) return;
     process_number = ++board->process_count;
     if (process_number < Board::kMaxProcesses) {
@@ -118,10 +139,6 @@ class Participant final : public Listener {
     undecided = {};
     waive_delays();
   }
-
-  void thread_started() override { waive_delays(); }
-  void thread_ending() override { catch_up(); }
-  void stopping() override { catch_up(); }
 };
 
 constinit Participant participant;

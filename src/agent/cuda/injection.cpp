@@ -56,6 +56,7 @@ class Collector final : public agent::Listener {
     running_ = true;
     agent::declare_buffered_records();
     agent::add_listener(*this);
+    agent::follow_other_processes();
     set_tracing(agent::collecting());
     agent::start_background_thread(flush_periodically, this);
   }

@@ -11,28 +11,25 @@
 
 #include "agent/agent.h"
 #include "agent/fixed_text.h"
-#include "agent/host/moved_code.h"
 #include "agent/probes/calls.h"
 #include "agent/probes/hooks.h"
 #include "agent/probes/own_work.h"
 #include "binary/patch/coverage_layout.h"
+#include "binary/stacks/moved_code.h"
+
+// Samplers read this, from outside the process too.
+WAVEPROF_EXPORT constinit waveprof::binary::MovedCode waveprof_moved_code{};
 
 namespace waveprof::agent::probes {
 namespace {
 
 using namespace binary::patch;
 
-// Signal handlers read these, so an entry is complete before `image` is set.
-struct Loaded {
-  std::atomic<const ImageHeader*> image;
-  uint64_t bias;
-  bool is_waiting;  // for a recording to start
-};
+using binary::MovedCode;
 
 constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which kernels before 5.14 refuse
-constexpr size_t kMaxImages = 4096;
-constinit Loaded loaded[kMaxImages] = {};
-constinit std::atomic<size_t> loaded_count = 0;
+constinit MovedCode& moved = waveprof_moved_code;
+constinit bool is_waiting[MovedCode::kMaxImages] = {};  // for a recording to start
 constinit bool has_begun = false;
 
 char* at(const ImageHeader& image, uint64_t offset) {
@@ -47,37 +44,23 @@ std::span<Site> sites_of(const ImageHeader& image) {
   return {reinterpret_cast<Site*>(&hooks_of(image) + 1), image.sites.count};
 }
 
-void find_original(uint64_t& pc, uint64_t& sp) {
-  const uint64_t in_stubs = pc - reinterpret_cast<uint64_t>(waveprof_return_stubs);
-  if (in_stubs / WAVEPROF_STUB_BYTES < WAVEPROF_STUB_COUNT) {
-    if (in_stubs % WAVEPROF_STUB_BYTES >= WAVEPROF_STUB_PUSHED) sp += sizeof pc;
-    pc = waveprof_return_addresses[in_stubs / WAVEPROF_STUB_BYTES];
-    return;
-  }
-  for (const Loaded& entry : std::span(loaded, loaded_count)) {
-    const ImageHeader* image = entry.image;
-    const uint64_t offset = pc - reinterpret_cast<uint64_t>(image);
-    if (image == nullptr || offset > UINT32_MAX) continue;
-    if (offset - image->code.offset >= image->code.count) continue;
-    const std::span<const Origin> origins = (*image)[image->origins];
-    const Origin& origin =
-        std::partition_point(origins.begin(), origins.end(),
-                             [&](const Origin& row) { return row.offset <= offset; })[-1];
-    pc = entry.bias + origin.address;
-    sp += origin.pushed_bytes;
-    return;
-  }
+std::span<MovedCode::Image> loaded() {
+  return {moved.images, moved.image_count};
 }
 
-bool remember(const ImageHeader& image, uint64_t bias, bool is_waiting) {
-  Loaded* entry = std::find_if(loaded, loaded + loaded_count,
-                               [](const Loaded& each) { return each.image == nullptr; });
-  if (entry == std::end(loaded)) return false;
-  entry->bias = bias;
-  entry->is_waiting = is_waiting;
-  entry->image = &image;
-  if (entry == loaded + loaded_count) ++loaded_count;
-  set_code_translator(find_original);
+bool remember(const ImageHeader& image, uint64_t bias, bool waits) {
+  moved.first_stub = reinterpret_cast<uint64_t>(waveprof_return_stubs);
+  moved.return_addresses = reinterpret_cast<uint64_t>(waveprof_return_addresses);
+  moved.stub_count = WAVEPROF_STUB_COUNT;
+  moved.stub_bytes = WAVEPROF_STUB_BYTES;
+  moved.stub_has_pushed_at = WAVEPROF_STUB_PUSHED;
+  size_t index = 0;
+  while (index < moved.image_count && moved.images[index].address != 0) ++index;
+  if (index == MovedCode::kMaxImages) return false;
+  is_waiting[index] = waits;
+  moved.images[index].module_bias = bias;
+  moved.images[index].address = reinterpret_cast<uint64_t>(&image);
+  if (index == moved.image_count) ++moved.image_count;
   return true;
 }
 
@@ -129,11 +112,11 @@ void switch_on(const ImageHeader& image) {
 class Attaching : public Listener {
   void started() override {
     const OwnWork own;
-    for (Loaded& entry : std::span(loaded, loaded_count)) {
-      const ImageHeader* image = entry.image;
+    for (size_t index = 0; index < moved.image_count; ++index) {
+      const auto* image = reinterpret_cast<const ImageHeader*>(moved.images[index].address.load());
       if (image == nullptr) continue;
       for (Site& site : sites_of(*image)) site.enabled = false;
-      if (!std::exchange(entry.is_waiting, false)) continue;
+      if (!std::exchange(is_waiting[index], false)) continue;
       has_begun = false;  // the newest image's options hold
       switch_on(*image);
     }
@@ -189,8 +172,8 @@ bool activate_image_later(const ImageHeader& image, uint64_t bias) {
 }
 
 void forget_image(uint64_t bias) {
-  for (Loaded& entry : std::span(loaded, loaded_count)) {
-    if (entry.bias == bias) entry.image = nullptr;
+  for (MovedCode::Image& entry : loaded()) {
+    if (entry.module_bias == bias) entry.address = 0;
   }
 }
 

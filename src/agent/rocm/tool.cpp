@@ -120,6 +120,7 @@ int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
   set_up_tracing(counting || sampling || thread_tracing);
   agent::watch_torch_operators();
   agent::add_listener(switchboard());
+  agent::follow_other_processes();
   return 0;
 }
 

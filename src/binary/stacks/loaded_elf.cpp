@@ -10,12 +10,6 @@ uint64_t padded(uint64_t size) {
   return (size + 3) & ~uint64_t{3};
 }
 
-uint32_t gnu_hash(std::string_view name) {
-  uint32_t hash = 5381;
-  for (const unsigned char letter : name) hash = hash * 33 + letter;
-  return hash;
-}
-
 bool holds_text(ProcessMemory& memory, uint64_t address, std::string_view text) {
   for (const char letter : text) {
     if (memory.at<char>(address++) != letter) return false;
@@ -85,47 +79,6 @@ LoadedElf::Bytes LoadedElf::build_id() const {
     return found.size != 0;
   });
   return found;
-}
-
-uint64_t LoadedElf::dynamic_pointer(int64_t tag) const {
-  const Elf64_Phdr table = segment(PT_DYNAMIC).value_or(Elf64_Phdr{});
-  for (uint64_t offset = 0; offset < table.p_filesz; offset += sizeof(Elf64_Dyn)) {
-    const auto entry = memory_->at<Elf64_Dyn>(bias_ + table.p_vaddr + offset);
-    if (entry.d_tag == DT_NULL) break;
-    // The loader relocates these entries, unless the table is read-only.
-    if (entry.d_tag == tag) return entry.d_un.d_ptr + (entry.d_un.d_ptr < bias_ ? bias_ : 0);
-  }
-  return 0;
-}
-
-uint64_t LoadedElf::exported_symbol(std::string_view name) const {
-  struct HashHeader {
-    uint32_t bucket_count;
-    uint32_t first_symbol;
-    uint32_t filter_words;
-    uint32_t filter_shift;
-  };
-  const uint64_t table = dynamic_pointer(DT_GNU_HASH);
-  const auto header = memory_->at<HashHeader>(table);
-  if (header.bucket_count == 0) return 0;
-  const uint64_t buckets = table + sizeof header + header.filter_words * sizeof(uint64_t);
-  const uint64_t chains = buckets + header.bucket_count * sizeof(uint32_t);
-  const uint32_t hash = gnu_hash(name);
-
-  auto index = memory_->at<uint32_t>(buckets + hash % header.bucket_count * sizeof(uint32_t));
-  for (; index != 0; ++index) {
-    const auto link = memory_->at<uint32_t>(chains + (index - header.first_symbol) * sizeof hash);
-    if ((link | 1) == (hash | 1)) {
-      const auto symbol =
-          memory_->at<Elf64_Sym>(dynamic_pointer(DT_SYMTAB) + index * sizeof(Elf64_Sym));
-      if (symbol.st_shndx != SHN_UNDEF &&
-          holds_text(*memory_, dynamic_pointer(DT_STRTAB) + symbol.st_name, name)) {
-        return bias_ + symbol.st_value;
-      }
-    }
-    if ((link & 1) != 0 || link == 0) break;
-  }
-  return 0;
 }
 
 }  // namespace waveprof::binary

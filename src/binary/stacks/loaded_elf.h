@@ -27,14 +27,12 @@ class LoadedElf {
   std::optional<Elf64_Phdr> segment(uint32_t type) const;
   std::optional<Elf64_Phdr> segment_holding(const Elf64_Phdr& inner) const;
   Bytes build_id() const;
-  uint64_t exported_symbol(std::string_view name) const;  // 0 if it has none of that name
 
  private:
   explicit LoadedElf(ProcessMemory& memory) : memory_(&memory) {}
 
   template <class Test>
   std::optional<Elf64_Phdr> find_segment(Test test) const;
-  uint64_t dynamic_pointer(int64_t tag) const;
 
   ProcessMemory* memory_;
   uint64_t headers_ = 0;

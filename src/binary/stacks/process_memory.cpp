@@ -40,8 +40,7 @@ __attribute__((no_sanitize("address", "thread"))) bool OwnMemory::read(uint64_t 
   return true;
 }
 
-std::string_view OwnMemory::segment(const char* /*path*/, uint64_t /*offset*/, uint64_t address,
-                                    uint64_t size) {
+std::string_view OwnMemory::view(uint64_t address, uint64_t size) {
   if (!readable(address) || !readable(address + size - 1)) return {};
   return {reinterpret_cast<const char*>(address), size};
 }

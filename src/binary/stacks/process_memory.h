@@ -13,11 +13,6 @@ inline constexpr uint64_t kPageBytes = 4096;
 class ProcessMemory {
  public:
   virtual bool read(uint64_t address, void* bytes, size_t count) = 0;
-  // Drops what is known about the mappings and their content, which may have changed.
-  virtual void forget() = 0;
-  // A read-only segment of a loaded file, for as long as that stays loaded; empty on failure.
-  virtual std::string_view segment(const char* path, uint64_t offset, uint64_t address,
-                                   uint64_t size) = 0;
 
   // Zero where it cannot be read.
   template <class T = uint64_t>
@@ -34,9 +29,10 @@ class ProcessMemory {
 class OwnMemory final : public ProcessMemory {
  public:
   bool read(uint64_t address, void* bytes, size_t count) override;
-  void forget() override { readable_pages_ = {}; }
-  std::string_view segment(const char* path, uint64_t offset, uint64_t address,
-                           uint64_t size) override;
+  // Drops what is known about the mappings, which may have changed.
+  void forget() { readable_pages_ = {}; }
+  // A read-only segment of a loaded file, for as long as that stays loaded; empty on failure.
+  std::string_view view(uint64_t address, uint64_t size);
 
  private:
   bool readable(uint64_t address);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "binary/stacks/modules.h"
+#include "binary/stacks/process_memory.h"
 
 namespace waveprof::binary {
 

@@ -1,5 +1,5 @@
-// The Python frames of a thread, read from CPython's memory while the thread is interrupted or
-// blocked. No interpreter function is called and the GIL is not needed.
+// The Python frames of a thread, read from CPython's memory. No interpreter function is called and
+// the GIL is not needed. The thread may be running, so any pointer may be stale.
 //
 // Each run of the interpreter's loop keeps a small record on the native stack. Its address is the
 // frames' anchor: it shows which thread they belong to, and where they go among the native frames.
@@ -7,7 +7,8 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
+#include <string_view>
+#include <vector>
 
 #include "binary/stacks/python_layout.h"
 
@@ -15,19 +16,38 @@ namespace waveprof::binary {
 
 struct PythonFrame {
   uint64_t anchor;
-  uint32_t function;  // from the StackDictionary
+  uint32_t function;  // from PythonNames
   uint32_t line;
 };
 
+class PythonNames {
+ public:
+  virtual uint32_t python_function(std::string_view name, std::string_view file) = 0;
+
+ protected:
+  ~PythonNames() = default;
+};
+
+// Serves the threads of one process.
 class PythonStack {
  public:
   static constexpr size_t kMaxFrames = 512;
 
-  PythonStack(StackDictionary& dictionary, ProcessMemory& memory)
-      : dictionary_(dictionary), memory_(memory) {}
+  struct Thread {
+    ProcessMemory& frames;  // where what changes with every call is read
+    uint64_t& state;        // its PyThreadState if that is known, which spares a search
+    // The native stack of its runs of the interpreter is [low, high).
+    uint64_t low;
+    uint64_t high;
+  };
 
-  // The frames, innermost first, of the thread that has its innermost anchor in [low, high).
-  std::span<const PythonFrame> read(const PythonRuntime& runtime, uint64_t low, uint64_t high);
+  // Code objects and their names are read from `code`.
+  PythonStack(const PythonRuntime& runtime, PythonNames& names, ProcessMemory& code)
+      : runtime_(runtime), layout_(PythonLayout::of(runtime, code)), names_(names), code_(code) {}
+
+  const PythonRuntime& runtime() const { return runtime_; }
+  // Innermost first.
+  std::vector<PythonFrame> read(const Thread& thread);
 
  private:
   // The address of a freed code object is soon another's, so `identity` is checked each time.
@@ -39,19 +59,17 @@ class PythonStack {
   };
 
   template <class Visit>
-  void walk(uint64_t thread, Visit visit);
-  bool runs_within(uint64_t thread, uint64_t low, uint64_t high);
-  uint64_t find_thread(uint64_t low, uint64_t high);
-  uint64_t instruction_offset(uint64_t frame, uint64_t code);
-  const KnownCode* describe(uint64_t frame);
+  void walk(ProcessMemory& memory, uint64_t state, Visit visit);
+  bool is_state_of(const Thread& thread, ProcessMemory& memory, uint64_t state);
+  uint64_t find_state(const Thread& thread);
+  uint64_t instruction_offset(ProcessMemory& frames, uint64_t frame, uint64_t code);
+  const KnownCode* describe(ProcessMemory& frames, uint64_t frame);
 
-  StackDictionary& dictionary_;
-  ProcessMemory& memory_;
   PythonRuntime runtime_;
   std::optional<PythonLayout> layout_;
-  uint64_t last_thread_ = 0;
-  std::array<PythonFrame, kMaxFrames> frames_;
-  std::array<KnownCode, 256> known_code_{};
+  PythonNames& names_;
+  ProcessMemory& code_;
+  std::array<KnownCode, 1024> known_code_{};
   std::array<char, 256> name_;
   std::array<char, 1024> file_;
 };

@@ -40,20 +40,20 @@ uint64_t bytes_for_locals(const std::array<uint8_t, 48>& code) {
 
 bool Unwinder::is_return_address(uint64_t address) {
   using Code = std::array<uint8_t, 8>;
-  return ends_with_call(memory_.at<Code>(address - sizeof(Code))) &&
-         module_at(address - 1, false) != nullptr;
+  return ends_with_call(memory_->at<Code>(address - sizeof(Code))) &&
+         modules_->find(address - 1, false) != nullptr;
 }
 
 // Generated code either has not touched the stack yet, or usually keeps a frame pointer.
 Unwinder::Step Unwinder::guess_caller(Registers& registers, bool was_interrupted) {
   uint64_t slot = registers.sp();
-  if (!was_interrupted || !is_return_address(memory_.at(slot))) {
+  if (!was_interrupted || !is_return_address(memory_->at(slot))) {
     const uint64_t frame = registers.get(kRbp).value_or(0);
     slot = frame + kWord;
-    if (frame < registers.sp() || !is_return_address(memory_.at(slot))) return Step::kLost;
-    registers.set(kRbp, memory_.at(frame));
+    if (frame < registers.sp() || !is_return_address(memory_->at(slot))) return Step::kLost;
+    registers.set(kRbp, memory_->at(frame));
   }
-  registers.set(kRip, memory_.at(slot));
+  registers.set(kRip, memory_->at(slot));
   registers.set(kRsp, slot + kWord);
   return Step::kCaller;
 }
@@ -61,14 +61,14 @@ Unwinder::Step Unwinder::guess_caller(Registers& registers, bool was_interrupted
 // Of a blocked thread the kernel tells only the program counter and the stack pointer. The frame
 // pointer is just below the first return address above the locals. After alloca() that may be a
 // stale one, so a direct call to this very function a little further up is preferred.
-void Unwinder::guess_frame_pointer(const FrameEntry& entry, Registers& registers) {
+void Unwinder::guess_frame_pointer(uint64_t function, Registers& registers) {
   const uint64_t first =
-      registers.sp() + bytes_for_locals(memory_.at<std::array<uint8_t, 48>>(entry.start));
+      registers.sp() + bytes_for_locals(memory_->at<std::array<uint8_t, 48>>(function));
   uint64_t end = first + kMaxSearchBytes;
   for (uint64_t slot = first; slot < end; slot += kWord) {
-    const uint64_t address = memory_.at(slot);
+    const uint64_t address = memory_->at(slot);
     if (!is_return_address(address)) continue;
-    const bool calls_here = address + memory_.at<int32_t>(address - sizeof(int32_t)) == entry.start;
+    const bool calls_here = address + memory_->at<int32_t>(address - sizeof(int32_t)) == function;
     if (calls_here || !registers.get(kRbp)) registers.set(kRbp, slot - kWord);
     end = calls_here ? 0 : std::min(end, slot + kMaxStaleBytes);
   }

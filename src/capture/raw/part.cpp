@@ -49,6 +49,29 @@ PartHeader read_part_header(const std::string& stem) {
   return header;
 }
 
+std::string read_part_command(const std::string& stem) {
+  const PartHeader header = read_part_header(stem);
+  const MappedFile head(stem + kHeadSuffix);
+  std::string command;
+  walk_records(words_of(head.bytes().substr(sizeof header, header.definition_bytes)),
+               [&](const Record& record) {
+                 const bool is_string = record.type() == RecordType::kString;
+                 if (is_string && record.header.argument == model::index_of(header.command)) {
+                   command = record.bytes();
+                 }
+               });
+  return command;
+}
+
+void mark_part_ended(const std::string& stem, model::Time time, bool was_killed) {
+  PartHeader header = read_part_header(stem);
+  header.flags |= PartHeader::kSeenToEnd | (was_killed ? PartHeader::kKilled : 0);
+  header.closed = {.nanoseconds = time};
+  const int file = open((stem + kHeadSuffix).c_str(), O_WRONLY | O_CLOEXEC);
+  std::ignore = pwrite(file, &header, sizeof header, 0);  // if not, the part is read as unclosed
+  close(file);
+}
+
 // A running writer moves data from the live file to the log, and defines before it refers, so the
 // files are read in the order in which nothing can slip between them.
 RawPart::RawPart(const std::string& stem, model::Catalog& catalog)

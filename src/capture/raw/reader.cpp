@@ -46,8 +46,11 @@ class RawReader {
 
   void read() {
     read_strings();
-    add_process();
-    name_threads();
+    const bool has_one_process = (header_.flags & PartHeader::kFromOutside) == 0;
+    if (has_one_process) {
+      add_process();
+      name_threads();
+    }
     walk_records(part_.definitions(), [&](const Record& record) { read_definition(record); });
     count_losses();
 
@@ -61,7 +64,7 @@ class RawReader {
     part_.for_each_chunk([&](const Chunk& chunk) { read_rows(chunk); });
 
     process_.end = context_.latest() + 1;
-    catalog_.add(process_);
+    if (has_one_process) catalog_.add(process_);
     context_.events.flush();
   }
 
@@ -86,27 +89,38 @@ class RawReader {
       process_.rank = header_.rank;
       process_.flags |= model::Process::kRanked;
     }
-    const std::string_view command = catalog_[process_.command].substr(0, 80);
-    const bool called_exec = (header_.flags & PartHeader::kCalledExec) != 0;
-    const bool is_closed = (header_.flags & PartHeader::kClosed) != 0;
-    const bool is_succeeded = !is_closed && has_successor(stem_);
-    if (called_exec && !is_closed && !is_succeeded) {
-      catalog_.add_note(
-          fmt::format("`{}` ran a program that is not recorded: a static or setuid one, or one "
-                      "with another environment",
-                      command));
-    }
-    const bool ended_in_order = is_closed || is_succeeded || called_exec;
-    if (!ended_in_order || (header_.flags & PartHeader::kBuffersRecords) != 0) {
-      process_.flags |= model::Process::kUnclosed;
-      const bool is_gone = host == host_name() && !exists(fmt::format("/proc/{}", header_.pid));
-      const char* cause =
-          is_gone ? "was ended by a signal" : "still runs, or was ended by a signal";
-      if (ended_in_order)
-        cause = "ended by _exit or exec, before its last GPU records were written";
-      catalog_.add_note(fmt::format("`{}` {}", command, cause));
-    }
+    describe_ending(host);
     context_.process = catalog_.add(process_);
+  }
+
+  void describe_ending(std::string_view host) {
+    const auto has = [this](uint32_t flags) { return (header_.flags & flags) != 0; };
+    const bool has_ended =
+        has(PartHeader::kClosed | PartHeader::kSeenToEnd | PartHeader::kCalledExec) ||
+        has_successor(stem_);
+    const char* cause = nullptr;
+    if (!has_ended) {
+      const bool is_gone = host == host_name() && !exists(fmt::format("/proc/{}", header_.pid));
+      cause = is_gone ? "ended unseen, without closing its part" : "still runs, or ended unseen";
+    } else if (has(PartHeader::kKilled)) {
+      cause = "was ended by a signal";
+    } else if (has(PartHeader::kBuffersRecords)) {
+      cause = "ended before its last buffered records were written";
+    }
+    if (cause == nullptr) return;
+    process_.flags |= model::Process::kUnclosed;
+    catalog_.add_note(fmt::format("`{}` {}", catalog_[process_.command].substr(0, 80), cause));
+  }
+
+  model::ThreadId add_sampled_thread(const SampledThread& thread) {
+    const auto [known, is_new] = sampled_processes_.try_emplace(thread.pid);
+    if (is_new) {
+      const std::string_view host = catalog_[context_.ids.string(index_of(header_.host))];
+      known->second =
+          catalog_.add(process_key(catalog_, header_.launch, host, thread.pid, header_.pass));
+    }
+    return catalog_.add(
+        model::Thread{known->second, thread.tid, context_.ids.string(index_of(thread.name))});
   }
 
   // Before the definitions, so that a name which the program gave wins.
@@ -169,6 +183,7 @@ class RawReader {
   void survey(const Chunk& chunk) {
     bool has_spans = false;
     bool has_rows = false;
+    model::ThreadId sampled{};
     const auto on_record = [&](const Record& record) {
       switch (record.type()) {
         case RecordType::kWideEnter:
@@ -178,9 +193,13 @@ class RawReader {
         case RecordType::kRangeStart:
         case RecordType::kRangeStop:
           return detached_.add(record, chunk.header.tid);
+        case RecordType::kSampledThread:
+          sampled = add_sampled_thread(record.as<SampledThread>());
+          return;
         case RecordType::kStackSample:
           context_.time_of_ticks(record.as<StackSample>().ticks);
-          if (sink_.wants(Table::kSamples)) samples_.add_sample(record, chunk.header.tid);
+          if (!model::is_set(sampled)) sampled = context_.thread(chunk.header.tid);
+          if (sink_.wants(Table::kSamples)) samples_.add_sample(record, sampled);
           return;
         default:
           if (!is_span(record)) {
@@ -268,7 +287,8 @@ class RawReader {
   DetachedRanges detached_;
   StackSamples samples_;
   model::Process process_{};
-  std::map<uint32_t, std::unique_ptr<SpanStack>> stacks_;  // by stream
+  std::map<uint32_t, model::ProcessId> sampled_processes_;  // by pid
+  std::map<uint32_t, std::unique_ptr<SpanStack>> stacks_;   // by stream
   std::set<const Chunk*> chunks_with_rows_;
 };
 

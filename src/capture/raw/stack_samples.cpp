@@ -54,7 +54,7 @@ const std::vector<model::FrameId>& StackSamples::frames_at(uint64_t frame, const
   return frames;
 }
 
-void StackSamples::add_sample(const Record& record, uint32_t tid) {
+void StackSamples::add_sample(const Record& record, model::ThreadId thread) {
   constexpr size_t kFixedWords = sizeof(StackSample) / 8;
   const auto sample = record.as<StackSample>();
   const Words frames = record.payload.subspan(std::min(kFixedWords, record.payload.size()));
@@ -74,7 +74,7 @@ void StackSamples::add_sample(const Record& record, uint32_t tid) {
   }
   context_.events.add(model::Sample{.time = context_.time_of_ticks(sample.ticks),
                                     .period = sample.period,
-                                    .thread = context_.thread(tid),
+                                    .thread = thread,
                                     .stack = stack,
                                     .count = std::max<uint32_t>(record.header.argument, 1),
                                     .event = context_.ids.string(model::index_of(sample.event))});

@@ -16,7 +16,7 @@ class StackSamples {
       : context_(context), symbolizer_(symbolizer) {}
 
   void add_module(const Record& record);
-  void add_sample(const Record& record, uint32_t tid);
+  void add_sample(const Record& record, model::ThreadId thread);
 
  private:
   // A step from a stack to one that is a sampled frame deeper.

@@ -54,8 +54,8 @@ Check check_perf_events() {
     return {topic, Result::kWorks, "perf events give the full rate, and time off the CPU"};
   }
   return {topic, Result::kLimited,
-          fmt::format("perf events are refused ({}), so samples come at the kernel's tick rate and "
-                      "time off the CPU is not recorded",
+          fmt::format("perf events are refused ({}), so threads are stopped for each sample, 250 "
+                      "times a second, and time off the CPU is not recorded",
                       std::strerror(errno)),
           "sysctl kernel.perf_event_paranoid=2; in a container, add the PERFMON capability"};
 }

@@ -38,6 +38,8 @@ VendorLibrary load_with(const Variables& variables) {
 
 class CollectorAttachment final : public Attachment {
  public:
+  bool needs_agent(uint32_t pid) const override { return has_attach_support(pid); }
+
   // The rest of the recording is worth having without the GPU's work.
   void attached(uint32_t pid) override {
     try {

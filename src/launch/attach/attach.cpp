@@ -14,23 +14,12 @@
 #include "launch/attach/front_process.h"
 #include "launch/attach/remote_caller.h"
 #include "launch/host/tasks.h"
-#include "launch/signal_relay.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
 namespace {
 
 constexpr std::string_view kAgent = "libwaveprof-agent.so";
-
-void add_descendants(uint32_t pid, uint32_t left_out, std::vector<uint32_t>& family) {
-  for (const Task task : tasks_of(pid)) {
-    for (const uint32_t child : children_of(task)) {
-      if (child == left_out) continue;
-      family.push_back(child);
-      add_descendants(child, left_out, family);
-    }
-  }
-}
 
 bool has_agent(uint32_t pid) {
   const std::vector<MappedCode> code = mapped_code(pid);
@@ -48,10 +37,18 @@ void stop_agent(uint32_t pid) {
   caller.call(caller.find_function(kAgent, "waveprof_agent_detach"));
 }
 
+// Only these can begin their work in a running process. The others replace functions at start-up.
+std::vector<std::string> libraries_to_add(const Plan& plan) {
+  std::vector<std::string> libraries = plan.preload;
+  if (!plan.probes) return libraries;
+  if (plan.series.reads_at_regions()) libraries.push_back(collector_library("readings"));
+  libraries.push_back(collector_library("probes"));
+  return libraries;
+}
+
 class Session {
  public:
-  Session(const Plan& plan, uint32_t own_pid)
-      : plan_(plan), target_(*plan.attach), own_pid_(own_pid) {}
+  explicit Session(const Plan& plan) : plan_(plan), target_(*plan.attach) {}
 
   void attach(const Variables& variables) {
     folder_ = variables.at(variable::kFolder);
@@ -60,7 +57,7 @@ class Session {
       settings_ += fmt::format("{}={}", name, value) + '\0';
     }
     std::vector<uint32_t> children;
-    if (target_.with_children) add_descendants(target_.pid, own_pid_, children);
+    if (target_.with_children) children = descendants_of(target_.pid);
     attach_to(target_.pid);
     for (const uint32_t child : children) {
       try {
@@ -82,7 +79,8 @@ class Session {
       for (const std::string& file : list_folder(folder_)) {
         if (!file.ends_with(capture::kHeadSuffix)) continue;
         const auto part = capture::parse_part_name(capture::stem_of(file));
-        if (!part || part->launch != launch_ || !done.insert(part->pid).second) continue;
+        if (!part || part->pid == 0 || part->launch != launch_ || !done.insert(part->pid).second)
+          continue;
         found = true;
         detach_from(part->pid);
       }
@@ -91,7 +89,12 @@ class Session {
 
  private:
   void attach_to(uint32_t pid) {
-    // Borrowing a thread that is being sampled could fail its system call with EINTR.
+    // Sampling needs nothing in the process, which is then left alone.
+    const auto needs_agent = [pid](const auto& attachment) { return attachment->needs_agent(pid); };
+    if (libraries_to_add(plan_).empty() && std::ranges::none_of(target_.attachments, needs_agent)) {
+      for (const auto& attachment : target_.attachments) attachment->attached(pid);
+      return;
+    }
     if (is_being_recorded(pid)) fail("process {} is being recorded already", pid);
     load_libraries(pid);
     try {
@@ -112,7 +115,7 @@ class Session {
   void load_libraries(uint32_t pid) const {
     RemoteCaller caller(pid);
     if (!has_agent(pid)) caller.load_library(collector_library("agent"));
-    for (const std::string& library : target_libraries(plan_)) caller.load_library(library);
+    for (const std::string& library : libraries_to_add(plan_)) caller.load_library(library);
   }
 
   void start_agent(uint32_t pid) const {
@@ -138,7 +141,6 @@ class Session {
 
   const Plan& plan_;
   const AttachTarget& target_;
-  uint32_t own_pid_;
   std::string folder_;
   std::string launch_;
   std::string settings_;
@@ -148,18 +150,12 @@ class Session {
 
 Outcome record_process(const Plan& plan) {
   const AttachTarget& target = *plan.attach;
-  if (const std::string obstacle = why_not_recordable(program_of(target.pid)); !obstacle.empty()) {
-    fail("cannot attach to process {}: {}", target.pid, obstacle);
-  }
-  Session session(plan, continue_behind_front_process(target.seconds == 0));
+  program_of(target.pid);  // which fails for a process that is not there, or not ours
+  continue_behind_front_process(target.seconds == 0);
+  Session session(plan);
   record_attached(
       plan, target.pid, target.seconds,
       [&](const Variables& variables) { session.attach(variables); }, [&] { session.detach(); });
-  // The process may have ended and left children.
-  if (!is_running(target.pid)) {
-    const SignalsBlocked blocked;
-    session.detach();
-  }
   return {};
 }
 

@@ -11,19 +11,18 @@ namespace waveprof::launch {
 
 // What a collector does to a process from outside, in this order. The last two steps are also
 // taken for each child that the process has forked since.
-//
-// Threads should only be stopped while the agent is idle. A thread that is woken from a system
-// call and sampled in that moment would see the call fail with EINTR.
 class Attachment {
  public:
   virtual ~Attachment() = default;
+  // If none does, only attached() is called.
+  virtual bool needs_agent(uint32_t /*pid*/) const { return true; }
   virtual void libraries_loaded(uint32_t /*pid*/) {}
   virtual void attached(uint32_t /*pid*/) {}
   virtual void detaching(uint32_t /*pid*/) {}
   virtual void detached(uint32_t /*pid*/) {}
 };
 
-// Loads the agent and the plan's libraries into `plan.attach`. They stay there, idle.
+// Records `plan.attach`. The agent is loaded into it only for probes or a GPU, and stays, idle.
 // It returns in a child of the calling process; see front_process.h.
 Outcome record_process(const Plan& plan);
 

@@ -42,7 +42,7 @@ int wait_for(pid_t child, bool stops_on_enter) {
 
 }  // namespace
 
-uint32_t continue_behind_front_process(bool stops_on_enter) {
+void continue_behind_front_process(bool stops_on_enter) {
   sigset_t stop;
   sigemptyset(&stop);
   sigaddset(&stop, kStopSignal);
@@ -56,7 +56,6 @@ uint32_t continue_behind_front_process(bool stops_on_enter) {
   setsid();
   prctl(PR_SET_PDEATHSIG, kStopSignal);
   if (getppid() != front) _exit(1);
-  return front;
 }
 
 }  // namespace waveprof::launch

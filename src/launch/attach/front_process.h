@@ -3,13 +3,11 @@
 // group. The process that the user started only stands in front of it, and may be killed at will.
 #pragma once
 
-#include <cstdint>
-
 namespace waveprof::launch {
 
-// Returns in the child, with the id of the process in front. That one passes signals on and exits
+// Returns in the child. The process in front passes signals on and exits
 // as the child does. When it is killed, or reads Enter if `stops_on_enter`, the child gets a signal
 // that waits for its SignalRelay. No other thread may be running.
-uint32_t continue_behind_front_process(bool stops_on_enter);
+void continue_behind_front_process(bool stops_on_enter);
 
 }  // namespace waveprof::launch

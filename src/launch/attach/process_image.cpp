@@ -25,23 +25,13 @@ uint64_t MappedCode::bias(const binary::ElfFile& file) const {
 }
 
 std::vector<MappedCode> mapped_code(uint32_t pid) {
-  constexpr std::string_view kDeleted = " (deleted)";
-  const std::string maps = read_status_file(fmt::format("/proc/{}/maps", pid));
   std::vector<MappedCode> all;
-  for (const std::string_view line : split(maps, "\n")) {
-    const std::vector<std::string_view> words = split(line, " ");
-    if (words.size() < 6 || words[1][2] != 'x' || !words[5].starts_with('/')) continue;
-    const auto hex = [](std::string_view digits) {
-      return parse_unsigned(fmt::format("0x{}", digits)).value_or(0);
-    };
-    const std::vector<std::string_view> range = split(words[0], "-");
-    MappedCode code{hex(range[0]), hex(range[1]), hex(words[2]), {words[5].begin(), line.end()}};
-    code.readable = fmt::format("/proc/{}/root{}", pid, code.path);
-    if (code.path.ends_with(kDeleted)) {
-      code.path.resize(code.path.size() - kDeleted.size());
-      code.readable = fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, code.start, code.end);
-    }
-    all.push_back(std::move(code));
+  for (const CodeMapping& code : code_mappings({pid, pid})) {
+    if (!code.path.starts_with('/')) continue;
+    all.push_back({code.start, code.end, code.offset, code.path,
+                   code.is_deleted
+                       ? fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, code.start, code.end)
+                       : fmt::format("/proc/{}/root{}", pid, code.path)});
   }
   return all;
 }

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -13,6 +12,7 @@
 
 #include "base/error.h"
 #include "launch/attach/process_image.h"
+#include "launch/host/interrupted_call.h"
 #include "launch/host/tasks.h"
 #include "launch/target.h"
 
@@ -21,18 +21,7 @@ namespace {
 
 // The kernel's own results for a call that it will restart.
 constexpr int64_t kRestartFirst = -512;
-constexpr int64_t kRestartWithoutHandler = -514;
 constexpr int64_t kRestartLast = -516;
-
-// These fail with EINTR after any stop, although no signal came.
-bool fails_when_stopped(uint64_t call) {
-  constexpr uint64_t kEpollPwait2 = 441;
-  constexpr uint64_t kCalls[] = {SYS_epoll_wait, SYS_epoll_pwait, kEpollPwait2, SYS_rt_sigtimedwait,
-                                 SYS_semop,      SYS_semtimedop,  SYS_accept,   SYS_accept4,
-                                 SYS_read,       SYS_recvfrom,    SYS_recvmsg,  SYS_recvmmsg,
-                                 SYS_write,      SYS_sendto,      SYS_sendmsg,  SYS_io_getevents};
-  return std::find(std::begin(kCalls), std::end(kCalls), call) != std::end(kCalls);
-}
 
 // The status of the next stop, or -1 if the thread has ended.
 int next_stop(uint32_t tid) {
@@ -45,12 +34,6 @@ int next_stop(uint32_t tid) {
 
 uint64_t bit_of(int signal) {
   return uint64_t{1} << (signal - 1);
-}
-
-bool is_about_to_be_sampled(uint32_t tid) {
-  siginfo_t info{};
-  ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info);
-  return info.si_signo == SIGURG && (info.si_code == POLL_IN || info.si_code == SI_TIMER);
 }
 
 bool is_signal_delivery(int status) {
@@ -74,15 +57,13 @@ std::unique_ptr<StoppedThread> StoppedThread::stop(uint32_t pid, uint32_t tid) {
 bool StoppedThread::wait_until_stopped() {
   ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr);
   for (int status = 0; is_signal_delivery(status = next_stop(tid_));) {
-    const long signal = is_about_to_be_sampled(tid_) ? 0 : WSTOPSIG(status);
-    took_signal_ |= signal != 0;
+    const long signal = WSTOPSIG(status);
+    took_signal_ = true;
     ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr);
     ptrace(PTRACE_CONT, tid_, nullptr, signal);
   }
   if (ptrace(PTRACE_GETREGS, tid_, nullptr, &registers) != 0) return false;
-  if (static_cast<int64_t>(registers.rax) == -EINTR && fails_when_stopped(registers.orig_rax)) {
-    registers.rax = kRestartWithoutHandler;
-  }
+  restart_failed_call(registers);
   return true;
 }
 
@@ -104,23 +85,13 @@ uint64_t StoppedThread::blocked_signals() const {
   return mask;
 }
 
-// The sampler's signal for our own work must not be left pending: it would fail the thread's system
-// call with EINTR. Any other SIGURG is the program's, and is queued again.
-long StoppedThread::signal_to_pass(int status) const {
-  if (!is_signal_delivery(status) || is_about_to_be_sampled(tid_)) return 0;
-  if (WSTOPSIG(status) != SIGURG) return WSTOPSIG(status);
-  uint64_t mask = ~bit_of(SIGSEGV);
-  ptrace(PTRACE_SETSIGMASK, tid_, sizeof mask, &mask);
-  return SIGURG;
-}
-
 user_regs_struct StoppedThread::run_until_fault() {
   for (long signal = 0;;) {
     ptrace(PTRACE_CONT, tid_, nullptr, signal);
     const int status = next_stop(tid_);
     has_ended_ = status < 0;
     if (has_ended_) fail("the process ended while waveprof was working in it");
-    signal = signal_to_pass(status);
+    signal = is_signal_delivery(status) ? WSTOPSIG(status) : 0;
     if (signal != SIGSEGV) continue;
     user_regs_struct result{};
     ptrace(PTRACE_GETREGS, tid_, nullptr, &result);
@@ -139,7 +110,7 @@ uint64_t StoppedThread::call(uint64_t function, const std::vector<uint64_t>& arg
   ptrace(PTRACE_GETREGSET, tid_, kind, &state);
   // The program's handlers must wait, or they would run in place of its interrupted system call.
   uint64_t mask = blocked_signals();
-  uint64_t meanwhile = ~(bit_of(SIGSEGV) | bit_of(SIGURG));
+  uint64_t meanwhile = ~bit_of(SIGSEGV);
   ptrace(PTRACE_SETSIGMASK, tid_, sizeof mask, &meanwhile);
 
   user_regs_struct entry = registers;
@@ -153,8 +124,6 @@ uint64_t StoppedThread::call(uint64_t function, const std::vector<uint64_t>& arg
   ptrace(PTRACE_POKEDATA, tid_, entry.rsp, nullptr);
   ptrace(PTRACE_SETREGS, tid_, nullptr, &entry);
   const user_regs_struct result = run_until_fault();
-  // The fault comes again, after any signal that arrived together with it.
-  run_until_fault();
 
   ptrace(PTRACE_SETREGS, tid_, nullptr, &registers);
   ptrace(PTRACE_SETREGSET, tid_, kind, &state);

@@ -30,7 +30,6 @@ class StoppedThread {
  private:
   explicit StoppedThread(uint32_t tid) : tid_(tid) {}
   bool wait_until_stopped();
-  long signal_to_pass(int status) const;
   user_regs_struct run_until_fault();
 
   uint32_t tid_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -8,37 +8,44 @@
 
 namespace waveprof::launch {
 
-// When each process collects, as its agent reports, so that watchers obey pauses and periods too.
+// When each process collects, so that what is seen from outside obeys pauses and periods too.
 class CollectionLog {
  public:
-  // Adds the variable that makes the plan's agents report.
-  CollectionLog(const Plan& plan, Variables& variables);
-  CollectionLog(const CollectionLog&) = delete;
-  CollectionLog& operator=(const CollectionLog&) = delete;
-  ~CollectionLog();
+  struct Stretch {
+    model::Time start;
+    model::Time end;
+  };
 
-  // Takes in the reports that have arrived.
-  void refresh();
-  bool is_collecting(uint32_t pid);
+  CollectionLog(const Plan& plan, model::Time launched);
 
-  // Calls `visit(start, end)` for the parts of a stretch of time in which the process collected.
-  template <class Visit>
-  void for_collected(uint32_t pid, model::Time start, model::Time end, Visit visit) {
-    const std::vector<model::Time>& flips = flips_[pid];
-    for (size_t next = std::upper_bound(flips.begin(), flips.end(), start) - flips.begin();
-         start < end; ++next) {
-      const model::Time until = next < flips.size() ? std::min(flips[next], end) : end;
-      if (collects_after(next)) visit(start, until);
-      start = until;
-    }
-  }
+  bool starts_collecting() const { return starts_collecting_; }
+  void change_tree(model::Time time, bool collecting);
+  // With nothing, the process follows the tree again.
+  void change_process(uint32_t pid, model::Time time, std::optional<bool> collecting);
+
+  bool is_collecting(uint32_t pid, model::Time time) const;
+  // The parts of `whole` in which the process collected.
+  std::vector<Stretch> collected(uint32_t pid, Stretch whole) const;
 
  private:
-  bool collects_after(size_t flips) const { return starts_collecting_ == (flips % 2 == 0); }
+  struct Change {
+    model::Time time;
+    std::optional<bool> collecting;
+  };
+  struct State {
+    std::optional<bool> collecting;
+    model::Time until;
+  };
 
-  int file_;
+  static void add(std::vector<Change>& changes, Change change);
+  static State state_in(const std::vector<Change>& changes, model::Time time);
+  State state_at(uint32_t pid, model::Time time) const;
+
+  std::vector<Period> periods_;
+  model::Time launched_;
   bool starts_collecting_;
-  std::unordered_map<uint32_t, std::vector<model::Time>> flips_;  // by process
+  std::vector<Change> of_tree_;
+  std::unordered_map<uint32_t, std::vector<Change>> of_process_;
 };
 
 }  // namespace waveprof::launch

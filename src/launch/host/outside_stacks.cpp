@@ -1,92 +1,178 @@
 #include "launch/host/outside_stacks.h"
 
-#include <sys/uio.h>
+#include <algorithm>
+#include <utility>
 
-#include "base/error.h"
-#include "capture/raw_layout.h"
+#include "binary/stacks/moved_code.h"
+#include "model/entities.h"
 
 namespace waveprof::launch {
+namespace {
 
-using binary::kPageBytes;
+using binary::NativeStack;
+using binary::PythonFrame;
+using capture::SampleWriter;
 
-bool OutsideMemory::read(uint64_t address, void* bytes, size_t count) {
-  for (size_t done = 0; done < count;) {
-    const uint64_t start = (address + done) / kPageBytes * kPageBytes;
-    const auto [page, is_new] = pages_.try_emplace(start, kPageBytes, '\0');
-    std::string& content = page->second;
-    const iovec here{content.data(), kPageBytes};
-    const iovec there{reinterpret_cast<void*>(start), kPageBytes};
-    if (is_new && process_vm_readv(pid_, &here, 1, &there, 1, 0) <= 0) content.clear();
-    if (content.empty()) return false;
-    done += content.copy(static_cast<char*>(bytes) + done, count - done, address + done - start);
+constexpr uint64_t kMappingsLifetimeNs = 50'000'000;
+constexpr uint32_t kOldestPythonFrames = 16;
+constexpr uint64_t kRedZoneBytes = 128;
+
+// The process as the unwinder sees it during one walk.
+class View final : public binary::Modules, public binary::ProcessMemory {
+ public:
+  View(const ThreadState& state, ProcessStacks& process, ThreadStacks& thread, CodeFiles& files)
+      : state_(state), process_(process), thread_(thread), files_(files) {
+    if (std::exchange(process.has_gaps, false)) process.space.reload(state.task);
+    if (state.time > process.reloaded_at + kMappingsLifetimeNs) reload();
+    moved_code_ = process.space.moved_code(files, state.task);
+    process.moved_code.expire_before(state.time, state.task.tid);
+    thread.stack.expire_before(state.time, state.task.tid);
   }
-  return true;
-}
 
-std::string_view OutsideMemory::segment(const char* path, uint64_t offset, uint64_t address,
-                                        uint64_t size) {
-  try {
-    const std::string_view file =
-        files_.emplace_back(fmt::format("/proc/{}/root{}", pid_, path)).bytes();
-    const std::string_view bytes = file.substr(std::min(offset, file.size()), size);
-    // The file may have been replaced since it was loaded.
-    std::string loaded(std::min(bytes.size(), kPageBytes), '\0');
-    return read(address, loaded.data(), loaded.size()) && bytes.starts_with(loaded) ? bytes : "";
-  } catch (const Error&) {
-    return {};
+  const binary::Module* find(uint64_t address, bool is_code) override {
+    const AddressSpace::Code* code = code_at(address);
+    if (code == nullptr && (is_code || may_be_new_code(address)) && reload())
+      code = code_at(address);
+    return code != nullptr ? &code->module : nullptr;
   }
-}
 
-OutsideStacks::OutsideStacks(uint32_t pid, const binary::StackOptions& options,
-                             capture::Symbolizer& symbolizer, model::Catalog& catalog)
-    : symbolizer_(symbolizer),
-      catalog_(catalog),
-      memory_(pid),
-      table_(pid, *this),
-      reader_(table_, memory_, options) {}
-
-model::StackId OutsideStacks::read(BlockedAt position) {
-  binary::Registers registers;
-  registers.set(binary::kRip, position.pc);
-  registers.set(binary::kRsp, position.stack_pointer);
-  const std::span<const uint64_t> stored = reader_.read(registers);
-  std::vector<model::FrameId> frames;
-  for (auto frame = stored.rbegin(); frame != stored.rend(); ++frame) resolve(*frame, frames);
-  model::StackId stack{};
-  for (const model::FrameId frame : frames) stack = catalog_.add(model::Stack{stack, frame});
-  return stack;
-}
-
-void OutsideStacks::resolve(uint64_t frame, std::vector<model::FrameId>& frames) {
-  if ((frame & capture::kNamedFrameBit) != 0) {
-    model::Frame named = catalog_[model::FrameId{static_cast<uint32_t>(frame)}];
-    named.line = (frame & ~capture::kNamedFrameBit) >> 32;
-    frames.push_back(catalog_.add(named));
-  } else if (const auto found = modules_by_end_.upper_bound(frame);
-             found != modules_by_end_.end()) {
-    const LoadedModule& module = found->second;
-    symbolizer_.resolve(module.path, module.build_id, frame - module.bias, catalog_, frames);
+  void translate(uint64_t& pc, uint64_t& sp) override {
+    if (moved_code_ != 0) binary::find_original(process_.moved_code, moved_code_, pc, sp);
   }
+
+  // Code comes from its file, which outlasts the process.
+  bool read(uint64_t address, void* bytes, size_t count) override {
+    const uint64_t offset = address - state_.registers.sp();
+    std::string_view known = state_.stack_top.substr(std::min(offset, state_.stack_top.size()));
+    if (known.size() < count) {
+      // An epilogue's rules still point at registers that it has popped.
+      if (-offset <= kRedZoneBytes && !state_.stack_top.empty()) return false;
+      const AddressSpace::Code* code = code_at(address);
+      if (code != nullptr && code->file->file) {
+        known = code->file->file->bytes_at(address - code->module.bias);
+      }
+    }
+    if (known.size() >= count) return known.copy(static_cast<char*>(bytes), count) == count;
+    const bool is_readable = thread_.stack.read(address, bytes, count);
+    thread_.needs_prompt_reading |= is_readable;
+    return is_readable;
+  }
+
+ private:
+  const AddressSpace::Code* code_at(uint64_t address) {
+    return process_.space.find(address, files_, state_.task);
+  }
+
+  // Searches for addresses that are not even readable would take too much time.
+  bool may_be_new_code(uint64_t address) {
+    char byte = 0;
+    return process_.follows_proc && thread_.stack.read(address, &byte, 1);
+  }
+
+  bool reload() {
+    if (!process_.follows_proc || process_.reloaded_at == state_.time) return false;
+    process_.reloaded_at = state_.time;
+    process_.space.reload(state_.task);
+    return true;
+  }
+
+  const ThreadState& state_;
+  ProcessStacks& process_;
+  ThreadStacks& thread_;
+  CodeFiles& files_;
+  uint64_t moved_code_ = 0;
+};
+
+// Where the native frame at `index` ends on the stack.
+uint64_t end_of(const NativeStack& stack, size_t index) {
+  return stack.frames[std::min(index + 1, stack.frames.size() - 1)].stack_pointer;
 }
 
-void OutsideStacks::add_module(const binary::Module& module, std::string_view path,
-                               std::string_view build_id) {
-  auto old = modules_by_end_.upper_bound(module.start);
-  while (old != modules_by_end_.end() && old->second.start < module.end) {
-    old = modules_by_end_.erase(old);
-  }
-  modules_by_end_[module.end] = {module.start, module.bias, std::string(path),
-                                 std::string(build_id)};
-}
+}  // namespace
+
+OutsideStacks::OutsideStacks(const StackSampling& options, SampleWriter& writer)
+    : python_(options.python), own_frames_(options.own_frames), writer_(writer), files_(writer) {}
 
 uint32_t OutsideStacks::python_function(std::string_view name, std::string_view file) {
-  return model::index_of(catalog_.add(model::Frame{.function = catalog_.intern(name),
-                                                   .file = catalog_.intern(file),
-                                                   .flags = model::Frame::kInterpreted}));
+  return model::index_of(writer_.function(name, file, model::Frame::kInterpreted));
 }
 
-uint32_t OutsideStacks::label(std::string_view text) {
-  return model::index_of(catalog_.add(model::Frame{.function = catalog_.intern(text)}));
+uint64_t OutsideStacks::label(std::string_view text) {
+  return capture::named_frame(writer_.function(text, "", 0), 0);
+}
+
+std::optional<uint64_t> OutsideStacks::frame_at(uint64_t address, ProcessStacks& process,
+                                                Task task) {
+  const AddressSpace::Code* code = process.space.find(address, files_, task);
+  if (code == nullptr) return std::nullopt;
+  return SampleWriter::frame_in_module(code->module.serial, address - code->module.bias);
+}
+
+// They are not on the native stack, so they are read a moment after it. If the thread has blocked
+// or ended since, they would show where it waits, and its last ones are the better guess.
+std::vector<PythonFrame> OutsideStacks::python_frames(const NativeStack& stack,
+                                                      const ThreadState& state,
+                                                      ProcessStacks& process,
+                                                      ThreadStacks& thread) {
+  if (python_ == StackSampling::Python::kOff || stack.python.address == 0) return {};
+  process.python_code.expire_before(state.time, state.task.tid);
+  thread.python_frames.expire_before(state.time, state.task.tid);
+  if (process.python == nullptr || process.python->runtime().address != stack.python.address) {
+    met_unknown_python_ |= !binary::PythonLayout::of(stack.python, process.python_code);
+    process.python = std::make_unique<binary::PythonStack>(
+        stack.python, static_cast<PythonNames&>(*this), process.python_code);
+  }
+  thread.needs_prompt_reading = true;
+
+  binary::PythonStack::Thread place{thread.python_frames, thread.python_state, 0, 0};
+  for (size_t index = 0; index < stack.frames.size(); ++index) {
+    if (!stack.frames[index].in_python) continue;
+    if (place.low == 0) place.low = stack.frames[index].stack_pointer;
+    place.high = end_of(stack, index);
+  }
+  const bool has_recent =
+      !thread.last_python.empty() && ++thread.last_python_age < kOldestPythonFrames;
+  std::vector<PythonFrame> frames;
+  if (!state.has_blocked_since || !has_recent) frames = process.python->read(place);
+  if (frames.empty() && (has_recent || state.has_blocked_since)) {
+    frames = thread.last_python;
+  } else if (!state.has_blocked_since) {
+    thread.last_python = frames;
+    thread.last_python_age = 0;
+  }
+  // These were called after the native stack was read.
+  std::erase_if(frames, [&](const PythonFrame& frame) { return frame.anchor < place.low; });
+  return frames;
+}
+
+Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFrame> python) {
+  const bool hides_interpreter = !python.empty() && python_ == StackSampling::Python::kMerged;
+  const bool is_complete = stack.complete && python.size() < binary::PythonStack::kMaxFrames;
+  Frames frames;
+  const auto add_python_below = [&](uint64_t address) {
+    for (; !python.empty() && python[0].anchor <= address; python = python.subspan(1)) {
+      frames.push_back(capture::named_frame(model::FrameId{python[0].function}, python[0].line));
+    }
+  };
+  for (size_t index = 0; index < stack.frames.size(); ++index) {
+    const binary::NativeFrame& frame = stack.frames[index];
+    if (frame.in_python) add_python_below(end_of(stack, index) - 1);
+    const bool is_hidden =
+        (frame.in_python && hides_interpreter) || (frame.in_waveprof && index > 0 && !own_frames_);
+    if (is_hidden) continue;
+    frames.push_back(
+        SampleWriter::frame_in_module(frame.module_serial, frame.address - frame.module_bias));
+  }
+  add_python_below(UINT64_MAX);
+  if (!is_complete) frames.push_back(label("[incomplete stack]"));
+  return frames;
+}
+
+Frames OutsideStacks::read(const ThreadState& state, ProcessStacks& process, ThreadStacks& thread) {
+  thread.needs_prompt_reading = false;
+  View view(state, process, thread, files_);
+  const NativeStack stack = unwinder_.unwind(state.registers, view, view);
+  return merge(stack, python_frames(stack, state, process, thread));
 }
 
 }  // namespace waveprof::launch

@@ -1,60 +1,76 @@
-// Reads the stacks of another process's blocked threads, without stopping or waking them.
+// Turns the registers of another process's thread into a whole call stack, native and Python frames
+// in one list. For one thread of the launcher at a time.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <string>
-#include <unordered_map>
+#include <string_view>
+#include <vector>
 
-#include "base/files.h"
-#include "binary/stacks/stack_reader.h"
-#include "capture/symbolizer.h"
-#include "launch/host/tasks.h"
+#include "binary/stacks/python_stack.h"
+#include "binary/stacks/unwinder.h"
+#include "launch/host/address_space.h"
+#include "launch/host/outside_memory.h"
+#include "launch/sampling.h"
 
 namespace waveprof::launch {
 
-class OutsideMemory final : public binary::ProcessMemory {
- public:
-  explicit OutsideMemory(uint32_t pid) : pid_(pid) {}
+// Innermost first, in the form of capture::StackSample.
+using Frames = std::vector<uint64_t>;
 
-  bool read(uint64_t address, void* bytes, size_t count) override;
-  void forget() override { pages_.clear(); }
-  std::string_view segment(const char* path, uint64_t offset, uint64_t address,
-                           uint64_t size) override;
-
- private:
-  uint32_t pid_;
-  std::unordered_map<uint64_t, std::string> pages_;  // empty where unreadable
-  std::vector<MappedFile> files_;
+// What is kept of a process from one stack to the next. It lasts until the process calls exec.
+struct ProcessStacks {
+  AddressSpace space;
+  // Without the kernel's records of them, the mappings are read again from time to time.
+  bool follows_proc = false;
+  bool has_gaps = false;  // some of those records were lost, so they are read once
+  model::Time reloaded_at = 0;
+  OutsideMemory python_code{256, 2};
+  OutsideMemory moved_code{256, 16};
+  std::unique_ptr<binary::PythonStack> python;
 };
 
-class OutsideStacks final : binary::StackDictionary {
- public:
-  OutsideStacks(uint32_t pid, const binary::StackOptions& options, capture::Symbolizer& symbolizer,
-                model::Catalog& catalog);
+struct ThreadStacks {
+  OutsideMemory stack{binary::kPageBytes, 2};
+  OutsideMemory python_frames{512, 32};
+  uint64_t python_state = 0;
+  std::vector<binary::PythonFrame> last_python;
+  uint32_t last_python_age = 0;  // in stacks
+  // Its last stack needed memory that changes as the thread runs on.
+  bool needs_prompt_reading = false;
+};
 
-  model::StackId read(BlockedAt position);
+struct ThreadState {
+  Task task;
+  model::Time time = 0;
+  binary::Registers registers;
+  std::string_view stack_top;  // a copy, from the stack pointer up; the rest is read from memory
+  bool has_blocked_since = false;
+};
+
+class OutsideStacks final : binary::PythonNames {
+ public:
+  OutsideStacks(const StackSampling& options, capture::SampleWriter& writer);
+
+  // Never empty. A stack that could not be followed to its start ends with "[incomplete stack]".
+  Frames read(const ThreadState& state, ProcessStacks& process, ThreadStacks& thread);
+  uint64_t label(std::string_view text);
+  // Nothing if there is no code at that address.
+  std::optional<uint64_t> frame_at(uint64_t address, ProcessStacks& process, Task task);
+  bool met_unknown_python() const { return met_unknown_python_; }
 
  private:
-  struct LoadedModule {
-    uint64_t start;
-    uint64_t bias;
-    std::string path;
-    std::string build_id;
-  };
-
-  void add_module(const binary::Module& module, std::string_view path,
-                  std::string_view build_id) override;
   uint32_t python_function(std::string_view name, std::string_view file) override;
-  uint32_t label(std::string_view text) override;
-  void resolve(uint64_t frame, std::vector<model::FrameId>& frames);
+  std::vector<binary::PythonFrame> python_frames(const binary::NativeStack& stack,
+                                                 const ThreadState& state, ProcessStacks& process,
+                                                 ThreadStacks& thread);
+  Frames merge(const binary::NativeStack& stack, std::span<const binary::PythonFrame> python);
 
-  capture::Symbolizer& symbolizer_;
-  model::Catalog& catalog_;
-  std::map<uint64_t, LoadedModule> modules_by_end_;
-  OutsideMemory memory_;
-  binary::ModuleTable table_;
-  binary::StackReader reader_;
+  StackSampling::Python python_;
+  bool own_frames_;
+  capture::SampleWriter& writer_;
+  CodeFiles files_;
+  binary::Unwinder unwinder_;
+  bool met_unknown_python_ = false;
 };
 
 }  // namespace waveprof::launch

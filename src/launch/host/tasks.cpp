@@ -1,6 +1,9 @@
 #include "launch/host/tasks.h"
 
 #include <dirent.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -48,6 +51,69 @@ std::vector<Task> tasks_of(uint32_t pid) {
 std::vector<uint32_t> children_of(Task task) {
   const std::vector<uint64_t> children = numbers_in(task, "children");
   return {children.begin(), children.end()};
+}
+
+std::vector<uint32_t> descendants_of(uint32_t pid) {
+  std::vector<uint32_t> family{pid};
+  for (size_t next = 0; next < family.size(); ++next) {
+    for (const Task task : tasks_of(family[next])) {
+      for (const pid_t child : children_of(task)) {
+        if (child != getpid() && child != getppid()) family.push_back(child);
+      }
+    }
+  }
+  return {family.begin() + 1, family.end()};
+}
+
+uint32_t parent_of(uint32_t pid) {
+  const std::string status = task_file({pid, pid}, "stat");
+  const std::vector<std::string_view> fields =
+      split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+  return fields.size() > 1 ? parse_unsigned(fields[1]).value_or(0) : 0;
+}
+
+std::string command_of(uint32_t pid) {
+  constexpr size_t kMaxBytes = 4096;
+  std::string words = task_file({pid, pid}, "cmdline").substr(0, kMaxBytes);
+  std::replace(words.begin(), words.end(), '\0', ' ');
+  return std::string(trim(words));
+}
+
+std::string name_of(Task task) {
+  return std::string(trim(task_file(task, "comm")));
+}
+
+CodeMapping with_plain_path(CodeMapping mapping) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  mapping.is_deleted = mapping.path.ends_with(kDeleted);
+  if (mapping.is_deleted) mapping.path.resize(mapping.path.size() - kDeleted.size());
+  return mapping;
+}
+
+std::vector<CodeMapping> code_mappings(Task task) {
+  const auto hex = [](std::string_view digits) {
+    return parse_unsigned(fmt::format("0x{}", digits)).value_or(0);
+  };
+  const std::string maps = task_file(task, "maps");
+  std::vector<CodeMapping> all;
+  for (const std::string_view line : split(maps, "\n")) {
+    const std::vector<std::string_view> words = split(line, " ");
+    if (words.size() < 5 || words[1][2] != 'x') continue;
+    const std::vector<std::string_view> range = split(words[0], "-");
+    all.push_back(
+        with_plain_path({hex(range[0]),
+                         hex(range[1]),
+                         hex(words[2]),
+                         parse_unsigned(words[4]).value_or(0),
+                         {words.size() > 5 ? words[5].begin() : line.end(), line.end()}}));
+  }
+  return all;
+}
+
+bool maps_undeleted_file(Task task, const CodeMapping& mapping) {
+  return std::ranges::any_of(code_mappings(task), [&](const CodeMapping& now) {
+    return now.path == mapping.path && now.inode == mapping.inode && !now.is_deleted;
+  });
 }
 
 std::optional<SchedulerTimes> scheduler_times(Task task) {

@@ -29,12 +29,31 @@ struct BlockedAt {
   bool operator==(const BlockedAt&) const = default;
 };
 
+// A stretch of executable memory.
+struct CodeMapping {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+  uint64_t inode = 0;  // 0 if it has no file
+  std::string path;    // as the process knows it
+  bool is_deleted = false;
+};
+
 // A file of /proc or /sys, or "" if it cannot be read, as when its process has just ended.
 std::string read_status_file(const std::string& path);
 std::string task_file(Task task, std::string_view name);
 
 std::vector<Task> tasks_of(uint32_t pid);  // oldest first
 std::vector<uint32_t> children_of(Task task);
+// Parents come first. This process, and the one in front of it, are left out.
+std::vector<uint32_t> descendants_of(uint32_t pid);
+uint32_t parent_of(uint32_t pid);
+std::string command_of(uint32_t pid);  // with blanks between the words
+std::string name_of(Task task);
+// Takes " (deleted)" off a path as the kernel gives it.
+CodeMapping with_plain_path(CodeMapping mapping);
+std::vector<CodeMapping> code_mappings(Task task);
+bool maps_undeleted_file(Task task, const CodeMapping& mapping);
 std::optional<SchedulerTimes> scheduler_times(Task task);
 bool is_blocked(Task task);
 // Nothing while it runs or waits for a CPU, and without the right to trace it.

@@ -1,0 +1,64 @@
+// Writes the samples that a launcher takes as a raw part. They hold addresses, so symbols wait
+// until the recording ends, and they can be read if the launcher is killed. For one thread at a
+// time.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/raw_layout.h"
+
+namespace waveprof::capture {
+
+class SampleWriter {
+ public:
+  struct Place {
+    std::string stem;
+    uint64_t launch = 0;
+    uint32_t pass = 0;
+    uint64_t ring_bytes = 0;
+  };
+
+  // The files are made when there is a first sample. What cannot be written is counted.
+  explicit SampleWriter(Place place);
+  SampleWriter(const SampleWriter&) = delete;
+  SampleWriter& operator=(const SampleWriter&) = delete;
+  ~SampleWriter();
+
+  model::StringId intern(std::string_view text);
+  // The frames of a sample. A module is known by a number from 1, and has the file's addresses.
+  void define_module(uint32_t number, std::string_view path, std::string_view build_id);
+  static uint64_t frame_in_module(uint32_t number, uint64_t address);
+  model::FrameId function(std::string_view name, std::string_view file, uint32_t flags);
+
+  // `sample.ticks` is in nanoseconds.
+  void add(const SampledThread& thread, const StackSample& sample, uint32_t count,
+           std::span<const uint64_t> frames);
+  void flush();
+  // Returns how many samples were lost without a part to count them.
+  uint64_t close();
+
+ private:
+  bool open_files();
+  bool write_head();
+  bool append_chunk();
+
+  Place place_;
+  PartHeader header_{};
+  int head_ = -1;
+  int log_ = -1;
+  std::unordered_map<std::string, model::StringId> strings_;
+  std::map<std::pair<model::StringId, model::StringId>, model::FrameId> functions_;
+  std::vector<uint64_t> new_definitions_;
+  std::vector<uint64_t> words_;  // of the next chunk
+  uint64_t samples_in_chunk_ = 0;
+  SampledThread thread_{};  // of the chunk's last sample
+  uint32_t sequence_ = 0;
+  uint64_t log_bytes_ = 0;
+};
+
+}  // namespace waveprof::capture

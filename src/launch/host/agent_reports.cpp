@@ -1,0 +1,110 @@
+#include "launch/host/agent_reports.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "base/variables.h"
+
+namespace waveprof::launch {
+
+using capture::Notice;
+using capture::NoticeBoard;
+
+// Under a small `ulimit -f` there is no board, and each process is on its own.
+AgentReports::AgentReports(const Plan& plan, model::Time launched, Variables& variables)
+    : file_(memfd_create("waveprof-notices", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
+      collection_(plan, launched) {
+  if (ftruncate(file_, sizeof(NoticeBoard)) != 0) return;
+  void* memory = mmap(nullptr, sizeof(NoticeBoard), PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
+  if (memory == MAP_FAILED) return;
+  fcntl(file_, F_ADD_SEALS, NoticeBoard::kSeals);
+  board_ = static_cast<NoticeBoard*>(memory);
+  board_->collecting = board_->collects_without_votes = collection_.starts_collecting();
+  variables[variable::kNoticeBoard] = fmt::format("/proc/{}/fd/{}", getpid(), file_);
+}
+
+AgentReports::~AgentReports() {
+  if (board_ != nullptr) munmap(board_, sizeof(NoticeBoard));
+  close(file_);
+}
+
+void AgentReports::refresh() {
+  if (board_ == nullptr) return;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(unwritten_, [this](uint64_t number) { return try_to_take(number); });
+  const uint64_t posted = board_->posted;
+  if (posted > seen_ + NoticeBoard::kSlots) {
+    missed_ += posted - NoticeBoard::kSlots - seen_;
+    seen_ = posted - NoticeBoard::kSlots;
+  }
+  while (seen_ < posted) {
+    if (!try_to_take(++seen_)) unwritten_.push_back(seen_);
+  }
+}
+
+// False while its agent is still writing it.
+bool AgentReports::try_to_take(uint64_t number) {
+  const NoticeBoard::Slot& slot = board_->slots[number % NoticeBoard::kSlots];
+  if (slot.number < number) return false;
+  const Notice notice = slot.notice;
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (slot.number == number) {
+    take(notice);
+  } else {
+    ++missed_;
+  }
+  return true;
+}
+
+void AgentReports::take(Notice notice) {
+  switch (notice.kind) {
+    case Notice::Kind::kOwnCollection:
+      return collection_.change_process(notice.id, notice.time, notice.value != 0);
+    case Notice::Kind::kTreeCollection:
+      return collection_.change_tree(notice.time, notice.value != 0);
+    case Notice::Kind::kThreadStarted:
+      start_functions_[notice.id] = notice.value;
+      return;
+    case Notice::Kind::kRunsProgram:
+      if (notice.value != 0) notice.time = notice.value;
+      [[fallthrough]];
+    case Notice::Kind::kReaped:
+      collection_.change_process(notice.id, notice.time, std::nullopt);
+      [[fallthrough]];
+    default:
+      notice.text[sizeof notice.text - 1] = '\0';
+      process_notices_.push_back(notice);
+  }
+}
+
+bool AgentReports::is_collecting(uint32_t pid, model::Time time) {
+  const std::lock_guard lock(mutex_);
+  return collection_.is_collecting(pid, time);
+}
+
+std::vector<CollectionLog::Stretch> AgentReports::collected(uint32_t pid,
+                                                            CollectionLog::Stretch whole) {
+  const std::lock_guard lock(mutex_);
+  return collection_.collected(pid, whole);
+}
+
+uint64_t AgentReports::take_start_function(uint32_t tid) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = start_functions_.extract(tid);
+  return entry ? entry.mapped() : 0;
+}
+
+std::vector<Notice> AgentReports::take_process_notices() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(process_notices_, {});
+}
+
+uint64_t AgentReports::missed() {
+  const std::lock_guard lock(mutex_);
+  return missed_;
+}
+
+}  // namespace waveprof::launch

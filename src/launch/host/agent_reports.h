@@ -1,0 +1,48 @@
+// The launcher's end of the notice board: what its agents have posted. Any thread may use it.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/notice_board.h"
+#include "launch/host/collection_log.h"
+
+namespace waveprof::launch {
+
+class AgentReports {
+ public:
+  // Adds the variable by which the agents find the board.
+  AgentReports(const Plan& plan, model::Time launched, Variables& variables);
+  AgentReports(const AgentReports&) = delete;
+  AgentReports& operator=(const AgentReports&) = delete;
+  ~AgentReports();
+
+  // Takes in the notices that have arrived.
+  void refresh();
+
+  bool is_collecting(uint32_t pid, model::Time time);
+  std::vector<CollectionLog::Stretch> collected(uint32_t pid, CollectionLog::Stretch whole);
+  // The function that a thread began with, or 0. It is forgotten then.
+  uint64_t take_start_function(uint32_t tid);
+  // Those of programs that were run, of signals and of endings.
+  std::vector<capture::Notice> take_process_notices();
+  // How many were overwritten before they were read.
+  uint64_t missed();
+
+ private:
+  bool try_to_take(uint64_t number);
+  void take(capture::Notice notice);
+
+  std::mutex mutex_;
+  int file_;
+  capture::NoticeBoard* board_ = nullptr;
+  uint64_t seen_ = 0;
+  std::vector<uint64_t> unwritten_;  // numbers that agents have drawn
+  uint64_t missed_ = 0;
+  CollectionLog collection_;
+  std::unordered_map<uint32_t, uint64_t> start_functions_;
+  std::vector<capture::Notice> process_notices_;
+};
+
+}  // namespace waveprof::launch

@@ -1,0 +1,116 @@
+#include "launch/host/code_files.h"
+
+#include <elf.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+#include "binary/debug_file.h"
+#include "binary/module_symbols.h"
+#include "binary/stacks/moved_code.h"
+
+namespace waveprof::launch {
+namespace {
+
+// A build may truncate a file that we have mapped. What it has cut off then reads as zeros.
+void survive_truncated_files() {
+  struct sigaction action{};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = [](int number, siginfo_t* info, void* /*context*/) {
+    const uint64_t page = reinterpret_cast<uint64_t>(info->si_addr) & ~(binary::kPageBytes - 1);
+    if (info->si_code == BUS_ADRERR &&
+        mmap(reinterpret_cast<void*>(page), binary::kPageBytes, PROT_READ,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED) {
+      return;
+    }
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  };
+  sigaction(SIGBUS, &action, nullptr);
+}
+
+// A search of the names spares listing the symbols of every large library.
+uint64_t exported_address(const binary::ElfFile& file, std::string_view name) {
+  const binary::Section* names = file.find_section(".dynstr");
+  if (names == nullptr ||
+      memmem(names->bytes.begin(), names->bytes.size(), name.begin(), name.size()) == nullptr) {
+    return 0;
+  }
+  for (const binary::Symbol& symbol : file.symbols(binary::ElfFile::Table::kDynamic)) {
+    if (symbol.name == name && symbol.section != SHN_UNDEF) return symbol.address;
+  }
+  return 0;
+}
+
+binary::PythonRuntime python_in(const binary::ElfFile& file) {
+  const uint64_t runtime = exported_address(file, "_PyRuntime");
+  if (runtime == 0) return {};
+  if (const uint64_t version = exported_address(file, "Py_Version")) {
+    const std::string_view bytes = file.bytes_at(version);
+    return {runtime, bytes.size() > 2 ? static_cast<uint8_t>(bytes[2]) : 0U};
+  }
+  // Py_Version came in 3.11, and Py_NewRef in 3.10.
+  return {runtime, exported_address(file, "Py_NewRef") != 0 ? 10U : 9U};
+}
+
+void load(CodeFile& code, const std::string& path, const std::string& readable_path) {
+  const binary::ElfFile& file = code.file.emplace(
+      path == binary::kVdso ? binary::own_vdso() : binary::ElfFile(readable_path));
+  if (file.header().machine != EM_X86_64) return;
+  code.frames = binary::CallFrames::of(file);
+  code.frame_index.resize(code.frames.missing_index_rows());
+  code.frames.build_index(code.frame_index.data(), code.frame_index.size());
+  code.python = python_in(file);
+  if (path.ends_with("libwaveprof-probes.so")) {
+    code.moved_code = exported_address(file, binary::kMovedCodeSymbol);
+  }
+}
+
+}  // namespace
+
+CodeFiles::CodeFiles(capture::SampleWriter& writer) : writer_(writer) {
+  survive_truncated_files();
+}
+
+const CodeFile& CodeFiles::of(const CodeMapping& mapping, Task task) {
+  if (mapping.path == binary::kVdso) return add({mapping.path, 0, 0}, mapping.path);
+  if (mapping.inode == 0 || mapping.path.starts_with("/memfd:") ||
+      mapping.path.starts_with("/dev/")) {
+    return add({"[generated code]", 0, 0}, "");
+  }
+  // The process may have another root, or have ended. Its file may have been replaced.
+  const std::string process = fmt::format("/proc/{}", task.tid);
+  const std::string in_its_root = process + "/root" + mapping.path;
+  const std::string itself =
+      fmt::format("{}/map_files/{:x}-{:x}", process, mapping.start, mapping.end);
+  for (const std::string& path : {in_its_root, mapping.path, itself, process + "/exe"}) {
+    struct stat file{};
+    if (stat(path.c_str(), &file) != 0 || file.st_ino != mapping.inode) continue;
+    const int64_t changed = file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec;
+    return add({mapping.path, file.st_ino, changed}, path);
+  }
+  // A stacked file system can give the kernel's records another inode than it gives us.
+  return add({mapping.path, mapping.inode, 0},
+             maps_undeleted_file(task, mapping) ? in_its_root : "");
+}
+
+const CodeFile& CodeFiles::add(const Key& key, const std::string& readable_path) {
+  const auto [entry, is_new] = files_.try_emplace(key);
+  CodeFile& code = entry->second;
+  if (!is_new) return code;
+  const auto& path = std::get<std::string>(key);
+  code.number = files_.size();
+  try {
+    if (!readable_path.empty()) load(code, path, readable_path);
+  } catch (const Error&) {
+    code.file.reset();
+  }
+  // With a build id that no file has, whatever is at that path later gives no wrong names.
+  writer_.define_module(code.number, path, code.file ? binary::hex_build_id(*code.file) : "-");
+  return code;
+}
+
+}  // namespace waveprof::launch
