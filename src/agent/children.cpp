@@ -9,6 +9,7 @@
 #include "agent/lifecycle.h"
 #include "agent/next_function.h"
 #include "agent/notices.h"
+#include "agent/sanitizer_options.h"
 
 namespace waveprof::agent {
 namespace {
@@ -47,11 +48,13 @@ pid_t wait_and_report(int* status, const auto& wait) {
   return child;
 }
 
-int spawn_and_report(Spawn& spawn, pid_t* child, const char* program, auto... rest) {
+int spawn_and_report(Spawn& spawn, pid_t* child, const char* program, Words environment,
+                     auto... rest) {
   pid_t own_child = 0;
   if (child == nullptr) child = &own_child;
   const model::Time before = notices::board() != nullptr ? nanoseconds() : 0;
-  const int error = spawn(child, program, rest...);
+  const int error = with_sanitizer_options(
+      environment, [&](Words mended) { return spawn(child, program, rest..., mended); });
   if (error == 0) notices::post(Kind::kRunsProgram, *child, before, program);
   return error;
 }
@@ -105,13 +108,13 @@ WAVEPROF_EXPORT int posix_spawn(pid_t* child, const char* path,
                                 const posix_spawn_file_actions_t* actions,
                                 const posix_spawnattr_t* attributes, Words arguments,
                                 Words environment) {
-  return spawn_and_report(next_spawn, child, path, actions, attributes, arguments, environment);
+  return spawn_and_report(next_spawn, child, path, environment, actions, attributes, arguments);
 }
 
 WAVEPROF_EXPORT int posix_spawnp(pid_t* child, const char* file,
                                  const posix_spawn_file_actions_t* actions,
                                  const posix_spawnattr_t* attributes, Words arguments,
                                  Words environment) {
-  return spawn_and_report(next_spawnp, child, file, actions, attributes, arguments, environment);
+  return spawn_and_report(next_spawnp, child, file, environment, actions, attributes, arguments);
 }
 }

@@ -9,6 +9,7 @@
 #include "agent/next_function.h"
 #include "agent/notices.h"
 #include "agent/part.h"
+#include "agent/sanitizer_options.h"
 
 namespace waveprof::agent {
 namespace {
@@ -24,14 +25,15 @@ constinit NextFunction<int(const char*, Words, Words)> next_execvpe("execvpe");
   next_execvpe.get();
 }
 
-int call(auto& exec, const char* program, Words arguments, Words environment) {
+int call(auto& next, const char* program, Words arguments, Words environment) {
   using Kind = capture::Notice::Kind;
-  if (is_confined()) return exec(program, arguments, environment);
+  const auto exec = [&](Words mended) { return next(program, arguments, mended); };
+  if (is_confined()) return with_sanitizer_options(environment, exec);
   const pid_t pid = getpid();
   const bool had_voted = pid == own_pid() && withdraw_vote();
   part::mark_exec(true);
   notices::post(Kind::kRunsProgram, pid, 0, program);
-  const int result = exec(program, arguments, environment);
+  const int result = with_sanitizer_options(environment, exec);
   const KeptErrno kept;
   notices::post(Kind::kExecFailed, pid, 0);
   part::mark_exec(false);

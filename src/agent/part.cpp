@@ -12,6 +12,7 @@
 #include "agent/fixed_text.h"
 #include "agent/part_file.h"
 #include "base/job.h"
+#include "base/secrets.h"
 #include "base/variables.h"
 
 namespace waveprof::agent {
@@ -39,14 +40,6 @@ constinit PartHeader* mapped_header = nullptr;
 constinit std::byte* mapped_head = nullptr;
 constinit size_t mapped_bytes = 0;
 constinit size_t used_bytes = sizeof(PartHeader);
-
-int32_t rank_in_environment() {
-  for (const RankVariables& names : kRankVariables) {
-    const char* text = std::getenv(names.rank);
-    if (text != nullptr && *text >= '0' && *text <= '9') return std::strtol(text, nullptr, 10);
-  }
-  return -1;
-}
 
 void name_files(int program) {
   stem.clear().add(setting(variable::kFolder)).add("/").add(system_names.nodename);
@@ -132,10 +125,14 @@ void become_pending() {
 
 model::StringId command_line() {
   static char words[4096];
-  size_t size = PartFile("/proc/self/cmdline", O_RDONLY).read(words);
-  std::replace(words, words + size, '\0', ' ');
-  while (size > 0 && words[size - 1] == ' ') --size;
-  return intern({words, size});
+  static FixedText<sizeof words> masked;
+  masked.clear();
+  const size_t size = PartFile("/proc/self/cmdline", O_RDONLY).read(words);
+  mask_secrets({words, size}, [](std::string_view piece) { masked.add(piece); });
+  std::string_view line = masked.view();
+  std::ranges::replace_copy(line, words, '\0', ' ');
+  line = {words, line.size()};
+  return intern(line.substr(0, line.find_last_not_of(' ') + 1));
 }
 
 }  // namespace
@@ -144,7 +141,9 @@ bool begin() {
   uname(&system_names);
   identity.version = capture::kFormatVersion;
   identity.flags = number_setting(variable::kRingBytes, 0) > 0 ? PartHeader::kRing : 0;
-  identity.rank = rank_in_environment();
+  const JobPlace place = job_place();
+  identity.rank = place.rank;
+  identity.flags |= static_cast<uint32_t>(place.source) << PartHeader::kRankSourceShift;
   identity.pass = number_setting(variable::kPass, 0);
   identity.launch = std::strtoull(setting(variable::kLaunch), nullptr, 16);
   identity.launched.ticks = number_setting(variable::kLaunchTicks, 0);

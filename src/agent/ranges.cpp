@@ -69,6 +69,12 @@ int waveprof_range_pop() {
   return reentry.nested() ? 0 : pushed.pop();
 }
 
+void waveprof_range_remove(int level) {
+  if (!ranges_wanted) return static_cast<void>(waveprof_range_pop());
+  const Reentry reentry(busy);
+  if (!reentry.nested()) pushed.remove(level);
+}
+
 uint64_t waveprof_range_start(const char* name) {
   const uint64_t id = last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
   const bool recorded = wanted() && collecting() &&

@@ -10,6 +10,8 @@ extern "C" {
 // Both return the range's level, from 0; popping nothing gives -1.
 WAVEPROF_EXPORT int waveprof_range_push(const char* name);
 WAVEPROF_EXPORT int waveprof_range_pop();
+// Ends the range at `level`. Those above it go on, each one level lower.
+WAVEPROF_EXPORT void waveprof_range_remove(int level);
 
 // These need not nest, and any thread may stop one. The id is never 0.
 WAVEPROF_EXPORT uint64_t waveprof_range_start(const char* name);

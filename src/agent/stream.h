@@ -31,6 +31,15 @@ class Stream {
     depth_ = depth;
   }
 
+  // Closes only the span at `depth`. Those above it move down.
+  void leave_out_of_turn(uint32_t depth, uint64_t now) {
+    if (void* payload = reserve(sizeof now)) {
+      *static_cast<uint64_t*>(payload) = now;
+      commit(capture::RecordType::kLeaveOutOfTurn, sizeof now, depth);
+    }
+    --depth_;
+  }
+
   uint32_t depth() const { return depth_; }
 
   // Whether enter() or leave_to() would be one store, with no call.
@@ -135,6 +144,19 @@ class Nesting {
       unrecorded_[level_] = false;
     }
     return level_;
+  }
+
+  // Ends the span at `level`, while those above it go on, each one level lower.
+  void remove(uint32_t level) {
+    if (level + 1 == level_) return static_cast<void>(pop());
+    if (level >= level_) return;
+    if (level < kMaxLevels) {
+      const auto below = unrecorded_ << (kMaxLevels - level) >> (kMaxLevels - level);
+      if (!unrecorded_[level]) stream_.leave_out_of_turn(level - below.count(), ticks());
+      unrecorded_ = below | unrecorded_ >> (level + 1) << level;
+      unrecorded_[kMaxLevels - 1] = level_ > kMaxLevels;
+    }
+    --level_;
   }
 
  private:

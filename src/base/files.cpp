@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/leftovers.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "base/variables.h"
 
@@ -118,6 +119,8 @@ void remove_tree(const std::string& path) {
 }
 
 void move_file(const std::string& from, const std::string& to) {
+  check_replaceable(to);
+  if (!is_folder(from)) prepare_replacement(from, to);
   if (rename(from.c_str(), to.c_str()) == 0) return;
   if (errno != EXDEV) fail_errno("move", from + " to " + to);
   write_file(to, MappedFile(from).bytes());
@@ -198,12 +201,15 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (fs::is_other(fs::status(path_, missing)) || names_a_descriptor(path_)) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
+    check_replaceable(path_);
     make_folders(parent_folder(path_));
     uint64_t unique = 0;
     getentropy(&unique, sizeof unique);
     staging_path_ = join_path(parent_folder(path_), fmt::format(".waveprof-{:x}.tmp", unique));
     remove_if_interrupted(staging_path_);
-    descriptor_ = open(staging_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat old{};
+    const mode_t mode = stat(path_.c_str(), &old) == 0 ? (old.st_mode & 0666) | 0600 : 0666;
+    descriptor_ = open(staging_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   }
   if (descriptor_ < 0) fail_errno("write", path_);
 }
@@ -233,6 +239,7 @@ void OutputFile::commit() {
   flush();
   if (close(std::exchange(descriptor_, -1)) != 0) fail_errno("write", path_);
   if (staging_path_.empty()) return;
+  prepare_replacement(staging_path_, path_);
   if (rename(staging_path_.c_str(), path_.c_str()) != 0) fail_errno("write", path_);
   keep_if_interrupted(std::exchange(staging_path_, {}));
 }

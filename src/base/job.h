@@ -1,6 +1,9 @@
 #pragma once
 
+#include <charconv>
+#include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include "base/variables.h"
 
@@ -11,6 +14,8 @@ namespace waveprof {
 struct RankVariables {
   const char* rank;
   const char* size;
+  const char* other_size = "";
+  bool may_lack_size = false;
 };
 inline constexpr RankVariables kRankVariables[] = {
     {variable::kRank, variable::kWorldSize},
@@ -18,21 +23,49 @@ inline constexpr RankVariables kRankVariables[] = {
     {"OMPI_COMM_WORLD_RANK", variable::kOpenMpiSize},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
     {"PMI_RANK", variable::kPmiSize},
-    {"PALS_RANKID", "PALS_WORLD_SIZE"},
+    {"PALS_RANKID", "PALS_WORLD_SIZE", variable::kPmiSize, true},
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
     {"MPI_RANKID", "MPI_NRANKS"},
     {"MPI_RANK", "MPI_SIZE"},
-    {"SLURM_PROCID", "SLURM_NTASKS"},
-    {"PMIX_RANK", "PMIX_SIZE"},
+    {variable::kSlurmRank, "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"},
+    {"PMIX_RANK", "PMIX_SIZE", "", true},
 };
 
 // This process's place in a parallel job.
 struct JobPlace {
-  int rank = -1;  // -1 outside a job
-  int size = 1;
+  int rank = -1;   // -1 outside a job
+  int size = 1;    // 0 if the launcher does not tell, as PALS and PMIx need not
+  int source = 0;  // the rank's place in kRankVariables
+
+  bool has_others() const { return size != 1; }
 };
 
-JobPlace job_place();
+// -1 unless the variable is a number.
+inline int job_number(const char* name) {
+  const char* value = std::getenv(name);
+  const std::string_view text = value != nullptr ? value : "";
+  int number = -1;
+  return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : -1;
+}
+
+// Slurm gives a batch script and salloc's shell rank 0 too, but not the number of a step.
+inline bool is_outside_slurm_step(std::string_view name, int rank) {
+  return name == variable::kSlurmRank && rank == 0 && job_number(variable::kSlurmStepId) < 0;
+}
+
+// It does not allocate, so the agent can use it.
+inline JobPlace job_place() {
+  for (const RankVariables& names : kRankVariables) {
+    const int rank = job_number(names.rank);
+    if (rank < 0 || is_outside_slurm_step(names.rank, rank)) continue;
+    int size = job_number(names.size);
+    if (size < 0) size = job_number(names.other_size);
+    if (size < 0) size = rank > 0 || names.may_lack_size ? 0 : 1;
+    return {rank, size, static_cast<int>(&names - kRankVariables)};
+  }
+  return {};
+}
+
 std::string host_name();
 
 }  // namespace waveprof

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "base/files.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/variables.h"
 
@@ -39,10 +40,11 @@ size_t sibling_count() {
 }  // namespace
 
 OutputKeys::OutputKeys(const std::vector<std::string>& command) {
+  const std::vector<std::string> words = without_secrets(command);
   std::string arguments;
-  for (size_t i = 0; i < command.size(); ++i) {
-    set(fmt::format("arg{}", i), as_name(command[i]));
-    if (i > 0) arguments += "_" + as_name(command[i]);
+  for (size_t i = 0; i < words.size(); ++i) {
+    set(fmt::format("arg{}", i), as_name(words[i]));
+    if (i > 0) arguments += "_" + as_name(words[i]);
   }
   const std::string program = command.empty() ? "" : command[0];
   set("tag", file_name(program));

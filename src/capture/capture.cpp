@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/copies.h"
 #include "base/files.h"
 #include "base/job.h"
 #include "capture/packed/reader.h"
@@ -18,6 +19,27 @@ namespace {
 
 bool is_part(const std::string& path) {
   return path.ends_with(kPackedSuffix) || path.ends_with(kHeadSuffix);
+}
+
+void name_missing_parts(const LaunchFile& launch, model::Catalog& catalog) {
+  constexpr size_t kMostNamed = 10;
+  size_t missing = 0;
+  for (const std::string& name : launch.parts) {
+    const std::string stem = join_path(parent_folder(launch.path), name);
+    if (exists(stem + kPackedSuffix) || exists(stem + kHeadSuffix)) continue;
+    if (++missing <= kMostNamed) catalog.add_note(fmt::format("the part {} is missing", name));
+    catalog.mark_incomplete();
+  }
+  catalog.count_loss("missing_parts", missing);
+}
+
+// Such as "NAME (1).part". There is none if the launchers have listed every part.
+void drop_copies(std::vector<std::string>& parts, const std::vector<LaunchFile>& launches) {
+  size_t listed = 0;
+  for (const LaunchFile& launch : launches) listed += launch.parts.size();
+  if (parts.size() == listed) return;
+  const std::map<std::string, std::string> copies = find_copies(parts);
+  std::erase_if(parts, [&](const std::string& part) { return copies.contains(part); });
 }
 
 // Tells a part that is unreadable from a failure of the sink, which must not pass for damage.
@@ -84,6 +106,7 @@ Capture::Capture(const std::string& path, std::shared_ptr<Symbolizer> symbolizer
         parts_.push_back(part);
     }
   }
+  drop_copies(parts_, launches_);
 }
 
 void Capture::keep_launches_of(int rank) {
@@ -144,6 +167,7 @@ void Capture::account_for_launches(model::Catalog& catalog) const {
       catalog.add_note(fmt::format("a process could not start its part: {}", std::strerror(error)));
       catalog.mark_incomplete();
     }
+    name_missing_parts(launch, catalog);
     const bool is_elsewhere = !launch.staging.empty() && launch.host != host_name();
     if (!is_elsewhere || launch.moved) continue;
     catalog.mark_incomplete();

@@ -8,8 +8,23 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "capture/part_name.h"
 
 namespace waveprof::capture {
+namespace {
+
+// In place, since the launcher's lock is on the file. A line that did not fit is taken back.
+void append(const std::string& path, std::string_view lines) {
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0) fail_errno("write", path);
+  const off_t end = lseek(file, 0, SEEK_END);
+  const bool written = write(file, lines.data(), lines.size()) == std::ssize(lines);
+  if (!written) ftruncate(file, end);
+  close(file);
+  if (!written) fail("cannot add to {}: there is no room", path);
+}
+
+}  // namespace
 
 LaunchFile LaunchFile::read(const std::string& path) {
   constexpr uint64_t kMaxBytes = 16 << 20;
@@ -24,6 +39,7 @@ LaunchFile LaunchFile::read(const std::string& path) {
     if (key == "realtime_offset") file.realtime_offset = parse_integer(value).value_or(0);
     if (key == "staging") file.staging = value;
     if (key == "moved") file.moved = true;
+    if (key == "part") file.parts.emplace_back(value);
     if (key == "unrecorded") {
       file.unrecorded_errors.push_back(
           parse_integer(value.substr(value.find(' ') + 1)).value_or(0));
@@ -49,7 +65,13 @@ bool LaunchFile::create() const {
 }
 
 void LaunchFile::mark_moved() const {
-  write_file(path, read_file(path) + "moved\n");
+  append(path, "moved\n");
+}
+
+void LaunchFile::add_parts(const std::vector<std::string>& paths) const {
+  std::string lines;
+  for (const std::string& part : paths) lines += fmt::format("part {}\n", file_name(stem_of(part)));
+  append(path, lines);
 }
 
 bool LaunchFile::owns(const std::string& file) const {

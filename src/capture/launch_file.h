@@ -16,11 +16,13 @@ struct LaunchFile {
   std::string staging;          // the node-local folder that holds its parts until it finishes
   bool moved = false;           // the parts have left `staging`
   std::vector<int> unrecorded_errors;  // an errno for each process that could not make a part
+  std::vector<std::string> parts;      // as the launcher left them, without folder and suffix
 
   static LaunchFile read(const std::string& path);
   // Returns false if the file exists.
   bool create() const;
   void mark_moved() const;
+  void add_parts(const std::vector<std::string>& paths) const;
   // Whether the launcher or its processes wrote that file.
   bool owns(const std::string& file) const;
 };

@@ -41,6 +41,10 @@ struct PartHeader {
   static constexpr uint32_t kSeenToEnd = 16;  // by the launcher, which has set `closed`
   static constexpr uint32_t kKilled = 32;     // with that: by a signal that its parent did not send
   static constexpr uint32_t kFromOutside = 64;  // the launcher's samples of all its processes
+  // Four bits from here tell which variable gave the rank. A lower number is an inner launcher's.
+  static constexpr uint32_t kRankSourceShift = 8;
+
+  uint32_t rank_source() const { return flags >> kRankSourceShift & 15; }
 
   uint64_t magic;
   uint32_t version;
@@ -111,6 +115,7 @@ enum class RecordType : uint32_t {
   kNote,            // the argument is a StringId
   kSampledThread,   // SampledThread, to which the samples after it belong
   kSpanFacts,  // SpanFacts, of the span that its stream entered last; the argument is its flags
+  kLeaveOutOfTurn,  // ticks; the argument is the depth of the one span that ends
 };
 
 struct RecordHeader {

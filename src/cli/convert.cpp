@@ -5,6 +5,7 @@
 #include "command/command.h"
 #include "command/input_flags.h"
 #include "command/loss_warnings.h"
+#include "formats/copied_inputs.h"
 #include "trace/merge.h"
 
 namespace waveprof::cli {
@@ -40,10 +41,6 @@ class Convert : public Command {
       layout_.agent_index = formats::AgentIndex::kRelative;
     trace::Recording inputs = open_inputs(paths_, selection_, trace::Purpose::kExport);
     const std::string prefix = output_.path_of(output_.name.empty() ? "out" : output_.name);
-    for (const Format format : formats_) {
-      const bool is_set_of_files = format == Format::kCsv || format == Format::kFolded;
-      inputs.protect_from(prefix + (is_set_of_files ? "_" : "_results."), extension_of(format));
-    }
     // A database is copied table by table, which keeps more than the model holds.
     const auto is_database = [](const auto& file) { return file.is("rocpd"); };
     if (std::any_of(inputs.files().begin(), inputs.files().end(), is_database) &&
@@ -65,6 +62,9 @@ class Convert : public Command {
       const std::vector<std::string> paths =
           formats::export_files(processes, format, prefix, layout_);
       if (paths.empty()) fail("there are no CPU samples, kernels or copies to fold");
+      if (format == Format::kCsv || format == Format::kJson) {
+        formats::remember_exports(paths, inputs.files());
+      }
       for (const std::string& path : paths) fmt::print("{}\n", path);
       const std::vector<std::string> missing = formats::left_out_of(format, processes);
       if (!missing.empty())

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "base/variables.h"
 #include "binary/patch/rewrite.h"
@@ -131,6 +132,7 @@ class Instrument : public Command {
     if (absolute_path(path) == plan.path) {
       fail("{} is the original, which is never changed; choose another name for the copy", path);
     }
+    protect_input(input_);
     OutputFile file(path);
     file.write(binary::patch::rewrite(binary::ElfFile(input_), plan.image));
     struct stat original{};
@@ -178,12 +180,9 @@ class Instrument : public Command {
     }
     const launch::Outcome outcome = launch::run(plan, summarizes ? summary.reader() : nullptr);
     account.update(instrumenter);
-    if (!amd_name.empty()) {
-      session_->write_outputs(plan);
-    } else {
-      if (summarizes) summary.print(plan.folder);
-      write_coverage_files(plan.folder);
-    }
+    if (!amd_name.empty()) return session_->conclude(plan, outcome).status;
+    if (summarizes) summary.print(plan.folder);
+    launch::keep_status_through([&] { write_coverage_files(plan.folder); });
     return outcome.status;
   }
 

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <new>
@@ -90,11 +93,20 @@ int dispatch(std::string program, Words arguments) {
   fail_usage("unknown command '{}'; see '{} --help'", first, program);
 }
 
+// Otherwise a file of ours would take a closed one's number, and get our messages. These fail as
+// closed ones do, and are closed in a program that we start.
+void hold_closed_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_PATH | O_CLOEXEC);
+  }
+}
+
 }  // namespace
 }  // namespace waveprof::cli
 
 int main(int argc, char** argv) {
   using namespace waveprof;
+  cli::hold_closed_standard_streams();
   try {
     const int status = cli::dispatch(file_name(argv[0]), {argv + 1, argv + argc});
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_errno("write", "the output");

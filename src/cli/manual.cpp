@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "command/option_list.h"
 
@@ -128,16 +129,16 @@ class Manual : public Command {
     std::string cases;
     for (const CommandInfo& command : listed) {
       const std::vector<ListedOption> options = list_options(command);
-      write_file(fmt::format("{}/man/man1/waveprof-{}.1", folder_, command.name),
+      write_file(allow_replacing(fmt::format("{}/man/man1/waveprof-{}.1", folder_, command.name)),
                  command_page(command, options));
       index +=
           fmt::format(".TP\n.BR waveprof\\-{} (1)\n{}", command.name, roff_line(command.summary));
       names.push_back(command.name);
       cases += completion_cases(command.name, options);
     }
-    write_file(folder_ + "/man/man1/waveprof.1",
+    write_file(allow_replacing(folder_ + "/man/man1/waveprof.1"),
                page_start("waveprof", "a GPU and CPU profiler") + fmt::format(kIndex, index));
-    write_file(folder_ + "/bash-completion/completions/waveprof",
+    write_file(allow_replacing(folder_ + "/bash-completion/completions/waveprof"),
                fmt::format(kCompletion, join(names, " "), cases));
     return 0;
   }

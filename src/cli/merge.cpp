@@ -19,7 +19,6 @@ class Merge : public Command {
     const std::string name = output_.name.empty() ? "merged" : output_.name;
     const std::string path = output_.path_of(name.ends_with(".db") ? name : name + ".db");
     trace::Recording inputs = open_inputs(paths_, selection_, trace::Purpose::kExport);
-    inputs.protect_from(path);
     warn_of_losses(trace::merge_inputs(inputs, path));
     fmt::print("{}\n", path);
     return 0;

@@ -26,7 +26,6 @@ class Pivot : public Command {
   int run() override {
     if (paths_.empty()) fail_usage("name at least one file or folder to read");
     trace::Recording inputs = open_inputs(chosen_paths(), {}, trace::Purpose::kExport);
-    if (!output_.starts_with("/dev/")) inputs.protect_from(output_);
     if (verbose_) inform("reading {}", inputs.name());
     model::Trace described;
     trace::CounterPivot pivot(described.catalog);

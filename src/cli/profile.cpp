@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/output_keys.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "cli/profile/profile_flags.h"
 #include "command/command.h"
@@ -78,12 +79,12 @@ class Profile : public Command {
     OutputKeys keys(flags_.request.command);
     keys.set("gpumodel", gpu.model);
     if (flags_.folder_pattern.empty()) {
-      const std::string last = place.size > 1 ? std::to_string(place.rank) : gpu.model;
+      const std::string last = place.has_others() ? std::to_string(place.rank) : gpu.model;
       return absolute_path(fmt::format("workloads/{}/{}", keys.expand(flags_.request.name), last));
     }
     const std::string folder = keys.expand(flags_.folder_pattern);
     keys.set_process(0, place.rank + 1);
-    const bool is_shared = place.size > 1 && keys.expand(flags_.folder_pattern) == folder &&
+    const bool is_shared = place.has_others() && keys.expand(flags_.folder_pattern) == folder &&
                            flags_.folder_pattern.find("RANK") == std::string::npos;
     return absolute_path(is_shared ? join_path(folder, std::to_string(place.rank)) : folder);
   }
@@ -93,7 +94,7 @@ class Profile : public Command {
       print_diagnostic(amd_name.empty() ? "" : "warning: ",
                        "PC sampling data collection skipped; --experimental --pc-sampling adds it");
     }
-    if (job_place().size > 1 && plan.passes.size() > 1) {
+    if (job_place().has_others() && plan.passes.size() > 1) {
       warn(
           "Multi-rank application detected: it is run {} times, and MPI may not start more than "
           "once in a job. --set and --iteration-multiplexing need one run",
@@ -109,7 +110,7 @@ class Profile : public Command {
     }
     const std::string csv =
         launch::roofline_ceilings(gpu.vendor->id(), gpu.gpu, launch::Remeasure::kAlways);
-    write_file(path, csv);
+    write_file(allow_replacing(path), csv);
     const std::vector<std::string_view> lines = split(csv, "\n");
     const std::vector<std::string_view> names = split(lines[0], ",");
     const std::vector<std::string_view> values = split(lines[1], ",");

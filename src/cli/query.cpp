@@ -44,8 +44,7 @@ class Query : public Command {
     if (const std::vector<std::string> columns = query.columns(); !columns.empty()) {
       if (amd_name.empty() && tables_.is_given() && tables_.format == "console")
         tables_.format = "csv";
-      tables_.write(inputs, tables_.name.empty() ? "query_output" : tables_.name, columns,
-                    next_row);
+      tables_.write(tables_.name.empty() ? "query_output" : tables_.name, columns, next_row);
     } else {
       for (model::ResultRow row; next_row(row);) continue;
     }

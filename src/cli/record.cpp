@@ -56,7 +56,8 @@ class Record : public Command {
     Options::Words typed(options_->arguments().begin(),
                          options_->arguments().end() - program.size());
     std::erase(typed, "--");
-    for (Options::Words words : compat::expand_job_file(job_file_, typed)) {
+    const auto takes_list = [this](const std::string& flag) { return options_->takes_list(flag); };
+    for (Options::Words words : compat::expand_job_file(job_file_, typed, takes_list)) {
       words.emplace_back("--");
       words.insert(words.end(), program.begin(), program.end());
       try {

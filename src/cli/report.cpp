@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "base/files.h"
+#include "base/replacement.h"
 #include "cli/report_page.h"
 #include "cli/thread_trace_flags.h"
 #include "command/command.h"
@@ -30,8 +30,8 @@ class Report : public Command {
     if (inputs_.empty()) fail_usage("name what to report on: waveprof report CAPTURE");
     if (output_.empty() && !json_) output_ = "report.html";
     if (output_.empty() && !base_.empty()) fail_usage("--base is for the page; use diff --json");
-    protect_inputs();
     std::vector<trace::Recording> recordings = open();
+    check_replaceable(output_);
     analysis::Investigation found =
         analysis::investigate(recordings, {thread_traces_, !output_.empty(), !base_.empty()});
     if (!output_.empty()) write_page(found);
@@ -53,15 +53,6 @@ class Report : public Command {
   }
 
  private:
-  void protect_inputs() const {
-    for (const auto* paths : {&inputs_, &base_}) {
-      for (const std::string& path : *paths) {
-        if (!output_.empty() && absolute_path(path) == absolute_path(output_))
-          fail_usage("-o {} is one of the inputs", output_);
-      }
-    }
-  }
-
   // The input that is compared is opened by itself.
   std::vector<trace::Recording> open() const {
     const auto rest = base_.empty() ? inputs_.end() : inputs_.begin() + 1;

@@ -109,7 +109,7 @@ class Summary : public Command {
       const bool needs_title = tables_.format == "console" || tables.size() > 1;
       if (!tables_.goes_to_file() && needs_title) fmt::print("\n{}:\n", to_upper(table.name));
       if (rows_ != 0) table.row_count = std::min<size_t>(table.row_count, rows_);
-      tables_.write(inputs, tables_.name.empty() ? table.name : tables_.name + "_" + table.name,
+      tables_.write(tables_.name.empty() ? table.name : tables_.name + "_" + table.name,
                     report::keys_of(table), report::rows_of(table));
     }
   }

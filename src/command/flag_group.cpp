@@ -28,7 +28,10 @@ launch::Outcome RecordFlags::run(const launch::CaptureReader& reader) {
   choose_default_folder(plan, plan.command.empty() ? "attached" : plan.command[0]);
   for (const auto& group : groups_) group->starting(plan);
   const launch::Outcome outcome = launch::run(plan, reader);
-  for (const auto& group : groups_) group->finished(plan);
+  const auto write_results = [this] {
+    for (const auto& group : groups_) group->finished(plan);
+  };
+  plan.attach ? write_results() : launch::keep_status_through(write_results);
   return outcome;
 }
 

@@ -1,5 +1,7 @@
 #include "command/input_flags.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -139,16 +141,17 @@ void TableFlags::declare_with_format(Options& options, const std::string& amd_na
   declare(options, amd_name);
 }
 
-void TableFlags::write(const trace::Recording& inputs, const std::string& file,
-                       const std::vector<std::string>& columns,
+void TableFlags::write(const std::string& file, const std::vector<std::string>& columns,
                        const report::RowReader& next_row) const {
   if (!goes_to_file()) {
-    return report::write_rows(format, columns, next_row, [](std::string_view text) {
+    // CSV has no escapes of its own, and a name must not drive the terminal.
+    const bool needs_escapes = format == "csv" && isatty(STDOUT_FILENO) != 0;
+    return report::write_rows(format, columns, next_row, [=](std::string_view text) {
+      if (needs_escapes) return fmt::print("{}\n", printable(text.substr(0, text.size() - 1)));
       std::fwrite(text.data(), 1, text.size(), stdout);
     });
   }
   const std::string path = path_of(file.ends_with("." + format) ? file : file + "." + format);
-  inputs.protect_from(path);
   OutputFile output(path);
   report::write_rows(format, columns, next_row, [&](std::string_view text) { output.write(text); });
   output.commit();

@@ -39,8 +39,8 @@ struct OutputFlags {
 struct TableFlags : OutputFlags {
   void declare_with_format(Options& options, const std::string& amd_name);
   bool goes_to_file() const { return format != "console" && is_given(); }
-  void write(const trace::Recording& inputs, const std::string& file,
-             const std::vector<std::string>& columns, const report::RowReader& next_row) const;
+  void write(const std::string& file, const std::vector<std::string>& columns,
+             const report::RowReader& next_row) const;
 
   std::string format = "console";
 };

@@ -223,6 +223,11 @@ void Options::target_command(Words& command) {
   app_.get_formatter()->label("OPTIONS", "OPTIONS] -- COMMAND [ARGUMENTS");
 }
 
+bool Options::takes_list(const std::string& flag) const {
+  const CLI::Option* option = app_.get_option_no_throw(flag);
+  return option == nullptr || option->get_expected_max() > 1;
+}
+
 bool Options::parse(Words arguments) {
   arguments_ = arguments;
   if (command_ != nullptr && std::count(arguments.begin(), arguments.end(), "--") == 0)

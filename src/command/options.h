@@ -96,6 +96,9 @@ class Options {
   // The program to run: everything after "--", or from the first word that is not an option's.
   void target_command(Words& command);
 
+  // Also true for a flag that is not known, which parse() refuses.
+  bool takes_list(const std::string& flag) const;
+
   // Returns false when help was asked for, and printed.
   bool parse(Words arguments);
   const Words& arguments() const { return arguments_; }  // as typed

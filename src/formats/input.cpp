@@ -7,8 +7,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/pattern.h"
+#include "base/replacement.h"
 #include "base/units.h"
 #include "formats/amd/run_names.h"
+#include "formats/copied_inputs.h"
 #include "formats/importer.h"
 #include "formats/io/input_file.h"
 #include "formats/recognise.h"
@@ -67,6 +70,18 @@ std::string describe_passing_over(const std::vector<const Input*>& files) {
                      files[0]->refusal);
 }
 
+// A capture or a workload is read as a whole. Results that were saved in its folder are not.
+void protect(const Input& input) {
+  if (!is_folder(input.path)) return protect_input(input.path);
+  if (input.format->content == Content::kWaves) return;
+  static const Pattern data(R"(\.(part|launch|head|live|log)$|)"
+                            R"(^(results_|pmc_|ps_file|SQ|sysinfo\.|roofline\.csv|timestamps\.|)"
+                            R"(profiling_config\.))");
+  for (const std::string& path : list_folder(input.path)) {
+    if (data.found_in(file_name(path))) protect_input(path);
+  }
+}
+
 }  // namespace
 
 Inputs::Inputs(const std::vector<std::string>& paths, Waves waves) : waves_(waves) {
@@ -84,6 +99,8 @@ Inputs::Inputs(const std::vector<std::string>& paths, Waves waves) : waves_(wave
       for (Input& input : std::span(files_).subspan(files_before)) input.named_as = path;
     }
   }
+  drop_copies(files_, notes_);
+  for (const Input& input : files_) protect(input);
   drop_repeats();
   if (files_.empty() && !passed_over_.empty()) refuse(passed_over_[0]);
   for (const Input* input : with_events_of_their_own(passed_over_, files_)) refuse(*input);
@@ -207,21 +224,6 @@ void Inputs::read(Catalog& catalog, Sink& sink) {
     const InputFormat& format = *run[0].format;
     format.read_run != nullptr ? format.read_run(run, importer) : format.read(run[0], importer);
     importer.promise(Promise::kEnd);
-  }
-}
-
-void Inputs::protect_from(const std::string& path_start, std::string_view path_end) const {
-  const std::string start =
-      join_path(absolute_path(parent_folder(path_start)), file_name(path_start));
-  for (const Input& input : files_) {
-    const std::string real = absolute_path(input.readable_path);
-    const std::string named =
-        join_path(absolute_path(parent_folder(input.path)), file_name(input.path));
-    for (const std::string& path : {real, named}) {
-      if (path_end.empty() ? path == start : path.starts_with(start) && path.ends_with(path_end)) {
-        fail("the output would replace the input {}; choose another name or folder", input.path);
-      }
-    }
   }
 }
 

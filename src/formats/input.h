@@ -29,9 +29,6 @@ class Inputs : public model::Source {
   const std::vector<std::string>& warnings() const { return warnings_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // Fails if writing a file whose path starts and ends like this could replace an input.
-  void protect_from(const std::string& path_start, std::string_view path_end = "") const;
-
  private:
   bool add_waves(const std::string& path);
   void add(const std::string& path);

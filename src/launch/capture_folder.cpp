@@ -1,5 +1,7 @@
 #include "launch/capture_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -7,8 +9,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <list>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -21,6 +23,7 @@
 #include "capture/part_name.h"
 #include "capture/raw/part.h"
 #include "formats/capture/symbolizer.h"
+#include "launch/host/tasks.h"
 #include "launch/target.h"
 #include "trace/link/linker.h"
 
@@ -29,6 +32,8 @@ namespace {
 
 using capture::kLaunchSuffix;
 using capture::stem_of;
+
+constexpr char kIgnoreAll[] = "# Made by waveprof.\n*\n";
 
 // The launch files in `files` that cannot be from this launcher's fellow ranks. Rank 0 answers for
 // the ranks that the job no longer has.
@@ -82,6 +87,37 @@ bool may_still_write(const std::string& head_path) {
   return (!is_here || is_running(name->pid)) && !capture::has_successor(stem);
 }
 
+// Its launcher holds a lock. If that was killed, its processes may have gone on.
+bool is_still_recorded(const std::string& claim, const std::vector<std::string>& files) {
+  const int file = open(claim.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const bool is_locked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(file);
+  if (is_locked) return true;
+  try {
+    const capture::LaunchFile launch = capture::LaunchFile::read(claim);
+    if (launch.host != host_name()) return false;
+    const auto is_written = [&launch](const std::string& part) {
+      const auto name = capture::parse_part_name(stem_of(part));
+      if (!part.ends_with(capture::kHeadSuffix) || !launch.owns(part) || !name) return false;
+      // The id alone may be another process's by now.
+      return task_file({name->pid, name->pid}, "maps").find(file_name(part)) != std::string::npos;
+    };
+    return std::ranges::any_of(is_folder(launch.staging) ? list_folder(launch.staging) : files,
+                               is_written);
+  } catch (const Error&) {
+    return false;  // a fellow rank has removed it
+  }
+}
+
+void hide_from_git(const std::string& folder) {
+  const int file =
+      open(join_path(folder, kGitIgnore).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (file < 0) return;
+  dprintf(file, "%s", kIgnoreAll);
+  close(file);
+}
+
 // The part that is worth reading while it is finished, or "". It must be closed, since how another
 // ended depends on the parts after it, and small enough to be finished in memory.
 std::string largest_closed_part(const std::vector<std::string>& parts) {
@@ -112,14 +148,19 @@ void finish_while_reading(const std::string& part, const std::string& folder,
 
 // Making the folder keeps runs that start together, as in a pipeline, from choosing the same one.
 // It goes again at exit if nothing was recorded in it.
+std::set<std::string>& reserved_folders() {
+  static struct Reservations {
+    std::set<std::string> paths;
+    ~Reservations() {
+      for (const std::string& path : paths) rmdir(path.c_str());
+    }
+  } reservations;
+  return reservations.paths;
+}
+
 bool reserve_folder(const std::string& path) {
-  struct Reservation {
-    std::string path;
-    ~Reservation() { rmdir(path.c_str()); }
-  };
-  static std::list<Reservation> reservations;
   if (mkdir(path.c_str(), 0777) != 0) return errno != EEXIST;
-  reservations.emplace_back().path = path;
+  reserved_folders().insert(path);
   return true;
 }
 
@@ -129,7 +170,10 @@ std::string default_folder(const std::string& program, bool reuse) {
   std::string name = "waveprof-" + file_name(program);
   if (job_place().rank >= 0) {
     const std::string job = environment(variable::kSlurmJobId);
-    return job.empty() ? name : fmt::format("{}-{}.{}", name, job, environment("SLURM_STEP_ID"));
+    const std::string pals_job = environment("PALS_APID");
+    if (!pals_job.empty()) return fmt::format("{}-{}", name, file_name(pals_job));
+    return job.empty() ? name
+                       : fmt::format("{}-{}.{}", name, job, environment(variable::kSlurmStepId));
   }
   std::string free_name = name;
   for (int run = 2; !reuse && !reserve_folder(free_name); ++run)
@@ -159,7 +203,9 @@ bool is_network_folder(const std::string& folder) {
 
 CaptureFolder::CaptureFolder(const Plan& plan) {
   try {
+    const bool is_new = !exists(plan.folder) || reserved_folders().contains(plan.folder);
     make_folders(plan.folder);
+    if (is_new) hide_from_git(plan.folder);
     if (access(plan.folder.c_str(), W_OK) != 0) fail_errno("write in", plan.folder);
   } catch (const Error& error) {
     fail("{}; choose another folder for the output", error.what());
@@ -182,24 +228,43 @@ CaptureFolder::CaptureFolder(const Plan& plan) {
   }
 }
 
+CaptureFolder::~CaptureFolder() {
+  close(lock_);
+}
+
+// The others are looked at after ours is made, so that of two launchers at least one sees the
+// other.
 void CaptureFolder::claim(const Plan& plan) {
   const JobPlace place = job_place();
+  const bool is_taken = !earlier_claims(list_folder(folder_), place).empty();
   std::string name = place.rank >= 0 ? fmt::format("rank{}", place.rank) : "main";
-  if (plan.append) name += "-" + launch_file_.launch;
+  if (plan.append || (plan.overwrite && is_taken)) name += "-" + launch_file_.launch;
   launch_file_.path = join_path(folder_, name + kLaunchSuffix);
-  bool is_taken = false;
-  if (!plan.append) {
-    const std::vector<std::string> files = list_folder(folder_);
-    for (const std::string& claim : earlier_claims(files, place)) {
-      if (plan.overwrite) remove_launch(claim, files);
-      is_taken = !plan.overwrite;
-    }
-  }
-  if (is_taken || !launch_file_.create()) {
+  if ((is_taken && !plan.append && !plan.overwrite) || !launch_file_.create()) {
     fail(
         "{} already holds a capture; choose another folder, or pass --overwrite to replace it "
         "or --append to add to it",
         plan.folder);
+  }
+  lock_ = open(launch_file_.path.c_str(), O_WRONLY | O_CLOEXEC);
+  flock(lock_, LOCK_EX);
+  if (!plan.overwrite) return;
+  const std::vector<std::string> files = list_folder(folder_);
+  replaced_ = earlier_claims(files, place);
+  std::erase(replaced_, launch_file_.path);
+  for (const std::string& claim : replaced_) {
+    if (!is_still_recorded(claim, files)) continue;
+    remove_tree(launch_file_.path);
+    close(lock_);
+    fail("{} holds a recording that is still going; choose another folder", plan.folder);
+  }
+}
+
+void CaptureFolder::remove_replaced() const {
+  try {
+    for (const std::string& claim : replaced_) remove_launch(claim, list_folder(folder_));
+  } catch (const Error& error) {
+    warn("{}; the earlier capture is still there, beside the new one", error.what());
   }
 }
 
@@ -233,6 +298,7 @@ std::vector<std::string> CaptureFolder::raw_parts() const {
 }
 
 void CaptureFolder::finish(const CaptureReader& reader) const {
+  if (!exists(launch_file_.path)) fail("the capture in {} was removed while it was made", folder_);
   const std::shared_ptr<capture::Symbolizer> symbolizer = formats::make_capture_symbolizer();
   size_t running = 0;
   size_t failed = 0;
@@ -261,6 +327,13 @@ void CaptureFolder::finish(const CaptureReader& reader) const {
          format_counted(running, "process"), working_folder());
   }
   if (!launch_file_.staging.empty() && running + failed == 0) move_from_staging();
+  list_parts();
+}
+
+void CaptureFolder::list_parts() const {
+  std::vector<std::string> parts = capture::list_parts(folder_);
+  std::erase_if(parts, [this](const std::string& part) { return !launch_file_.owns(part); });
+  launch_file_.add_parts(parts);
 }
 
 void CaptureFolder::move_from_staging() const {
@@ -278,6 +351,10 @@ void CaptureFolder::move_from_staging() const {
 void CaptureFolder::discard() const {
   if (!launch_file_.staging.empty()) remove_tree(launch_file_.staging);
   remove_launch(launch_file_.path, list_folder(folder_));
+  const std::string ignore = join_path(folder_, kGitIgnore);
+  if (list_folder(folder_) == std::vector{ignore} && read_file(ignore) == kIgnoreAll) {
+    remove_tree(ignore);
+  }
   rmdir(folder_.c_str());
 }
 

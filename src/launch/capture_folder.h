@@ -13,6 +13,9 @@ namespace waveprof::launch {
 // without the launchers of a job talking to each other. With `reuse`, it is the first run's.
 std::string default_folder(const std::string& program, bool reuse = false);
 
+// In a folder that was made for a capture. It keeps git, run by the program too, off the capture.
+inline constexpr char kGitIgnore[] = ".gitignore";
+
 // Whether mapped files there are slow, or lose what a killed process wrote.
 bool is_network_folder(const std::string& folder);
 
@@ -20,6 +23,9 @@ bool is_network_folder(const std::string& folder);
 class CaptureFolder {
  public:
   explicit CaptureFolder(const Plan& plan);
+  CaptureFolder(const CaptureFolder&) = delete;
+  CaptureFolder& operator=(const CaptureFolder&) = delete;
+  ~CaptureFolder();
 
   uint64_t launch_id() const { return launch_id_; }
   const capture::LaunchFile& launch_file() const { return launch_file_; }
@@ -30,6 +36,8 @@ class CaptureFolder {
   // The `.head` files of this launch, oldest first.
   std::vector<std::string> raw_parts() const;
 
+  // For --overwrite, once the new run has started.
+  void remove_replaced() const;
   // Compacts the parts whose processes have ended, and brings everything over from staging.
   void finish(const CaptureReader& reader = {}) const;
   // For a target that never ran.
@@ -37,11 +45,14 @@ class CaptureFolder {
 
  private:
   void claim(const Plan& plan);
+  void list_parts() const;
   void move_from_staging() const;
 
   std::string folder_;
   uint64_t launch_id_ = 0;
   capture::LaunchFile launch_file_;
+  int lock_ = -1;                      // on the launch file; it tells others that we still run
+  std::vector<std::string> replaced_;  // launch files
 };
 
 }  // namespace waveprof::launch

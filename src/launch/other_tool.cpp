@@ -15,12 +15,12 @@ namespace {
 
 Outcome run_without_agent(const Plan& plan) {
   std::fflush(nullptr);
-  const SignalRelay relay;
+  const SignalRelay relay(SignalRelay::Signals::kAll);
   Target target(plan.command, plan.environment, relay);
   target.release();
-  return target.wait(relay, [&relay] {
+  return target.wait(relay, [&relay](uint64_t limit_ns) {
     pollfd signals{.fd = relay.descriptor(), .events = POLLIN};
-    poll(&signals, 1, -1);
+    poll(&signals, 1, static_cast<int>(limit_ns / 1'000'000));
   });
 }
 

@@ -6,10 +6,12 @@
 #include <csignal>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/job.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "capture/clock.h"
 #include "capture/part_name.h"
@@ -55,7 +57,7 @@ class Accounts {
 
   void add_started(const StartedProcess& started) {
     Account& account = of(started.pid);
-    const std::string command = join(run_.plan.command, " ");
+    const std::string command = join(without_secrets(run_.plan.command), " ");
     account.parent_pid = getpid();
     account.start = started.start;
     account.end = account.end != 0 ? account.end : started.end;
@@ -68,6 +70,7 @@ class Accounts {
   }
 
   void close() {
+    keep_innermost_ranks();
     for (auto& [pid, account] : accounts_) add_announced_programs(account);
     for (auto& [pid, account] : accounts_) {
       // A signal alone is no sign that the process is one of ours.
@@ -118,6 +121,25 @@ class Accounts {
     Account& account = of(name->pid);
     account.parts.push_back({stem, capture::read_part_header(stem)});
     if (account.parent_pid == 0) account.parent_pid = account.parts[0].header.parent_pid;
+  }
+
+  // Under `srun torchrun`, torchrun has Slurm's rank, but only its workers are the job's ranks.
+  void keep_innermost_ranks() {
+    std::vector<Part*> ranked;
+    auto innermost = static_cast<uint32_t>(place_.rank >= 0 ? place_.source : INT32_MAX);
+    for (auto& [pid, account] : accounts_) {
+      for (Part& part : account.parts) {
+        if (part.header.rank < 0) continue;
+        ranked.push_back(&part);
+        innermost = std::min(innermost, part.header.rank_source());
+      }
+    }
+    for (Part* part : ranked) {
+      if (part->header.rank_source() == innermost) continue;
+      capture::remove_rank_of_part(part->stem);
+      part->header.rank = -1;
+    }
+    if (std::cmp_not_equal(place_.source, innermost)) place_ = {};
   }
 
   // The kernel reports no exec of a setuid program, and none at all without perf events.
@@ -190,8 +212,8 @@ class Accounts {
     const auto parent = accounts_.find(account.parent_pid);
     if (parent != accounts_.end() && depth < kMaxGenerations) {
       identity = identity_of(parent->second, account.start != 0 ? account.start : time, depth + 1);
-    } else if (const int rank = job_place().rank; rank >= 0) {
-      identity.rank = rank;
+    } else if (place_.rank >= 0) {
+      identity.rank = place_.rank;
       identity.flags = model::Process::kRanked;
     }
     std::string command = count > 0 ? later[-1].command : "";
@@ -244,6 +266,7 @@ class Accounts {
   std::map<uint32_t, Account> accounts_;
   std::map<std::string, model::StringId> commands_;
   uint32_t started_pid_ = 0;
+  JobPlace place_ = job_place();
 };
 
 }  // namespace

@@ -40,19 +40,21 @@ Watchers make_watchers(const Plan& plan) {
 }
 
 // By a handler, since the targets of later passes would inherit an ignored signal.
-void survive_file_size_limit() {
-  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
+void survive_failing_writes() {
+  for (const int signal : {SIGXFSZ, SIGPIPE}) {
+    if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
 }
 
 Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_watchers,
                    const CaptureFolder& folder) {
-  survive_file_size_limit();
+  survive_failing_writes();
   HostRun host(plan, folder, identify_run(variables, folder), variables);
   Watchers watchers = plans_watchers;
   host.add_watchers(watchers);
   // The target must not inherit output that waits in our buffers.
   std::fflush(nullptr);
-  const SignalRelay relay;
+  const SignalRelay relay(SignalRelay::Signals::kAll);
   Target target(plan.command, variables, relay);
   Observer observer(watchers, plan.pass, folder);
   model::Time start = 0;
@@ -65,7 +67,9 @@ Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_
     folder.discard();
     throw;
   }
-  const Outcome outcome = target.wait(relay, [&] { observer.wait(relay.descriptor(), kNoLimit); });
+  folder.remove_replaced();
+  const Outcome outcome =
+      target.wait(relay, [&](uint64_t limit_ns) { observer.wait(relay.descriptor(), limit_ns); });
   const StartedProcess started{static_cast<uint32_t>(target.pid()), start, capture::nanoseconds(),
                                outcome};
   observer.finish_watchers();
@@ -88,8 +92,18 @@ Outcome record(const Plan& plan, const CaptureReader& reader) {
   const Watchers watchers = make_watchers(plan);
   const CaptureFolder folder(plan);
   const Outcome outcome = run_target(plan, std::move(variables), watchers, folder);
-  folder.finish(reader);
+  keep_status_through([&] { folder.finish(reader); });
   return outcome;
+}
+
+void keep_status_through(const std::function<void()>& write_results) {
+  try {
+    write_results();
+    if (std::fflush(stdout) != 0) fail_errno("write", "the output");
+  } catch (const std::exception& error) {
+    print_diagnostic("error: ", error.what());
+  }
+  std::clearerr(stdout);
 }
 
 void record_attached(const Plan& plan, uint32_t pid, double seconds,
@@ -100,7 +114,7 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
   const Watchers plans_watchers = make_watchers(plan);
   const CaptureFolder folder(plan);
   {
-    survive_file_size_limit();
+    survive_failing_writes();
     HostRun host(plan, folder, identify_run(variables, folder), variables);
     host.is_attached = true;
     Watchers watchers = plans_watchers;
@@ -115,6 +129,7 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
       folder.discard();
       throw;
     }
+    folder.remove_replaced();
     const model::Time end =
         seconds > 0 ? capture::nanoseconds() + static_cast<uint64_t>(seconds * 1e9) : kNoLimit;
     for (model::Time now = 0; (now = capture::nanoseconds()) < end && is_running(pid);) {

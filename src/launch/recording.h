@@ -25,6 +25,9 @@ using CaptureReader = std::function<void(capture::Capture&)>;
 // launch/passes.h instead.
 Outcome record(const Plan& plan, const CaptureReader& reader = {});
 
+// Runs what follows a program's end. A failure in it is printed, and leaves the exit status alone.
+void keep_status_through(const std::function<void()>& write_results);
+
 // Records a running process. `attach` puts the agent into it with the given settings; watchers
 // then run until `seconds` have passed (0: no limit), the process ends or Ctrl-C is pressed;
 // `detach` stops the agents that still live.

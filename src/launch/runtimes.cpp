@@ -61,7 +61,7 @@ void Runtimes::add_variables(const std::string& program, Variables& variables) c
     // LD_PRELOAD is split at blanks; the agent's own folder is on the search path then.
     const std::string library = collector_library("mpi");
     variables[variable::kRankPreload] =
-        library.find(' ') == std::string::npos ? library : file_name(library);
+        library.find(' ') == std::string::npos ? for_glibc_only(library) : file_name(library);
   }
   if (kokkos) {
     add_kokkos(*kokkos, variables);

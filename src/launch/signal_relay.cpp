@@ -1,5 +1,6 @@
 #include "launch/signal_relay.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -7,50 +8,84 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <iterator>
+#include <vector>
 
 #include "base/error.h"
+#include "launch/host/tasks.h"
 
 namespace waveprof::launch {
 namespace {
 
-constexpr int kRelayed[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
+std::vector<int> numbers_of(SignalRelay::Signals signals) {
+  std::vector<int> numbers = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
+  if (signals == SignalRelay::Signals::kEnding) return numbers;
+  numbers.insert(numbers.end(), {SIGTSTP, SIGTTIN, SIGTTOU, SIGABRT, SIGALRM, SIGVTALRM, SIGPROF,
+                                 SIGWINCH, SIGURG, SIGIO, SIGPWR});
+  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) numbers.push_back(number);
+  return numbers;
+}
+
+sigset_t set_of(const std::vector<int>& numbers) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int number : numbers) sigaddset(&set, number);
+  return set;
+}
 
 pthread_t relay_thread;
-struct sigaction inherited_actions[std::size(kRelayed)];
 
-// Runs only on threads that a vendor's library started earlier, and that would swallow the signal.
+// For threads that a vendor's library started earlier, and that would swallow the signal.
 void pass_to_relay(int signal) {
-  pthread_kill(relay_thread, signal);
+  if (pthread_self() != relay_thread) pthread_kill(relay_thread, signal);
+}
+
+// With neither member set, it only ends the request before it.
+struct Request {
+  int signal = 0;            // answer whether it has come
+  pid_t stopped_target = 0;  // wake the launcher when it runs again
+};
+
+void answer(int socket, int signal) {
+  const sigset_t wanted = set_of({signal});
+  // Senders that walk a list of processes may reach this one a moment later.
+  const timespec patience{0, 10'000'000};
+  const bool received = sigtimedwait(&wanted, nullptr, &patience) == signal;
+  send(socket, &received, sizeof received, MSG_NOSIGNAL);
+}
+
+void wake_with_target(int socket, pid_t launcher, uint32_t target) {
+  constexpr int kLookMilliseconds = 20;
+  pollfd next_request{socket, POLLIN};
+  while (poll(&next_request, 1, kLookMilliseconds) <= 0) {
+    if (!is_stopped(target)) kill(launcher, SIGCONT);
+  }
 }
 
 [[noreturn]] void be_witness(int socket) {
   prctl(PR_SET_NAME, "signal-witness");
-  for (int signal = 0; read(socket, &signal, sizeof signal) == sizeof signal;) {
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, signal);
-    // Senders that walk a list of processes may reach this one a moment later.
-    const timespec patience{0, 10'000'000};
-    const bool received = sigtimedwait(&wanted, nullptr, &patience) == signal;
-    send(socket, &received, sizeof received, MSG_NOSIGNAL);
+  const pid_t launcher = getppid();
+  for (Request request; read(socket, &request, sizeof request) == sizeof request;) {
+    if (request.signal != 0) answer(socket, request.signal);
+    if (request.stopped_target != 0) wake_with_target(socket, launcher, request.stopped_target);
   }
   _exit(0);
 }
 
+bool ask(int socket, Request request) {
+  return send(socket, &request, sizeof request, MSG_NOSIGNAL) > 0;
+}
+
 }  // namespace
 
-SignalRelay::SignalRelay() {
-  sigset_t relayed;
-  sigemptyset(&relayed);
-  for (const int signal : kRelayed) sigaddset(&relayed, signal);
+SignalRelay::SignalRelay(Signals signals) {
+  const std::vector<int> numbers = numbers_of(signals);
+  const sigset_t relayed = set_of(numbers);
   sigprocmask(SIG_BLOCK, &relayed, &inherited_mask_);
   relay_thread = pthread_self();
   struct sigaction pass_on{};
   pass_on.sa_handler = pass_to_relay;
   pass_on.sa_flags = SA_RESTART;
-  for (size_t i = 0; i < std::size(kRelayed); ++i)
-    sigaction(kRelayed[i], &pass_on, &inherited_actions[i]);
+  for (const int signal : numbers) sigaction(signal, &pass_on, &inherited_actions_[signal]);
   signals_ = signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK);
   int sockets[2];
   if (signals_ < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
@@ -83,13 +118,25 @@ int SignalRelay::take() const {
 
 bool SignalRelay::reached_group(int signal) const {
   bool received = false;
-  return send(witness_socket_, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+  return ask(witness_socket_, {.signal = signal}) &&
          read(witness_socket_, &received, sizeof received) > 0 && received;
 }
 
+void SignalRelay::stop_beside(pid_t target, int signal) const {
+  ask(witness_socket_, {.stopped_target = target});
+  const struct sigaction by_default{};
+  struct sigaction usual{};
+  sigaction(signal, &by_default, &usual);
+  const sigset_t stop = set_of({signal});
+  raise(signal);
+  pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
+  pthread_sigmask(SIG_BLOCK, &stop, nullptr);
+  sigaction(signal, &usual, nullptr);
+  ask(witness_socket_, {});
+}
+
 void SignalRelay::restore() const {
-  for (size_t i = 0; i < std::size(kRelayed); ++i)
-    sigaction(kRelayed[i], &inherited_actions[i], nullptr);
+  for (const auto& [signal, action] : inherited_actions_) sigaction(signal, &action, nullptr);
   sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <map>
 
 namespace waveprof::launch {
 
@@ -11,7 +12,12 @@ namespace waveprof::launch {
 // There is one relay at a time.
 class SignalRelay {
  public:
-  SignalRelay();
+  enum class Signals {
+    kEnding,  // those by which people end a program
+    kAll,     // also those of job control, and all others that a program may expect
+  };
+
+  explicit SignalRelay(Signals signals = Signals::kEnding);
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();
@@ -21,11 +27,14 @@ class SignalRelay {
   // The next waiting signal, or 0.
   int take() const;
   bool reached_group(int signal) const;
+  // Stops the launcher by `signal`, until it is continued or the stopped `target` is.
+  void stop_beside(pid_t target, int signal) const;
   // In the forked target: back to what the launcher inherited.
   void restore() const;
 
  private:
   sigset_t inherited_mask_{};
+  std::map<int, struct sigaction> inherited_actions_;
   int signals_ = -1;
   int witness_socket_ = -1;
   pid_t witness_ = -1;

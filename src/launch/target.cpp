@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "launch/job_control.h"
 
 namespace waveprof::launch {
 namespace {
@@ -83,34 +84,28 @@ void Target::release() {
   close(std::exchange(socket_, -1));
 }
 
-Outcome Target::wait(const SignalRelay& relay, const std::function<void()>& idle) const {
-  bool interrupted = false;
+Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t)>& idle) const {
+  constexpr uint64_t kLookAtGroupNs = 10'000'000;
+  constexpr uint64_t kLookAtStateNs = 1'000'000'000;
+  JobControl job(pid_, relay);
   for (;;) {
-    idle();
+    idle(job.needs_looking_after() ? kLookAtGroupNs : kLookAtStateNs);
     while (const int signal = relay.take()) {
-      interrupted |= signal == SIGINT || signal == SIGTERM;
-      if (signal != SIGCHLD) {
-        if (getpgid(pid_) != getpgrp() || !relay.reached_group(signal)) kill(pid_, signal);
-      } else if (std::optional<Outcome> ended = outcome()) {
-        ended->interrupted = interrupted;
-        return *ended;
-      }
+      if (signal != SIGCHLD) job.pass_on(signal);
     }
+    // A stop by ptrace is reported here too, and must be left for the sampler's thread.
+    siginfo_t event{};
+    if (waitid(P_PID, pid_, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0) {
+      fail_errno("wait for", program_);
+    }
+    if (event.si_pid != 0 && event.si_code != CLD_TRAPPED && event.si_code != CLD_STOPPED) {
+      const int signal = event.si_code == CLD_EXITED ? 0 : event.si_status;
+      if (signal == SIGINT) job.share_interruption();
+      waitpid(pid_, nullptr, 0);
+      return {signal != 0 ? 128 + signal : event.si_status, signal, job.was_told_to_end()};
+    }
+    job.follow(event.si_code == CLD_STOPPED ? event.si_status : 0);
   }
-}
-
-std::optional<Outcome> Target::outcome() const {
-  // A stop by ptrace is reported here too, and must be left for the sampler's thread.
-  siginfo_t event{};
-  if (waitid(P_PID, pid_, &event, WEXITED | WNOHANG | WNOWAIT) != 0)
-    fail_errno("wait for", program_);
-  if (event.si_pid == 0 || event.si_code == CLD_TRAPPED || event.si_code == CLD_STOPPED) {
-    return std::nullopt;
-  }
-  int status = 0;
-  waitpid(pid_, &status, 0);
-  if (WIFSIGNALED(status)) return Outcome{128 + WTERMSIG(status), WTERMSIG(status)};
-  return Outcome{WEXITSTATUS(status)};
 }
 
 }  // namespace waveprof::launch

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,12 +25,11 @@ class Target {
   pid_t pid() const { return pid_; }
   // Lets it call exec; throws if that fails.
   void release();
-  // Passes signals on until it ends. `idle` must return when the relay has one.
-  Outcome wait(const SignalRelay& relay, const std::function<void()>& idle) const;
+  // Passes signals on until it ends, and stops whenever it does. `idle` must return when the relay
+  // has a signal, and after `limit_ns` at the latest.
+  Outcome wait(const SignalRelay& relay, const std::function<void(uint64_t limit_ns)>& idle) const;
 
  private:
-  std::optional<Outcome> outcome() const;  // nothing while it runs
-
   std::string program_;
   pid_t pid_ = -1;
   int socket_ = -1;

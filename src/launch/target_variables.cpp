@@ -28,14 +28,17 @@ void extend(Variables& variables, const char* name, const std::string& entry) {
   list += entry;
 }
 
-void preload(Variables& variables, const std::string& library) {
+void preload(Variables& variables, const std::string& library, bool is_ours) {
   if (library.find(':') != std::string::npos) {
     fail("cannot preload {}: the loader takes no colon in a path; move it", library);
   }
+  const auto spell = [is_ours](const std::string& path) {
+    return is_ours ? for_glibc_only(path) : path;
+  };
   if (library.find(' ') == std::string::npos)
-    return extend(variables, variable::kLdPreload, library);
+    return extend(variables, variable::kLdPreload, spell(library));
   // LD_PRELOAD is split at blanks too, but the search path is not.
-  extend(variables, variable::kLdLibraryPath, parent_folder(library));
+  extend(variables, variable::kLdLibraryPath, spell(parent_folder(library)));
   extend(variables, variable::kLdPreload, file_name(library));
 }
 
@@ -138,8 +141,10 @@ Variables target_variables(const Plan& plan) {
 
   const std::string agent = collector_library("agent");
   if (!exists(agent)) fail("{} is missing; waveprof is not installed whole", agent);
-  preload(variables, agent);
-  for (const std::string& library : target_libraries(plan)) preload(variables, library);
+  preload(variables, agent, true);
+  for (const std::string& library : target_libraries(plan)) {
+    preload(variables, library, std::ranges::count(plan.preload, library) == 0);
+  }
   add_gpu_collectors(variables);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   extend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -1,5 +1,8 @@
 #include "launch/variables.h"
 
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -8,6 +11,18 @@ namespace waveprof::launch {
 
 std::string collector_library(std::string_view name) {
   return installed_path(fmt::format("lib/waveprof/libwaveprof-{}.so", name));
+}
+
+// glibc expands $LIB to a folder that is one or two deep. Where /usr lacks it, as on NixOS, the
+// loader does not find its own libc this way either.
+std::string for_glibc_only(const std::string& path) {
+  static const std::string detour = "/usr/$LIB/../../..";
+  static const bool leads_to_root = [] {
+    Dl_info libc{};
+    return dladdr(reinterpret_cast<void*>(&gnu_get_libc_version), &libc) != 0 &&
+           dlopen((detour + libc.dli_fname).c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+  }();
+  return leads_to_root && path.starts_with('/') ? detour + path : path;
 }
 
 std::string comma_separated(std::span<const uint32_t> numbers) {

@@ -14,6 +14,10 @@ using Variables = std::map<std::string, std::string>;
 // The path of lib/waveprof/libwaveprof-NAME.so.
 std::string collector_library(std::string_view name);
 
+// The same absolute path, spelled so that only glibc's loader finds it. musl's would fail to start
+// a program with our libraries, but passes over one that is not there.
+std::string for_glibc_only(const std::string& path);
+
 // As the agent reads lists of numbers.
 std::string comma_separated(std::span<const uint32_t> numbers);
 

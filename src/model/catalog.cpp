@@ -1,8 +1,10 @@
 #include "model/catalog.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory_resource>
 
+#include "base/secrets.h"
 #include "model/schema.h"
 
 namespace waveprof::model {
@@ -93,6 +95,13 @@ StringId Catalog::intern(std::string_view text) {
 }
 
 uint32_t Catalog::add_row(Table table, const std::byte* row) {
+  // Older captures and other tools' files hold command lines as they were typed.
+  Process masked{};
+  if (table == Table::kProcesses) {
+    std::memcpy(&masked, row, sizeof masked);
+    masked.command = intern(without_secrets(text(masked.command)));
+    row = reinterpret_cast<const std::byte*>(&masked);
+  }
   const TableSchema& schema = *find_schema(table);
   std::vector<std::byte>& rows = rows_[index_of(table)];
   const auto key_of = [&](const std::byte* bytes) {
@@ -139,7 +148,9 @@ void Catalog::count_loss(std::string_view name, uint64_t count) {
 }
 
 void Catalog::add_note(std::string_view note) {
-  if (std::find(notes_.begin(), notes_.end(), note) == notes_.end()) notes_.emplace_back(note);
+  // A note about a process starts with its command line.
+  const std::string masked = note.starts_with('`') ? without_secrets(note) : std::string(note);
+  if (std::ranges::find(notes_, masked) == notes_.end()) notes_.push_back(masked);
 }
 
 bool Catalog::complete() const {

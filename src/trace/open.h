@@ -55,10 +55,6 @@ class Recording : public Source {
   // What the command should say of how the inputs were chosen.
   const std::vector<std::string>& warnings() const { return inputs_.warnings(); }
   const std::vector<std::string>& notes() const { return inputs_.notes(); }
-  // Fails if writing a file whose path starts and ends like this could replace an input.
-  void protect_from(const std::string& path_start, std::string_view path_end = "") const {
-    inputs_.protect_from(path_start, path_end);
-  }
 
  private:
   Inputs inputs_;

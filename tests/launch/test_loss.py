@@ -131,3 +131,14 @@ def test_a_pause_holds_for_children_unless_they_resume_and_ends_with_its_process
     Path("script.py").write_text(ROCTX + dedent(source))
     result = record("sh", "-c", f"{sys.executable} script.py; {PROGRAMS}/scenarios many 1")
     assert by_name(result["ranges"]).keys() == {"resumed", "done"}
+
+
+def test_a_part_that_is_missing_is_named():
+    record("sh", "-c", f"{PROGRAMS}/scenarios many 1; true")
+    for part in Path("capture").glob("*.part"):
+        part.rename("aside")
+        result = summary("capture")
+        assert (result["complete"], result["loss"]) == (False, {"missing_parts": 1})
+        assert f"the part {part.stem} is missing" in result["notes"]
+        Path("aside").rename(part)
+    assert summary("capture")["complete"]

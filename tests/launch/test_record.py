@@ -35,7 +35,7 @@ def test_large_part_is_summarized_while_it_is_finished():
         shown = waveprof("record", *flags, "sh", "-c", script, PROGRAMS / "gpu-rows").stderr
         assert "60,021" in shown
         assert waveprof("summary", flags[1]).stdout in shown
-        assert {file.suffix for file in Path(flags[1]).iterdir()} == {".launch", ".part"}
+        assert {file.suffix for file in Path(flags[1]).glob("[!.]*")} == {".launch", ".part"}
 
 
 def test_children_are_recorded():
@@ -138,7 +138,7 @@ def test_child_that_outlives_the_program_stays_readable():
 def test_staged_parts_of_a_killed_launcher_are_found():
     with recording("endless", flags=["--staging", "local"]):
         wait_until(lambda: progress() > 0)
-    assert [file.suffix for file in Path("capture").iterdir()] == [".launch"]
+    assert [file.suffix for file in Path("capture").glob("[!.]*")] == [".launch"]
     assert range_counts()["done"] >= progress()
 
 

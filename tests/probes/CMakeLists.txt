@@ -11,7 +11,7 @@ set_source_files_properties(hard_cases.c PROPERTIES COMPILE_OPTIONS -fexceptions
 waveprof_test_program(probes-server server.c)
 waveprof_test_program(probes-call-cost call_cost.c)
 
-foreach(name plugin linked)
+foreach(name plugin linked dies_at_ptrace)
   add_library(probes-${name} SHARED ${name}.c)
   target_compile_options(probes-${name} PRIVATE -g)
   set_target_properties(probes-${name} PROPERTIES

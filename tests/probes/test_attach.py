@@ -139,6 +139,25 @@ def test_killing_waveprof_leaves_the_process_as_it_was(server, moment):
     assert summary("capture")["complete"]
 
 
+@pytest.mark.parametrize("state", ["patient", "compute"])
+def test_the_process_outlives_a_kill_of_the_tracer_at_any_step(state):
+    """Steps of growing length cover the first calls closely, and the whole attach quickly."""
+    calls, status = 0, None
+    while status != 0:
+        calls += int(os.environ.get("WAVEPROF_TEST_KILL_STEP", 1 + calls // 8))
+        dying = {"LD_PRELOAD": PROGRAMS / "libprobes-dies_at_ptrace.so", "DIES_AT": calls}
+        with serving(state) as server:
+            flags = ["-q", "-p", server.pid, "--attach-duration-msec", 1, "-d", calls]
+            status = waveprof("instrument", *flags, env=dying, status=None).returncode
+            assert status in (0, 128 + signal.SIGKILL)
+            if state == "patient":
+                assert ask(server, 10) == 120, calls
+            # It is back in its own code once it has its own signals again.
+            server.terminate()
+            assert server.wait(60) == -signal.SIGTERM, calls
+    assert calls > 100
+
+
 def test_an_unprivileged_user_attaches_to_their_own_process_only(server):
     scope = Path("/proc/sys/kernel/yama/ptrace_scope")
     if scope.exists() and int(scope.read_text()) > 1:

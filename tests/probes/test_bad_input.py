@@ -55,7 +55,7 @@ def test_the_original_is_never_the_output():
         result = waveprof("instrument", "-o", name, "--", "./program", status=1)
         assert "is the original" in result.stderr
     os.link("program", "twin")
-    waveprof("instrument", "-o", "twin", "--", "./program")
+    waveprof("instrument", "-o", "twin", "--", "./program", status=1)
     assert Path("program").read_bytes() == ORIGINAL
 
 

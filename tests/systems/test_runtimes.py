@@ -94,6 +94,17 @@ def test_fortran_mpi(mpi):
     assert api_calls("out/capture")["MPI_Allreduce"] == 2
 
 
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_mpi_calls_with_large_counts_even_where_the_library_lacks_them(mpi):
+    program = build(f"mpicc.{mpi}", "mpi_large_counts.c")
+    waveprof("record", "-d", "out", f"mpirun.{mpi}", "-np", 2, program, env=MPI_ENVIRONMENT)
+    waveprof("convert", "out", "--rank", 0, "-f", "rocpd")
+    spans = payloads("out_results.db")
+    names = ["Send", "Allreduce", "Gatherv", "Ialltoallv"]
+    assert [spans[f"MPI_{name}"]["value"] for name in names] == [12, 8, 8, 16]
+    assert api_calls()["MPI_Allreduce"] == 2
+
+
 def test_record_traces_mpi_by_default_even_when_it_is_loaded_privately():
     build("mpicc.mpich", "mpi_program.c", "-shared", "-fPIC")
     script = "import ctypes; exit(ctypes.CDLL('./program').main(0, None))"

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "agent/cuda/libraries.h"
+#include "agent/cuda/nvtx_stacks.h"
 #include "agent/ranges.h"
 
 namespace waveprof::cuda {
@@ -75,13 +76,17 @@ nvtxRangeId_t start_range(Form... name) {
   return waveprof_range_start(Name(name...).c_str());
 }
 
-template <class... Form>
-int push_range(Form... name) {
-  return waveprof_range_push(Name(name...).c_str());
+template <class Form>
+int push_range(Form name) {
+  return push_in_domain(nullptr, Name(name).c_str());
 }
 
-int pop_domain_range(nvtxDomainHandle_t) {
-  return waveprof_range_pop();
+int pop_range() {
+  return pop_in_domain(nullptr);
+}
+
+int push_domain_range(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
+  return push_in_domain(domain, Name(domain, event).c_str());
 }
 
 void stop_domain_range(nvtxDomainHandle_t, nvtxRangeId_t id) {
@@ -154,7 +159,7 @@ void fill_ranges(FunctionTable table) {
   table.set(NVTX_CBID_CORE_RangePushEx, &push_range<Event>);
   table.set(NVTX_CBID_CORE_RangePushA, &push_range<Ascii>);
   table.set(NVTX_CBID_CORE_RangePushW, &push_range<Wide>);
-  table.set(NVTX_CBID_CORE_RangePop, &waveprof_range_pop);
+  table.set(NVTX_CBID_CORE_RangePop, &pop_range);
   table.set(NVTX_CBID_CORE_NameOsThreadA, &name_thread<Ascii>);
   table.set(NVTX_CBID_CORE_NameOsThreadW, &name_thread<Wide>);
 }
@@ -163,8 +168,8 @@ void fill_domains(FunctionTable table) {
   table.set(NVTX_CBID_CORE2_DomainMarkEx, &mark<nvtxDomainHandle_t, Event>);
   table.set(NVTX_CBID_CORE2_DomainRangeStartEx, &start_range<nvtxDomainHandle_t, Event>);
   table.set(NVTX_CBID_CORE2_DomainRangeEnd, &stop_domain_range);
-  table.set(NVTX_CBID_CORE2_DomainRangePushEx, &push_range<nvtxDomainHandle_t, Event>);
-  table.set(NVTX_CBID_CORE2_DomainRangePop, &pop_domain_range);
+  table.set(NVTX_CBID_CORE2_DomainRangePushEx, &push_domain_range);
+  table.set(NVTX_CBID_CORE2_DomainRangePop, &pop_in_domain);
   table.set(NVTX_CBID_CORE2_DomainRegisterStringA, &register_string<Ascii>);
   table.set(NVTX_CBID_CORE2_DomainRegisterStringW, &register_string<Wide>);
   table.set(NVTX_CBID_CORE2_DomainCreateA, &create_domain<Ascii>);
@@ -205,17 +210,18 @@ template <auto kRecord>
 auto with_payload(nvtxDomainHandle_t domain) {
   const nvtxEventAttributes_t event{.messageType = NVTX_MESSAGE_TYPE_ASCII,
                                     .message = {.ascii = "[payload]"}};
-  return kRecord(Name(domain, &event).c_str());
+  return kRecord(domain, &event);
 }
 
 // NCCL opens ranges with the core's functions, and closes them with these.
 void fill_payloads(const Extension::Segment& segment) {
   enum : size_t { kMark = 2, kPush, kPop, kStart, kEnd };
   if (segment.slot_count <= kEnd) return;
-  segment.slots[kMark] = reinterpret_cast<void*>(&with_payload<waveprof_mark>);
-  segment.slots[kPush] = reinterpret_cast<void*>(&with_payload<waveprof_range_push>);
-  segment.slots[kPop] = reinterpret_cast<void*>(&pop_domain_range);
-  segment.slots[kStart] = reinterpret_cast<void*>(&with_payload<waveprof_range_start>);
+  segment.slots[kMark] = reinterpret_cast<void*>(&with_payload<mark<nvtxDomainHandle_t, Event>>);
+  segment.slots[kPush] = reinterpret_cast<void*>(&with_payload<push_domain_range>);
+  segment.slots[kPop] = reinterpret_cast<void*>(&pop_in_domain);
+  segment.slots[kStart] =
+      reinterpret_cast<void*>(&with_payload<start_range<nvtxDomainHandle_t, Event>>);
   segment.slots[kEnd] = reinterpret_cast<void*>(&stop_domain_range);
 }
 

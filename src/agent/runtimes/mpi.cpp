@@ -74,7 +74,7 @@ int traced(Wrapped& function, Shape shape, Language language, Arguments argument
     return std::apply(real, arguments);
   }
   Status status{};
-  if (shape == Shape::kReceive && language == Language::kC) supply_status(arguments, status);
+  if (shape == Shape::kReceive && language != Language::kFortran) supply_status(arguments, status);
   model::Span span{.name = function.name(), .domain = model::Domain::kMpi};
   const bool recorded = collecting();
   span.start = boundary();
@@ -98,6 +98,18 @@ int traced(Wrapped& function, Shape shape, Language language, Arguments argument
   return result;
 }
 
+// A program that tests whether a _c function exists, as mpi4py does, finds ours even if its MPI has
+// none. It then gets the plain function.
+int traced_large(Wrapped& large, Wrapped& plain, Shape shape, std::string_view kinds,
+                 Arguments arguments, std::atomic<bool>& is_missing) {
+  if (!is_missing && large.as<void()>() != nullptr) {
+    return traced(large, shape, Language::kLargeC, arguments);
+  }
+  is_missing = true;
+  if (!narrow_counts(arguments, kinds)) return kOtherError;
+  return traced(plain, shape, Language::kC, arguments);
+}
+
 }  // namespace
 
 #define WAVEPROF_WRAPPER(symbol, shown, shape, language)                               \
@@ -109,5 +121,15 @@ int traced(Wrapped& function, Shape shape, Language language, Arguments argument
   WAVEPROF_WRAPPER(MPI_##name, "MPI_" #name, Shape::shape, Language::kC) \
   WAVEPROF_WRAPPER(mpi_##lower##_, "MPI_" #name, Shape::shape, Language::kFortran)
 #include "agent/runtimes/mpi_calls.def"
+
+#define WAVEPROF_MPI_LARGE(name, shape, kinds)                                \
+  extern "C" WAVEPROF_EXPORT int MPI_##name##_c(WAVEPROF_WORDS) {             \
+    static constinit Wrapped large("MPI_" #name "_c", "MPI_" #name);          \
+    static constinit Wrapped plain("MPI_" #name, "MPI_" #name);               \
+    static constinit std::atomic<bool> is_missing = false;                    \
+    return traced_large(large, plain, Shape::shape, kinds,                    \
+                        {a, b, c, d, e, f, g, h, i, j, k, l, m}, is_missing); \
+  }
+#include "agent/runtimes/mpi_large_calls.def"
 
 }  // namespace waveprof::agent::mpi

@@ -1,5 +1,12 @@
 #include "agent/runtimes/mpi_message.h"
 
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
 #include "agent/runtimes/wrapping.h"
 
 namespace waveprof::agent::mpi {
@@ -12,10 +19,11 @@ struct Abi {
   Word ignored_status;
   int source_field;  // of MPI_Status
   int no_process;
+  int is_root;  // MPI_ROOT
   bool handles_are_pointers;
 };
-constexpr Abi kMpichAbi{0x44000000, ~Word{0}, 1, 2, -1, false};
-constexpr Abi kOpenMpiAbi{0, 1, 0, 0, -2, true};
+constexpr Abi kMpichAbi{0x44000000, ~Word{0}, 1, 2, -1, -3, false};
+constexpr Abi kOpenMpiAbi{0, 1, 0, 0, -2, -4, true};
 constexpr size_t kReceiveStatus = 6;
 
 constinit Abi abi{};
@@ -23,6 +31,7 @@ constinit std::atomic<bool> abi_is_known = false;
 
 constinit Wrapped type_size("PMPI_Type_size_x");
 constinit Wrapped get_count("PMPI_Get_count");
+constinit Wrapped get_large_count("PMPI_Get_count_c");
 constinit Wrapped comm_rank("PMPI_Comm_rank");
 constinit Wrapped comm_size("PMPI_Comm_size");
 constinit Wrapped remote_size("PMPI_Comm_remote_size");
@@ -41,11 +50,17 @@ int ask(Wrapped& function, Word handle) {
 class Call {
  public:
   Call(const Arguments& arguments, Language language)
-      : arguments_(arguments), is_fortran_(language == Language::kFortran) {}
+      : arguments_(arguments),
+        is_fortran_(language == Language::kFortran),
+        is_large_(language == Language::kLargeC) {}
 
   int number(size_t i) const {
     return is_fortran_ ? *reinterpret_cast<const int*>(arguments_[i])
                        : static_cast<int>(arguments_[i]);
+  }
+
+  int64_t count(size_t i) const {
+    return is_large_ ? static_cast<int64_t>(arguments_[i]) : number(i);
   }
 
   uint64_t bytes(int64_t count, size_t type) const {
@@ -56,7 +71,7 @@ class Call {
   }
 
   // Of the count at `i` and the type after it.
-  uint64_t block(size_t i) const { return bytes(number(i), i + 1); }
+  uint64_t block(size_t i) const { return bytes(count(i), i + 1); }
 
   Message sent() const {
     return number(3) == abi.no_process ? Message{} : Message{block(1), "peer", number(3)};
@@ -65,9 +80,12 @@ class Call {
   Message received() const {
     if (is_fortran_) return sent();
     const int* status = reinterpret_cast<const int*>(arguments_[kReceiveStatus]);
-    int count = 0;
-    get_count.as<int(const int*, Word, int*)>()(status, arguments_[2], &count);
-    return {bytes(count, 2), "peer", status[abi.source_field]};
+    const int source = status[abi.source_field];
+    if (count(1) == 0 || source == abi.no_process) return {0, "peer", source};
+    int64_t received = 0;
+    const auto real = (is_large_ ? get_large_count : get_count).as<int(const int*, Word, void*)>();
+    if (real != nullptr) real(status, arguments_[2], &received);
+    return {bytes(is_large_ ? received : static_cast<int>(received), 2), "peer", source};
   }
 
   // On an intercommunicator, the root's group names no rank, and moves nothing of its own.
@@ -81,7 +99,7 @@ class Call {
   }
   uint64_t own_of_many(size_t buffer, size_t counts, size_t type, size_t comm) const {
     if (!is_in_place(buffer)) return block(buffer + 1);
-    return bytes(array(counts)[ask(comm_rank, handle(comm, comm_from_fortran))], type);
+    return bytes(count_for(counts, ask(comm_rank, handle(comm, comm_from_fortran))), type);
   }
 
   int peers(size_t comm) const {
@@ -92,7 +110,7 @@ class Call {
   uint64_t sent_to_each() const {
     const size_t counts = is_in_place(0) ? 5 : 1;
     int64_t total = 0;
-    for (int peer = peers(8); peer-- > 0;) total += array(counts)[peer];
+    for (int peer = peers(8); peer-- > 0;) total += count_for(counts, peer);
     return bytes(total, counts + 2);
   }
 
@@ -101,11 +119,15 @@ class Call {
     if (!is_fortran_) return arguments_[i];
     return abi.handles_are_pointers ? convert.as<Word(int)>()(number(i)) : number(i);
   }
-  const int* array(size_t i) const { return reinterpret_cast<const int*>(arguments_[i]); }
+  int64_t count_for(size_t i, int peer) const {
+    return is_large_ ? reinterpret_cast<const int64_t*>(arguments_[i])[peer]
+                     : reinterpret_cast<const int*>(arguments_[i])[peer];
+  }
   bool is_in_place(size_t i) const { return arguments_[i] == abi.in_place; }
 
   const Arguments& arguments_;
   bool is_fortran_;
+  bool is_large_;
 };
 
 // Fortran's MPI_IN_PLACE cannot be told from a buffer, so these are described in C only.
@@ -135,7 +157,46 @@ Message describe_exchange(Shape shape, const Call& call) {
   }
 }
 
+// Of the array of kind `kind`; 0 where the call ignores it.
+int array_length(const Arguments& arguments, std::string_view kinds, char kind) {
+  const Word communicator = arguments[kinds.find('C')];
+  if (kind == 'l') return ask(comm_size, communicator);
+  if (kind == 's' && arguments[0] == abi.in_place) return 0;
+  if (kind == 'r') {
+    const bool is_inter = ask(test_inter, communicator) != 0;
+    const int root = static_cast<int>(arguments[kinds.find('R')]);
+    if (root != (is_inter ? abi.is_root : ask(comm_rank, communicator))) return 0;
+  }
+  return Call(arguments, Language::kC).peers(kinds.find('C'));
+}
+
+// A call that does not block reads its arrays later. The program leaves its own alone until then,
+// so one copy for each address lasts long enough.
+bool narrow_array(Word& array, int length) {
+  if (length == 0) return true;
+  const std::span wide(reinterpret_cast<const int64_t*>(array), length);
+  if (!std::ranges::all_of(wide, std::in_range<int, int64_t>)) return false;
+  static auto* const copies = new std::map<std::pair<Word, int>, std::vector<int>>;
+  static Mutex mutex;
+  const std::lock_guard lock(mutex);
+  std::vector<int>& copy = (*copies)[{array, length}];
+  if (!std::ranges::equal(copy, wide)) copy.assign(wide.begin(), wide.end());
+  array = reinterpret_cast<Word>(copy.data());
+  return true;
+}
+
 }  // namespace
+
+bool narrow_counts(Arguments& arguments, std::string_view kinds) {
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    if (kinds[i] == 'n' && !std::in_range<int>(static_cast<int64_t>(arguments[i]))) return false;
+    if (std::string_view("psrl").find(kinds[i]) == std::string_view::npos) continue;
+    if (!abi_is_known || !narrow_array(arguments[i], array_length(arguments, kinds, kinds[i]))) {
+      return false;
+    }
+  }
+  return true;
+}
 
 void learn_implementation() {
   // A program may hold its own copy of Open MPI's object, which is then the one that counts.
@@ -185,7 +246,7 @@ Message describe(Shape shape, const Arguments& arguments, Language language) {
     case Shape::kFileAccessAt:
       return {call.block(3)};
     default:
-      return language == Language::kC ? describe_exchange(shape, call) : Message{};
+      return language != Language::kFortran ? describe_exchange(shape, call) : Message{};
   }
 }
 

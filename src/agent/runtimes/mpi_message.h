@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace waveprof::agent::mpi {
 
@@ -36,7 +37,8 @@ enum class Shape {
   kFileAccessAt,
 };
 
-enum class Language { kC, kFortran };
+// The last stands for MPI 4's functions that end in _c, whose counts have 64 bits.
+enum class Language { kC, kFortran, kLargeC };
 
 struct Message {
   uint64_t bytes = 0;
@@ -47,6 +49,11 @@ struct Message {
 // Call these only after MPI_Init has succeeded, and describe() only for a call that did.
 void learn_implementation();
 Message describe(Shape shape, const Arguments& arguments, Language language);
+
+// Makes the arguments of a _c function fit the plain one, or returns false. `kinds` has a letter
+// for each: n is a count, C the communicator and R the root. Arrays of counts have an entry for
+// each peer (p), unless the call is in place (s), at the root only (r), or for the own group (l).
+bool narrow_counts(Arguments& arguments, std::string_view kinds);
 
 // Room for any implementation's MPI_Status.
 using Status = std::array<int, 16>;

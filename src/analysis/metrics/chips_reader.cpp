@@ -2,9 +2,13 @@
 
 #include "analysis/metrics/chips.h"
 #include "analysis/metrics/embedded_files.h"
-#include "analysis/metrics/yaml_entry.h"
+#include "formats/io/yaml_entry.h"
 
 namespace waveprof::metrics {
+
+using formats::parse_yaml;
+using formats::YamlEntry;
+
 namespace {
 
 void read_facts(const YamlEntry& entry, Facts& facts) {

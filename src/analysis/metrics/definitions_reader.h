@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "analysis/metrics/catalogue.h"
-#include "analysis/metrics/yaml_entry.h"
+#include "formats/io/yaml_entry.h"
 
 namespace waveprof::metrics {
+
+using formats::parse_yaml;
+using formats::YamlEntry;
 
 // A map from chip names or tags gives its first entry that fits, "default" fitting all; a null
 // entry if none does. Anything else is the same on every chip.

@@ -36,6 +36,13 @@ size_t first_data_offset(const std::string& path) {
   return std::max<off_t>(offset, 0);
 }
 
+void rewrite_header(const std::string& stem, const PartHeader& header, size_t offset,
+                    size_t bytes) {
+  const int file = open((stem + kHeadSuffix).c_str(), O_WRONLY | O_CLOEXEC);
+  std::ignore = pwrite(file, reinterpret_cast<const char*>(&header) + offset, bytes, offset);
+  close(file);
+}
+
 }  // namespace
 
 PartHeader read_part_header(const std::string& stem) {
@@ -67,9 +74,12 @@ void mark_part_ended(const std::string& stem, model::Time time, bool was_killed)
   PartHeader header = read_part_header(stem);
   header.flags |= PartHeader::kSeenToEnd | (was_killed ? PartHeader::kKilled : 0);
   header.closed = {.nanoseconds = time};
-  const int file = open((stem + kHeadSuffix).c_str(), O_WRONLY | O_CLOEXEC);
-  std::ignore = pwrite(file, &header, sizeof header, 0);  // if not, the part is read as unclosed
-  close(file);
+  rewrite_header(stem, header, 0, sizeof header);  // if that fails, the part is read as unclosed
+}
+
+void remove_rank_of_part(const std::string& stem) {
+  const PartHeader header{.rank = -1};
+  rewrite_header(stem, header, offsetof(PartHeader, rank), sizeof header.rank);
 }
 
 // A running writer moves data from the live file to the log, and defines before it refers, so the

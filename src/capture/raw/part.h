@@ -79,6 +79,7 @@ PartHeader read_part_header(const std::string& stem);
 std::string read_part_command(const std::string& stem);
 // For a launcher that knows that the part's process has ended; at `time`, unless that is 0.
 void mark_part_ended(const std::string& stem, model::Time time, bool was_killed);
+void remove_rank_of_part(const std::string& stem);
 
 class RawPart {
  public:

@@ -189,6 +189,7 @@ class RawReader {
         case RecordType::kWideEnter:
         case RecordType::kWideLeave:
         case RecordType::kSpanFacts:
+        case RecordType::kLeaveOutOfTurn:
           has_spans = true;
           return;
         case RecordType::kRangeStart:
@@ -231,6 +232,8 @@ class RawReader {
         stack.enter(record.header.argument, record.as<uint64_t>());
       if (record.type() == RecordType::kWideLeave)
         stack.leave_to(record.header.argument, record.as<uint64_t>());
+      if (record.type() == RecordType::kLeaveOutOfTurn)
+        stack.leave_out_of_turn(record.header.argument, record.as<uint64_t>());
       if (record.type() == RecordType::kSpanFacts)
         stack.add_facts(record.as<SpanFacts>(), record.header.argument);
     };
@@ -251,7 +254,7 @@ class RawReader {
     walk_records(chunk.words, [&](const Record& record) {
       const bool is_read_already =
           (record.type() >= RecordType::kWideEnter && record.type() <= RecordType::kStackSample) ||
-          record.type() == RecordType::kSpanFacts;
+          record.type() == RecordType::kSpanFacts || record.type() == RecordType::kLeaveOutOfTurn;
       if (is_read_already || is_span(record)) return;
       const model::TableSchema* schema = schema_of(record);
       if (schema == nullptr || schema->in_catalog()) return catalog_.count_loss("unknown_records");

@@ -38,6 +38,21 @@ void SpanStack::leave_to(uint32_t depth, uint64_t ticks) {
   close_to(depth, last_time_, 0);
 }
 
+// It does not nest with those above it, so it becomes a start/stop range.
+void SpanStack::leave_out_of_turn(uint32_t depth, uint64_t ticks) {
+  if (depth >= open_.size()) return;
+  last_time_ = std::max(last_time_, context_.time_of_ticks(ticks));
+  if (const Open& open = open_[depth]; open.known) {
+    context_.events.add(model::Span{.start = open.start,
+                                    .end = last_time_,
+                                    .thread = thread_,
+                                    .name = open.name,
+                                    .domain = domain_,
+                                    .flags = model::Span::kDetached});
+  }
+  open_.erase(open_.begin() + depth);
+}
+
 void SpanStack::add_facts(const SpanFacts& facts, uint32_t flags) {
   if (open_.empty()) return;
   open_.back().flags = flags;

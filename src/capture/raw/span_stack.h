@@ -15,6 +15,7 @@ class SpanStack {
   void on_timed_word(uint64_t word);
   void enter(uint64_t name, uint64_t ticks);
   void leave_to(uint32_t depth, uint64_t ticks);
+  void leave_out_of_turn(uint32_t depth, uint64_t ticks);
   void add_facts(const SpanFacts& facts, uint32_t flags);
   // Closes what the thread or its process never did.
   void finish(model::Time process_end, bool process_closed);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/replacement.h"
 #include "base/text.h"
 
 namespace waveprof::cli {
@@ -48,7 +49,7 @@ void write_config_files(ConfigFileRequest request, const compat::ConfigContent& 
     if (!request.force && exists(path)) confirm_overwriting(path);
     fmt::print("[{}] Outputting {} configuration file '{}'...\n", request.tool, format.title,
                printable(path));
-    write_file(path, format.write(content));
+    write_file(allow_replacing(path), format.write(content));
   }
 }
 

@@ -55,11 +55,12 @@ void RecordedSummary::print(const std::string& folder) {
     }
     const std::string quoted = shell_words({&folder, 1});
     const std::string next =
-        place.size > 1
-            ? fmt::format("This is rank 0 of {}. For all: waveprof summary {}", place.size, quoted)
+        place.has_others()
+            ? fmt::format("This is rank 0{}. For all: waveprof summary {}",
+                          place.size > 1 ? fmt::format(" of {}", place.size) : "", quoted)
             : fmt::format("For the timeline and flame graph: waveprof report {}", quoted);
     std::fputs(fmt::format("\n{}\nSaved in {}. {}\n", text_, quoted, next).c_str(), stderr);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     warn("{}", error.what());
   }
 }

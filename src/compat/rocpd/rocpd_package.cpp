@@ -31,7 +31,7 @@ class Package : public Command {
       if (!input.is("rocpd")) {
         fail("{} is not a rocpd database; convert it with -f rocpd first", input.path);
       }
-      databases.push_back(consolidate_ ? copy_in(input, inputs) : input.path);
+      databases.push_back(consolidate_ ? copy_in(input) : input.path);
     }
     const std::string index = join_path(folder_, "index.yaml");
     formats::write_package_index(databases, index);
@@ -40,14 +40,13 @@ class Package : public Command {
   }
 
  private:
-  std::string copy_in(const formats::Input& input, const trace::Recording& inputs) {
+  std::string copy_in(const formats::Input& input) {
     const std::string name(formats::without_compression_suffix(file_name(input.path)));
     std::string path = join_path(folder_, name);
     for (int copy = 2; !taken_.insert(path).second; ++copy) {
       path = join_path(folder_, fmt::format("{}_{}", copy, name));
     }
     if (absolute_path(path) == absolute_path(input.path)) return path;
-    inputs.protect_from(path);
     write_file(path, MappedFile(input.readable_path).bytes());
     return path;
   }

@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
-#include "analysis/metrics/yaml_entry.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/io/input_file.h"
+#include "formats/io/yaml_entry.h"
 
 namespace waveprof::compat {
 namespace {
 
 using Words = std::vector<std::string>;
-using metrics::YamlEntry;
+using formats::YamlEntry;
 
 constexpr size_t kMaxFileBytes = 1 << 20;
 
@@ -22,6 +23,11 @@ struct Job {
   std::vector<Words> counter_groups;
   Words counters;
 };
+
+// The items of a list become words of a command line.
+bool looks_like_flag(std::string_view word) {
+  return word.starts_with('-') && !parse_real(word);
+}
 
 // Other lines, such as rocprof v1's range: and gpu:, are ignored as rocprofv3 ignores them.
 std::vector<Job> read_text_jobs(const std::string& path, std::string_view text) {
@@ -34,6 +40,9 @@ std::vector<Job> read_text_jobs(const std::string& path, std::string_view text) 
       continue;
     }
     const std::vector<std::string_view> names = split(line.substr(colon + 1), " \t,;\xc2\xa0");
+    if (std::ranges::any_of(names, looks_like_flag)) {
+      fail_usage("{}: a counter cannot start with '-', in '{}'", path, printable(trim(line)));
+    }
     if (!names.empty()) jobs.push_back({.counters = Words(names.begin(), names.end())});
   }
   if (jobs.empty()) fail_usage("{}: expected a line such as 'pmc: SQ_WAVES GRBM_COUNT'", path);
@@ -45,34 +54,49 @@ Words words_of(const YamlEntry& value) {
   if (!value.value.empty()) return {value.value};
   Words words;
   for (const YamlEntry& element : value.children) {
+    if (looks_like_flag(element.value)) value.reject("an item of a list cannot start with '-'");
     for (std::string& word : words_of(element)) words.push_back(std::move(word));
   }
   return words;
 }
 
-Job read_job(const YamlEntry& settings) {
+Job read_job(const YamlEntry& settings, const TakesList& takes_list) {
   if (settings.kind != YamlEntry::Kind::kMap) settings.reject("expected a job's settings");
   Job job;
+  std::set<std::string> given;
   for (const YamlEntry& entry : settings.children) {
     const std::string flag = "--" + replace_all(to_lower(trim(entry.key)), "_", "-");
     if (flag == "--input") entry.reject("a job cannot name an input file");
+    if (!given.insert(flag).second) entry.reject("it is given twice, in two spellings");
     if (flag == "--pmc") {
       job.counters = words_of(entry);
     } else if (flag == "--pmc-groups") {
       for (const YamlEntry& group : entry.list()) job.counter_groups.push_back(words_of(group));
     } else if (Words values = words_of(entry); !values.empty()) {
+      if (values.size() > 1 && !takes_list(flag)) entry.reject("expected one value, not a list");
       job.settings[flag] = std::move(values);
     }
   }
   return job;
 }
 
-std::vector<Job> read_listed_jobs(const std::string& path, const std::string& text) {
+// Such as "$schema", or a place for YAML's anchors.
+bool only_describes(const YamlEntry& entry) {
+  return entry.key.starts_with('$') || entry.key.starts_with('.') || entry.key.starts_with("x-");
+}
+
+std::vector<Job> read_listed_jobs(const std::string& path, const std::string& text,
+                                  const TakesList& takes_list) {
   std::vector<Job> jobs;
   try {
-    const YamlEntry root = metrics::parse_yaml(text, path);
+    const YamlEntry root = formats::parse_yaml(text, path);
     if (root.kind == YamlEntry::Kind::kMap) {
-      for (const YamlEntry& job : root["jobs"].list()) jobs.push_back(read_job(job));
+      for (const YamlEntry& job : root["jobs"].list()) jobs.push_back(read_job(job, takes_list));
+      for (const YamlEntry& entry : root.map()) {
+        if (!jobs.empty() && entry.key != "jobs" && !only_describes(entry)) {
+          entry.reject("it is outside every job; indent it under one");
+        }
+      }
     }
   } catch (const Error& error) {
     throw UsageError(error.what());
@@ -81,14 +105,15 @@ std::vector<Job> read_listed_jobs(const std::string& path, const std::string& te
   return jobs;
 }
 
-std::vector<Job> read_jobs(const std::string& path, std::string& pass_folder) {
+std::vector<Job> read_jobs(const std::string& path, const TakesList& takes_list,
+                           std::string& pass_folder) {
   const std::string text = formats::read_input(path, kMaxFileBytes);
   const std::string name = to_lower(formats::without_compression_suffix(path));
   const bool is_list = name.ends_with(".yaml") || name.ends_with(".yml") ||
                        name.ends_with(".json") ||
                        (!name.ends_with(".txt") && text.find("jobs") != std::string::npos);
   pass_folder = is_list ? "pass_" : "pmc_";
-  return is_list ? read_listed_jobs(path, text) : read_text_jobs(path, text);
+  return is_list ? read_listed_jobs(path, text, takes_list) : read_text_jobs(path, text);
 }
 
 std::string long_name(const std::string& flag) {
@@ -155,9 +180,10 @@ Words flags_of(const Job& job, const TypedFlags& typed, const std::string& path)
 
 }  // namespace
 
-std::vector<Words> expand_job_file(const std::string& path, const Words& flags) {
+std::vector<Words> expand_job_file(const std::string& path, const Words& flags,
+                                   const TakesList& takes_list) {
   std::string pass_folder;
-  std::vector<Job> jobs = read_jobs(path, pass_folder);
+  std::vector<Job> jobs = read_jobs(path, takes_list, pass_folder);
   const auto counts = [](const Job& job) { return !job.counters.empty(); };
   const bool has_passes = std::any_of(jobs.begin(), jobs.end(), counts);
   if (has_passes && std::erase_if(jobs, std::not_fn(counts)) > 0) {

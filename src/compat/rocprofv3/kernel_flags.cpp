@@ -8,6 +8,7 @@
 #include "base/variables.h"
 #include "command/flag_group.h"
 #include "formats/io/input_file.h"
+#include "formats/io/yaml_entry.h"
 #include "launch/amd/amd_vendor.h"
 #include "launch/gpu/kernel_request.h"
 
@@ -167,6 +168,7 @@ class KernelFlags : public FlagGroup {
     if (!extra_counters_.empty()) request.extra_counters = absolute_path(extra_counters_);
     const std::string defined =
         extra_counters_.empty() ? "" : formats::read_input(extra_counters_, kMaxDefinitionBytes);
+    formats::parse_yaml(defined, extra_counters_);  // the SDK would drop a repeated key
     if (!gpus.empty()) check_counters(gpus.front(), sets, defined);
     request.counter_sets = sets;
     if (!groups_.empty()) request.turns = launch::KernelRequest::Turns::kDispatches;

@@ -11,6 +11,7 @@
 #include "command/flag_group.h"
 #include "command/input_flags.h"
 #include "compat/rocprofv3/run_outputs.h"
+#include "launch/capture_folder.h"
 
 namespace waveprof::compat {
 namespace {
@@ -125,6 +126,7 @@ class OutputFlagGroup : public FlagGroup {
     }
     for (const std::string& path : list_files_under(folder)) {
       if (path.ends_with(".part") || path.ends_with(capture::kLaunchSuffix)) continue;
+      if (file_name(path) == launch::kGitIgnore) continue;
       const std::string kept = join_path(base_, path.substr(folder.size() + 1));
       make_folders(parent_folder(kept));
       move_file(path, kept);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/output_keys.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/variables.h"
 #include "command/loss_warnings.h"
@@ -57,14 +58,15 @@ std::string prefix_of(const RunOutputs& outputs, const model::Process& process, 
   const std::string pattern = join_path(folder, outputs.prefix);
   const std::string prefix = keys.expand(pattern);
   // Ranks must not overwrite each other's files.
-  return place.size > 1 && prefix == pattern ? fmt::format("{}_{}", prefix, place.rank) : prefix;
+  return place.has_others() && prefix == pattern ? fmt::format("{}_{}", prefix, place.rank)
+                                                 : prefix;
 }
 
 void write_config(const launch::Plan& plan, const std::string& path) {
   OutputFile file(path);
   JsonWriter json([&](std::string_view text) { file.write(text); }, JsonWriter::Layout::kIndented);
   json.begin_object();
-  json.field("command", shell_words(plan.command));
+  json.field("command", shell_words(without_secrets(plan.command)));
   for (const auto& [name, value] : launch::target_variables(plan)) {
     if (name.starts_with(variable::kOwnPrefix)) json.field(name, value);
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -109,6 +110,23 @@ std::optional<std::string> json_text(const JsonNode& node) {
   return node.kind == JsonNode::Kind::kArray ? std::optional(join(words, " ")) : std::nullopt;
 }
 
+bool holds_list(const JsonNode& node) {
+  if (node.kind == JsonNode::Kind::kArray) return node.children.size() > 1;
+  return std::ranges::any_of(node.children, [](const JsonNode& child) {
+    return std::string_view(child.key) == "value" && holds_list(child);
+  });
+}
+
+// Null if there is none.
+const char* repeated_key(const JsonNode& node) {
+  std::set<std::string_view> keys;
+  for (const JsonNode& child : node.children) {
+    if (node.kind == JsonNode::Kind::kObject && !keys.insert(child.key).second) return child.key;
+    if (const char* key = repeated_key(child)) return key;
+  }
+  return nullptr;
+}
+
 const JsonNode* wrapped_member(const JsonNode& object) {
   for (const JsonNode& member : object.children) {
     if (is_wrapper(member.key) && member.kind == JsonNode::Kind::kObject) return &member;
@@ -128,6 +146,9 @@ void read_json(Document file) {
     fail("{}:{}: {}", file.path, file.line_at(parsed.Offset()),
          too_deep ? "nested too deeply" : rapidjson::GetParseError_En(parsed.Code()));
   }
+  if (const char* key = repeated_key(tree.root())) {
+    fail("{}:{}: {}: it is given twice", file.path, file.line_at(key - buffer.data()), key);
+  }
   const JsonNode* settings = &tree.root();
   if (settings->kind != JsonNode::Kind::kObject) fail("{}:1: expected an object", file.path);
   while (const JsonNode* inner = wrapped_member(*settings)) settings = inner;
@@ -138,7 +159,7 @@ void read_json(Document file) {
     if (!value) {
       fail("{}:{}: {}: expected a value, or an object with one", file.path, line, member.key);
     }
-    file.consume({member.key, *value, line});
+    file.consume({member.key, *value, line, false, holds_list(member)});
   }
 }
 
@@ -148,9 +169,19 @@ void read_xml(Document file) {
   if (!parsed) fail("{}:{}: {}", file.path, file.line_at(parsed.offset), parsed.description());
   const auto wraps = [](pugi::xml_node node) { return is_wrapper(node.name()); };
   pugi::xml_node settings = root;
-  while (const pugi::xml_node inner = settings.find_child(wraps)) settings = inner;
+  const auto refuse_second = [&file](pugi::xml_node first) {
+    const pugi::xml_node second = first.next_sibling(first.name());
+    if (second.empty()) return;
+    fail("{}:{}: {}: it is given twice", file.path, file.line_at(second.offset_debug()),
+         second.name());
+  };
+  while (const pugi::xml_node inner = settings.find_child(wraps)) {
+    refuse_second(inner);
+    settings = inner;
+  }
   for (const pugi::xml_node node : settings) {
     if (node.type() != pugi::node_element || is_bookkeeping(node.name())) continue;
+    refuse_second(node.child("value"));
     const pugi::xml_node value = node.child("value") ? node.child("value") : node;
     const char* text = node.attribute("value").as_string(value.text().get());
     file.consume({node.name(), std::string(trim(text)), file.line_at(node.offset_debug())});

@@ -19,6 +19,7 @@ struct ConfigEntry {
   std::string value;
   size_t line = 0;
   bool exported = false;  // a variable for the program
+  bool is_list = false;
 };
 
 using ConfigConsumer = std::function<void(const ConfigEntry&)>;

@@ -54,6 +54,19 @@ std::string locate(std::string_view name, const std::string& from_file) {
   return exists(beside) ? beside : path;
 }
 
+// `lines` holds where each key of the file came first.
+void check_form(const ConfigEntry& entry, std::map<std::string, size_t>& lines) {
+  const Setting* setting = find_setting(entry.key);
+  if (setting != nullptr && setting->name == "CONFIG_FILE") return;  // each includes a file
+  const std::string key = setting != nullptr && !entry.exported ? setting->name : "$" + entry.key;
+  if (const auto [first, is_new] = lines.emplace(key, entry.line); !is_new) {
+    fail_usage("it is given twice; the first is on line {}", first->second);
+  }
+  const bool takes_list = setting == nullptr || setting->type == Setting::Type::kList ||
+                          setting->type == Setting::Type::kIndexes;
+  if (entry.is_list && !takes_list) fail_usage("expected one value, not a list");
+}
+
 }  // namespace
 
 void Settings::assign(const Setting& setting, std::string_view value, Origin origin,
@@ -120,8 +133,10 @@ void Settings::load_files(std::string_view paths, const std::string& from_file, 
     if (++files_read_ > kMaxFiles) fail_usage("over {} config files are included", kMaxFiles);
     open_files_.push_back(identity);
     const auto value_of = [this](std::string_view setting) { return text(setting); };
+    std::map<std::string, size_t> lines;
     read_config_file(path, value_of, [&](const ConfigEntry& entry) {
       try {
+        check_form(entry, lines);
         apply(entry, path);
       } catch (const UsageError& error) {
         fail("{}:{}: {}: {}", path, entry.line, entry.key, error.what());

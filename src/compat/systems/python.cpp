@@ -93,8 +93,7 @@ class Python : public Command {
     SystemsSession session(settings, script_);
     const launch::Plan plan = session.plan();
     launch::record_attached(plan, getppid(), 0, hand_over, [] {});
-    session.write_outputs(plan);
-    return 0;
+    return session.conclude(plan, {}).status;
   }
 
   launch::PythonTracing tracing_;

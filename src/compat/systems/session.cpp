@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/job.h"
 #include "base/json_writer.h"
+#include "base/secrets.h"
 #include "command/coverage_files.h"
 #include "compat/settings/config_file.h"
 #include "compat/systems/translate.h"
@@ -25,7 +26,7 @@ void write_metadata(const Settings& settings, const launch::Plan& plan, SystemsF
     json.key("rocprofiler-systems").begin_object();
     json.key("metadata").begin_object();
     json.key("info").begin_object();
-    json.key("COMMAND").values(plan.command);
+    json.key("COMMAND").values(without_secrets(plan.command));
     json.field("HOSTNAME", host_name());
     json.field("PID", files.pid());
     json.field("PWD", absolute_path("."));
@@ -49,12 +50,15 @@ void report_gaps(const model::Catalog& catalog) {
   for (const std::string& note : catalog.notes()) inform("{}", note);
 }
 
-void check_regions_closed(const model::Trace& trace) {
+bool check_regions_closed(const model::Trace& trace) {
   for (const model::Span& span : trace.spans) {
     if (span.domain == model::Domain::kRange && span.flags == model::Span::kUnfinished) {
-      fail("the region '{}' was pushed and never popped", trace.catalog[span.name]);
+      print_diagnostic("error: ", fmt::format("the region '{}' was pushed and never popped",
+                                              trace.catalog[span.name]));
+      return false;
     }
   }
+  return true;
 }
 
 }  // namespace
@@ -91,26 +95,31 @@ launch::Outcome SystemsSession::record(const launch::Plan& plan) {
   if (settings_.flag("DEBUG")) {
     for (const auto& [name, value] : launch::target_variables(plan)) inform("{}={}", name, value);
   }
-  launch::Outcome outcome = launch::run(plan);
-  try {
-    write_outputs(plan);
-  } catch (const Error& error) {
-    print_diagnostic("error: ", fmt::format("{}; the capture is in {}", error.what(), plan.folder));
-    if (outcome.status == 0) outcome.status = 1;
-  }
+  return conclude(plan, launch::run(plan));
+}
+
+launch::Outcome SystemsSession::conclude(const launch::Plan& plan, launch::Outcome outcome) {
+  launch::keep_status_through([&] {
+    try {
+      if (!write_outputs(plan) && outcome.status == 0) outcome.status = 1;
+    } catch (const Error& error) {
+      fail("{}; the capture is in {}", error.what(), plan.folder);
+    }
+  });
   return outcome;
 }
 
-void SystemsSession::write_outputs(const launch::Plan& plan) {
+bool SystemsSession::write_outputs(const launch::Plan& plan) {
   SystemsFiles files(outputs_, plan);
   write_metadata(settings_, plan, files);
   report_gaps(files.store().catalog);
-  if (settings_.flag("CI") && !settings_.flag("CI_SKIP_PUSH_POP_CHECK"))
-    check_regions_closed(files.store());
+  const bool checks_regions = settings_.flag("CI") && !settings_.flag("CI_SKIP_PUSH_POP_CHECK");
+  if (checks_regions && !check_regions_closed(files.store())) return false;
   write_coverage_files(plan.folder, [this](const std::string& name) { return output_path(name); });
   if (settings_.integer("VERBOSE") >= 0) {
     inform("'waveprof summary {}' sums this run up", plan.folder);
   }
+  return true;
 }
 
 }  // namespace waveprof::compat

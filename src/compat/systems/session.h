@@ -22,10 +22,12 @@ class SystemsSession {
   launch::Plan plan();
   // Runs the plan and writes the outputs.
   launch::Outcome record(const launch::Plan& plan);
-  // For a capture that was recorded another way, such as by attaching.
-  void write_outputs(const launch::Plan& plan);
+  // Writes the outputs of a plan that was run another way, such as by attaching.
+  launch::Outcome conclude(const launch::Plan& plan, launch::Outcome outcome);
 
  private:
+  // False if a check that the settings ask for fails.
+  bool write_outputs(const launch::Plan& plan);
   std::string capture_folder() const;
 
   Settings settings_;

@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "capture/packed/layout.h"
+#include "capture/part_name.h"
 #include "capture/raw_layout.h"
 #include "formats/capture/symbolizer.h"
 #include "formats/importer.h"
@@ -52,7 +53,15 @@ bool recognise_capture(Input& input, std::string_view /*head*/) {
 void read_capture(const Input& input, Importer& importer) {
   Catalog& catalog = importer.catalog;
   const size_t known = catalog.all<Process>().size();
-  capture::Capture(input.path, make_capture_symbolizer()).read(catalog, importer.sink());
+  capture::Capture capture(input.path, make_capture_symbolizer());
+  const bool had_parts = !capture.parts().empty();
+  // A part's name holds its launch's random id, so a second one is in a copy of the capture.
+  std::erase_if(capture.parts(), [&](const std::string& part) {
+    const std::string stem = capture::stem_of(part);
+    return capture::parse_part_name(stem) && !importer.claim(file_name(stem), input.path);
+  });
+  if (had_parts && capture.parts().empty()) return;
+  capture.read(catalog, importer.sink());
   for (const Process& process : catalog.all<Process>().subspan(known)) {
     importer.claim(catalog[process.guid], input.path);
   }

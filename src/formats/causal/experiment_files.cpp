@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json_writer.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "formats/io/input_file.h"
 
@@ -159,11 +160,12 @@ void save_experiments(const std::string& stem, const model::CausalRun& run, bool
   write_record(json, run);
   json.end_array();
   for (int open_objects = 3; open_objects > 0; --open_objects) json.end_object();
-  write_file(stem + ".json", text);
+  // They are added to, or the user has asked to start again.
+  write_file(allow_replacing(stem + ".json"), text);
 
   std::string coz = !reset && exists(stem + ".coz") ? read_input(stem + ".coz") : "";
   if (!coz.empty() && !coz.ends_with('\n')) coz += '\n';
-  write_file(stem + ".coz", coz + coz_lines(run));
+  write_file(allow_replacing(stem + ".coz"), coz + coz_lines(run));
 }
 
 }  // namespace waveprof::formats

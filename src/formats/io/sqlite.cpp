@@ -1,5 +1,6 @@
 #include "formats/io/sqlite.h"
 
+#include <simdjson.h>
 #include <sqlite3.h>
 
 #include "base/error.h"
@@ -88,6 +89,10 @@ bool Statement::next() {
 }
 
 void Statement::bind(std::string_view text) {
+  // Other readers, such as Python's, refuse a table whose text is not UTF-8.
+  const bool is_valid = simdjson::validate_utf8(text);
+  const std::string mended = is_valid ? "" : valid_utf8(text);
+  if (!is_valid) text = mended;
   sqlite3_bind_text64(handle_.get(), ++bound_, text.empty() ? "" : text.begin(), text.size(),
                       SQLITE_TRANSIENT, SQLITE_UTF8);
 }

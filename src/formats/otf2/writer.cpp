@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/leftovers.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "formats/counter_tracks.h"
 #include "formats/io/progress.h"
@@ -247,6 +248,7 @@ class Archive {
 };
 
 void remove_earlier_archive(const std::string& stem) {
+  for (const char* suffix : {"", ".def", ".otf2"}) check_replaceable(stem + suffix);
   if (!is_folder(stem)) return;
   for (const std::string& path : list_folder(stem)) {
     if (!path.ends_with(".evt") && !path.ends_with(".def")) {
@@ -271,6 +273,9 @@ void write_otf2(std::span<const ProcessTrace> traces, const std::string& stem,
     const std::vector<Time> shifts = clock_shifts(traces);
     for (size_t i = 0; i < traces.size(); ++i) archive.add_process(traces[i], shifts[i], options);
     archive.finish();
+    for (const char* suffix : {"", ".otf2"}) {
+      prepare_replacement(join_path(staging, file_name(stem) + suffix), stem + suffix);
+    }
     remove_earlier_archive(stem);
     // Readers start from the .otf2 file, so it comes last.
     for (const char* suffix : {"", ".def", ".otf2"}) {

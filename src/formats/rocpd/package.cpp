@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "formats/io/input_file.h"
+#include "formats/io/yaml_entry.h"
 
 namespace waveprof::formats {
 
@@ -22,20 +23,13 @@ std::vector<std::string> expand_wildcards(const std::string& pattern) {
 
 std::vector<std::string> read_package_index(const std::string& path) {
   constexpr uint64_t kLargestIndexBytes = 16 << 20;
-  std::vector<std::string> names;
+  const YamlEntry index = parse_yaml(read_input(path, kLargestIndexBytes), path);
+  const YamlEntry& package = index["rocprofiler-sdk"]["rocpd"];
+  const std::vector<std::string> names = package["files"].texts();
+  // A package that was moved still has its old path.
   std::string folder = parent_folder(path);
-  try {
-    YAML::Node package =
-        YAML::Load(read_input(path, kLargestIndexBytes))["rocprofiler-sdk"]["rocpd"];
-    const YAML::Node files = package["files"];
-    if (files.IsScalar()) names = {files.as<std::string>()};
-    if (files.IsSequence()) names = files.as<std::vector<std::string>>();
-    // A package that was moved still has its old path.
-    const std::string stated = join_path(folder, package["path"].as<std::string>("."));
-    if (is_folder(stated) && !absolute_path(folder).ends_with(".rpdb")) folder = stated;
-  } catch (const YAML::Exception& error) {
-    fail("{}:{}: expected a rocpd package's index: {}", path, error.mark.line + 1, error.msg);
-  }
+  const std::string stated = join_path(folder, package["path"] ? package["path"].text() : ".");
+  if (is_folder(stated) && !absolute_path(folder).ends_with(".rpdb")) folder = stated;
   if (names.empty()) fail("{}: expected databases under rocprofiler-sdk, rocpd, files", path);
   std::vector<std::string> databases;
   for (const std::string& name : names) {

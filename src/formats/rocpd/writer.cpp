@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "formats/io/progress.h"
 #include "formats/rocpd/tables.h"
@@ -84,6 +85,17 @@ std::string union_of(std::vector<std::string> selects) {
   return join(selects, " UNION ALL ");
 }
 
+void mask_commands(Database& database, const std::string& table) {
+  database.execute("PRAGMA secure_delete = ON");  // or the old text stays in the page
+  Statement commands(database, "SELECT command FROM input." + sql_name(table));
+  Statement mask(database,
+                 fmt::format("UPDATE main.{} SET command = ? WHERE command = ?", sql_name(table)));
+  while (commands.next()) {
+    const std::string masked = without_secrets(commands.text(0));
+    if (masked != commands.text(0)) mask.run(masked, commands.text(0));
+  }
+}
+
 }  // namespace
 
 RocpdWriter::RocpdWriter(const std::string& path)
@@ -134,6 +146,9 @@ void RocpdWriter::add_database(const Database& input, const std::string& path) {
       const Statement rows(input, "SELECT * FROM " + sql_name(name));
       for (int i = 0; i < rows.column_count(); ++i)
         written.columns.emplace_back(rows.column_name(i));
+      if (table.name == "rocpd_info_process" && input.has_column(name, "command")) {
+        mask_commands(database_, name);
+      }
     }
     set_schema_aside();
   }

@@ -1,13 +1,17 @@
 #include "launch/attach/remote_caller.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/pattern.h"
+#include "launch/attach/homing_code.h"
 #include "launch/host/tasks.h"
 
 namespace waveprof::launch {
@@ -15,7 +19,6 @@ namespace {
 
 // Placed bytes fill the lower half, and the stack the upper: the thread's own may be tiny.
 constexpr uint64_t kWorkspaceBytes = 2 << 20;
-constexpr uint64_t kRedZoneBytes = 128;
 
 bool may_hold_lock(const std::vector<MappedCode>& code, uint64_t address) {
   static const Pattern locking(
@@ -45,24 +48,42 @@ std::unique_ptr<StoppedThread> borrow_thread(uint32_t pid) {
   fail("process {} never left the C library, where it cannot safely be interrupted", pid);
 }
 
+// A file's code is mapped in whole pages, and the rest of the last one is never run. The libraries
+// that come first, and are never unloaded, have the highest addresses.
+uint64_t find_spare_code(uint32_t pid) {
+  std::vector<MappedCode> all = mapped_code(pid);
+  std::ranges::reverse(all);
+  for (const MappedCode& code : all) {
+    if (!exists(code.readable)) continue;
+    const binary::ElfFile file(code.readable);
+    const uint64_t start = code.end - kHomingCodeBytes - code.bias(file);
+    const auto is_there = [start](const binary::Segment& segment) {
+      return segment.type == PT_LOAD && segment.address < start + kHomingCodeBytes &&
+             segment.address + segment.bytes.size() > start;
+    };
+    if (std::ranges::none_of(file.segments(), is_there)) return code.end - kHomingCodeBytes;
+  }
+  fail("process {} has no room for the code that borrowing a thread takes", pid);
+}
+
 }  // namespace
 
 RemoteCaller::RemoteCaller(uint32_t pid) : pid_(pid), memory_(pid) {
+  const uint64_t errno_location = find_in_libc("__errno_location");
   thread_ = borrow_thread(pid);
-  stack_ = thread_->registers.rsp - kRedZoneBytes;
-  errno_address_ = call(find_in_libc("__errno_location"));
+  spare_code_ = find_spare_code(pid);
+  workspace_ = thread_->system_call(
+      memory_, spare_code_, SYS_mmap,
+      {0, kWorkspaceBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, ~uint64_t{0}, 0});
+  if (static_cast<int64_t>(workspace_) < 0) fail("process {} is out of memory", pid);
+  errno_address_ = call(errno_location);
   saved_errno_ = memory_.read(errno_address_, sizeof(int));
-  workspace_ = call(find_in_libc("mmap"), {0, kWorkspaceBytes, PROT_READ | PROT_WRITE,
-                                           MAP_PRIVATE | MAP_ANONYMOUS, ~uint64_t{0}, 0});
-  if (workspace_ == ~uint64_t{0}) fail("process {} is out of memory", pid);
-  stack_ = workspace_ + kWorkspaceBytes;
 }
 
 RemoteCaller::~RemoteCaller() {
   try {
-    stack_ = thread_->registers.rsp - kRedZoneBytes;
-    call(find_in_libc("munmap"), {workspace_, kWorkspaceBytes});
     memory_.write(errno_address_, saved_errno_);
+    thread_->system_call(memory_, spare_code_, SYS_munmap, {workspace_, kWorkspaceBytes});
   } catch (const Error&) {
     return;  // the process has ended
   }
@@ -82,7 +103,7 @@ uint64_t RemoteCaller::find_in_libc(std::string_view name) const {
 }
 
 uint64_t RemoteCaller::call(uint64_t function, const std::vector<uint64_t>& arguments) {
-  return thread_->call(function, arguments, stack_);
+  return thread_->call(memory_, spare_code_, function, arguments, workspace_ + kWorkspaceBytes);
 }
 
 uint64_t RemoteCaller::place(std::string_view bytes) {

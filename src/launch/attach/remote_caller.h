@@ -35,7 +35,7 @@ class RemoteCaller {
   uint32_t pid_;
   ProcessMemory memory_;
   std::unique_ptr<StoppedThread> thread_;
-  uint64_t stack_ = 0;
+  uint64_t spare_code_ = 0;
   uint64_t workspace_ = 0;
   uint64_t placed_bytes_ = 0;
   uint64_t errno_address_ = 0;

@@ -7,6 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "launch/attach/process_image.h"
+
 namespace waveprof::launch {
 
 class StoppedThread {
@@ -24,13 +26,21 @@ class StoppedThread {
   bool took_signal() const { return took_signal_; }
   uint64_t blocked_signals() const;
 
-  // Runs a function on `stack` and gives its result. All of the thread's state is kept.
-  uint64_t call(uint64_t function, const std::vector<uint64_t>& arguments, uint64_t stack);
+  // Makes a change of `registers` hold even if we are killed.
+  void store_registers() const;
+
+  // These give their results, and keep all of the thread's state. `spare_code` is the address of
+  // kHomingCodeBytes that the process may run and does not use.
+  uint64_t system_call(const ProcessMemory& memory, uint64_t spare_code, uint64_t number,
+                       const std::vector<uint64_t>& arguments);
+  uint64_t call(const ProcessMemory& memory, uint64_t spare_code, uint64_t function,
+                const std::vector<uint64_t>& arguments, uint64_t stack);
 
  private:
   explicit StoppedThread(uint32_t tid) : tid_(tid) {}
   bool wait_until_stopped();
-  user_regs_struct run_until_fault();
+  user_regs_struct run(const user_regs_struct& entry, uint64_t after_last_call);
+  int resume(bool stops_at_calls, long signal);
 
   uint32_t tid_;
   bool took_signal_ = false;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace waveprof::launch {
@@ -19,6 +20,12 @@ std::vector<uint64_t> numbers_in(Task task, std::string_view name) {
     numbers.push_back(parse_unsigned(word).value_or(0));
   }
   return numbers;
+}
+
+bool has_state(Task task, std::string_view letters) {
+  const std::string status = task_file(task, "stat");
+  const size_t state = status.rfind(") ");
+  return state != std::string::npos && status.substr(state + 2, 1).find_first_of(letters) == 0;
 }
 
 }  // namespace
@@ -74,7 +81,7 @@ uint32_t parent_of(uint32_t pid) {
 
 std::string command_of(uint32_t pid) {
   constexpr size_t kMaxBytes = 4096;
-  std::string words = task_file({pid, pid}, "cmdline").substr(0, kMaxBytes);
+  std::string words = without_secrets(task_file({pid, pid}, "cmdline").substr(0, kMaxBytes));
   std::replace(words.begin(), words.end(), '\0', ' ');
   return std::string(trim(words));
 }
@@ -123,9 +130,11 @@ std::optional<SchedulerTimes> scheduler_times(Task task) {
 }
 
 bool is_blocked(Task task) {
-  const std::string status = task_file(task, "stat");
-  const size_t state = status.rfind(") ");
-  return state != std::string::npos && status.substr(state + 2, 1).find_first_of("SDTt") == 0;
+  return has_state(task, "SDTt");
+}
+
+bool is_stopped(uint32_t pid) {
+  return std::ranges::any_of(tasks_of(pid), [](Task task) { return has_state(task, "Tt"); });
 }
 
 std::optional<BlockedAt> blocked_at(Task task) {

@@ -56,6 +56,8 @@ std::vector<CodeMapping> code_mappings(Task task);
 bool maps_undeleted_file(Task task, const CodeMapping& mapping);
 std::optional<SchedulerTimes> scheduler_times(Task task);
 bool is_blocked(Task task);
+// By a signal, or by a debugger.
+bool is_stopped(uint32_t pid);
 // Nothing while it runs or waits for a CPU, and without the right to trace it.
 std::optional<BlockedAt> blocked_at(Task task);
 

@@ -1,7 +1,8 @@
 // Puts probes into a running process, and takes them out again.
 //
 // Images are loaded while the process runs. Only the jumps into them are written with all threads
-// stopped. A thread that stands in an instruction that has moved is set on its copy.
+// stopped. A thread that stands in an instruction that has moved is set on its copy. That comes
+// first, so that the process lives on if we are killed in between.
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -81,21 +82,27 @@ class LiveModule {
 
   // Does nothing if the module has been unloaded, or patched by someone else.
   void apply(const ProcessMemory& memory, const Threads& threads) const {
-    if (!replace(memory, &Run::original, &Run::patched)) return;
+    if (!holds(memory, &Run::original)) return;
     for (const auto& thread : threads) {
       // The step after a system call is a door if it has moved, so restarts are not disturbed.
-      if (const uint64_t copy = copy_of(thread->registers.rip)) thread->registers.rip = copy;
+      if (const uint64_t copy = copy_of(thread->registers.rip)) {
+        thread->registers.rip = copy;
+        thread->store_registers();
+      }
     }
+    write(memory, &Run::patched);
   }
 
   void remove(const ProcessMemory& memory, const Threads& threads) const {
-    if (image_ == 0 || !replace(memory, &Run::patched, &Run::original)) return;
+    if (image_ == 0 || !holds(memory, &Run::patched)) return;
     for (const auto& thread : threads) {
       if (!has_relay_at(thread->registers.rip)) continue;
       int32_t distance = 0;
       std::memcpy(&distance, shifted(*patch_at(thread->registers.rip)).bytes + 1, sizeof distance);
       thread->registers.rip += int64_t{kNearJumpBytes} + distance;
+      thread->store_registers();
     }
+    write(memory, &Run::original);
   }
 
  private:
@@ -116,12 +123,14 @@ class LiveModule {
     return patch != patches_.end() && bias_ + patch->address <= address ? &*patch : nullptr;
   }
 
-  bool replace(const ProcessMemory& memory, std::string Run::* from, std::string Run::* to) const {
-    for (const Run& run : runs_) {
-      if (memory.read(bias_ + run.address, run.original.size()) != run.*from) return false;
-    }
-    for (const Run& run : runs_) memory.write(bias_ + run.address, run.*to);
-    return true;
+  bool holds(const ProcessMemory& memory, std::string Run::* code) const {
+    return std::ranges::all_of(runs_, [&](const Run& run) {
+      return memory.read(bias_ + run.address, run.original.size()) == run.*code;
+    });
+  }
+
+  void write(const ProcessMemory& memory, std::string Run::* code) const {
+    for (const Run& run : runs_) memory.write(bias_ + run.address, run.*code);
   }
 
   const ModulePlan& plan_;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "base/variables.h"
 #include "binary/debug_file.h"
@@ -72,7 +73,7 @@ bool load(const std::string& entry, ModulePlan& plan) {
 
 void store(const std::string& entry, const ModulePlan& plan) {
   const EntryHeader header{std::hash<std::string>()(plan.image), plan.tally};
-  OutputFile file(entry);
+  OutputFile file(allow_replacing(entry));
   chmod(file.staging_path().c_str(), S_IRUSR | S_IWUSR);
   file.write({reinterpret_cast<const char*>(&header), sizeof header});
   file.write(plan.image);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "launch/amd/installation.h"
 
@@ -91,7 +92,7 @@ void write_options(const ProfileRequest& request, const ProfilePlan& plan) {
   yaml << BeginMap << "mode" << "profile" << "format_rocprof_output" << "rocpd";
   text("name", request.name);
   text("output_directory", request.folder);
-  list("remaining", request.command);
+  list("remaining", without_secrets(request.command));
   list("filter_blocks", plan.blocks);
   text("set_selected", request.set);
   text("kernel", request.filter.include);

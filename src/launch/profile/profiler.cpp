@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "formats/export.h"
 #include "formats/workload/results_writer.h"
@@ -191,7 +192,7 @@ int Profiler::run() {
   const size_t count = plan_.passes.size();
   if (folder.finished_passes() > 0)
     inform("resuming: {} of {} passes are done", folder.finished_passes(), count);
-  write_sysinfo(request_.folder, request_.command, gpu_.gpu);
+  write_sysinfo(request_.folder, without_secrets(request_.command), gpu_.gpu);
   write_counter_files(request_, plan_, gpu_.gpu);
 
   trace::DispatchMatcher matcher;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/pattern.h"
+#include "base/replacement.h"
 #include "base/text.h"
 
 namespace waveprof::launch {
@@ -69,6 +70,10 @@ void WorkloadFolder::prepare(bool overwrite) {
     }
   } else if (!list_folder(path_).empty()) {
     fail("{} is not empty; choose another name or folder, or add --overwrite", path_);
+  }
+  // An unfinished profile is resumed, also in a copy of its folder.
+  if (!finished_.empty()) {
+    for (const std::string& file : list_files_under(path_)) allow_replacing(file);
   }
   write_progress();
 }

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/replacement.h"
 #include "base/text.h"
 #include "base/variables.h"
 #include "launch/gpu/compute_device.h"
@@ -163,7 +164,7 @@ std::string roofline_ceilings(model::Vendor vendor, const Gpu& gpu, Remeasure re
   std::string text = remeasure == Remeasure::kIfNotCached && exists(entry) ? read_file(entry) : "";
   if (split(text, "\n").size() != 2) {
     text = measure_all(vendor, gpu);
-    if (lock.writable()) write_file(entry, text);
+    if (lock.writable()) write_file(allow_replacing(entry), text);
   }
   const std::vector<std::string_view> lines = split(text, "\n");
   return fmt::format("device{}\n{}{}\n", lines[0], gpu.index, lines[1]);

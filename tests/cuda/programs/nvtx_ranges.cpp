@@ -1,6 +1,7 @@
 // Names ranges in each of the ways that NVTX offers. It needs no GPU.
 #include <nvtx3/nvToolsExt.h>
 
+#include <string_view>
 #include <thread>
 
 #if __has_include(<nvtx3/nvToolsExtPayload.h>)
@@ -33,9 +34,32 @@ bool with_payloads() {
 #endif
 }
 
+void push(nvtxDomainHandle_t domain, const char* name) {
+  const nvtxEventAttributes_t named = event(NVTX_MESSAGE_TYPE_ASCII, {.ascii = name});
+  nvtxDomainRangePushEx(domain, &named);
+}
+
+// One of the two domains always has a range open, and each ends under the other's.
+int overlap_domains() {
+  nvtxDomainHandle_t load = nvtxDomainCreateA("load");
+  nvtxDomainHandle_t work = nvtxDomainCreateA("work");
+  nvtxRangePushA("short");
+  push(work, "long");
+  if (nvtxRangePop() != 0 || nvtxDomainRangePop(load) != -1) return 1;
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  for (int i = 0; i < 2000; ++i) {
+    push(load, "batch");
+    nvtxDomainRangePop(work);
+    push(work, "step");
+    nvtxDomainRangePop(load);
+  }
+  return nvtxDomainRangePop(work);
+}
+
 }  // namespace
 
-int main(int argc, char** /*argv*/) {
+int main(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "overlap") return overlap_domains();
   if (argc > 1) return with_payloads() ? 0 : 77;
   nvtxRangePushA("outer");
   for (int i = 0; i < 3; ++i) {

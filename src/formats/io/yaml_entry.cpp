@@ -1,13 +1,14 @@
-#include "analysis/metrics/yaml_entry.h"
+#include "formats/io/yaml_entry.h"
 
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
 
-namespace waveprof::metrics {
+namespace waveprof::formats {
 namespace {
 
 using Kind = YamlEntry::Kind;
@@ -29,14 +30,41 @@ YamlEntry convert(const YAML::Node& node, std::string_view path, int depth, size
     for (const auto& item : node) entry.children.push_back(convert(item, path, depth + 1, entries));
   } else if (node.IsMap()) {
     entry.kind = Kind::kMap;
+    std::map<std::string, int> lines_of_keys;
     for (const auto& item : node) {
       YamlEntry& child =
           entry.children.emplace_back(convert(item.second, path, depth + 1, entries));
       child.key = item.first.Scalar();
       child.line = item.first.Mark().line + 1;
+      if (const auto [first, is_new] = lines_of_keys.emplace(child.key, child.line); !is_new) {
+        child.reject(fmt::format("it is given twice; the first is on line {}", first->second));
+      }
     }
   }
   return entry;
+}
+
+// JSON writes a character beyond U+FFFF as two escapes, which yaml-cpp refuses.
+std::string with_surrogates_joined(std::string_view text) {
+  const auto escape_at = [text](size_t at) {
+    const std::string_view escape = text.substr(std::min(at, text.size()), 6);
+    if (!escape.starts_with("\\u")) return uint64_t{0};
+    return parse_unsigned(fmt::format("0x{}", escape.substr(2))).value_or(0);
+  };
+  std::string joined;
+  for (size_t at = 0; at < text.size();) {
+    const uint64_t high = escape_at(at) - 0xd800;
+    const uint64_t low = escape_at(at + 6) - 0xdc00;
+    if (high < 0x400 && low < 0x400) {
+      joined += fmt::format("\\U{:08x}", 0x10000 + (high << 10 | low));
+      at += 12;
+    } else {
+      const size_t length = text[at] == '\\' ? 2 : 1;
+      joined += text.substr(at, length);
+      at += length;
+    }
+  }
+  return joined;
 }
 
 const std::vector<YamlEntry>& children_as(const YamlEntry& entry, Kind kind,
@@ -107,11 +135,20 @@ void YamlEntry::reject(std::string_view problem) const {
 
 YamlEntry parse_yaml(std::string_view text, std::string_view path) {
   try {
+    const bool is_json = trim(text).starts_with('{');
+    const std::vector<YAML::Node> documents =
+        YAML::LoadAll(is_json ? with_surrogates_joined(text) : std::string(text));
     size_t entries = 0;
-    return convert(YAML::Load(std::string(text)), path, 0, entries);
+    YamlEntry root{.path = path, .line = 1};
+    for (const YAML::Node& document : documents) {
+      if (document.IsNull()) continue;
+      if (root) fail("{}:{}: a second document starts here", path, document.Mark().line + 1);
+      root = convert(document, path, 0, entries);
+    }
+    return root;
   } catch (const YAML::Exception& error) {
     fail("{}:{}: {}", path, error.mark.line + 1, error.msg);
   }
 }
 
-}  // namespace waveprof::metrics
+}  // namespace waveprof::formats

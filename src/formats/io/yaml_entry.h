@@ -1,4 +1,4 @@
-// A piece of a catalogue file that knows where it came from, so that errors name the file and
+// A piece of a YAML or JSON file that knows where it came from, so that errors name the file and
 // line. It also keeps yaml-cpp, which is slow to compile, in one source file.
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace waveprof::metrics {
+namespace waveprof::formats {
 
 struct YamlEntry {
   enum class Kind { kNull, kText, kList, kMap };
@@ -35,7 +35,7 @@ struct YamlEntry {
   [[noreturn]] void reject(std::string_view problem) const;
 };
 
-// `path` must outlive the result.
+// A repeated key and a second document are errors. `path` must outlive the result.
 YamlEntry parse_yaml(std::string_view text, std::string_view path);
 
-}  // namespace waveprof::metrics
+}  // namespace waveprof::formats
