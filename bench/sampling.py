@@ -2,23 +2,28 @@
 """What sampling at 1 kHz adds to a CPU-bound program, beside `perf record --call-graph dwarf`."""
 
 import statistics
+import sys
 import tempfile
 import time
 from functools import partial
 
-from harness import PROGRAMS, WAVEPROF, medians, report, run
+from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
 
-WORKLOAD = PROGRAMS / "bench-sampled"
+NATIVE: list[object] = [PROGRAMS / "bench-sampled"]
+PYTHON: list[object] = [sys.executable, ROOT / "bench" / "sampling" / "workload.py"]
+MOST_ADDED_PERCENT = 2
 
 
-def overhead(record: list[object], folder: str) -> None:
+def overhead(language: str, workload: list[object], record: list[object], folder: str) -> None:
     perf = ["perf", "record", "-q", "-F1000", "--call-graph=dwarf", "-o", f"{folder}/perf.data"]
     commands: dict[str, list[object]] = {
-        "alone": [WORKLOAD],
-        "floor": [WORKLOAD, "interrupted"],
-        "waveprof": [*record, "--", WORKLOAD],
-        "perf": [*perf, "--", WORKLOAD],
+        "alone": workload,
+        "waveprof": [*record, "--", *workload],
+        "perf": [*perf, "--", *workload],
+        "waveprof without perf events": [PROGRAMS / "host-without-perf", *record, "--", *workload],
     }
+    if workload is NATIVE:
+        commands["a 1 kHz interrupt that does nothing"] = [*workload, "interrupted"]
     in_program: dict[str, list[float]] = {name: [] for name in commands}
 
     def measure(name: str) -> float:
@@ -27,13 +32,18 @@ def overhead(record: list[object], folder: str) -> None:
         in_program[name].append(taken / undisturbed)
         return result.seconds / undisturbed
 
-    whole = medians({name: partial(measure, name) for name in commands}, rounds=3)
-    inside = {name: statistics.median(values) for name, values in in_program.items()}
-    for what, times in (("the whole command", whole), ("the program's own work", inside)):
-        added = {name: 100 * (value / times["alone"] - 1) for name, value in times.items()}
-        peer = max(added["perf"], 0.01)  # noise must not turn the ratio negative, and so "met"
-        report(f"added to {what}", added["waveprof"], "perf record", peer, "%", 0.5)
-    print(f"added by a 1 kHz interrupt that does nothing: {added['floor']:.3g} %")
+    def percent_added(times: dict[str, float]) -> dict[str, float]:
+        # Noise must not turn a ratio negative, and so "met".
+        return {name: max(100 * (each / times["alone"] - 1), 0.01) for name, each in times.items()}
+
+    whole = percent_added(medians({name: partial(measure, name) for name in commands}, rounds=7))
+    own = percent_added({name: statistics.median(each) for name, each in in_program.items()})
+    for what, added in ("the whole command", whole), ("the program's own work", own):
+        title = f"{language}, added to {what}"
+        report(title, added["waveprof"], "perf record", added["perf"], "%", 1)
+    report(title, own["waveprof"], "the target", MOST_ADDED_PERCENT, "%", 1)
+    for name in list(commands)[3:]:
+        print(f"{title} by {name}: {own[name]:.3g} %")
 
 
 def start_and_finish(record: list[object]) -> None:
@@ -60,7 +70,8 @@ def start_and_finish(record: list[object]) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         record: list[object] = [WAVEPROF, "record", "-q", "--overwrite", "-d", f"{folder}/capture"]
-        overhead(record, folder)
+        overhead("C", NATIVE, record, folder)
+        overhead("Python", PYTHON, record, folder)
         start_and_finish(record)
 
 

@@ -12,6 +12,9 @@
 #include "agent/stream.h"
 #include "base/variables.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" [[gnu::weak]] void __lsan_do_leak_check();
+
 // A launcher reads this from outside, so that it can refuse a second attach at once.
 WAVEPROF_EXPORT constinit std::atomic<bool> waveprof_agent_is_recording = false;
 
@@ -29,6 +32,12 @@ constinit std::atomic<bool>& recording = waveprof_agent_is_recording;
 constinit pid_t recorded_pid = 0;
 constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
+// A leak checker stops its process's threads by ptrace, and fails if one has a tracer already.
+void announce_leak_checker() {
+  if (__lsan_do_leak_check != nullptr)
+    notices::post(capture::Notice::Kind::kTracesItself, getpid(), 0);
+}
+
 void stay_out_of_child() {
   recording = false;
   Stream::forget_all();
@@ -40,6 +49,7 @@ void on_fork_in_child() {
   const KeptErrno kept;
   if (is_confined()) return stay_out_of_child();
   recorded_pid = getpid();
+  announce_leak_checker();
   listeners_mutex.reset_after_fork();
   restart_thread_tracking_after_fork();
   Stream::forget_all();
@@ -72,6 +82,7 @@ bool start() {
   buffers::reset();
   if (!part::begin()) return false;
   notices::open();
+  announce_leak_checker();
   configure_ranges();
   begin_collection();
   recorded_pid = getpid();

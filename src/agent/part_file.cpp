@@ -1,9 +1,12 @@
 #include "agent/part_file.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,6 +19,15 @@ bool within_size_limit(uint64_t end) {
   if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || end <= limit.rlim_cur) return true;
   errno = EFBIG;
   return false;
+}
+
+// Btrfs puts a rewritten page in a new place. On a full disk, a store to it would raise SIGBUS.
+// The file must still be empty.
+void forbid_copy_on_write(int file) {
+  struct statfs system{};
+  if (fstatfs(file, &system) != 0 || system.f_type != BTRFS_SUPER_MAGIC) return;
+  int flags = FS_NOCOW_FL;
+  syscall(SYS_ioctl, file, FS_IOC_SETFLAGS, &flags);
 }
 
 }  // namespace
@@ -42,6 +54,7 @@ bool PartFile::write(uint64_t offset, std::span<const iovec> pieces) const {
 
 bool PartFile::reserve(uint64_t offset, size_t bytes) const {
   if (!is_open() || !within_size_limit(offset + bytes)) return false;
+  if (offset == 0) forbid_copy_on_write(descriptor_);
   if (syscall(SYS_fallocate, descriptor_, 0, offset, bytes) == 0) return true;
   if (errno != EOPNOTSUPP) return false;
   static char zeros[4096];

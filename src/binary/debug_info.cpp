@@ -137,7 +137,8 @@ SourceLine line_in(Unit& unit, uint64_t address) {
   Dwarf_Line* row = dwarf_getsrc_die(&unit.lines, address);
   int line = 0;
   if (dwarf_lineno(row, &line) != 0) return {};
-  return {full_path(unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)};
+  return {full_path(unit, dwarf_linesrc(row, nullptr, nullptr)),
+          static_cast<uint32_t>(std::max(line, 0))};
 }
 
 SourceLine call_site(Unit& unit, Dwarf_Die& call) {

@@ -20,6 +20,7 @@ struct Notice {
     kExecFailed,      // it goes on as before
     kSignalSent,      // to the process, by the one whose id is `value`
     kReaped,          // `value` has its parent's id above 32 bits of the signal that ended it, or 0
+    kTracesItself,    // the program will use ptrace on its own threads, so nobody else may
   };
 
   model::Time time;

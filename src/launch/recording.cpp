@@ -10,6 +10,7 @@
 #include "base/job.h"
 #include "base/variables.h"
 #include "capture/clock.h"
+#include "launch/host/tasks.h"
 #include "launch/observer.h"
 #include "launch/process_accounts.h"
 #include "launch/target.h"
@@ -121,6 +122,7 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
     host.add_watchers(watchers);
     const SignalRelay relay;
     Observer observer(watchers, plan.pass, folder);
+    const SeenProcess target{.pid = pid, .start = host.launched, .found_command = command_of(pid)};
     observer.start(pid);
     try {
       attach(variables);
@@ -139,6 +141,7 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
     }
     observer.finish_watchers();
     detach();
+    if (host.history.empty()) host.history.push_back(target);  // no sampler has seen it
     account_for_processes(host, std::nullopt, observer);
     observer.finish();
   }

@@ -131,6 +131,12 @@ def test_a_child_that_is_built_another_way(name):
     assert check_same(f"{variables} ../busy") == "done\n"
 
 
+def test_a_leak_checker_is_left_its_threads_where_sampling_would_trace_them():
+    run("cc", "-fsanitize=leak", "-pthread", "-o", "busy", SOURCES / "busy.c")
+    run(PROGRAMS / "host-without-perf", WAVEPROF, "record", "-d", "capture", "./busy")
+    assert summary("capture")["loss"].keys() == {"threads_not_sampled"}
+
+
 def test_as_many_threads_fit_in_a_small_address_space():
     run("cc", "-pthread", "-o", "busy", SOURCES / "busy.c")
     assert check_same("ulimit -v 100000; ../busy 500") == "done\n"

@@ -174,6 +174,20 @@ def test_an_unprivileged_user_attaches_to_their_own_process_only(server):
         assert f"cannot attach to process {server.pid}" in refused.stderr
 
 
+def test_a_busy_process_is_not_interrupted_inside_its_own_allocator():
+    source = """
+        #include <stdio.h>
+        void* __libc_malloc(size_t);
+        static volatile int is_locked;
+        void* malloc(size_t bytes) { while (is_locked) continue; return __libc_malloc(bytes); }
+        int main(void) { puts("ready"); fflush(stdout); is_locked = 1; malloc(1); }
+    """
+    run("cc", "-x", "c", "-", "-fno-builtin", "-w", "-o", "program", input=source)
+    with serving(program="./program") as process:
+        result = waveprof("instrument", "-p", process.pid, "-d", "capture", status=1)
+        assert "cannot safely be interrupted" in result.stderr and process.poll() is None
+
+
 def test_refusals(server):
     with attached("instrument", "-p", server.pid, "-d", "first"):
         result = waveprof("instrument", "-p", server.pid, "-d", "second", status=1)

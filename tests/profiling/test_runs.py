@@ -223,6 +223,9 @@ def test_a_finished_workload_is_replaced_only_on_request_and_other_files_stay():
     profile()
     write("w/notes.txt", "mine")
     assert "--overwrite" in profile(status=1).stderr
+    before = results()
+    profile("--overwrite", does="exit 9", status=9)
+    assert results() == before
     profile("--overwrite", selection=["-b", "7.1"])
     assert [path.name for path in Path("w").glob("results_*")] == ["results_pmc_perf_0.csv"]
     assert Path("w/notes.txt").read_text() == "mine"

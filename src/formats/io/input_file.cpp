@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/replacement.h"
 
 namespace waveprof::formats {
 namespace {
@@ -209,6 +210,7 @@ double InputFile::share_read() const {
 
 std::string read_input(const std::string& path, uint64_t most_bytes) {
   InputFile file(path);
+  protect_input(path);
   const auto check = [&](uint64_t bytes) {
     if (bytes > most_bytes) fail("{} is too large: over {} MiB", path, most_bytes >> 20);
   };

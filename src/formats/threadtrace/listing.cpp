@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/replacement.h"
 #include "base/text.h"
 #include "formats/io/csv_reader.h"
 #include "formats/io/input_file.h"
@@ -121,6 +122,7 @@ void read_code_json(const std::string& path, ListingBuilder& builder,
 }  // namespace
 
 void read_listing(const std::string& path, threadtrace::Program& program) {
+  protect_input(path);
   ListingBuilder builder;
   if (trim(read_input_head(path, 256)).starts_with('{')) {
     try {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -20,19 +21,39 @@ namespace {
 // Placed bytes fill the lower half, and the stack the upper: the thread's own may be tiny.
 constexpr uint64_t kWorkspaceBytes = 2 << 20;
 
-bool may_hold_lock(const std::vector<MappedCode>& code, uint64_t address) {
-  static const Pattern locking(
-      "/(libc[.-]|ld-|libdl[.-]|libpthread|libwaveprof|lib.*malloc)[^/]*$");
-  return std::any_of(code.begin(), code.end(), [address](const MappedCode& each) {
-    return address >= each.start && address < each.end && locking.found_in(each.path);
-  });
-}
+// Which code may hold a lock that loading a library needs: glibc's, ours, and an allocator's.
+class LockingCode {
+ public:
+  bool holds(const std::vector<MappedCode>& code, uint64_t address) {
+    static const Pattern known("/(libc[.-]|ld-|libdl[.-]|libpthread|libwaveprof)[^/]*$");
+    const auto found = std::ranges::find_if(code, [address](const MappedCode& each) {
+      return address >= each.start && address < each.end;
+    });
+    if (found == code.end()) return false;
+    const auto [verdict, is_new] = verdicts_.try_emplace(found->path);
+    if (is_new) verdict->second = known.found_in(found->path) || defines_malloc(*found);
+    return verdict->second;
+  }
+
+ private:
+  static bool defines_malloc(const MappedCode& code) {
+    if (!exists(code.readable)) return false;
+    const binary::ElfFile file(code.readable);
+    return std::ranges::any_of(file.symbols(binary::ElfFile::Table::kDynamic),
+                               [](const binary::Symbol& symbol) {
+                                 return symbol.name == "malloc" && symbol.section != SHN_UNDEF;
+                               });
+  }
+
+  std::map<std::string, bool> verdicts_;  // by path
+};
 
 std::unique_ptr<StoppedThread> borrow_thread(uint32_t pid) {
   constexpr int kRounds = 5000;
   constexpr int kRoundsForWaiting = 10;
   // Only glibc and the agent block these, and only while they hold a lock or run their own thread.
   constexpr uint64_t kGlibcSignals = uint64_t{3} << 31;
+  LockingCode locking;
   for (int round = 0; round < kRounds; ++round) {
     const std::vector<MappedCode> code = mapped_code(pid);
     if (code.empty()) fail("there is no running process {}", pid);
@@ -41,11 +62,14 @@ std::unique_ptr<StoppedThread> borrow_thread(uint32_t pid) {
       if (thread == nullptr || thread->took_signal()) continue;
       if ((thread->blocked_signals() & kGlibcSignals) == kGlibcSignals) continue;
       if (thread->is_waiting()) return thread;
-      if (round >= kRoundsForWaiting && !may_hold_lock(code, thread->registers.rip)) return thread;
+      if (round >= kRoundsForWaiting && !locking.holds(code, thread->registers.rip)) return thread;
     }
     usleep(1000);
   }
-  fail("process {} never left the C library, where it cannot safely be interrupted", pid);
+  fail(
+      "process {} never left the C library or the file with its allocator, where it cannot safely "
+      "be interrupted",
+      pid);
 }
 
 // A file's code is mapped in whole pages, and the rest of the last one is never run. The libraries

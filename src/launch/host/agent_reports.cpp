@@ -68,10 +68,18 @@ void AgentReports::take(Notice notice) {
     case Notice::Kind::kThreadStarted:
       start_functions_[notice.id] = notice.value;
       return;
+    case Notice::Kind::kTracesItself:
+      self_tracers_[notice.id] = notice.time;
+      return;
     case Notice::Kind::kRunsProgram:
       if (notice.value != 0) notice.time = notice.value;
+      last_execs_[notice.id] = notice.time;
       [[fallthrough]];
     case Notice::Kind::kReaped:
+      if (const auto earlier = self_tracers_.find(notice.id);
+          earlier != self_tracers_.end() && earlier->second < notice.time) {
+        self_tracers_.erase(earlier);
+      }
       collection_.change_process(notice.id, notice.time, std::nullopt);
       [[fallthrough]];
     default:
@@ -89,6 +97,16 @@ std::vector<CollectionLog::Stretch> AgentReports::collected(uint32_t pid,
                                                             CollectionLog::Stretch whole) {
   const std::lock_guard lock(mutex_);
   return collection_.collected(pid, whole);
+}
+
+AgentReports::Tracing AgentReports::tracing_of(uint32_t pid, model::Time now) {
+  constexpr uint64_t kExecNs = 10'000'000;
+  refresh();
+  const std::lock_guard lock(mutex_);
+  if (self_tracers_.contains(pid)) return Tracing::kNever;
+  const auto exec = last_execs_.find(pid);
+  return exec != last_execs_.end() && now < exec->second + kExecNs ? Tracing::kNotNow
+                                                                   : Tracing::kHarmless;
 }
 
 uint64_t AgentReports::take_start_function(uint32_t tid) {

@@ -23,6 +23,10 @@ class AgentReports {
 
   bool is_collecting(uint32_t pid, model::Time time);
   std::vector<CollectionLog::Stretch> collected(uint32_t pid, CollectionLog::Stretch whole);
+  // Whether a tracer would harm the process now: for a moment around an exec, which may be of a
+  // setuid program, or for as long as it runs a program that traces itself.
+  enum class Tracing { kHarmless, kNotNow, kNever };
+  Tracing tracing_of(uint32_t pid, model::Time now);
   // The function that a thread began with, or 0. It is forgotten then.
   uint64_t take_start_function(uint32_t tid);
   // Those of programs that were run, of signals and of endings.
@@ -42,6 +46,8 @@ class AgentReports {
   uint64_t missed_ = 0;
   CollectionLog collection_;
   std::unordered_map<uint32_t, uint64_t> start_functions_;
+  std::unordered_map<uint32_t, model::Time> last_execs_;
+  std::unordered_map<uint32_t, model::Time> self_tracers_;  // since when
   std::vector<capture::Notice> process_notices_;
 };
 

@@ -88,6 +88,24 @@ uint64_t end_of(const NativeStack& stack, size_t index) {
   return stack.frames[std::min(index + 1, stack.frames.size() - 1)].stack_pointer;
 }
 
+// A generator that is just yielding has no link to its caller. So a stack that ends short of where
+// the last one did is read again.
+std::vector<PythonFrame> read_whole(binary::PythonStack& python,
+                                    const binary::PythonStack::Thread& place,
+                                    ThreadStacks& thread) {
+  constexpr int kMostReads = 3;
+  std::vector<PythonFrame> frames = python.read(place);
+  const auto may_be_torn = [&] {
+    return !thread.last_python.empty() &&
+           (frames.empty() || frames.back().anchor != thread.last_python.back().anchor);
+  };
+  for (int reads = 1; reads < kMostReads && may_be_torn(); ++reads) {
+    thread.python_frames.fetch();
+    frames = python.read(place);
+  }
+  return frames;
+}
+
 }  // namespace
 
 OutsideStacks::OutsideStacks(const StackSampling& options, SampleWriter& writer)
@@ -133,15 +151,18 @@ std::vector<PythonFrame> OutsideStacks::python_frames(const NativeStack& stack,
   const bool has_recent =
       !thread.last_python.empty() && ++thread.last_python_age < kOldestPythonFrames;
   std::vector<PythonFrame> frames;
-  if (!state.has_blocked_since || !has_recent) frames = process.python->read(place);
+  if (!state.has_blocked_since || !has_recent) frames = read_whole(*process.python, place, thread);
   if (frames.empty() && (has_recent || state.has_blocked_since)) {
     frames = thread.last_python;
   } else if (!state.has_blocked_since) {
     thread.last_python = frames;
     thread.last_python_age = 0;
   }
-  // These were called after the native stack was read.
-  std::erase_if(frames, [&](const PythonFrame& frame) { return frame.anchor < place.low; });
+  // These were called after the native stack was read, so they did not call its native code. But
+  // where the interpreter itself was running, leaving them out would favour their callers.
+  if (!stack.frames.front().in_python) {
+    std::erase_if(frames, [&](const PythonFrame& frame) { return frame.anchor < place.low; });
+  }
   return frames;
 }
 

@@ -128,9 +128,12 @@ class StoppingSampler final : public Sampler {
 
   void request_stop(FollowedThread& thread, model::Time now) {
     const uint32_t tid = thread.task.tid;
-    if (stops_.contains(tid)) return;
+    const AgentReports::Tracing tracing = run_.reports.tracing_of(thread.task.pid, now);
+    if (stops_.contains(tid) || tracing == AgentReports::Tracing::kNotNow) return;
     if (!run_.reports.is_collecting(thread.task.pid, now)) {
       thread.postponed_ns = 0;
+    } else if (tracing == AgentReports::Tracing::kNever) {
+      refused_.insert(tid);
     } else if (std::optional<BriefStop> stop = BriefStop::request(thread.task)) {
       stops_.emplace(tid, std::move(*stop));
       refused_.erase(tid);

@@ -17,15 +17,28 @@ namespace {
 
 // Those of older generations too, which analysis would otherwise mix with the new ones. A folder
 // that holds none of the files is no workload, and its `out` is somebody else's.
-void remove_workload_files(const std::string& folder) {
+std::vector<std::string> workload_files(const std::string& folder) {
   const Pattern workload_file(
       "^(sysinfo\\.csv|roofline\\.csv|timestamps\\.csv|profiling_config\\.yaml|unfinished\\.txt|"
       "(results_|kernel_symbols_)?pmc_.*\\.csv(\\.gz)?|SQC?_.*\\.csv|([0-9]+_)?ps_file_.*|"
       "perfmon|captures|out)$");
   if (!exists(join_path(folder, "sysinfo.csv")) && !exists(join_path(folder, "unfinished.txt")))
-    return;
-  for (const std::string& path : list_folder(folder)) {
-    if (workload_file.found_in(file_name(path))) remove_tree(path);
+    return {};
+  std::vector<std::string> paths = list_folder(folder);
+  std::erase_if(paths,
+                [&](const std::string& path) { return !workload_file.found_in(file_name(path)); });
+  return paths;
+}
+
+void remove_workload_files(const std::string& folder) {
+  for (const std::string& path : workload_files(folder)) remove_tree(path);
+}
+
+void move_into(const std::string& folder, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    make_folders(folder);
+    if (rename(path.c_str(), join_path(folder, file_name(path)).c_str()) != 0)
+      fail_errno("move", path);
   }
 }
 
@@ -49,12 +62,21 @@ WorkloadFolder::WorkloadFolder(std::string path, const std::string& identity, bo
 }
 
 WorkloadFolder::~WorkloadFolder() {
+  try {
+    bring_back_replaced();
+  } catch (const Error& error) {
+    warn("{}; the earlier workload is in {}", error.what(), replaced_path());
+  }
   close(lock_);
 }
 
 void WorkloadFolder::prepare(bool overwrite) {
+  bring_back_replaced();  // if a run was killed
   if (overwrite) {
-    remove_workload_files(path_);
+    // It has its name only when it is whole.
+    const std::string filling = replaced_path() + "-in-part";
+    move_into(filling, workload_files(path_));
+    rename(filling.c_str(), replaced_path().c_str());
   } else if (exists(progress_path())) {
     const std::string progress = read_file(progress_path());
     const std::vector<std::string_view> lines = split(progress, "\r\n");
@@ -78,6 +100,17 @@ void WorkloadFolder::prepare(bool overwrite) {
   write_progress();
 }
 
+std::string WorkloadFolder::replaced_path() const {
+  return join_path(path_, ".replaced");
+}
+
+void WorkloadFolder::bring_back_replaced() const {
+  if (!exists(replaced_path())) return;
+  remove_workload_files(path_);
+  move_into(path_, list_folder(replaced_path()));
+  remove_tree(replaced_path());
+}
+
 std::string WorkloadFolder::progress_path() const {
   return join_path(path_, "unfinished.txt");
 }
@@ -89,11 +122,13 @@ void WorkloadFolder::write_progress() const {
 }
 
 void WorkloadFolder::finish_pass(const std::string& pass) {
+  remove_tree(replaced_path());
   finished_.insert(pass);
   write_progress();
 }
 
 void WorkloadFolder::finish() {
+  remove_tree(replaced_path());
   for (const char* name : {"captures", "out"}) rmdir(join_path(path_, name).c_str());  // if empty
   remove_tree(progress_path());
 }

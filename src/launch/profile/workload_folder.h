@@ -9,7 +9,8 @@ namespace waveprof::launch {
 class WorkloadFolder {
  public:
   // `identity` stands for everything that must be the same for passes to belong together. A folder
-  // that has other content is an Error, unless `overwrite`; that removes only a workload's files.
+  // that has other content is an Error, unless `overwrite`; that removes only a workload's files,
+  // and only once a pass has finished.
   WorkloadFolder(std::string path, const std::string& identity, bool overwrite);
   WorkloadFolder(const WorkloadFolder&) = delete;
   WorkloadFolder& operator=(const WorkloadFolder&) = delete;
@@ -22,6 +23,8 @@ class WorkloadFolder {
 
  private:
   void prepare(bool overwrite);
+  std::string replaced_path() const;
+  void bring_back_replaced() const;
   std::string progress_path() const;
   void write_progress() const;
 
