@@ -1,12 +1,15 @@
 // Notes that the process is about to become another program. Usually that program's own part shows
-// this; but one that is static, say, has none, and would pass for a crash.
+// this; but one that is static, say, has none, and would be missed or pass for a crash.
 #include <alloca.h>
 
 #include <cstdarg>
 
 #include "agent/agent.h"
+#include "agent/lifecycle.h"
 #include "agent/next_function.h"
+#include "agent/notices.h"
 #include "agent/part.h"
+#include "agent/sanitizer_options.h"
 
 namespace waveprof::agent {
 namespace {
@@ -22,10 +25,19 @@ constinit NextFunction<int(const char*, Words, Words)> next_execvpe("execvpe");
   next_execvpe.get();
 }
 
-int call(auto& exec, const char* program, Words arguments, Words environment) {
+int call(auto& next, const char* program, Words arguments, Words environment) {
+  using Kind = capture::Notice::Kind;
+  const auto exec = [&](Words mended) { return next(program, arguments, mended); };
+  if (is_confined()) return with_sanitizer_options(environment, exec);
+  const pid_t pid = getpid();
+  const bool had_voted = pid == own_pid() && withdraw_vote();
   part::mark_exec(true);
-  const int result = exec(program, arguments, environment);
+  notices::post(Kind::kRunsProgram, pid, 0, program);
+  const int result = with_sanitizer_options(environment, exec);
+  const KeptErrno kept;
+  notices::post(Kind::kExecFailed, pid, 0);
   part::mark_exec(false);
+  if (had_voted) cast_vote(collecting());
   return result;
 }
 

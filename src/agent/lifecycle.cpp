@@ -6,18 +6,19 @@
 #include <mutex>
 
 #include "agent/buffers.h"
-#include "agent/host/sampling.h"
+#include "agent/notices.h"
 #include "agent/part.h"
 #include "agent/settings.h"
 #include "agent/stream.h"
 #include "base/variables.h"
 
-// A launcher reads this from outside, so that a second attach disturbs no sampled thread.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" [[gnu::weak]] void __lsan_do_leak_check();
+
+// A launcher reads this from outside, so that it can refuse a second attach at once.
 WAVEPROF_EXPORT constinit std::atomic<bool> waveprof_agent_is_recording = false;
 
 namespace waveprof::agent {
-
-constinit Switches switches{};
 
 namespace {
 
@@ -31,9 +32,24 @@ constinit std::atomic<bool>& recording = waveprof_agent_is_recording;
 constinit pid_t recorded_pid = 0;
 constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
+// A leak checker stops its process's threads by ptrace, and fails if one has a tracer already.
+void announce_leak_checker() {
+  if (__lsan_do_leak_check != nullptr)
+    notices::post(capture::Notice::Kind::kTracesItself, getpid(), 0);
+}
+
+void stay_out_of_child() {
+  recording = false;
+  Stream::forget_all();
+  part::forget();
+  forget_collection();
+}
+
 void on_fork_in_child() {
   const KeptErrno kept;
+  if (is_confined()) return stay_out_of_child();
   recorded_pid = getpid();
+  announce_leak_checker();
   listeners_mutex.reset_after_fork();
   restart_thread_tracking_after_fork();
   Stream::forget_all();
@@ -46,7 +62,9 @@ void on_fork_in_child() {
 void close_part_at_once() {
   void (*flush)() = exit_flusher;
   // A child of vfork has its parent's memory, and must leave that alone.
-  if (flush != nullptr && recording && getpid() == recorded_pid) flush();
+  if (!recording || is_confined() || getpid() != recorded_pid) return;
+  if (flush != nullptr) flush();
+  withdraw_vote();
   part::close();
 }
 
@@ -57,15 +75,14 @@ bool start() {
   if (!hooked) {
     hooked = true;
     prepare_thread_tracking();
-    // Here, because libraries may start threads before any constructor of ours has run.
-    add_listener(host::sampling());
-    add_listener(host::collection_reporter());
     pthread_atfork(nullptr, nullptr, on_fork_in_child);
     std::at_quick_exit(close_part_at_once);
   }
   switches.use_counter = number_setting(variable::kUseCounter, 0) != 0;
   buffers::reset();
   if (!part::begin()) return false;
+  notices::open();
+  announce_leak_checker();
   configure_ranges();
   begin_collection();
   recorded_pid = getpid();
@@ -79,6 +96,8 @@ void close_part() {
   if (capture::PartHeader* header = part::open_header()) {
     std::atomic_ref(header->flags) &= ~capture::PartHeader::kBuffersRecords;
   }
+  if (is_confined()) return;
+  if (getpid() == recorded_pid) withdraw_vote();
   part::close();
 }
 
@@ -100,6 +119,10 @@ bool active() {
     start();
   }
   return recording.load(std::memory_order_relaxed);
+}
+
+pid_t own_pid() {
+  return recorded_pid;
 }
 
 void set_exit_flusher(void (*flush)()) {

@@ -25,9 +25,12 @@ using CaptureReader = std::function<void(capture::Capture&)>;
 // launch/passes.h instead.
 Outcome record(const Plan& plan, const CaptureReader& reader = {});
 
+// Runs what follows a program's end. A failure in it is printed, and leaves the exit status alone.
+void keep_status_through(const std::function<void()>& write_results);
+
 // Records a running process. `attach` puts the agent into it with the given settings; watchers
 // then run until `seconds` have passed (0: no limit), the process ends or Ctrl-C is pressed;
-// `detach` stops the agent if the process still lives.
+// `detach` stops the agents that still live.
 void record_attached(const Plan& plan, uint32_t pid, double seconds,
                      const std::function<void(const Variables&)>& attach,
                      const std::function<void()>& detach);

@@ -1,10 +1,7 @@
 #include "launch/target.h"
 
-#include <elf.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,33 +10,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "launch/job_control.h"
 
 namespace waveprof::launch {
 namespace {
-
-template <class T>
-T copy_at(std::string_view bytes, size_t offset) {
-  T value{};
-  if (offset <= bytes.size()) bytes.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
-  return value;
-}
-
-bool has_interpreter(std::string_view elf) {
-  const auto header = copy_at<Elf64_Ehdr>(elf, 0);
-  for (size_t i = 0; i < header.e_phnum; ++i) {
-    if (copy_at<Elf64_Phdr>(elf, header.e_phoff + i * header.e_phentsize).p_type == PT_INTERP)
-      return true;
-  }
-  return false;
-}
-
-bool gains_privileges(const std::string& path) {
-  struct stat file{};
-  if (stat(path.c_str(), &file) != 0) return false;
-  return ((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid()) ||
-         ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid()) ||
-         (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
-}
 
 // Returns only on failure, with errno set.
 void execute(std::vector<std::string>& command) {
@@ -78,26 +52,6 @@ bool is_running(uint32_t pid) {
   }
 }
 
-std::string why_not_recordable(const std::string& path) {
-  if (gains_privileges(path)) {
-    return fmt::format(
-        "{} is setuid, setgid or has capabilities, so the loader will not put the "
-        "agent into it; run a copy without them, or run as its owner",
-        path);
-  }
-  if (access(path.c_str(), R_OK) != 0 || is_folder(path)) return "";
-  const MappedFile file(path);
-  if (!file.bytes().starts_with(ELFMAG)) return "";
-  if (copy_at<Elf64_Ehdr>(file.bytes(), 0).e_ident[EI_CLASS] != ELFCLASS64) {
-    return fmt::format("{} is a 32-bit program, and the agent is 64-bit", path);
-  }
-  if (has_interpreter(file.bytes()) || file_name(path).starts_with("ld-")) return "";
-  return fmt::format(
-      "{} is statically linked, so the agent cannot be loaded into it; link it "
-      "dynamically to record it",
-      path);
-}
-
 Target::Target(const std::vector<std::string>& command, const Variables& variables,
                const SignalRelay& relay)
     : program_(command[0]) {
@@ -130,29 +84,28 @@ void Target::release() {
   close(std::exchange(socket_, -1));
 }
 
-Outcome Target::wait(const SignalRelay& relay, const std::function<void()>& idle) const {
-  bool interrupted = false;
+Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t)>& idle) const {
+  constexpr uint64_t kLookAtGroupNs = 10'000'000;
+  constexpr uint64_t kLookAtStateNs = 1'000'000'000;
+  JobControl job(pid_, relay);
   for (;;) {
-    idle();
+    idle(job.needs_looking_after() ? kLookAtGroupNs : kLookAtStateNs);
     while (const int signal = relay.take()) {
-      interrupted |= signal == SIGINT || signal == SIGTERM;
-      if (signal != SIGCHLD) {
-        if (getpgid(pid_) != getpgrp() || !relay.reached_group(signal)) kill(pid_, signal);
-      } else if (std::optional<Outcome> ended = outcome()) {
-        ended->interrupted = interrupted;
-        return *ended;
-      }
+      if (signal != SIGCHLD) job.pass_on(signal);
     }
+    // A stop by ptrace is reported here too, and must be left for the sampler's thread.
+    siginfo_t event{};
+    if (waitid(P_PID, pid_, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0) {
+      fail_errno("wait for", program_);
+    }
+    if (event.si_pid != 0 && event.si_code != CLD_TRAPPED && event.si_code != CLD_STOPPED) {
+      const int signal = event.si_code == CLD_EXITED ? 0 : event.si_status;
+      if (signal == SIGINT) job.share_interruption();
+      waitpid(pid_, nullptr, 0);
+      return {signal != 0 ? 128 + signal : event.si_status, signal, job.was_told_to_end()};
+    }
+    job.follow(event.si_code == CLD_STOPPED ? event.si_status : 0);
   }
-}
-
-std::optional<Outcome> Target::outcome() const {
-  int status = 0;
-  const pid_t ended = waitpid(pid_, &status, WNOHANG);
-  if (ended < 0) fail_errno("wait for", program_);
-  if (ended == 0 || WIFSTOPPED(status)) return std::nullopt;
-  if (WIFSIGNALED(status)) return Outcome{128 + WTERMSIG(status), WTERMSIG(status)};
-  return Outcome{WEXITSTATUS(status)};
 }
 
 }  // namespace waveprof::launch

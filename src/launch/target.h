@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,9 +12,6 @@
 namespace waveprof::launch {
 
 bool is_running(uint32_t pid);
-
-// Why the agent cannot be loaded into the program at `path`, or "" if it can.
-std::string why_not_recordable(const std::string& path);
 
 // The recorded program. It is forked first and runs later, so that watchers can prepare.
 class Target {
@@ -29,12 +25,11 @@ class Target {
   pid_t pid() const { return pid_; }
   // Lets it call exec; throws if that fails.
   void release();
-  // Passes signals on until it ends. `idle` must return when the relay has one.
-  Outcome wait(const SignalRelay& relay, const std::function<void()>& idle) const;
+  // Passes signals on until it ends, and stops whenever it does. `idle` must return when the relay
+  // has a signal, and after `limit_ns` at the latest.
+  Outcome wait(const SignalRelay& relay, const std::function<void(uint64_t limit_ns)>& idle) const;
 
  private:
-  std::optional<Outcome> outcome() const;  // nothing while it runs
-
   std::string program_;
   pid_t pid_ = -1;
   int socket_ = -1;

@@ -35,7 +35,7 @@ def test_large_part_is_summarized_while_it_is_finished():
         shown = waveprof("record", *flags, "sh", "-c", script, PROGRAMS / "gpu-rows").stderr
         assert "60,021" in shown
         assert waveprof("summary", flags[1]).stdout in shown
-        assert {file.suffix for file in Path(flags[1]).iterdir()} == {".launch", ".part"}
+        assert {file.suffix for file in Path(flags[1]).glob("[!.]*")} == {".launch", ".part"}
 
 
 def test_children_are_recorded():
@@ -138,19 +138,15 @@ def test_child_that_outlives_the_program_stays_readable():
 def test_staged_parts_of_a_killed_launcher_are_found():
     with recording("endless", flags=["--staging", "local"]):
         wait_until(lambda: progress() > 0)
-    assert [file.suffix for file in Path("capture").iterdir()] == [".launch"]
+    assert [file.suffix for file in Path("capture").glob("[!.]*")] == [".launch"]
     assert range_counts()["done"] >= progress()
 
 
-def test_static_program_runs_and_is_explained():
-    result = waveprof("record", "-d", "capture", PROGRAMS / "static-program", status=7)
-    assert "statically linked" in result.stderr
+@pytest.mark.parametrize("wrapper", [[], ["env"]])
+def test_static_program_runs_and_is_named(wrapper):
+    result = waveprof("record", "-d", "capture", *wrapper, PROGRAMS / "static-program", status=7)
+    assert "`static-program` ran without the agent" in result.stderr
     assert summary("capture")["loss"] == {"unrecorded_processes": 1}
-
-
-def test_wrapper_that_becomes_a_static_program_is_no_crash():
-    result = waveprof("record", "-d", "capture", "env", PROGRAMS / "static-program", status=7)
-    assert "ran a program that is not recorded" in result.stderr
     assert summary("capture")["complete"]
 
 
@@ -159,7 +155,7 @@ def test_setuid_program_is_explained():
     shutil.copy("/bin/true", "privileged")
     os.chown("privileged", 1, 1)
     os.chmod("privileged", 0o4755)
-    assert "is setuid" in waveprof("record", "./privileged").stderr
+    assert "`privileged` ran without the agent" in waveprof("record", "./privileged").stderr
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def test_record_samples_a_process_that_never_waits():
 def test_for_a_set_time_with_children(server):
     child = ask(server, "fork")
     waveprof("record", "-p", server.pid, "--attach-duration-msec", 50, "-d", "capture")
-    assert list(Path("capture").glob(f"*-{child}-*"))
+    assert {row["pid"] for row in summary("capture")["by_process"]} == {server.pid, child}
+    assert "libwaveprof" not in Path(f"/proc/{server.pid}/maps").read_text()
     assert ask(server, 10) == 120
     assert Path(f"/proc/{child}/stat").read_text().split()[2] != "Z"
 
@@ -138,6 +139,25 @@ def test_killing_waveprof_leaves_the_process_as_it_was(server, moment):
     assert summary("capture")["complete"]
 
 
+@pytest.mark.parametrize("state", ["patient", "compute"])
+def test_the_process_outlives_a_kill_of_the_tracer_at_any_step(state):
+    """Steps of growing length cover the first calls closely, and the whole attach quickly."""
+    calls, status = 0, None
+    while status != 0:
+        calls += int(os.environ.get("WAVEPROF_TEST_KILL_STEP", 1 + calls // 8))
+        dying = {"LD_PRELOAD": PROGRAMS / "libprobes-dies_at_ptrace.so", "DIES_AT": calls}
+        with serving(state) as server:
+            flags = ["-q", "-p", server.pid, "--attach-duration-msec", 1, "-d", calls]
+            status = waveprof("instrument", *flags, env=dying, status=None).returncode
+            assert status in (0, 128 + signal.SIGKILL)
+            if state == "patient":
+                assert ask(server, 10) == 120, calls
+            # It is back in its own code once it has its own signals again.
+            server.terminate()
+            assert server.wait(60) == -signal.SIGTERM, calls
+    assert calls > 100
+
+
 def test_an_unprivileged_user_attaches_to_their_own_process_only(server):
     scope = Path("/proc/sys/kernel/yama/ptrace_scope")
     if scope.exists() and int(scope.read_text()) > 1:
@@ -154,9 +174,23 @@ def test_an_unprivileged_user_attaches_to_their_own_process_only(server):
         assert f"cannot attach to process {server.pid}" in refused.stderr
 
 
+def test_a_busy_process_is_not_interrupted_inside_its_own_allocator():
+    source = """
+        #include <stdio.h>
+        void* __libc_malloc(size_t);
+        static volatile int is_locked;
+        void* malloc(size_t bytes) { while (is_locked) continue; return __libc_malloc(bytes); }
+        int main(void) { puts("ready"); fflush(stdout); is_locked = 1; malloc(1); }
+    """
+    run("cc", "-x", "c", "-", "-fno-builtin", "-w", "-o", "program", input=source)
+    with serving(program="./program") as process:
+        result = waveprof("instrument", "-p", process.pid, "-d", "capture", status=1)
+        assert "cannot safely be interrupted" in result.stderr and process.poll() is None
+
+
 def test_refusals(server):
-    with attached("record", "-p", server.pid, "-d", "first"):
-        result = waveprof("record", "-p", server.pid, "-d", "second", status=1)
+    with attached("instrument", "-p", server.pid, "-d", "first"):
+        result = waveprof("instrument", "-p", server.pid, "-d", "second", status=1)
         assert "being recorded already" in result.stderr
     assert not Path("second").exists()
     assert ask(server, 10) == 120

@@ -125,6 +125,7 @@ int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
   set_up_tracing(counting || sampling || thread_tracing);
   waveprof_watch_operators();
   agent::add_listener(switchboard());
+  agent::follow_other_processes();
   return 0;
 }
 
