@@ -3,12 +3,14 @@
 usage: gpu_tracing.py [launches] [memory] [operators] [finish] [decode] [train]"""
 
 import glob
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
@@ -106,24 +108,32 @@ def finish(folder: Path) -> None:
     report("exit to summary", ours, "torch.profiler's stop and export", theirs, "s", 1 / 20)
 
 
-def model_times(model: str, tools: dict[str, list[object]]) -> dict[str, float]:
+def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dict[str, float]:
     """The share that each tool adds. All run side by side, and are measured in turns."""
     program = [sys.executable, ROOT / "bench/cuda/torch_models.py", model]
 
-    def contender(tool: list[object]) -> tuple[subprocess.Popen[str], Callable[[], float]]:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        child = subprocess.Popen(map(str, [*tool, *program]), text=True, **pipes)  # type: ignore
+    def start(tool: list[object], stack: ExitStack) -> str:
+        pipes = tempfile.mkdtemp(dir=folder)
+        os.mkfifo(f"{pipes}/go")
+        os.mkfifo(f"{pipes}/took")
+        command = [str(word) for word in [*tool, *program, pipes]]
+        quiet = subprocess.DEVNULL
+        stack.enter_context(subprocess.Popen(command, stdout=quiet, stderr=quiet))
+        return pipes
+
+    def connect(pipes: str, stack: ExitStack) -> Callable[[], float]:
+        go = stack.enter_context(Path(pipes, "go").open("w"))
+        took = stack.enter_context(Path(pipes, "took").open())
 
         def measure() -> float:
-            print(file=child.stdin, flush=True)
-            return next(float(line.split()[1]) for line in child.stdout if line.startswith("took"))
+            print(file=go, flush=True)
+            return float(took.readline())
 
-        return child, measure
+        return measure
 
-    running = {name: contender(tool) for name, tool in {"none": [], **tools}.items()}
-    times = medians({name: measure for name, (_, measure) in running.items()}, rounds=7)
-    for child, _ in running.values():
-        child.communicate()
+    with ExitStack() as stack:
+        pipes = {name: start(tool, stack) for name, tool in {"none": [], **tools}.items()}
+        times = medians({name: connect(path, stack) for name, path in pipes.items()}, rounds=7)
     print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()))
     return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
 
@@ -138,13 +148,14 @@ def decode(folder: Path) -> None:
         "--no-sampling": by_default(folder, "--no-sampling"),
         "and --no-operators": by_default(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
+        "idle client": ["env", *(f"{name}={value}" for name, value in IDLE_CLIENT.items())],
     }
-    cost = model_times("decode", tools)
+    cost = model_times(folder, "decode", tools)
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
 
 
 def train(folder: Path) -> None:
-    cost = model_times("train", {"waveprof": by_default(folder)})
+    cost = model_times(folder, "train", {"waveprof": by_default(folder)})
     report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
 
 

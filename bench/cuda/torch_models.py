@@ -1,10 +1,11 @@
-"""Prints the milliseconds that a real model takes.
+"""Measures the milliseconds that a real model takes.
 
-usage: torch_models.py decode    64 tokens, one by one, of an 8-layer Llama: bound by the host
-       torch_models.py train     a training step of GPT-2: bound by the GPU
+usage: torch_models.py decode FOLDER   64 tokens, one by one, of an 8-layer Llama: bound by the host
+       torch_models.py train FOLDER    a training step of GPT-2: bound by the GPU
 
-It gets ready, and then measures once for each line on its input. So the runs of several tools can
-take turns without paying for their imports again.
+It gets ready, and then measures once for each line in the pipe FOLDER/go, and answers in the pipe
+FOLDER/took. So the runs of several tools can take turns without paying for their imports again.
+Nsight Systems does not pass on stdin.
 """
 
 import sys
@@ -37,10 +38,11 @@ def train() -> Callable[[], object]:
 
 
 work = decode() if sys.argv[1] == "decode" else train()
-for _ in sys.stdin:
-    work()
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    work()
-    torch.cuda.synchronize()
-    print("took", (time.perf_counter() - start) * 1000, flush=True)
+with open(f"{sys.argv[2]}/go") as go, open(f"{sys.argv[2]}/took", "w") as took:
+    for _ in go:
+        work()
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        work()
+        torch.cuda.synchronize()
+        print((time.perf_counter() - start) * 1000, file=took, flush=True)
