@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "model/host_series.h"
+#include "model/shared_names.h"
 
 namespace waveprof::agent {
 

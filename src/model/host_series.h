@@ -6,9 +6,6 @@
 
 namespace waveprof::model {
 
-// Of a process with GPU work: 0 where collection pauses, and 1 where it resumes.
-inline constexpr std::string_view kCollectingSeries = "gpu_collection";
-
 enum class HostQuantity {
   kCpuTime,
   kUserTime,

@@ -1,6 +1,7 @@
 """The collector against a SIMULATED CUPTI and PyTorch. test_recordings.py has the real GPU."""
 
 import signal
+from pathlib import Path
 
 import pytest
 from support import PROGRAMS, by_name, summary, waveprof
@@ -90,7 +91,8 @@ def test_buffers_are_limited_and_the_overflow_is_counted():
     [
         ("rival init launch", "already has CUPTI", {}),
         ("init rival launch", "run it without waveprof", {"plain": 1}),
-        ("init launch flushed take-buffers launch", "took over CUPTI's records", {"plain": 1}),
+        ("init launch take-buffers launch", "run it without waveprof", {"plain": 2}),
+        ("init launch disable launch stop launch", "run it without waveprof", {"plain": 2}),
     ],
 )
 def test_another_cupti_client_gets_a_message(steps, message, kernels):
@@ -98,6 +100,42 @@ def test_another_cupti_client_gets_a_message(steps, message, kernels):
     assert message in found["stderr"]
     assert any(message in note for note in found["notes"])
     assert calls(found["kernels"]) == kernels
+
+
+def test_a_cupti_of_any_file_name_is_the_one_that_is_used():
+    def renamed(path):
+        return path.read_bytes().replace(b"libcupti.so.12", b"libother.so.12")
+
+    Path("libother.so.12").write_bytes(renamed(PROGRAMS / "simulated-cuda" / "libcupti.so.12"))
+    Path("program").write_bytes(renamed(PROGRAM))
+    Path("program").chmod(0o755)
+    program = ["./program", "init", "launch"]
+    waveprof("record", "-d", "capture", "--", *program, env={"LD_LIBRARY_PATH": Path.cwd()})
+    assert calls(summary("capture")["kernels"]) == {"plain": 1}
+
+
+@pytest.mark.parametrize(
+    "steps, copies, loss",
+    [
+        ("graph", [], {}),
+        ("device-graph", [], {"graphs_whose_launches_by_the_gpu_are_missing": 1}),
+        ("batch", [(8, 8 << 20)], {"copies_with_an_equal_share_of_their_batch": 8}),
+        ("managed migrate migrate", [(2, 4 << 20)], {}),
+        ("managed", [], {"managed_allocations_without_page_migration": 1}),
+        ("fatal launch", [], {"processes_with_gpu_work_missing": 1}),
+    ],
+)
+def test_work_is_recorded_or_counted_as_lost(steps, copies, loss):
+    found = record("init " + steps)
+    assert [(row["calls"], row["bytes"]) for row in found["copies"]] == copies
+    assert found["loss"] == loss
+
+
+def test_correlation_ids_go_on_counting_where_cuptis_wrap():
+    record("init" + " much-later flushed" * 5)
+    query = "SELECT stack_id FROM kernels ORDER BY start"
+    ids = waveprof("query", "capture", "-q", query).stdout.split()[1:]
+    assert ids == [str(number << 30) for number in range(1, 6)]
 
 
 @pytest.mark.parametrize("flags", [[], ["--torch-trace"]])

@@ -2,13 +2,18 @@
 // Reading the versions of CUDA 12.0 therefore works for every 12 and 13.
 #include "agent/cuda/activity_rows.h"
 
+#include <cupti_version.h>
+
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "agent/agent.h"
+#include "agent/cuda/correlation.h"
 #include "agent/cuda/entities.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/libraries.h"
+#include "agent/cuda/migration.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -61,7 +66,7 @@ template <class Row, class Record>
 Row work_row(const Record& record) {
   return {.start = record.start,
           .end = record.end,
-          .correlation = record.correlationId,
+          .correlation = wide_correlation(record.correlationId),
           .queue = record.streamId,
           .graph = record.graphId,
           .graph_node = original_node(record.graphNodeId),
@@ -107,6 +112,37 @@ model::Copy copy_row(const Record& record) {
   return row;
 }
 
+// From CUDA 12.8 on, the record ends with the number of copies that it stands for.
+uint64_t copies_in(const CUpti_ActivityMemcpy5& record) {
+  constexpr uint32_t kFirstWithBatches = 26;
+  static const bool has_count = [] {
+    uint32_t version = 0;
+    CUPTI_TRY(cuptiGetVersion, &version);
+    return version >= kFirstWithBatches;
+  }();
+  uint64_t count = 1;
+  if (has_count) std::memcpy(&count, &record + 1, sizeof count);
+  return std::clamp<uint64_t>(count, 1, std::max<uint64_t>(record.bytes, 1));
+}
+
+// The copies of a batch get equal shares of its time and bytes.
+void emit_copies(const CUpti_ActivityMemcpy5& record) {
+  const model::Copy all = copy_row(record);
+  const uint64_t count = copies_in(record);
+  if (count == 1 || all.start == 0 || all.end < all.start) return emit_work(all);
+  agent::count_loss("copies_with_an_equal_share_of_their_batch", count);
+  const auto part = [count](uint64_t whole, uint64_t parts) {
+    return whole / count * parts + whole % count * parts / count;
+  };
+  for (uint64_t i = 0; i < count; ++i) {
+    model::Copy row = all;
+    row.start = all.start + part(all.end - all.start, i);
+    row.end = all.start + part(all.end - all.start, i + 1);
+    row.bytes = part(all.bytes, i + 1) - part(all.bytes, i);
+    agent::emit(row);
+  }
+}
+
 void emit_peer_copy(const CUpti_ActivityMemcpyPtoP4& record) {
   model::Copy row = copy_row(record);
   row.source = device_id(record.srcDeviceId);
@@ -128,7 +164,7 @@ void emit_allocation(const CUpti_ActivityMemory3& record) {
   const bool frees = record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
   model::Allocation row{.start = record.timestamp,
                         .end = record.timestamp,
-                        .correlation = record.correlationId,
+                        .correlation = wide_correlation(record.correlationId),
                         .address = record.address,
                         .bytes = record.bytes,
                         .operation = frees ? Operation::kFree : Operation::kAllocate,
@@ -169,13 +205,15 @@ void emit_activity(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return emit_kernel(as<CUpti_ActivityKernel9>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return emit_work(copy_row(as<CUpti_ActivityMemcpy5>(record)));
+      return emit_copies(as<CUpti_ActivityMemcpy5>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
       return emit_peer_copy(as<CUpti_ActivityMemcpyPtoP4>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return emit_memset(as<CUpti_ActivityMemset4>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return emit_allocation(as<CUpti_ActivityMemory3>(record));
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return emit_migration(as<CUpti_ActivityUnifiedMemoryCounter2>(record));
     case CUPTI_ACTIVITY_KIND_DEVICE:
       return define_device(as<CUpti_ActivityDevice4>(record));
     default:

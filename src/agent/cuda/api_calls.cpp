@@ -1,6 +1,6 @@
 #include "agent/cuda/api_calls.h"
 
-#include <cupti_activity.h>
+#include <cupti.h>
 
 #include <algorithm>
 #include <initializer_list>
@@ -8,9 +8,11 @@
 
 #include "agent/agent.h"
 #include "agent/cuda/blas.h"
+#include "agent/cuda/correlation.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
+#include "agent/cuda/migration.h"
 #include "agent/operators/operators.h"
 #include "base/variables.h"
 
@@ -26,6 +28,7 @@ enum class Role : uint8_t {
   kWork,     // it makes a kernel, a copy or an allocation
   kWait,
   kCapture,
+  kInstantiate,
   kResume,
   kPause,
 };
@@ -36,6 +39,7 @@ struct Function {
   Role role;
   bool shown;
   bool launches_kernel;
+  bool allocates_managed;
   LaunchKind launch;
 };
 
@@ -64,6 +68,7 @@ Role role_of(std::string_view name) {
   name.remove_prefix(std::min<size_t>(name.starts_with("cuda") ? 4 : 2, name.size()));
   if (name.ends_with("Synchronize")) return Role::kWait;
   if (starts_with_any(name, {"StreamBeginCapture", "StreamEndCapture"})) return Role::kCapture;
+  if (name.starts_with("GraphInstantiateWith")) return Role::kInstantiate;
   if (starts_with_any(name, {"Launch", "GraphLaunch", "Memcpy", "Memset", "Malloc", "Free",
                              "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc", "MemFree",
                              "MemHostAlloc", "MemHostRegister", "MemHostUnregister", "MemCreate",
@@ -89,8 +94,8 @@ bool is_shown(CUpti_CallbackDomain domain, Role role) {
 
 // The runtime makes all its work through the driver, so the driver's calls alone tie it to threads.
 bool is_needed(CUpti_CallbackDomain domain, Role role) {
-  return domain == CUPTI_CB_DOMAIN_DRIVER_API && (role == Role::kWork || role == Role::kResume ||
-                                                  role == Role::kPause || role == Role::kCapture);
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API && role != Role::kOther && role != Role::kTrivial &&
+         role != Role::kWait;
 }
 
 void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
@@ -106,6 +111,7 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
     function.launch = launch_kind_of(function.name);
     function.launches_kernel = function.name.find("Launch") != std::string_view::npos &&
                                function.name.find("Kernel") != std::string_view::npos;
+    function.allocates_managed = function.name == "cuMemAllocManaged";
     if (function.shown || is_needed(domain, function.role)) {
       CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
     }
@@ -124,12 +130,27 @@ void tell_of_work(const Function& function, const CUpti_CallbackData& call) {
   agent::enter_launch(kernel);
 }
 
+bool has_succeeded(const CUpti_CallbackData& call) {
+  return *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
+}
+
 // A capture that fails is over too, so its end counts whatever it returns.
 void follow_capture(const Function& function, const CUpti_CallbackData& call) {
-  const bool succeeded = *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
-  if (function.launch == LaunchKind::kBeginCapture && succeeded) agent::count_graph_captures(1);
+  if (function.launch == LaunchKind::kBeginCapture && has_succeeded(call))
+    agent::count_graph_captures(1);
   if (function.launch == LaunchKind::kEndCapture && agent::is_capturing_graph()) {
     agent::count_graph_captures(-1);
+  }
+}
+
+// CUPTI has no records of what a kernel launches from such a graph.
+void count_device_graph(const Function& function, const void* params) {
+  const uint64_t flags = function.name.ends_with("Flags")
+                             ? static_cast<const cuGraphInstantiateWithFlags_params*>(params)->flags
+                             : static_cast<const cuGraphInstantiateWithParams_params*>(params)
+                                   ->instantiateParams->flags;
+  if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) {
+    agent::count_loss("graphs_whose_launches_by_the_gpu_are_missing");
   }
 }
 
@@ -149,12 +170,13 @@ void time_call(Function& function, bool in_driver, const CUpti_CallbackData& cal
   }
   if (start == 0 || (!function.shown && function.role != Role::kWork)) return;
   const uint64_t node = is_work && agent::is_capturing_graph() ? take_new_node() : 0;
+  const uint64_t correlation = wide_correlation(call.correlationId);
   const bool is_shown = function.shown && (node == 0 || agent::collecting());
   agent::emit(
       model::Span{.start = start,
                   .end = agent::ticks(),
-                  .correlation = nested ? 0 : call.correlationId,
-                  .parent_correlation = nested ? call.correlationId : 0,
+                  .correlation = nested ? 0 : correlation,
+                  .parent_correlation = nested ? correlation : 0,
                   .value = node,
                   .name = name_id_of(function),
                   .domain = in_driver ? model::Domain::kCudaDriver : model::Domain::kCudaRuntime,
@@ -181,11 +203,15 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
   const bool measured = function.launch != LaunchKind::kNone && measures_kernels();
 
   if (entering && measured) before_launch(function.launch, call);
+  if (entering && function.allocates_managed) on_managed_allocation();
   time_call(function, in_driver, call);
   if (entering) return;
   if (measured) after_launch(function.launch, call);
   learn_kernel(function.launch, call);
   if (in_driver && function.role == Role::kCapture) follow_capture(function, call);
+  if (in_driver && function.role == Role::kInstantiate && has_succeeded(call)) {
+    count_device_graph(function, call.functionParams);
+  }
   if (function.role == Role::kResume) agent::resume_collection();
   if (function.role == Role::kPause) agent::pause_collection();
 }

@@ -21,6 +21,16 @@ const char* usual_ending_of(CUpti_MetricType type) {
   return type == CUPTI_METRIC_TYPE_RATIO ? ".ratio" : ".avg.pct_of_peak_sustained_elapsed";
 }
 
+constexpr CUpti_MetricType kTypes[] = {CUPTI_METRIC_TYPE_COUNTER, CUPTI_METRIC_TYPE_RATIO,
+                                       CUPTI_METRIC_TYPE_THROUGHPUT};
+
+std::span<const char*> bases_of_type(CUpti_Profiler_Host_Object* host, CUpti_MetricType type) {
+  CUPTI_PARAMS(CUpti_Profiler_Host_GetBaseMetrics_Params, params, .pHostObject = host,
+               .metricType = type);
+  CUPTI_CALL(cuptiProfilerHostGetBaseMetrics, &params);
+  return {params.ppMetricNames, params.numMetrics};
+}
+
 }  // namespace
 
 bool depends_on_cache(const std::string& counter) {
@@ -61,31 +71,41 @@ void CounterLibrary::Release::operator()(CUpti_Profiler_Host_Object* host) const
 
 std::vector<std::string> CounterLibrary::base_names() const {
   std::vector<std::string> names;
-  for (const CUpti_MetricType type :
-       {CUPTI_METRIC_TYPE_COUNTER, CUPTI_METRIC_TYPE_RATIO, CUPTI_METRIC_TYPE_THROUGHPUT}) {
-    CUPTI_PARAMS(CUpti_Profiler_Host_GetBaseMetrics_Params, params, .pHostObject = host_.get(),
-                 .metricType = type);
-    CUPTI_CALL(cuptiProfilerHostGetBaseMetrics, &params);
-    names.insert(names.end(), params.ppMetricNames, params.ppMetricNames + params.numMetrics);
+  for (const CUpti_MetricType type : kTypes) {
+    const std::span<const char*> of_type = bases_of_type(host_.get(), type);
+    names.insert(names.end(), of_type.begin(), of_type.end());
   }
   // Names with a group in front, such as "LTS.TriageCompute.", are for CUPTI's periodic sampler.
   std::erase_if(names, [](const std::string& name) { return name.find('.') != std::string::npos; });
   return names;
 }
 
+// Before CUDA 13, CUPTI answers only for a whole name, and making one takes the type.
+int CounterLibrary::type_of(const std::string& base_name) const {
+  if (types_.empty()) {
+    for (const CUpti_MetricType type : kTypes) {
+      for (const char* name : bases_of_type(host_.get(), type)) types_.emplace(name, type);
+    }
+  }
+  const auto found = types_.find(base_name);
+  return found != types_.end() ? found->second : CUPTI_METRIC_TYPE_COUNTER;
+}
+
 std::vector<std::string> CounterLibrary::endings_of(const std::string& base_name) const {
-  CUPTI_PARAMS(CUpti_Profiler_Host_GetMetricProperties_Params, properties,
-               .pHostObject = host_.get(), .pMetricName = base_name.c_str());
-  CUPTI_CALL(cuptiProfilerHostGetMetricProperties, &properties);
+  const auto type = static_cast<CUpti_MetricType>(type_of(base_name));
+  const std::string whole = base_name + usual_ending_of(type);
   CUPTI_PARAMS(CUpti_Profiler_Host_GetSubMetrics_Params, params, .pHostObject = host_.get(),
-               .metricType = properties.metricType, .pMetricName = base_name.c_str());
+               .metricType = type, .pMetricName = whole.c_str());
   CUPTI_CALL(cuptiProfilerHostGetSubMetrics, &params);
   return {params.ppSubMetrics, params.ppSubMetrics + params.numOfSubmetrics};
 }
 
 CounterLibrary::Properties CounterLibrary::properties_of(const std::string& name) const {
+  const bool is_base = name.find('.') == std::string::npos;
+  const std::string whole =
+      is_base ? name + usual_ending_of(static_cast<CUpti_MetricType>(type_of(name))) : name;
   CUPTI_PARAMS(CUpti_Profiler_Host_GetMetricProperties_Params, params, .pHostObject = host_.get(),
-               .pMetricName = name.c_str());
+               .pMetricName = whole.c_str());
   if (CUPTI_TRY(cuptiProfilerHostGetMetricProperties, &params) != CUPTI_SUCCESS) return {};
   return {text_of(params.pDescription), text_of(params.pHwUnit), text_of(params.pDimUnit),
           usual_ending_of(params.metricType)};

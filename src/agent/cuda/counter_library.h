@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -56,7 +57,10 @@ class CounterLibrary {
     void operator()(CUpti_Profiler_Host_Object* host) const;
   };
 
+  int type_of(const std::string& base_name) const;  // a CUpti_MetricType
+
   std::unique_ptr<CUpti_Profiler_Host_Object, Release> host_;
+  mutable std::map<std::string, int> types_;
   std::vector<std::string> scheduled_;
   size_t duration_index_ = 0;
 };

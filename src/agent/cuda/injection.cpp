@@ -11,6 +11,8 @@
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
+#include "agent/cuda/migration.h"
+#include "agent/cuda/rivals.h"
 #include "agent/operators/operators.h"
 #include "agent/pauses.h"
 #include "base/variables.h"
@@ -29,8 +31,12 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   on_module_loaded({module.pCubin, module.cubinSize});
 }
 
+void on_fatal_error(const CUpti_StateData& state);
+
 void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+  if (domain == CUPTI_CB_DOMAIN_STATE) {
+    on_fatal_error(*static_cast<const CUpti_StateData*>(data));
+  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
     on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
   } else {
     on_api_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
@@ -46,6 +52,9 @@ void subscribe() {
         "has CUPTI, which serves one tool at a time. Turn that one off");
   }
   check(result, "cuptiSubscribe");
+  // Before CUDA 12.3 there is no such callback.
+  CUPTI_TRY(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_STATE,
+            CUPTI_CBID_STATE_FATAL_ERROR);
   start_measuring();
   watch_api_calls(subscriber);
   if (agent::number_setting(variable::kOperators, 0) != 0) {
@@ -66,6 +75,7 @@ class Collector final : public agent::Listener {
   void start() {
     subscribe();
     start_activity();
+    keep_rivals_from_cupti();
     running_ = true;
     agent::declare_buffered_records();
     agent::add_listener(*this);
@@ -76,6 +86,9 @@ class Collector final : public agent::Listener {
 
   // A forked child has none of CUPTI's threads, and may not use CUDA.
   void forked() override { running_ = false; }
+
+  // CUPTI has shut itself down, and a call would start it again.
+  void give_up() { running_ = false; }
 
   void collecting_changed(bool collecting) override {
     if (!running_) return;
@@ -93,6 +106,7 @@ class Collector final : public agent::Listener {
     const std::lock_guard lock(flush_mutex_);
     if (measures_kernels()) stop_measuring(nullptr);
     finish_activity();
+    count_unseen_migration();
     if (still_receives_activity()) return;
     agent::count_loss("processes_with_gpu_work_missing");
     agent::warn(
@@ -118,6 +132,14 @@ class Collector final : public agent::Listener {
 };
 
 Collector collector;
+
+void on_fatal_error(const CUpti_StateData& state) {
+  collector.give_up();
+  const char* message = state.notification.message;
+  agent::count_loss("processes_with_gpu_work_missing");
+  agent::warn(std::string("CUPTI gave up, so GPU work is missing from then on: ") +
+              (message != nullptr ? message : "it does not say why"));
+}
 
 void start() {
   waveprof_watch_operators();

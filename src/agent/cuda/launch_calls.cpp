@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "agent/cuda/api_calls.h"
+#include "agent/cuda/correlation.h"
 #include "agent/cuda/entities.h"
 #include "agent/cuda/libraries.h"
 
@@ -34,7 +35,7 @@ model::Kernel describe(const CUpti_CallbackData& call, CUfunction function, cons
   const bool per_thread = std::string_view(call.functionName).ends_with("_ptsz");
   uint32_t stream = 0;
   CUPTI_TRY(cuptiGetStreamIdEx, call.context, config.hStream, per_thread, &stream);
-  return {.correlation = call.correlationId,
+  return {.correlation = wide_correlation(call.correlationId),
           .queue = stream,
           .grid_x = uint64_t{config.gridDimX} * config.blockDimX,
           .grid_y = uint64_t{config.gridDimY} * config.blockDimY,

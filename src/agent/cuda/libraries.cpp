@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #include "base/variables.h"
 
@@ -69,12 +70,38 @@ void* load_cupti(int major) {
   return load_under("/usr/local/cuda*", name);
 }
 
+// Python's wheels rename the libraries that they bring, so it goes by what it exports.
+void* loaded_cupti() {
+  std::vector<std::string> files;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &files);
+  for (const std::string& file : files) {
+    void* library = already_loaded(file);
+    if (library == nullptr) continue;
+    Dl_info owner{};
+    void* function = dlsym(library, "cuptiActivityRegisterCallbacks");
+    if (function != nullptr && dladdr(function, &owner) != 0 && file == owner.dli_fname) {
+      return library;
+    }
+    dlclose(library);
+  }
+  return nullptr;
+}
+
+// Filled once, before any thread but the first calls CUPTI.
+std::vector<std::pair<std::string_view, void*>>& kept_functions() {
+  static auto* const kept = new std::vector<std::pair<std::string_view, void*>>;
+  return *kept;
+}
+
 // A second copy would compete for the driver, so the process's own comes first. After that comes
 // the version of its CUDA runtime, and then the newest that the driver can serve.
 void* find_cupti() {
-  for (const int major : kMajorVersions) {
-    if (void* library = already_loaded(versioned("libcupti", major))) return library;
-  }
+  if (void* library = loaded_cupti()) return library;
   if (const char* path = std::getenv(variable::kCuptiLibrary)) {
     if (void* library = dlopen(path, RTLD_LAZY)) return library;
     throw Failure(std::string("cannot load ") + variable::kCuptiLibrary + ": " + dlerror());
@@ -130,7 +157,14 @@ void* driver_function(const char* name) {
   return function;
 }
 
+void* keep_cupti_function(const char* name) {
+  return kept_functions().emplace_back(name, dlsym(cupti(), name)).second;
+}
+
 void* cupti_function(const char* name) {
+  for (const auto& [kept, function] : kept_functions()) {
+    if (kept == name && function != nullptr) return function;
+  }
   void* function = dlsym(cupti(), name);
   if (function == nullptr) {
     throw Failure(cupti_path() + " lacks " + name + "; this needs the CUPTI of CUDA 12.6 or later");

@@ -26,6 +26,10 @@ bool has_driver();
 void* driver_function(const char* name);
 void* cupti_function(const char* name);
 
+// Makes cupti_function() give this function even after its symbol is changed. Null if it is
+// missing.
+void* keep_cupti_function(const char* name);
+
 // The file that CUPTI was loaded from.
 std::string cupti_path();
 

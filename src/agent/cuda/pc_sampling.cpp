@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "agent/agent.h"
+#include "agent/cuda/correlation.h"
 #include "agent/cuda/counter_library.h"
 #include "agent/cuda/entities.h"
 #include "agent/cuda/launches.h"
@@ -178,7 +179,7 @@ class PcSamplingMeter final : public Meter {
       if (reason.empty() || pc.stallReason[i].samples == 0) continue;
       agent::emit(model::PcSample{.time = started_at_,
                                   .dispatch = dispatch_,
-                                  .correlation = launch.correlation,
+                                  .correlation = wide_correlation(launch.correlation),
                                   .count = pc.stallReason[i].samples,
                                   .device = device_id(launch.device),
                                   .instruction = instruction_id(launch, pc),

@@ -26,7 +26,7 @@ struct Buffer {
 const std::vector<std::string_view> kNames[] = {
     {},
     {"", "cuLaunchKernel", "cuProfilerStart", "cuProfilerStop", "cuCtxSynchronize",
-     "cuCtxGetDevice"},
+     "cuCtxGetDevice", "cuGraphInstantiateWithFlags", "cuMemAllocManaged"},
     {"", "cudaLaunchKernel_v7000", "cudaProfilerStart_v4000", "cudaProfilerStop_v4000",
      "cudaDeviceSynchronize_v3020", "cudaGetDevice_v3020"},
 };
@@ -67,13 +67,17 @@ void add_record(const Record& record, bool complete) {
 }
 
 void with_callbacks(CUpti_CallbackDomain domain, const char* name, uint32_t correlation,
-                    const std::function<void()>& body) {
+                    const std::function<void()>& body, const void* params = nullptr) {
   CUpti_CallbackId id = 0;
   while (name != nullptr && !kNames[domain].at(++id).starts_with(name)) continue;
   if (!state.callbacks.contains({domain, id})) return body();
   uint64_t scratch = 0;
-  CUpti_CallbackData data{
-      .functionName = name, .correlationData = &scratch, .correlationId = correlation};
+  CUresult result = CUDA_SUCCESS;
+  CUpti_CallbackData data{.functionName = name,
+                          .functionParams = params,
+                          .functionReturnValue = &result,
+                          .correlationData = &scratch,
+                          .correlationId = correlation};
   state.subscriber(nullptr, domain, id, &data);
   body();
   data.callbackSite = CUPTI_API_EXIT;
@@ -115,6 +119,53 @@ void simulated::launch(const char* runtime_name, const char* kernel, bool finish
   });
 }
 
+void simulated::instantiate_graph(uint64_t flags) {
+  const cuGraphInstantiateWithFlags_params params{.flags = flags};
+  with_callbacks(
+      CUPTI_CB_DOMAIN_DRIVER_API, "cuGraphInstantiate", ++state.correlation, [] {}, &params);
+}
+
+void simulated::copy_batch(uint64_t copies, uint64_t bytes) {
+  const std::lock_guard lock(state.mutex);
+  const struct {
+    CUpti_ActivityMemcpy5 older;
+    uint64_t copies;
+  } record{{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+            .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+            .bytes = bytes,
+            .start = state.clock(),
+            .end = state.clock() + 8000},
+           copies};
+  add_record(record, true);
+}
+
+void simulated::migrate(uint64_t bytes) {
+  const std::lock_guard lock(state.mutex);
+  if (!state.kinds.contains(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER)) return;
+  add_record(
+      CUpti_ActivityUnifiedMemoryCounter2{
+          .kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
+          .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+          .value = bytes,
+          .start = state.clock(),
+          .end = state.clock() + 1000},
+      true);
+}
+
+void simulated::skip_calls(uint32_t count) {
+  state.correlation += count;
+}
+
+void simulated::fail_fatally() {
+  const CUpti_StateData data{.notification = {CUPTI_ERROR_UNKNOWN, "out of device buffers"}};
+  if (state.callbacks.contains({CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR})) {
+    state.subscriber(nullptr, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
+  }
+  const std::lock_guard lock(state.mutex);
+  state.kinds.clear();
+  state.callbacks.clear();
+}
+
 void simulated::stall_flushes(bool stalled) {
   state.stalled = stalled;
 }
@@ -138,6 +189,16 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId id) {
   state.callbacks.insert({domain, id});
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t* version) {
+  *version = 26;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig*,
+                                                       uint32_t) {
   return CUPTI_SUCCESS;
 }
 

@@ -65,6 +65,17 @@ void take_buffers() {
                                  [](CUcontext, uint32_t, uint8_t*, size_t, size_t) {});
 }
 
+void disable_through_dlsym() {
+  reinterpret_cast<decltype(&cuptiActivityDisable)>(dlsym(RTLD_DEFAULT, "cuptiActivityDisable"))(
+      CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+// Four of these bring the correlation id back to where it was.
+void launch_after_many_calls() {
+  simulated::skip_calls((1U << 30) - 1);
+  launch("plain");
+}
+
 void fork_and_exit() {
   if (fork() == 0) std::exit(0);
   wait(nullptr);
@@ -84,6 +95,15 @@ int main(int argc, char** argv) {
       {"stop", [] { call("cudaProfilerStop", "cuProfilerStop"); }},
       {"rival", subscribe_rival},
       {"take-buffers", take_buffers},
+      {"disable", disable_through_dlsym},
+      {"graph", [] { simulated::instantiate_graph(0); }},
+      {"device-graph",
+       [] { simulated::instantiate_graph(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH); }},
+      {"batch", [] { simulated::copy_batch(8, 8 << 20); }},
+      {"managed", [] { call(nullptr, "cuMemAllocManaged"); }},
+      {"migrate", [] { simulated::migrate(2 << 20); }},
+      {"much-later", launch_after_many_calls},
+      {"fatal", simulated::fail_fatally},
       {"flushed", simulated::wait_for_flush},
       {"fork", fork_and_exit},
       {"kill", [] { std::raise(SIGKILL); }},

@@ -2,6 +2,8 @@
 // NVIDIA's headers, and what its real libraries were seen to do on an H200.
 #pragma once
 
+#include <cstdint>
+
 namespace simulated {
 
 // Makes the API callbacks of one call. A runtime call has a driver call inside it.
@@ -11,5 +13,11 @@ void launch(const char* runtime_name, const char* kernel, bool finishes = true);
 // While stalled, no buffer comes back.
 void stall_flushes(bool stalled);
 void wait_for_flush();
+
+void instantiate_graph(uint64_t flags);
+void copy_batch(uint64_t copies, uint64_t bytes);
+void migrate(uint64_t bytes);
+void skip_calls(uint32_t count);
+void fail_fatally();
 
 }  // namespace simulated

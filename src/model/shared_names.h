@@ -1,0 +1,13 @@
+// Names that a collector writes and the analysis looks for.
+#pragma once
+
+#include <string_view>
+
+namespace waveprof::model {
+
+// A series of a process with GPU work: 0 where collection pauses, and 1 where it resumes.
+inline constexpr std::string_view kCollectingSeries = "gpu_collection";
+// A loss counter.
+inline constexpr std::string_view kUnseenMigration = "managed_allocations_without_page_migration";
+
+}  // namespace waveprof::model
