@@ -107,8 +107,8 @@ bool is_beside_the_point(const model::ResultTable& table, const Summary& summary
       return analysis::is_framework_range(range.name);
     });
   }
-  return table.name == "kernels" || table.name == "copies" || table.name == "api" ||
-         table.name == "calls" || table.name == "functions" || table.name == "by_process";
+  return table.name == "copies" || table.name == "api" || table.name == "calls" ||
+         table.name == "functions" || table.name == "by_process";
 }
 
 }  // namespace
@@ -124,8 +124,7 @@ std::string summary_text(const Summary& summary, size_t rows) {
   for (const model::ResultTable& table : tables) {
     if (terminal_row_count(table) > 0) text += "\n" + table_text(table, {rows, true, kLeastWidths});
   }
-  if (is_brief)
-    text += "\n  With --top N, `summary` also lists kernels, calls and CPU functions.\n";
+  if (is_brief) text += "\n  With --top N, `summary` also lists copies, calls and CPU functions.\n";
   return text + caveats(summary);
 }
 

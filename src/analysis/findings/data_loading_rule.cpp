@@ -92,7 +92,8 @@ bool find_data_loading(const SteadyState& steady, const Activity& activity, cons
     finding.evidence +=
         describe_loader(name_host_work(activity, loading.waits, Blame::kInnermostPython));
     const double rest_ns = std::max(steady.window_ns - cost, 1.0);
-    const auto workers = std::clamp<int>(std::min(2 * loading.all_ns / rest_ns, 32.0), 2, 32);
+    // Twice as many as would just keep up, within what a GPU's share of a host usually has.
+    const auto workers = static_cast<int>(std::clamp(2 * loading.all_ns / rest_ns, 2.0, 16.0));
     finding.advice = fmt::format(
         "Pass num_workers={} and pin_memory=True to the DataLoader, so that batches are prepared "
         "while the GPU works.",

@@ -85,7 +85,7 @@ class GapExplainer {
     const std::span<const HostSpan> calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
     Hints& hints = hints_[index_of(next.thread)];
     const size_t launch = search_from(calls, hints.launch, [&](const HostSpan& call) {
-      return call.correlation < next.correlation;
+      return static_cast<int32_t>(call.correlation - next.correlation) < 0;  // they may wrap
     });
     const bool is_traced = launch < calls.size() && calls[launch].correlation == next.correlation;
     if (!is_traced) result_.untraced_ns += gap.length();

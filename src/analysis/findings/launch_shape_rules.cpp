@@ -4,6 +4,7 @@
 #include "analysis/findings/kernel_advice.h"
 #include "analysis/findings/rules.h"
 #include "base/kernel_name.h"
+#include "model/shared_names.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -34,6 +35,10 @@ class GridSweep {
       : labels_(labels), units_(units), uses_(uses) {}
 
   void add(const GpuWork& work) {
+    // A kernel that waits for its pages would be no faster with a larger grid.
+    if (work.kind == WorkKind::kMigration) {
+      for (const GpuWork* waiting : running_) full_until_ = std::max(full_until_, waiting->end);
+    }
     if (labels_[work.label()].engine != Engine::kKernel) return;
     advance_to(work.start);
     if (work.size < 1 || work.size > kSmallGridShare * units_ || running_.size() >= units_) {
@@ -83,9 +88,13 @@ class GridSweep {
 }  // namespace
 
 void find_launch_shape_problems(const SteadyState& steady, const Activity& activity) {
+  const bool may_wait_for_pages =
+      std::ranges::count(activity.catalog.losses(), model::kUnseenMigration, &model::Loss::name) >
+      0;
   KernelUses uses;
   for (const WorkLane* lane : steady.lanes) {
-    GridSweep sweep(steady.labels, activity.catalog[lane->device].compute_units, uses);
+    const uint32_t units = may_wait_for_pages ? 0 : activity.catalog[lane->device].compute_units;
+    GridSweep sweep(steady.labels, units, uses);
     lane->for_steady_work([&](const GpuWork& work) {
       sweep.add(work);
       const Label& label = steady.labels[work.label()];

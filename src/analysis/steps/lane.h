@@ -18,8 +18,9 @@ enum class WorkKind : uint8_t {
   kCopy,
   kTinyCopy,
   kPageableCopy,
+  kMigration,  // of managed memory's pages
 };
-inline constexpr size_t kWorkKinds = 6;
+inline constexpr size_t kWorkKinds = 7;
 inline constexpr uint64_t kTinyKernelNs = 10'000;
 inline constexpr uint64_t kTinyCopyBytes = 16 << 10;
 

@@ -28,12 +28,14 @@ struct Candidate {
 // The lane's work as a sequence of the places that call it.
 class Calls {
  public:
-  Calls(const WorkLane& lane, const Labels& labels) : work_(lane.work), labels_(labels), is_cut_(!lane.later.all().empty()) {
+  Calls(const WorkLane& lane, const Labels& labels)
+      : work_(lane.work), labels_(labels), is_cut_(!lane.later.all().empty()) {
     uint64_t ns = 0;
     for (uint32_t index = 0; index < work_.size(); ++index) {
       const Label& label = labels[work_[index].label()];
-      // Communication runs beside the rest, so its place in the order varies.
-      const bool is_aside = label.work_class == WorkClass::kCommunication;
+      // These run beside the rest, so their place in the order varies.
+      const bool is_aside = label.work_class == WorkClass::kCommunication ||
+                            work_[index].kind == WorkKind::kMigration;
       if (work_[index].starts_call && !is_aside) {
         places_.push_back(label.place);
         indices_.push_back(index);

@@ -4,7 +4,7 @@
 
 #include "analysis/steps/markers.h"
 #include "model/by_id.h"
-#include "model/host_series.h"
+#include "model/shared_names.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -21,6 +21,9 @@ WorkKind kind_of(const model::Kernel& kernel, uint64_t ns) {
 }
 
 WorkKind kind_of(const model::Copy& copy) {
+  if (copy.correlation == 0 && copy.source_memory == model::MemoryKind::kManaged) {
+    return WorkKind::kMigration;
+  }
   const bool crosses_the_bus =
       copy.kind == model::CopyKind::kHostToDevice || copy.kind == model::CopyKind::kDeviceToHost;
   if (!crosses_the_bus || copy.bytes == 0 || copy.graph != 0) return WorkKind::kCopy;
