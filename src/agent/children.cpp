@@ -6,10 +6,10 @@
 #include <cerrno>
 #include <csignal>
 
+#include "agent/child_environment.h"
 #include "agent/lifecycle.h"
 #include "agent/next_function.h"
 #include "agent/notices.h"
-#include "agent/sanitizer_options.h"
 
 namespace waveprof::agent {
 namespace {
@@ -53,8 +53,9 @@ int spawn_and_report(Spawn& spawn, pid_t* child, const char* program, Words envi
   pid_t own_child = 0;
   if (child == nullptr) child = &own_child;
   const model::Time before = notices::board() != nullptr ? nanoseconds() : 0;
-  const int error = with_sanitizer_options(
-      environment, [&](Words mended) { return spawn(child, program, rest..., mended); });
+  const int error = ChildEnvironment(program, environment).pass_to([&](Words mended) {
+    return spawn(child, program, rest..., mended);
+  });
   if (error == 0) notices::post(Kind::kRunsProgram, *child, before, program);
   return error;
 }

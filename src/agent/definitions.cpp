@@ -65,7 +65,10 @@ uint32_t add_row_locked(model::Table table, const void* row, size_t bytes) {
 }
 
 [[gnu::noinline]] uint32_t add_string(std::string_view text, uint64_t hash) {
-  if (part::header() == nullptr) return 0;
+  if (part::header() == nullptr) {
+    part::count_dropped(1);
+    return 0;
+  }
   const CriticalSection section(part::mutex());
   if (const uint32_t id = find_string(hash)) return id;
   text = text.substr(0, capture::kMaxTextBytes);
@@ -121,7 +124,7 @@ void warn(std::string_view text) {
 
 void count_loss(std::string_view name, uint64_t count) {
   capture::PartHeader* header = part::header();
-  if (header == nullptr || count == 0) return;
+  if (header == nullptr || count == 0) return part::count_dropped(count);
   const uint64_t id = index_of(intern(name));
   for (capture::LossCounter& counter : header->losses) {
     if (id == 0) break;

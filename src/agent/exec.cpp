@@ -5,11 +5,11 @@
 #include <cstdarg>
 
 #include "agent/agent.h"
+#include "agent/child_environment.h"
 #include "agent/lifecycle.h"
 #include "agent/next_function.h"
 #include "agent/notices.h"
 #include "agent/part.h"
-#include "agent/sanitizer_options.h"
 
 namespace waveprof::agent {
 namespace {
@@ -28,12 +28,13 @@ constinit NextFunction<int(const char*, Words, Words)> next_execvpe("execvpe");
 int call(auto& next, const char* program, Words arguments, Words environment) {
   using Kind = capture::Notice::Kind;
   const auto exec = [&](Words mended) { return next(program, arguments, mended); };
-  if (is_confined()) return with_sanitizer_options(environment, exec);
+  const ChildEnvironment child(program, environment);
+  if (is_confined()) return child.pass_to(exec);
   const pid_t pid = getpid();
   const bool had_voted = pid == own_pid() && withdraw_vote();
   part::mark_exec(true);
   notices::post(Kind::kRunsProgram, pid, 0, program);
-  const int result = with_sanitizer_options(environment, exec);
+  const int result = child.pass_to(exec);
   const KeptErrno kept;
   notices::post(Kind::kExecFailed, pid, 0);
   part::mark_exec(false);

@@ -39,6 +39,7 @@ void announce_leak_checker() {
 }
 
 void stay_out_of_child() {
+  notices::post(capture::Notice::Kind::kForkedConfined, recorded_pid, 0);
   recording = false;
   Stream::forget_all();
   part::forget();

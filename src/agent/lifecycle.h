@@ -19,6 +19,8 @@ WAVEPROF_EXPORT void set_exit_flusher(void (*flush)());
 pid_t own_pid();
 // Whether the program has taken a step towards a seccomp filter.
 bool is_confined();
+// Whether it has one. Then records that need a system call are dropped, and counted.
+bool has_seccomp_filter();
 
 // A new thread gets this from the one that creates it. It is for causal/sample_signal.cpp: if the
 // program believes that it blocks the sample signal, that one and those blocked with it.

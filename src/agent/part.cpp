@@ -10,6 +10,7 @@
 
 #include "agent/agent.h"
 #include "agent/fixed_text.h"
+#include "agent/lifecycle.h"
 #include "agent/part_file.h"
 #include "base/job.h"
 #include "base/secrets.h"
@@ -192,6 +193,7 @@ void restart_after_fork() {
 }
 
 PartHeader* header() {
+  if (has_seccomp_filter()) return nullptr;
   if (state == State::kPending) [[unlikely]] {
     const CriticalSection section(part_mutex);
     if (state == State::kPending) state = create_files() ? State::kOpen : State::kOff;

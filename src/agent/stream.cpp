@@ -114,6 +114,7 @@ void Stream::put_wide(Tag tag, uint32_t operand, uint64_t now) {
 }
 
 void Stream::close_all() {
+  if (has_seccomp_filter()) return;  // what the buffers hold is read from there
   const KeptErrno kept;
   const BlockedSignals blocked;
   while (Stream* stream = streams_of_thread) {

@@ -21,6 +21,7 @@ struct Notice {
     kSignalSent,      // to the process, by the one whose id is `value`
     kReaped,          // `value` has its parent's id above 32 bits of the signal that ended it, or 0
     kTracesItself,    // the program will use ptrace on its own threads, so nobody else may
+    kForkedConfined,  // it has a child in which the agent, for fear of seccomp, does nothing
   };
 
   model::Time time;

@@ -70,6 +70,7 @@ class Accounts {
   }
 
   void close() {
+    wait_for_those_told_to_end();
     keep_innermost_ranks();
     for (auto& [pid, account] : accounts_) add_announced_programs(account);
     for (auto& [pid, account] : accounts_) {
@@ -106,6 +107,10 @@ class Accounts {
       account.announced.push_back({notice.time, notice.text});
     } else if (notice.kind == Notice::Kind::kExecFailed && !account.announced.empty()) {
       account.announced.pop_back();
+    } else if (notice.kind == Notice::Kind::kForkedConfined) {
+      catalog_.count_loss("unrecorded_processes");
+      catalog_.add_note(
+          "the ranges and GPU work, if any, of a sandboxed program's forks are missing");
     } else if (notice.kind == Notice::Kind::kSignalSent) {
       account.signal_senders.insert(notice.value);
     } else if (notice.kind == Notice::Kind::kReaped) {
@@ -121,6 +126,17 @@ class Accounts {
     Account& account = of(name->pid);
     account.parts.push_back({stem, capture::read_part_header(stem)});
     if (account.parent_pid == 0) account.parent_pid = account.parts[0].header.parent_pid;
+  }
+
+  // A parent that signals its workers and exits may be gone before they are.
+  void wait_for_those_told_to_end() {
+    constexpr uint64_t kPatienceNs = 300'000'000;
+    const model::Time limit = capture::nanoseconds() + kPatienceNs;
+    for (auto& [pid, account] : accounts_) {
+      if (account.end != 0 || account.parts.empty() || account.signal_senders.empty()) continue;
+      while (is_running(pid) && capture::nanoseconds() < limit) usleep(1000);
+      if (!is_running(pid)) account.end = capture::nanoseconds();
+    }
   }
 
   // Under `srun torchrun`, torchrun has Slurm's rank, but only its workers are the job's ranks.

@@ -66,9 +66,11 @@ def test_a_program_with_its_own_process_group_reads_the_terminal(shell, rest):
     shell.expect("<0>")
 
 
-@pytest.mark.parametrize("wrapper", ["", "timeout 100"], ids=["our group", "its own"])
-def test_ctrl_c_ends_a_loop_and_the_capture_is_finished(shell, wrapper):
-    program = f"{wrapper} sh -c 'read line; echo ready; exec sleep 100'"
+@pytest.mark.parametrize("own_group", ["", "os.setpgid(0, 0)"], ids=["our group", "its own"])
+def test_ctrl_c_ends_a_loop_and_the_capture_is_finished(shell, own_group):
+    program = python(
+        f"{own_group}\nsignal.signal(2, signal.SIG_DFL); input(); print('ready'); time.sleep(100)"
+    )
     shell.type(f"for i in 1 2; do {RECORD} {program}; echo went on; done\ngo\n").expect("ready")
     shell.type("\x03")
     assert "went on" not in shell.expect("<130>")

@@ -142,3 +142,25 @@ def test_a_part_that_is_missing_is_named():
         assert f"the part {part.stem} is missing" in result["notes"]
         Path("aside").rename(part)
     assert summary("capture")["complete"]
+
+
+@EITHER_WAY
+def test_a_worker_that_its_parent_ends_and_does_not_wait_for(wrapper):
+    source = """
+        child = subprocess.Popen(["sh", "-c", "echo; read line"], stdin=-1, stdout=-1)
+        child.stdout.readline()
+        os.kill(child.pid, 15)
+        os._exit(0)
+    """
+    result = record_python(source, wrapper=wrapper)
+    assert (result["complete"], result["loss"], endings(result)) == (True, {}, [])
+
+
+def test_the_fork_of_a_sandboxed_program_is_not_taken_for_recorded():
+    source = """
+        no_new_privileges = 38
+        ctypes.CDLL(None).prctl(no_new_privileges, 1, 0, 0, 0)
+        os.wait() if os.fork() else work("unseen")
+    """
+    result = record_python(source)
+    assert (result["processes"], result["loss"]) == (2, {"unrecorded_processes": 1})

@@ -1,5 +1,7 @@
 """Real programs of many kinds give the same output and status, bare and recorded."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -76,6 +78,7 @@ print(signal.pthread_sigmask(signal.SIG_BLOCK, []), [signal.getsignal(n) for n i
 # The compiler's command, and what the program's parent sets.
 BUILDS = {
     "static": ("cc -static busy.c", ""),
+    "confined": ("cc confined.c", ""),
     "musl": ("musl-gcc busy.c", ""),
     "asan": ("cc -fsanitize=address busy.c", "ASAN_OPTIONS=detect_leaks=0"),
     "asan with its own defaults": (
@@ -129,6 +132,20 @@ def test_a_child_that_is_built_another_way(name):
     need(compile_command.split()[0])
     run(*compile_command.split(), "-pthread", "-o", Path("busy").resolve(), cwd=SOURCES)
     assert check_same(f"{variables} ../busy") == "done\n"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="chroot takes root")
+def test_a_child_that_cannot_reach_the_agent():
+    echo = shutil.which("echo")
+    for path in echo, *re.findall(r"/\S+", run("ldd", echo).stdout):
+        run("cp", "--parents", "--dereference", path, ".")
+    assert check_same(f"chroot .. {echo} done") == "done\n"
+
+
+def test_what_a_confined_program_cannot_record_is_counted():
+    run("cc", "-fPIC", "-o", "confined", SOURCES / "confined.c")
+    run(WAVEPROF, "record", "-d", "capture", "./confined")
+    assert summary("capture")["loss"]["dropped_records"] >= 2000
 
 
 def test_a_leak_checker_is_left_its_threads_where_sampling_would_trace_them():
