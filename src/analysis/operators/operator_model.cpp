@@ -28,8 +28,8 @@ struct Signature {
 class Models {
  public:
   Models() {
-    const metrics::YamlEntry file = read_data_file("operators/models.yaml");
-    for (const metrics::YamlEntry& entry : file.list()) add(entry);
+    const formats::YamlEntry file = read_data_file("operators/models.yaml");
+    for (const formats::YamlEntry& entry : file.list()) add(entry);
   }
 
   const Signature* find(std::string_view name) const {
@@ -43,11 +43,11 @@ class Models {
   }
 
  private:
-  void add(const metrics::YamlEntry& entry) {
+  void add(const formats::YamlEntry& entry) {
     entry.allow_only({"class", "operators", "let", "type", "flops", "bytes"});
     Model& model = models_.emplace_back();
     model.work_class = work_class_named(entry.required("class").text(), entry);
-    for (const metrics::YamlEntry& term : entry["let"].map()) {
+    for (const formats::YamlEntry& term : entry["let"].map()) {
       model.terms.emplace_back(term.key, metrics::parse_formula(term.text()));
     }
     if (entry["flops"]) {
@@ -56,7 +56,7 @@ class Models {
         model.terms.emplace_back(key, metrics::parse_formula(entry.required(key).text()));
       }
     }
-    for (const metrics::YamlEntry& group : entry.required("operators").map()) {
+    for (const formats::YamlEntry& group : entry.required("operators").map()) {
       const std::vector<std::string_view> inputs = split(group.key, " ");
       const Signature signature{&model, {inputs.begin(), inputs.end()}};
       for (const std::string_view name : split(group.text(), " ")) {

@@ -11,7 +11,7 @@ namespace {
 // A GPU with fewer of its model's compute units than this is a partition of one.
 constexpr double kWholeShare = 0.6;
 
-Peaks read_peaks(const metrics::YamlEntry& entry, double share) {
+Peaks read_peaks(const formats::YamlEntry& entry, double share) {
   const auto rate = [&](std::string_view key) {
     return entry[key] ? entry[key].number() * 1000 * share : 0;
   };
@@ -25,7 +25,7 @@ Peaks read_peaks(const metrics::YamlEntry& entry, double share) {
 }
 
 // Some systems call every chip "AMD Radeon Graphics".
-bool is_chip(const metrics::YamlEntry& entry, std::string_view architecture, uint32_t units) {
+bool is_chip(const formats::YamlEntry& entry, std::string_view architecture, uint32_t units) {
   return entry["architecture"] && architecture.starts_with(entry["architecture"].text()) &&
          entry["units"].number() == units;
 }
@@ -41,17 +41,17 @@ double Peaks::of_type(std::string_view type) const {
 }
 
 std::optional<Peaks> peaks_of(const model::Catalog& catalog, model::DeviceId id) {
-  static const metrics::YamlEntry file = read_data_file("operators/peaks.yaml");
+  static const formats::YamlEntry file = read_data_file("operators/peaks.yaml");
   const model::Device& device = catalog[id];
   const std::string name = to_upper(catalog[device.name]);
   const std::vector<std::string_view> words = split(name, " -_/");
   const auto is_in_name = [&](const std::string& word) { return std::ranges::count(words, word); };
-  const std::vector<metrics::YamlEntry>& entries = file.list();
-  auto found = std::ranges::find_if(entries, [&](const metrics::YamlEntry& entry) {
+  const std::vector<formats::YamlEntry>& entries = file.list();
+  auto found = std::ranges::find_if(entries, [&](const formats::YamlEntry& entry) {
     return std::ranges::all_of(entry["words"].texts(), is_in_name);
   });
   if (found == entries.end()) {
-    found = std::ranges::find_if(entries, [&](const metrics::YamlEntry& entry) {
+    found = std::ranges::find_if(entries, [&](const formats::YamlEntry& entry) {
       return is_chip(entry, catalog[device.architecture], device.compute_units);
     });
   }

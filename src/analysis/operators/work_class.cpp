@@ -17,7 +17,7 @@ constexpr std::string_view kClassNames[] = {
 
 class NameParts {
  public:
-  explicit NameParts(const metrics::YamlEntry& entry) {
+  explicit NameParts(const formats::YamlEntry& entry) {
     for (const std::string_view part : split(entry.text(), " ")) parts_.emplace_back(part);
   }
 
@@ -32,12 +32,12 @@ class NameParts {
 };
 
 struct KernelNames {
-  explicit KernelNames(const metrics::YamlEntry& file)
+  explicit KernelNames(const formats::YamlEntry& file)
       : library(file["library"]),
         converts_layout(file["converts_layout"]),
         float32_matrices(file["float32_matrices"]),
         tf32_matrices(file["tf32_matrices"]) {
-    for (const metrics::YamlEntry& entry : file["classes"].map()) {
+    for (const formats::YamlEntry& entry : file["classes"].map()) {
       classes.emplace_back(work_class_named(entry.key, entry), NameParts(entry));
     }
   }
@@ -55,7 +55,7 @@ std::string_view name_of(WorkClass work_class) {
   return kClassNames[static_cast<size_t>(work_class)];
 }
 
-WorkClass work_class_named(std::string_view name, const metrics::YamlEntry& where) {
+WorkClass work_class_named(std::string_view name, const formats::YamlEntry& where) {
   const auto* found = std::ranges::find(kClassNames, name);
   if (found == std::end(kClassNames)) where.reject("unknown class");
   return static_cast<WorkClass>(found - kClassNames);

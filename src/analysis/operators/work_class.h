@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace waveprof::metrics {
+namespace waveprof::formats {
 struct YamlEntry;
 }
 
@@ -27,7 +27,7 @@ enum class WorkClass : uint8_t {
 };
 
 std::string_view name_of(WorkClass work_class);
-WorkClass work_class_named(std::string_view name, const metrics::YamlEntry& where);
+WorkClass work_class_named(std::string_view name, const formats::YamlEntry& where);
 
 constexpr bool multiplies_matrices(WorkClass work_class) {
   return work_class >= WorkClass::kGemm && work_class <= WorkClass::kAttention;
