@@ -175,3 +175,9 @@ def test_overflow_samples_count_an_event():
     flags = ["--sample-hz", 0, "--sample-event", "perf::PAGE-FAULTS", 100]
     result = needs_perf(record(STACKS, "touch_pages", flags=flags))
     assert by_name(result["functions"])["touch_pages"]["self_samples"] == approx(200, abs=2)
+
+
+def test_short_processes_have_whole_stacks_and_names_though_they_are_mostly_in_the_loader():
+    result = needs_perf(record("sh", "-c", "for i in $(seq 300); do env -u A true; done"))
+    assert totals(result).get("[incomplete stack]", 0) < result["samples"] / 5
+    assert result["notes"] == []

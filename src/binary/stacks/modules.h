@@ -22,6 +22,7 @@ struct Module {
   bool is_waveprof = false;
   CallFrames frames;  // with the file's addresses
   PythonRuntime python;
+  uint64_t entry = 0;  // where a process would start, if that is known
 };
 
 class Modules {

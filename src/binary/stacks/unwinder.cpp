@@ -38,8 +38,12 @@ NativeStack Unwinder::unwind(Registers registers, Modules& modules, ProcessMemor
     frames_[count++] = {address,        registers.sp(), module->bias,
                         module->serial, in_python,      module->is_waveprof};
 
+    constexpr uint64_t kEntryBytes = 128;
+    const bool is_at_entry = address - module->entry < kEntryBytes;
     const Registers callee = registers;
     last = step(*module, address - module->bias, registers);
+    // The loader's first instructions have no call frame information.
+    if (last == Step::kLost && !was_interrupted && is_at_entry) last = Step::kOutermost;
     if (last == Step::kLost) last = guess_caller(registers = callee, was_interrupted);
   }
   stack.frames = {frames_.data(), count};

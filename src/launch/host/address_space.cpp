@@ -35,6 +35,7 @@ binary::Module module_of(const CodeMapping& mapping, const CodeFile& code) {
   if (!bias) return module;
   module.bias = *bias;
   module.frames = code.frames;
+  if (const uint64_t entry = code.file->header().entry) module.entry = *bias + entry;
   if (code.python.address != 0) {
     module.python = {*bias + code.python.address, code.python.minor_version};
   }

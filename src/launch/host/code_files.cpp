@@ -1,8 +1,10 @@
 #include "launch/host/code_files.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstring>
@@ -69,6 +71,24 @@ void load(CodeFile& code, const std::string& path, const std::string& readable_p
   }
 }
 
+// A path through a process's folder in /proc ends with the process, which may be at any moment.
+class HeldFile {
+ public:
+  explicit HeldFile(const std::string& path) : descriptor_(open(path.c_str(), O_PATH | O_CLOEXEC)) {
+    fstat(descriptor_, &status);
+  }
+  HeldFile(const HeldFile&) = delete;
+  HeldFile& operator=(const HeldFile&) = delete;
+  ~HeldFile() { close(descriptor_); }
+
+  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+
+  struct stat status{};  // zeros if there is no such file
+
+ private:
+  int descriptor_;
+};
+
 }  // namespace
 
 CodeFiles::CodeFiles(capture::SampleWriter& writer) : writer_(writer) {
@@ -87,14 +107,16 @@ const CodeFile& CodeFiles::of(const CodeMapping& mapping, Task task) {
   const std::string itself =
       fmt::format("{}/map_files/{:x}-{:x}", process, mapping.start, mapping.end);
   for (const std::string& path : {in_its_root, mapping.path, itself, process + "/exe"}) {
-    struct stat file{};
-    if (stat(path.c_str(), &file) != 0 || file.st_ino != mapping.inode) continue;
-    const int64_t changed = file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec;
-    return add({mapping.path, file.st_ino, changed}, path);
+    const HeldFile held(path);
+    if (held.status.st_ino != mapping.inode) continue;
+    const timespec changed = held.status.st_mtim;
+    return add({mapping.path, mapping.inode, changed.tv_sec * 1'000'000'000 + changed.tv_nsec},
+               held.path());
   }
   // A stacked file system can give the kernel's records another inode than it gives us.
-  return add({mapping.path, mapping.inode, 0},
-             maps_undeleted_file(task, mapping) ? in_its_root : "");
+  const HeldFile held(in_its_root);
+  if (maps_undeleted_file(task, mapping)) return add({mapping.path, mapping.inode, 0}, held.path());
+  return add({mapping.path, mapping.inode, -1}, "");  // another process may still lead to it
 }
 
 const CodeFile& CodeFiles::add(const Key& key, const std::string& readable_path) {
