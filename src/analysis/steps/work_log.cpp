@@ -143,15 +143,9 @@ WorkLane& WorkLog::host_lane(model::ProcessId process) {
 const WorkLog::RangeName& WorkLog::range_name(model::StringId name) {
   RangeName& known = at_id(range_names_, name);
   if (known.is_known) return known;
-  const std::optional<MarkerName> marker = parse_marker_name(catalog_[name]);
-  return known = {.common = marker ? catalog_.intern(std::string(marker->stem) + "N") : name,
-                  .is_known = true,
-                  .is_marker = marker.has_value(),
+  return known = {.is_known = true,
+                  .is_marker = parse_marker_name(catalog_[name]).has_value(),
                   .is_compilation = names_compilation(catalog_[name])};
-}
-
-model::StringId WorkLog::common_name(model::StringId range) {
-  return range_name(range).common;
 }
 
 // The outermost. A scope's parent has a lower id.

@@ -33,12 +33,9 @@ class WorkLog {
   bool is_on_cpu() const { return !has_gpu_work_; }
   const WorkLane* lane_of(model::DeviceId device) const;
   const std::map<model::ProcessId, ProcessMarks>& marks() const { return marks_; }
-  // For a range that marks a step, the name that it shares with the others: "ProfilerStep#N".
-  model::StringId common_name(model::StringId range);
 
  private:
   struct RangeName {
-    model::StringId common{};
     bool is_known = false;
     bool is_marker = false;
     bool is_compilation = false;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/call_tree.h"
+#include "analysis/steps/markers.h"
 #include "analysis/steps/work_log.h"
 #include "analysis/summary/busy_time.h"
 #include "analysis/summary/model_rows.h"
@@ -136,6 +137,7 @@ class Summarizer : public SummarySink {
     summary_.api = api_.by_name(catalog_);
     summary_.copies = copies_.by_name(catalog_);
     summary_.ranges = ranges_.by_name(catalog_);
+    give_markers_one_name();
     summary_.calls = calls_.by_name(catalog_);
     describe_samples();
     describe_gpus();
@@ -175,7 +177,18 @@ class Summarizer : public SummarySink {
   }
 
   Timings::Sums& sums_of(model::Domain domain, model::StringId name) {
-    return model::is_range(domain) ? ranges_[log_.common_name(name)] : timings_of(domain)[name];
+    return timings_of(domain)[name];
+  }
+
+  // Rows of one name are joined when the summary is settled. Without kernels or operators there are
+  // no steps, and a range that is called "step 7" is just a range.
+  void give_markers_one_name() {
+    for (Timing& range : summary_.ranges) {
+      const std::optional<MarkerName> marker = parse_marker_name(range.name);
+      if (marker && (!log_.totals.empty() || marker->stem.ends_with('#'))) {
+        range.name = std::string(marker->stem) + "N";
+      }
+    }
   }
 
   // A kernel counts for every scope around it, but once for a name that recurs on its path.
