@@ -132,7 +132,8 @@ def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dic
         return measure
 
     with ExitStack() as stack:
-        pipes = {name: start(tool, stack) for name, tool in {"none": [], **tools}.items()}
+        pipes = {"none": start([], stack)}
+        pipes.update({name: start(tool, stack) for name, tool in tools.items()})
         times = medians({name: connect(path, stack) for name, path in pipes.items()}, rounds=7)
     print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()))
     return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
@@ -143,7 +144,7 @@ def by_default(folder: Path, *flags: str) -> list[object]:
 
 
 def decode(folder: Path) -> None:
-    tools = {
+    tools: dict[str, list[object]] = {
         "waveprof": by_default(folder),
         "--no-sampling": by_default(folder, "--no-sampling"),
         "and --no-operators": by_default(folder, "--no-sampling", "--no-operators"),

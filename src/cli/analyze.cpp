@@ -159,6 +159,7 @@ class Analyze : public Command {
     const std::string path = output_path(format == "csv" ? "" : suffix);
     if (format == "db" || format == "csv") {
       std::vector<metrics::Results> results;
+      results.reserve(studies_.size());
       for (const Study& study : studies_) results.push_back(evaluate_each_kernel(study));
       (format == "db" ? report::write_analysis_database : report::write_analysis_csv)(results,
                                                                                       path);
@@ -186,8 +187,10 @@ class Analyze : public Command {
     for (const Study& study : studies_) render_views(study, add);
     if (shows_blocks_) {
       std::vector<metrics::Results> results;
-      for (const Study& study : studies_)
+      results.reserve(studies_.size());
+      for (const Study& study : studies_) {
         results.push_back(evaluate_blocks(study, flags_.look.most_kernels));
+      }
       add(report::render_blocks(results, flags_.look));
     }
     if (shows_overview_) {

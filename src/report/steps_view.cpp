@@ -63,7 +63,7 @@ std::string steps_text(const Summary& summary) {
     const analysis::GpuUse& gpu = summary.gpus[0];
     return gpu.split.compute_ns < gpu.busy_ns ? split_text(gpu.split, gpu.window_ns) : "";
   }
-  const std::string text = "\n" + headline(summary, *steps);
+  std::string text = "\n" + headline(summary, *steps);
   if (summary.model.is_on_cpu) return text;
   return text + split_text(steps->split, steps->mean_ns) + peak_text(*steps);
 }

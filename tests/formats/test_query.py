@@ -26,7 +26,7 @@ def answer_of(database, sql):
     with sqlite3.connect(database) as connection:
         cursor = connection.execute(sql)
         names = [column[0] for column in cursor.description]
-        return [dict(zip(names, row)) for row in cursor]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
 def as_set(rows):

@@ -2,7 +2,7 @@
 
     run_case.py NAME[-fixed] [FOLDER COUNT]
 
-With a folder, COUNT runs that start together get ready side by side, and then take turns on the GPU.
+With a folder, COUNT runs that start together get ready side by side, then take turns on the GPU.
 """
 
 import fcntl

@@ -1,4 +1,4 @@
-"""Trains a small model on the CPU. With an argument, it prints PyTorch's count of a step's FLOPs."""
+"""Trains a small model on the CPU. With an argument, prints PyTorch's count of a step's FLOPs."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Records real PyTorch on the CPU. WAVEPROF_TEST_PYTORCH lists the Pythons that have it, with ":"."""
+"""Records real PyTorch on the CPU. WAVEPROF_TEST_PYTORCH lists Pythons that have it, with ":"."""
 
 import os
 from pathlib import Path

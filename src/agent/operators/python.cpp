@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 namespace waveprof::agent {
@@ -24,7 +24,8 @@ void* python_symbol(const char* name) {
 bool PythonFrame::find_layout() {
   const auto runtime = reinterpret_cast<uintptr_t>(python_symbol("_PyRuntime"));
   if (runtime == 0) return false;
-  std::sscanf(PYTHON_CALL(const char*, Py_GetVersion), "3.%u", &version);  // NOLINT(cert-err34-c)
+  const char* const release = PYTHON_CALL(const char*, Py_GetVersion);  // such as "3.12.3 (..."
+  version = std::strtoul(release + 2, nullptr, 10);
   binary::OwnMemory memory;
   const std::optional<binary::PythonLayout> found =
       binary::PythonLayout::of({runtime, version}, memory);

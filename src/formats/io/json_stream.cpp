@@ -48,7 +48,7 @@ class Bracketed {
 uint64_t count_lines(std::string_view text) {
   uint64_t lines = 0;
   for (; text.size() >= kChunkBytes; text.remove_prefix(kChunkBytes)) {
-    lines += std::popcount(bytes_equal_to(text.data(), '\n'));
+    lines += std::popcount(bytes_equal_to(&text.front(), '\n'));
   }
   return lines + std::count(text.begin(), text.end(), '\n');
 }

@@ -198,6 +198,7 @@ void RocpdWriter::create_union_view(const std::string& name,
   std::vector<std::string> selects;
   for (const WrittenTable& table : tables) {
     std::vector<std::string> list;
+    list.reserve(all_columns.size());
     for (const std::string& column : all_columns) {
       list.push_back((has(table.columns, column) ? "" : "NULL AS ") + sql_name(column));
     }

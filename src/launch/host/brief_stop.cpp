@@ -74,7 +74,8 @@ void BriefStop::start_next_call() {
 
 // Any other stop is for a signal, which would have cut the transfer short without us too.
 bool BriefStop::continue_transfer(int status, const user_regs_struct& registers) {
-  if (status == kSyscallStop && (is_inside_call_ = !is_inside_call_)) {
+  if (status == kSyscallStop) is_inside_call_ = !is_inside_call_;
+  if (status == kSyscallStop && is_inside_call_) {
     ptrace(PTRACE_SYSCALL, task_.tid, nullptr, nullptr);
     return true;
   }

@@ -33,7 +33,7 @@ bool RocpdTables::is_new(const std::string& guid) {
 }
 
 void RocpdTables::add_database(const Input& input) {
-  const std::shared_ptr<const Database> database = input.open_database();
+  std::shared_ptr<const Database> database = input.open_database();
   DatabaseOpener open = [&input] { return input.open_database(); };
   if (databases_.size() < most_open_databases()) {
     Statement(*database, "PRAGMA cache_size = 8").run();  // each page is read once for a column

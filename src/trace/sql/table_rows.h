@@ -46,6 +46,7 @@ class DeclaredRows : public TableRows {
 
   std::vector<SqlColumn> columns() override {
     std::vector<SqlColumn> columns;
+    columns.reserve(table_.columns.size());
     for (const auto& column : table_.columns) {
       columns.push_back({std::string(column.name), std::string(column.type)});
     }

@@ -21,8 +21,8 @@ int main() {
   const float zero = 0;
   for (int step = 0; step < 5; ++step) {
     cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, kM, kN, kK, &one, a, kM, b, kK, &zero, c, kM);
-    cublasGemmStridedBatchedEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, 256, 128, 64, &one, a, CUDA_R_16F, 64,
-                               256 * 64, b, CUDA_R_16F, 64, 64 * 128, &zero, c, CUDA_R_16F, 256,
+    cublasGemmStridedBatchedEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, 256, 128, 64, &one, a, CUDA_R_16F,
+                               64, 256 * 64, b, CUDA_R_16F, 64, 64 * 128, &zero, c, CUDA_R_16F, 256,
                                256 * 128, 8, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     clear<<<1024, 256>>>(c);
     CHECK(cudaDeviceSynchronize());
