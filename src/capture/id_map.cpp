@@ -13,16 +13,20 @@ void IdMap::set(model::Table table, uint32_t local, uint32_t global) {
   ids[local] = global;
 }
 
+void IdMap::translate(const model::Column& column, std::byte* rows, size_t count,
+                      size_t row_bytes) {
+  if (column.type != model::Column::Type::kId) return;
+  const std::span<const uint32_t> ids = tables_[model::index_of(column.target)];
+  std::byte* field = rows + column.offset;
+  for (size_t i = 0; i < count; ++i, field += row_bytes) {
+    auto& id = *reinterpret_cast<uint32_t*>(field);
+    id = id < ids.size() ? ids[id] : undefined();
+  }
+}
+
 void IdMap::translate(const model::TableSchema& schema, std::byte* rows, size_t count) {
   for (const model::Column& column : schema.columns) {
-    if (column.type != model::Column::Type::kId) continue;
-    const std::span<const uint32_t> ids = tables_[model::index_of(column.target)];
-    const size_t row_bytes = schema.row_bytes;
-    std::byte* field = rows + column.offset;
-    for (size_t i = 0; i < count; ++i, field += row_bytes) {
-      auto& id = *reinterpret_cast<uint32_t*>(field);
-      id = id < ids.size() ? ids[id] : undefined();
-    }
+    translate(column, rows, count, schema.row_bytes);
   }
 }
 

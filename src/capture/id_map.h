@@ -16,6 +16,10 @@ class IdMap {
   // An id far beyond the known ones can only be damage, and is ignored.
   void set(model::Table table, uint32_t local, uint32_t global);
 
+  bool has(model::Table table, uint64_t local) const {
+    return local < tables_[model::index_of(table)].size();
+  }
+
   // An id that was never defined becomes "none", and is counted.
   uint32_t find(model::Table table, uint64_t local) {
     const std::vector<uint32_t>& ids = tables_[model::index_of(table)];
@@ -26,6 +30,7 @@ class IdMap {
     return model::StringId{find(model::Table::kStrings, local)};
   }
 
+  void translate(const model::Column& column, std::byte* rows, size_t count, size_t row_bytes);
   void translate(const model::TableSchema& schema, std::byte* rows, size_t count);
 
  private:

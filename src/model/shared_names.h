@@ -9,5 +9,7 @@ namespace waveprof::model {
 inline constexpr std::string_view kCollectingSeries = "gpu_collection";
 // A loss counter.
 inline constexpr std::string_view kUnseenMigration = "managed_allocations_without_page_migration";
+// A loss: the GPU may have been busy with kernels that it launched itself.
+inline constexpr std::string_view kUnseenGraphs = "graphs_whose_launches_by_the_gpu_are_missing";
 
 }  // namespace waveprof::model

@@ -1,8 +1,8 @@
 """usage: make_recordings.py FOLDER [NAME...]
 
-Makes what test_recordings.py reads, on a machine with an NVIDIA GPU, nvcc, ncu and PyTorch. To test
-that machine, set WAVEPROF_RECORDINGS=FOLDER for pytest. Nothing else may use the GPU meanwhile:
-kernels that wait for their turn fail the checks of timing."""
+Makes the recordings that the tests read, with an NVIDIA GPU, nvcc, ncu, PyTorch and JAX.
+To test that machine, set WAVEPROF_RECORDINGS=FOLDER for pytest. Nothing else may use the GPU
+meanwhile: kernels that wait for their turn fail the checks of timing."""
 
 import os
 import shutil
@@ -16,12 +16,18 @@ from support import run, waveprof  # noqa: E402
 
 SOURCES = Path(__file__).resolve().with_name("programs")
 TRAIN = ["python3", SOURCES / "train.py"]
+LABELS = ["python3", SOURCES / "labels.py"]
+TUTORIAL = ["python3", SOURCES.parents[2] / "examples/pytorch/train.py"]
 ONE_PASS = ["dram__bytes_read.sum", "dram__bytes_write.sum", "smsp__inst_executed.sum"]
 FLOPS = [f"smsp__sass_thread_inst_executed_op_f{op}_pred_on.sum" for op in ("add", "mul", "fma")]
 
 
 def record(*flags, status=0):
     return lambda out: waveprof("record", "-d", out, "--no-sampling", *flags, status=status)
+
+
+def by_default(*command):
+    return lambda out: waveprof("record", "-d", out, *command)
 
 
 def profile(*flags):
@@ -40,6 +46,13 @@ RECIPES = {
     "returned": record("--", "./endings", "return"),
     "train": record("--torch-trace", "--", *TRAIN),
     "train-by-torch.json": output_of(*TRAIN, "--profile"),
+    "labels-eager": by_default("--", *LABELS, "eager"),
+    "labels-graph": by_default("--", *LABELS, "graph"),
+    "labels-paused": by_default("--selected-regions", "--", *LABELS, "paused"),
+    "labels-compiled": by_default("--", *LABELS, "default"),
+    "tutorial-graph": by_default("--", *TUTORIAL, "normalize", "graph"),
+    "jax": by_default("--", "python3", SOURCES / "jax_mlp.py"),
+    "blas": by_default("--", "./blas"),
     "textbook": profile("--", "./textbook"),
     "textbook-by-ncu.csv": output_of(*NCU, ",".join(ONE_PASS), "./textbook"),
     "flops-by-ncu.csv": output_of(*NCU, ",".join(FLOPS), "./textbook"),
@@ -60,7 +73,7 @@ RECIPES = {
 
 
 def build(source):
-    run("nvcc", "-O2", "-arch=native", "-lineinfo", source, "-o", source.stem)
+    run("nvcc", "-O2", "-arch=native", "-lineinfo", source, "-lcublas", "-o", source.stem)
 
 
 def main(folder, names):

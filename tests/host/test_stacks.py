@@ -151,6 +151,11 @@ def test_time_off_the_cpu_is_measured():
     assert "sleeps" not in totals(result) or totals(result)["sleeps"] < 10
 
 
+def test_time_off_the_cpu_is_cut_to_a_window():
+    needs_perf(record("sleep", 0.6))
+    assert summary("capture", "--start", "300ms", "--end", "400ms")["blocked_ns"] == 100_000_000
+
+
 def test_time_off_the_cpu_follows_children():
     result = needs_perf(record("sh", "-c", "sleep 0.2 & sleep 0.2 & sleep 0.2 & wait"))
     assert result["blocked_ns"] > 0.59e9

@@ -153,3 +153,15 @@ def test_steps_are_counted_past_the_work_that_a_summary_keeps():
             file.write(row.format(name, number * 1000, number * 1000 + 900))
     steps = summary("kernel_trace.csv")["steps"]
     assert (steps["count"], steps["median_ns"], steps["idle_ns"]) == (600, 1_000_000, 100_000)
+
+
+def test_a_short_training_is_not_the_steady_state_of_a_long_evaluation():
+    program = Program()
+    for _ in range(3):
+        forward(program, layers=2)
+        with program.range("Optimizer.step#Adam.step"):
+            program.kernel("fused_adam", 300)
+    for _ in range(40):
+        forward(program)
+    steps = summary(program.write())["steps"]
+    assert (steps["median_ns"], steps["found_by"]) == (STEP_NS, "repetition")

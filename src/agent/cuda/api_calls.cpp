@@ -15,6 +15,7 @@
 #include "agent/cuda/migration.h"
 #include "agent/operators/operators.h"
 #include "base/variables.h"
+#include "model/shared_names.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -150,7 +151,7 @@ void count_device_graph(const Function& function, const void* params) {
                              : static_cast<const cuGraphInstantiateWithParams_params*>(params)
                                    ->instantiateParams->flags;
   if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) {
-    agent::count_loss("graphs_whose_launches_by_the_gpu_are_missing");
+    agent::count_loss(model::kUnseenGraphs);
   }
 }
 

@@ -40,6 +40,13 @@ struct Lines {
   bool is_in_compiler = false;
 };
 
+// Inductor's file also has wrappers that run in every step, such as that of CUDA graphs.
+bool is_compiler(std::string_view file, PyObject* code) {
+  if (file.ends_with("_dynamo/convert_frame.py")) return true;
+  return file.ends_with("_inductor/compile_fx.py") &&
+         text_attribute(code, "co_name").find("compile") != std::string::npos;
+}
+
 void take_frame(PyObject* frame, Lines& lines) {
   // The reference is never given back, so that the hashed address cannot become other code's.
   auto* code = PYTHON_CALL(PyObject*, PyFrame_GetCode, frame);
@@ -51,9 +58,7 @@ void take_frame(PyObject* frame, Lines& lines) {
       module_call = code;
     }
     // The code that is being traced runs inside the compiler, so only the lines outside it count.
-    if (file.ends_with("_dynamo/convert_frame.py") || file.ends_with("_inductor/compile_fx.py")) {
-      lines = {.is_in_compiler = true};
-    }
+    if (is_compiler(file, code)) lines = {.is_in_compiler = true};
     return;
   }
   const auto line = [&] {

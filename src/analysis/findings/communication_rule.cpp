@@ -6,7 +6,6 @@
 #include "analysis/findings/rules.h"
 #include "analysis/operators/collectives.h"
 #include "analysis/operators/wording.h"
-#include "analysis/steps/slow_steps.h"
 #include "base/units.h"
 
 namespace waveprof::analysis {
@@ -58,7 +57,7 @@ double exposed_without_waiting(const SteadyState& steady) {
   double least_share = 1;
   size_t ranks = 0;
   for (const WorkLane* lane : steady.lanes) {
-    const BusySplit split = WorkInTime(*lane, lane->steady, steady.labels).split;
+    const BusySplit& split = lane->steady_split;
     if (split.communication_ns == 0) continue;
     ++ranks;
     least_share =

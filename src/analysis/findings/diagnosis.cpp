@@ -4,6 +4,8 @@
 
 #include "analysis/findings/findings_table.h"
 #include "analysis/findings/rules.h"
+#include "base/parallel.h"
+#include "model/shared_names.h"
 #include "model/tee.h"
 #include "trace/link/linker.h"
 
@@ -59,17 +61,30 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
         "idle time is not judged where counters or PC samples were collected, as that "
         "stops the GPU around each kernel");
   }
-  if (clocks_disagree(log)) {
+  const auto judge_no_idle_time = [&](std::string_view reason) {
     std::fill(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1);
-    catalog.add_note(
-        "idle time is not judged: GPU work starts before its launch, so the clocks of "
-        "the host and the GPU disagree");
+    catalog.add_note("idle time is not judged: " + std::string(reason));
+  };
+  if (clocks_disagree(log)) {
+    judge_no_idle_time(
+        "GPU work starts before its launch, so the clocks of the host and the GPU disagree");
+  } else if (std::ranges::count(catalog.losses(), model::kUnseenGraphs, &model::Loss::name) > 0) {
+    judge_no_idle_time("the GPU may have been running graphs that it launched itself");
   }
   Diagnosis diagnosis{summary->finish()};
   const SteadyState steady(log, diagnosis.findings);
-  const IdleGaps gaps = explain_idle_gaps(activity, log.labels, steady.lanes, &WorkLane::steady);
-  diagnosis.idle =
-      explain_idle_gaps(activity, log.labels, gpu_lanes(log), &WorkLane::recorded).devices;
+  // The rules judge the steady state, and the page shows the whole run.
+  const std::vector<const WorkLane*> all_lanes = gpu_lanes(log);
+  IdleGaps gaps;
+  const auto explain = [&](size_t part) {
+    if (part == 0) {
+      gaps = explain_idle_gaps(activity, log.labels, steady.lanes, &WorkLane::steady);
+    } else {
+      diagnosis.idle =
+          explain_idle_gaps(activity, log.labels, all_lanes, &WorkLane::recorded).devices;
+    }
+  };
+  parallel_for(2, explain);
   if (!steady.lanes.empty()) {
     find_idle_problems(steady, activity, gaps);
     find_operator_problems(steady, gaps);

@@ -97,7 +97,8 @@ class GapExplainer {
       follow_thread(calls.subspan(first), submitted);
     }
     const uint64_t queued = gap.end - now_;
-    const bool is_copy = next.kind >= WorkKind::kCopy;
+    // A fill, or a copy within the GPU, is launched like a kernel.
+    const bool is_copy = labels_[next.label()].engine == Engine::kHostCopy;
     if (queued > kLaunchOverheadNs && !is_copy) {
       result_.queued_ns += queued;
       charge(IdleCause::kSynchronization, next.start);
@@ -178,7 +179,7 @@ class GapExplainer {
     const bool is_typical = time.start >= typical_.start && time.end <= typical_.end;
     if (longest.length() == 0 || (is_typical && time.length() > longest.length())) longest = time;
     const std::vector<Interval>& loading = activity_.of_thread[index_of(next_->thread)].loading;
-    if (const uint64_t ns = overlap(loading, time); ns > 0) {
+    if (const uint64_t ns = loading.empty() ? 0 : overlap(loading, time); ns > 0) {
       result_.loading_ns[index] += ns;
       result_.loading[next_->thread].push_back(time);
     }

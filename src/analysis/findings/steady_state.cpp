@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/steps/slow_steps.h"
 #include "base/units.h"
 
 namespace waveprof::analysis {
@@ -35,11 +34,10 @@ std::vector<const WorkLane*> lanes_that_matter(const WorkLog& log) {
 SteadyState::SteadyState(const WorkLog& log, std::vector<Finding>& findings)
     : labels(log.labels), lanes(lanes_that_matter(log)), findings_(findings) {
   for (const WorkLane* lane : lanes) {
-    const WorkInTime work(*lane, lane->steady, labels);
-    totals.insert(totals.end(), work.totals.all().begin(), work.totals.all().end());
-    split.compute_ns += work.split.compute_ns;
-    split.communication_ns += work.split.communication_ns;
-    split.copy_ns += work.split.copy_ns;
+    std::ranges::copy(lane->steady_totals.all(), std::back_inserter(totals));
+    split.compute_ns += lane->steady_split.compute_ns;
+    split.communication_ns += lane->steady_split.communication_ns;
+    split.copy_ns += lane->steady_split.copy_ns;
     for (const Interval& time : lane->steady) window_ns += time.length();
     steps += lane->steps ? lane->steps->steady_count : 0;
   }
@@ -100,7 +98,7 @@ std::string SteadyState::time_and_share(double total_ns) const {
 
 std::string SteadyState::count(uint64_t total, std::string_view noun) const {
   if (steps == 0) return format_counted(total, noun);
-  if (total < steps) return fmt::format("{} in {} steps", format_counted(total, noun), steps);
+  if (total < steps) return format_counted(total, noun) + " in " + format_counted(steps, "step");
   return format_counted(std::llround(share_of_one(static_cast<double>(total))), noun) + " a step";
 }
 

@@ -28,6 +28,10 @@ class SteadyState {
   uint64_t window_ns = 0;
   uint64_t steps = 0;  // 0 unless every lane has some
 
+  bool has_any(const auto& is_wanted) const {
+    return std::ranges::any_of(
+        totals, [&](const LabelTotal& total) { return is_wanted(labels[total.label]); });
+  }
   // In order, one lane after another.
   void for_each_call(const std::function<void(const OperatorCall&)>& visit) const;
   // The longest such piece of work in a typical step.

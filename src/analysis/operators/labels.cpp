@@ -32,10 +32,10 @@ WorkClass class_of(const Label& label) {
 
 LabelId Labels::of(const model::Copy& copy) {
   return find({copy.operation, catalog_.intern(name_of(copy.kind)), chip_of(copy.device),
-               engine_of(copy.kind), is_in_optimizer(copy.range)});
+               engine_of(copy.kind), is_in_optimizer(copy)});
 }
 
-LabelId Labels::add(const Key& key) {
+void Labels::add(const Key& key) {
   Label label{.kernel = key.kernel,
               .engine = key.engine,
               .is_in_optimizer = key.is_in_optimizer,
@@ -54,7 +54,7 @@ LabelId Labels::add(const Key& key) {
   const std::tuple place{operation.name, has_place ? operation.site : key.kernel, operation.flags};
   label.place = places_.try_emplace(place, places_.size()).first->second;
   labels_.push_back(label);
-  return ids_[key] = static_cast<LabelId>(labels_.size() - 1);
+  if (key.is_in_optimizer && has_place) at_id(is_optimizers_operation_, key.operation) = 1;
 }
 
 void Labels::add_operation(model::OperationId innermost, Label& label) {
@@ -90,29 +90,27 @@ bool Labels::is_modelled(model::StringId operator_name) {
   return *known;
 }
 
-model::DeviceId Labels::chip_of(model::DeviceId id) {
-  model::DeviceId& chip = at_id(chip_of_device_, id);
-  if (is_set(chip) || !is_set(id)) return chip;
+model::DeviceId Labels::first_of_its_kind(model::DeviceId id) {
   const auto kind_of = [this](model::DeviceId each) {
     const model::Device& device = catalog_[each];
     return std::tuple(device.name, device.architecture, device.compute_units);
   };
   for (const model::DeviceId known : chips_) {
-    if (kind_of(known) == kind_of(id)) return chip = known;
+    if (kind_of(known) == kind_of(id)) return known;
   }
-  return chip = chips_.emplace_back(id);
+  return chips_.emplace_back(id);
 }
 
-bool Labels::is_in_optimizer(model::ScopeId range) {
-  std::optional<bool>& known = at_id(is_in_optimizer_, range);
-  if (known) return *known;
-  // Ranges can nest without end, but an optimizer opens few.
-  constexpr int kDeepest = 8;
-  known = false;
-  for (int depth = 0; is_set(range) && depth < kDeepest; range = catalog_[range].parent, ++depth) {
-    if (names_optimizer_step(catalog_[catalog_[range].name])) known = true;
+// A scope's parent has a lower id.
+bool Labels::is_optimizers_range(model::ScopeId range) {
+  std::vector<uint8_t>& known = is_optimizers_range_;
+  while (known.size() <= index_of(range)) {
+    const model::Scope& scope = catalog_[static_cast<model::ScopeId>(known.size())];
+    const bool is_inside =
+        index_of(scope.parent) < known.size() && known[index_of(scope.parent)] != 0;
+    known.push_back(is_inside || names_optimizer_step(catalog_[scope.name]) ? 1 : 0);
   }
-  return *known;
+  return known[index_of(range)] != 0;
 }
 
 const Peaks* Labels::peaks_of(const Label& label) const {

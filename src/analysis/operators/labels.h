@@ -11,6 +11,8 @@
 #include "analysis/operators/operator_model.h"
 #include "analysis/operators/peaks.h"
 #include "analysis/summary/busy_time.h"
+#include "base/flat_index.h"
+#include "model/by_id.h"
 #include "model/events.h"
 
 namespace waveprof::analysis {
@@ -53,7 +55,7 @@ class Labels {
 
   LabelId of(const model::Kernel& kernel) {
     return find({kernel.operation, kernel.name, chip_of(kernel.device), Engine::kKernel,
-                 is_in_optimizer(kernel.range)});
+                 is_in_optimizer(kernel)});
   }
   LabelId of(const model::Copy& copy);
   // A call of an operator that runs on the CPU.
@@ -86,23 +88,39 @@ class Labels {
   };
 
   LabelId find(const Key& key) {
-    const auto found = ids_.find(key);
-    return found != ids_.end() ? found->second : add(key);
+    const auto [number, is_new] = numbers_.number(key);
+    if (is_new) add(key);
+    return LabelId{number};
   }
-  LabelId add(const Key& key);
+
+  model::DeviceId chip_of(model::DeviceId device) {
+    model::DeviceId& chip = model::at_id(chip_of_device_, device);
+    if (!is_set(chip) && is_set(device)) chip = first_of_its_kind(device);
+    return chip;
+  }
+
+  // The ranges around a graph's capture are not those around its replay, so an optimizer's
+  // operators are known from the eager steps that a capture needs before it.
+  bool is_in_optimizer(const auto& work) {
+    if (is_set(work.range) && is_optimizers_range(work.range)) return true;
+    return work.graph != 0 && model::at_id(is_optimizers_operation_, work.operation) != 0;
+  }
+
+  void add(const Key& key);
   void add_operation(model::OperationId innermost, Label& label);
-  model::DeviceId chip_of(model::DeviceId device);
-  bool is_in_optimizer(model::ScopeId range);
+  model::DeviceId first_of_its_kind(model::DeviceId device);
+  bool is_optimizers_range(model::ScopeId range);
 
   model::Catalog& catalog_;
   std::vector<Label> labels_;
-  std::unordered_map<Key, LabelId, HashOfKey> ids_;
+  FlatIndex<Key, HashOfKey> numbers_;
   std::map<std::pair<model::StringId, model::StringId>, OperatorWork> works_;
   std::unordered_map<model::StringId, trace::Site> sites_;
   std::unordered_map<model::StringId, KernelTraits> traits_;
   std::map<std::tuple<model::StringId, model::StringId, uint32_t>, uint32_t> places_;
-  std::vector<std::optional<bool>> is_modelled_;      // by name
-  std::vector<std::optional<bool>> is_in_optimizer_;  // by range
+  std::vector<std::optional<bool>> is_modelled_;  // by name
+  std::vector<uint8_t> is_optimizers_range_;
+  std::vector<uint8_t> is_optimizers_operation_;
   std::vector<model::DeviceId> chip_of_device_;
   std::vector<model::DeviceId> chips_;
   mutable std::map<model::DeviceId, std::optional<Peaks>> peaks_;

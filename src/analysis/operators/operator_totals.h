@@ -19,10 +19,9 @@ struct LabelTotal {
 // Takes memory and time for the labels that it is given, however many others there are.
 class LabelTotals {
  public:
-  void add(LabelId label, bool starts_call, uint64_t ns) {
-    const auto [place, is_new] = places_.try_emplace(label, totals_.size());
-    if (is_new) totals_.push_back({label});
-    LabelTotal& total = totals_[place->second];
+  [[gnu::always_inline]] void add(LabelId label, bool starts_call, uint64_t ns) {
+    LabelTotal& total = model::at_id(totals_, LabelId{places_.number(label).first});
+    total.label = label;
     total.calls += starts_call ? 1 : 0;
     ++total.pieces;
     total.ns += ns;
@@ -31,7 +30,7 @@ class LabelTotals {
   std::span<const LabelTotal> all() const { return totals_; }
 
  private:
-  std::unordered_map<LabelId, size_t> places_;
+  FlatIndex<LabelId> places_;
   std::vector<LabelTotal> totals_;
 };
 

@@ -87,6 +87,9 @@ struct WorkLane {
   std::vector<Interval> recorded;  // from the first work to the last, without `unrecorded`
   std::vector<Interval> steady;    // the same for the steady steps; without steps, `recorded`
 
+  LabelTotals steady_totals;
+  BusySplit steady_split;
+
   // The work that starts in `time`.
   std::span<const GpuWork> work_in(Interval time) const {
     const GpuWork* first = std::ranges::lower_bound(work, time.start, {}, &GpuWork::start);

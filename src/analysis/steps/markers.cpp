@@ -21,6 +21,10 @@ bool names_compilation(std::string_view name) {
          name.starts_with("_compile (") || name.starts_with("entire_frame_compile");
 }
 
+bool names_tuning(std::string_view name) {
+  return name.starts_with("TSL:XlaCompile:") || names_compilation(name);
+}
+
 bool names_data_loading(std::string_view name) {
   return name.starts_with("enumerate(DataLoader)");
 }

@@ -17,6 +17,8 @@ std::optional<MarkerName> parse_marker_name(std::string_view name);
 
 // Whether a range of this name shows that torch.compile is at work.
 bool names_compilation(std::string_view name);
+// A compiler may run kernels meanwhile, on any thread, to choose among them.
+bool names_tuning(std::string_view name);
 
 // Whether a range is the data loader's fetching of a batch.
 bool names_data_loading(std::string_view name);

@@ -28,35 +28,53 @@ struct Candidate {
 // The lane's work as a sequence of the places that call it.
 class Calls {
  public:
-  Calls(const WorkLane& lane, const Labels& labels)
+  Calls(const WorkLane& lane, std::span<const Interval> tunings, const Labels& labels)
       : work_(lane.work), labels_(labels), is_cut_(!lane.later.all().empty()) {
+    places_.reserve(work_.size());
+    indices_.reserve(work_.size());
+    weights_.reserve(work_.size() + 1);
     uint64_t ns = 0;
     for (uint32_t index = 0; index < work_.size(); ++index) {
-      const Label& label = labels[work_[index].label()];
+      const GpuWork& work = work_[index];
+      while (!tunings.empty() && tunings[0].end <= work.start) tunings = tunings.subspan(1);
+      if (!tunings.empty() && tunings[0].start <= work.start) continue;
+      const Label& label = labels[work.label()];
       // These run beside the rest, so their place in the order varies.
-      const bool is_aside = label.work_class == WorkClass::kCommunication ||
-                            work_[index].kind == WorkKind::kMigration;
-      if (work_[index].starts_call && !is_aside) {
+      if (label.work_class == WorkClass::kCommunication || work.kind == WorkKind::kMigration) {
+        continue;
+      }
+      has_optimizer_ |= label.is_in_optimizer;
+      if (work.starts_call) {
         places_.push_back(label.place);
         indices_.push_back(index);
         weights_.push_back(ns);
       }
-      if (!is_aside) ns += work_[index].ns();
+      ns += work.ns();
     }
     weights_.push_back(ns);
   }
 
   std::optional<Repetition> find() const {
-    const Positions ends = ends_of_optimizer();
-    if (ends.size() > 1) return describe(period_between(one_for_each_repeat(ends)), "optimizer");
-    if (!ends.empty()) return std::nullopt;
+    const Positions ends = has_optimizer_ ? ends_of_optimizer() : Positions{};
+    if (ends.empty()) return by_repetition();
+    if (ends.size() == 1) return std::nullopt;
+    const Period period = period_between(one_for_each_repeat(ends));
+    std::optional<Repetition> later = is_followed_by_more(period) ? by_repetition() : std::nullopt;
+    return later ? later : describe(period, "optimizer");
+  }
+
+ private:
+  std::optional<Repetition> by_repetition() const {
     std::vector<Candidate> candidates;
     for (Period& period : find_periods(places_, weights_, is_cut_)) {
       Candidate candidate{std::move(period)};
       const uint32_t end = candidate.period.typical_end();
       candidate.content = content_of(end - candidate.period.length, end);
       candidate.weight = regular_weight(candidate.period, weights_);
-      if (could_be_steps(candidate)) candidates.push_back(std::move(candidate));
+      // A loop of tuning can take more of the GPU than all the steps after it.
+      if (could_be_steps(candidate) && !is_followed_by_more(candidate.period)) {
+        candidates.push_back(std::move(candidate));
+      }
     }
     if (candidates.empty()) return std::nullopt;
     // Layers repeat too, but a step has more kinds of work than any of its parts.
@@ -71,7 +89,6 @@ class Calls {
     return describe(best->period, "repetition");
   }
 
- private:
   const GpuWork& work_at(uint32_t position) const { return work_[indices_[position]]; }
   const Label& label_at(uint32_t position) const { return labels_[work_at(position).label()]; }
 
@@ -131,12 +148,18 @@ class Calls {
     return inner.content.has_host_copy && inner.content.places.size() >= kRichPlaces;
   }
 
+  uint64_t weight_of(const Period& period) const {
+    return weights_[period.ends.back()] - weights_[period.start];
+  }
+
+  bool is_followed_by_more(const Period& period) const {
+    return weights_.back() - weights_[period.ends.back()] > weight_of(period);
+  }
+
   // Otherwise what is set apart as start-up would be the program.
   bool is_the_main_work(const Candidate& candidate) const {
-    const uint64_t end = weights_[candidate.period.ends.back()];
-    const uint64_t inside = end - weights_[candidate.period.start];
-    if (weights_.back() - end > inside) return false;
-    return candidate.content.places.size() >= kRichPlaces || 2 * inside >= weights_.back();
+    return candidate.content.places.size() >= kRichPlaces ||
+           2 * weight_of(candidate.period) >= weights_.back();
   }
 
   // Where modules are not known, the layers of a single pass look like steps.
@@ -169,6 +192,7 @@ class Calls {
   std::span<const GpuWork> work_;
   const Labels& labels_;
   bool is_cut_;
+  bool has_optimizer_ = false;
   SpillVector<uint32_t> places_;
   SpillVector<uint32_t> indices_;  // into work_
   SpillVector<uint64_t> weights_;  // the GPU time before each call
@@ -176,8 +200,9 @@ class Calls {
 
 }  // namespace
 
-std::optional<Repetition> find_repetition(const WorkLane& lane, const Labels& labels) {
-  return Calls(lane, labels).find();
+std::optional<Repetition> find_repetition(const WorkLane& lane, std::span<const Interval> tunings,
+                                          const Labels& labels) {
+  return Calls(lane, tunings, labels).find();
 }
 
 }  // namespace waveprof::analysis

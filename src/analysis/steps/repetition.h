@@ -12,6 +12,8 @@ struct Repetition {
   std::vector<model::Time> edges;
 };
 
-std::optional<Repetition> find_repetition(const WorkLane& lane, const Labels& labels);
+// Work that starts in `tunings`, which are in order and apart, is no part of a step.
+std::optional<Repetition> find_repetition(const WorkLane& lane, std::span<const Interval> tunings,
+                                          const Labels& labels);
 
 }  // namespace waveprof::analysis

@@ -106,8 +106,9 @@ uint64_t count_later_steps(const WorkLane& lane, Interval step, const Labels& la
   return count;
 }
 
-std::optional<Steps> repeated_steps(const WorkLane& lane, const Labels& labels) {
-  const std::optional<Repetition> found = find_repetition(lane, labels);
+std::optional<Steps> repeated_steps(const WorkLane& lane, const ProcessMarks& marks,
+                                    const Labels& labels) {
+  const std::optional<Repetition> found = find_repetition(lane, marks.tunings, labels);
   if (!found) return std::nullopt;
   Steps steps{found->found_by};
   for (size_t i = 1; i < found->edges.size(); ++i) {
@@ -223,7 +224,7 @@ void find_steady_state(WorkLane& lane, const ProcessMarks& marks, const Labels& 
     lane.steady = lane.recorded = without({&whole, 1}, lane.unrecorded);
   }
   lane.steps = marked_steps(lane, marks, labels.catalog());
-  if (!lane.steps) lane.steps = repeated_steps(lane, labels);
+  if (!lane.steps) lane.steps = repeated_steps(lane, marks, labels);
   if (!lane.steps) return;
   judge(*lane.steps, lane, marks);
   if (lane.steps->steady_count == 0 || lane.steps->median_ns == 0) return lane.steps.reset();

@@ -8,13 +8,15 @@ namespace waveprof::analysis {
 struct ProcessMarks {
   std::vector<Marker> markers;
   std::vector<model::Time> compilations;
+  std::vector<Interval> tunings;
   std::vector<std::pair<model::Time, bool>> collection;  // when it paused, and when it resumed
 
   // Nothing if it never paused. They may begin at 0 or last for ever.
   std::vector<Interval> pauses() const;
 };
 
-// Fills in the lane's last four members. Its work and the marks must be in order of time.
+// Fills in the lane's steps and its recorded and steady times. Its work and the marks must be in
+// order of time.
 void find_steady_state(WorkLane& lane, const ProcessMarks& marks, const Labels& labels);
 
 }  // namespace waveprof::analysis

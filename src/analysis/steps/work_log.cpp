@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/steps/markers.h"
+#include "analysis/steps/slow_steps.h"
 #include "model/by_id.h"
 #include "model/shared_names.h"
 
@@ -20,7 +21,7 @@ WorkKind kind_of(const model::Kernel& kernel, uint64_t ns) {
   return ns < kTinyKernelNs ? WorkKind::kTinyKernel : WorkKind::kKernel;
 }
 
-WorkKind kind_of(const model::Copy& copy) {
+WorkKind kind_of(const model::Copy& copy, uint64_t /*ns*/) {
   if (copy.correlation == 0 && copy.source_memory == model::MemoryKind::kManaged) {
     return WorkKind::kMigration;
   }
@@ -33,7 +34,11 @@ WorkKind kind_of(const model::Copy& copy) {
   return is_pageable ? WorkKind::kPageableCopy : WorkKind::kCopy;
 }
 
-float workgroups_of(const model::Kernel& kernel) {
+float size_of(const model::Copy& copy) {
+  return static_cast<float>(copy.bytes);
+}
+
+float size_of(const model::Kernel& kernel) {
   const double group_size = 1.0 * kernel.workgroup.x * kernel.workgroup.y * kernel.workgroup.z;
   if (group_size == 0) return 0;
   return static_cast<float>(1.0 * kernel.grid_x * kernel.grid_y * kernel.grid_z / group_size);
@@ -53,15 +58,38 @@ void demote_short_runs(std::span<GpuWork> work) {
 
 }  // namespace
 
-const Label& WorkLog::add_gpu_work(const auto& row, uint64_t ns, WorkKind kind, float size) {
+inline bool WorkLog::count(WorkLane& lane, LabelId label, bool starts_call, model::Time start,
+                           uint64_t ns) {
+  LabelTotal& total = at_id(totals, label);
+  total.label = label;
+  total.calls += starts_call ? 1 : 0;
+  ++total.pieces;
+  total.ns += ns;
+  if (ns == 0) return false;
+  if (start < lane.kept_until) {
+    // Copies may come after the kernels, so there is room for as many again.
+    const size_t kept = lane.work.size();
+    if (kept != most_kept_ && kept / 2 < most_kept_) return true;
+    lane.kept_until = start;
+  }
+  lane.later.add(label, starts_call, ns);
+  return false;
+}
+
+const Label& WorkLog::add_gpu_work(const auto& row, uint64_t ns) {
   has_gpu_work_ = true;
   WorkLane*& lane = at_id(of_device_, row.device);
   if (lane == nullptr) lane = &lanes.emplace_back(row.device, catalog_[row.device].process);
   const LabelId id = labels.of(row);
   const Label& label = labels[id];
-  add_work(*lane, GpuWork{row.start, row.start + ns, static_cast<uint32_t>(row.correlation),
-                          row.thread, size, index_of(id), kind, label.starts_call(row.marks)});
+  const bool starts_call = label.starts_call(row.marks);
+  if (count(*lane, id, starts_call, row.start, ns)) {
+    lane->work.push_back(GpuWork{row.start, row.start + ns, static_cast<uint32_t>(row.correlation),
+                                 row.thread, size_of(row), index_of(id), kind_of(row, ns),
+                                 starts_call});
+  }
   if (label.work_class == WorkClass::kCommunication) lane->communication.add(id, true, ns);
+  if (!is_set(row.range)) return label;
   if (const model::StringId marker = marker_around(row.range); is_set(marker)) {
     Interval& time = lane->of_marker.try_emplace(marker, row.start, row.end).first->second;
     time = {std::min(time.start, row.start), std::max(time.end, row.end)};
@@ -70,27 +98,11 @@ const Label& WorkLog::add_gpu_work(const auto& row, uint64_t ns, WorkKind kind, 
 }
 
 const Label& WorkLog::add(const model::Kernel& kernel, uint64_t ns) {
-  return add_gpu_work(kernel, ns, kind_of(kernel, ns), workgroups_of(kernel));
+  return add_gpu_work(kernel, ns);
 }
 
 const Label& WorkLog::add(const model::Copy& copy, uint64_t ns) {
-  return add_gpu_work(copy, ns, kind_of(copy), static_cast<float>(copy.bytes));
-}
-
-void WorkLog::add_work(WorkLane& lane, const GpuWork& work) {
-  LabelTotal& total = at_id(totals, work.label());
-  total.label = work.label();
-  total.calls += work.starts_call ? 1 : 0;
-  ++total.pieces;
-  total.ns += work.ns();
-  if (work.ns() == 0) return;
-  // Copies may come after the kernels, so there is room for as many again.
-  const size_t kept = lane.work.size();
-  if (kept == most_kept_ || kept / 2 >= most_kept_) {
-    lane.kept_until = std::min(lane.kept_until, work.start);
-  }
-  if (work.start < lane.kept_until) return lane.work.push_back(work);
-  lane.later.add(work.label(), work.starts_call, work.ns());
+  return add_gpu_work(copy, ns);
 }
 
 void WorkLog::add(std::span<const model::Span> spans) {
@@ -106,9 +118,10 @@ void WorkLog::add(std::span<const model::Span> spans) {
 
 void WorkLog::add_range(const model::Span& span) {
   const RangeName& name = range_name(span.name);
-  if (!name.is_marker && !name.is_compilation) return;
+  if (!name.is_marker && !name.is_tuning) return;
   ProcessMarks& marks = marks_[catalog_[span.thread].process];
   if (name.is_compilation) marks.compilations.push_back(span.start);
+  if (name.is_tuning && span.end > span.start) marks.tunings.push_back({span.start, span.end});
   if (name.is_marker && span.end > span.start) {
     marks.markers.push_back({{span.start, span.end}, span.name});
   }
@@ -122,9 +135,12 @@ void WorkLog::add_host_operator(const model::Span& span) {
                                       .details = call.details,
                                       .site = call.site,
                                       .flags = is_backward ? model::Operation::kBackward : 0}));
-    add_work(host_lane(catalog_[call.thread].process),
-             GpuWork{call.start, std::max(call.start, call.end), 0, call.thread, 0, index_of(label),
-                     WorkKind::kKernel, true});
+    WorkLane& lane = host_lane(catalog_[call.thread].process);
+    const model::Time end = std::max(call.start, call.end);
+    if (count(lane, label, true, call.start, end - call.start)) {
+      lane.work.push_back(
+          GpuWork{call.start, end, 0, call.thread, 0, index_of(label), WorkKind::kKernel, true});
+    }
   }
 }
 
@@ -145,7 +161,8 @@ const WorkLog::RangeName& WorkLog::range_name(model::StringId name) {
   if (known.is_known) return known;
   return known = {.is_known = true,
                   .is_marker = parse_marker_name(catalog_[name]).has_value(),
-                  .is_compilation = names_compilation(catalog_[name])};
+                  .is_compilation = names_compilation(catalog_[name]),
+                  .is_tuning = names_tuning(catalog_[name])};
 }
 
 // The outermost. A scope's parent has a lower id.
@@ -174,6 +191,7 @@ void WorkLog::finish() {
   for (auto& [process, marks] : marks_) {
     std::ranges::sort(marks.markers, {}, [](const Marker& each) { return each.time.start; });
     std::ranges::sort(marks.compilations);
+    merge_intervals(marks.tunings);
     std::ranges::sort(marks.collection);
     if (is_on_cpu() && !marks.markers.empty()) host_lane(process);
   }
@@ -189,6 +207,9 @@ void WorkLog::finish() {
     if (is_set(lane.process) || !lane.work.empty()) {
       find_steady_state(lane, marks_[lane.process], labels);
     }
+    WorkInTime steady(lane, lane.steady, labels);
+    lane.steady_totals = std::move(steady.totals);
+    lane.steady_split = steady.split;
   }
 }
 

@@ -39,10 +39,12 @@ class WorkLog {
     bool is_known = false;
     bool is_marker = false;
     bool is_compilation = false;
+    bool is_tuning = false;
   };
 
-  const Label& add_gpu_work(const auto& row, uint64_t ns, WorkKind kind, float size);
-  void add_work(WorkLane& lane, const GpuWork& work);
+  const Label& add_gpu_work(const auto& row, uint64_t ns);
+  // Adds it to the totals, and says whether the lane should keep it.
+  bool count(WorkLane& lane, LabelId label, bool starts_call, model::Time start, uint64_t ns);
   void add_range(const model::Span& span);
   void add_host_operator(const model::Span& span);
   WorkLane& host_lane(model::ProcessId process);

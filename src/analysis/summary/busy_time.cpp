@@ -50,15 +50,14 @@ BusySplit BusySweep::split(uint64_t most_ns) const {
 }
 
 void BusyTime::retire_all_but(size_t count) {
-  if (!std::ranges::is_sorted(recent_, {}, &Recent::start)) {
-    std::ranges::stable_sort(recent_, {}, &Recent::start);
-  }
-  const size_t retired = recent_.size() - count;
-  for (const Recent& each : std::span(recent_).first(retired)) {
-    retired_.add(each.start, each.start + each.ns, each.kind);
-    retired_until_ = each.start;
-  }
-  recent_.erase(recent_.begin(), recent_.begin() + static_cast<ptrdiff_t>(retired));
+  if (!std::exchange(is_sorted_, true)) std::ranges::stable_sort(recent_, {}, &Recent::start);
+  const std::span<const Recent> retired(recent_.begin(), recent_.size() - count);
+  if (retired.empty()) return;
+  BusySweep sweep = retired_;  // a copy can stay in registers
+  for (const Recent& each : retired) sweep.add(each.start, each.start + each.ns, each.kind);
+  retired_ = sweep;
+  retired_until_ = retired.back().start;
+  recent_.erase_from(std::copy(recent_.end() - count, recent_.end(), recent_.begin()));
 }
 
 BusySplit BusyTime::split() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/summary/gpu_rows.h"
+#include "base/spill_vector.h"
 
 namespace waveprof::analysis {
 
@@ -30,7 +31,9 @@ enum class Busy : uint8_t { kCompute, kCommunication, kCopy };
 class BusySweep {
  public:
   void add(model::Time start, model::Time end, Busy kind) {
-    for (size_t level = model::index_of(kind); level < kLevels; ++level) {
+#pragma GCC unroll 3
+    for (size_t level = 0; level < kLevels; ++level) {
+      if (level < model::index_of(kind)) continue;
       covered_[level] += end - std::min(end, std::max(start, until_[level]));
       until_[level] = std::max(until_[level], end);
     }
@@ -59,6 +62,7 @@ class BusyTime {
       ++late_;
       return retired_.add_late(end - start, kind);
     }
+    is_sorted_ &= recent_.empty() || recent_.back().start <= start;
     recent_.push_back(Recent{start, end - start, kind});
     if (recent_.size() == 2 * kKept) retire_all_but(kKept);
   }
@@ -80,7 +84,8 @@ class BusyTime {
 
   void retire_all_but(size_t count);
 
-  std::vector<Recent> recent_;
+  SpillVector<Recent> recent_;
+  bool is_sorted_ = true;
   BusySweep retired_;
   model::Time retired_until_ = 0;
   Interval window_{~model::Time{0}, 0};

@@ -158,10 +158,9 @@ ModelRows model_rows(const WorkLog& log) {
       rows.collectives.push_back(std::move(row));
     }
     if (!lane.steps) continue;
-    const WorkInTime steady(lane, lane.steady, log.labels);
-    StepTimes& times = rows.steps.emplace_back(time_steps(*lane.steps, steady.split));
+    StepTimes& times = rows.steps.emplace_back(time_steps(*lane.steps, lane.steady_split));
     times.slow = slow_steps_of(lane, *lane.steps, log.labels);
-    for (const OperatorTotal& total : total_by_operator(log.labels, steady.totals.all())) {
+    for (const OperatorTotal& total : total_by_operator(log.labels, lane.steady_totals.all())) {
       const Effort effort = total.effort().divided_by(lane.steps->steady_count);
       maker.add(total, &WorkRow::step, effort);
       times.effort += effort;

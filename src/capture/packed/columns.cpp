@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <utility>
 
 #include "base/text.h"
 
@@ -14,6 +16,7 @@ using model::Column;
 
 constexpr size_t kColumnHeaderBytes = 9;  // the first value, and how many byte planes follow
 constexpr size_t kMaxColumns = 256;
+constexpr size_t kMostPlanes = sizeof(uint64_t);
 constexpr size_t kPieceRows = 256;  // few enough to stay in the cache from decoding to their use
 
 uint64_t zigzag(uint64_t difference) {
@@ -63,26 +66,45 @@ uint64_t take_differences(const Column column, const std::byte* rows, size_t row
 // A column of a block that is being decoded.
 struct StoredColumn {
   Column column;
-  uint64_t value;  // in the row before
-  std::string_view planes;
+  uint64_t value;    // in the row before
+  const char* next;  // that row's successor in the first plane
+  size_t planes;
+  size_t plane_bytes;
 };
 
-void decode_piece(StoredColumn& stored, size_t block_rows, size_t first_row, size_t count,
-                  std::byte* rows, size_t row_bytes) {
-  uint64_t differences[kPieceRows] = {};
-  for (size_t plane = 0; plane * block_rows < stored.planes.size(); ++plane) {
-    const char* bytes = &stored.planes[plane * block_rows + first_row];
-    for (size_t i = 0; i < count; ++i)
-      differences[i] |= uint64_t{static_cast<unsigned char>(bytes[i])} << plane * 8;
-  }
+// Most of the time of reading a capture is spent here, so each case gets a loop of its own.
+template <class Value, bool kIsEnd, size_t kPlanes>
+void decode_piece(StoredColumn& stored, std::byte* rows, size_t count, size_t row_bytes) {
   const Column column = stored.column;
+  const auto* bytes = reinterpret_cast<const unsigned char*>(stored.next);
+  const size_t plane_bytes = stored.plane_bytes;
   uint64_t value = stored.value;
   for (size_t i = 0; i < count; ++i, rows += row_bytes) {
-    if (column.type == Column::Type::kEndTime) value = start_before(column, rows);
-    value += unzigzag(differences[i]);
-    column.store(rows, value);
+    uint64_t difference = 0;
+#pragma GCC unroll 8
+    for (size_t plane = 0; plane != kPlanes; ++plane) {
+      difference |= uint64_t{bytes[plane * plane_bytes + i]} << plane * 8;
+    }
+    value = (kIsEnd ? start_before(column, rows) : value) + unzigzag(difference);
+    const auto field = static_cast<Value>(value);
+    std::memcpy(rows + column.offset, &field, sizeof field);
   }
   stored.value = value;
+  stored.next += kPlanes > 0 ? count : 0;
+}
+
+template <class Value, bool kIsEnd, size_t... kPlanes>
+constexpr auto by_planes(std::index_sequence<kPlanes...> /*counts*/) {
+  return std::array{&decode_piece<Value, kIsEnd, kPlanes>...};
+}
+
+auto decoder_of(const StoredColumn& stored) {
+  constexpr std::make_index_sequence<kMostPlanes + 1> kCounts;
+  static constexpr auto kEnds = by_planes<uint64_t, true>(kCounts);
+  static constexpr auto kWide = by_planes<uint64_t, false>(kCounts);
+  static constexpr auto kNarrow = by_planes<uint32_t, false>(kCounts);
+  if (stored.column.type == Column::Type::kEndTime) return kEnds[stored.planes];
+  return (stored.column.size == sizeof(uint64_t) ? kWide : kNarrow)[stored.planes];
 }
 
 }  // namespace
@@ -140,8 +162,10 @@ std::optional<StoredTable> StoredTable::parse(std::string_view line) {
   return table;
 }
 
-bool StoredTable::decode(std::string_view bytes, size_t count, const OnRows& on_rows) const {
+bool StoredTable::decode(std::string_view bytes, size_t count, IdMap& ids,
+                         const OnRows& on_rows) const {
   const size_t row_bytes = schema_->row_bytes;
+  const bool are_events = !schema_->in_catalog();
   std::vector<std::byte> constants(row_bytes);
   std::vector<StoredColumn> varying;
   for (const Column* column : columns_) {
@@ -150,13 +174,15 @@ bool StoredTable::decode(std::string_view bytes, size_t count, const OnRows& on_
     bytes.copy(reinterpret_cast<char*>(&first), sizeof first);
     const size_t plane_count = static_cast<unsigned char>(bytes[sizeof first]);
     const std::string_view planes = bytes.substr(kColumnHeaderBytes, plane_count * count);
-    if (plane_count > 8 || planes.size() < plane_count * count) return false;
+    if (plane_count > kMostPlanes || planes.size() < plane_count * count) return false;
     bytes.remove_prefix(kColumnHeaderBytes + planes.size());
     if (column == nullptr) continue;
-    if (planes.empty() && column->type != Column::Type::kEndTime) {
-      column->store(constants.data(), first);
+    const bool is_id = column->type == Column::Type::kId;
+    if (are_events && planes.empty() && !column->is_time() &&
+        (!is_id || ids.has(column->target, first))) {
+      column->store(constants.data(), is_id ? ids.find(column->target, first) : first);
     } else {
-      varying.push_back({*column, first, planes});
+      varying.push_back({*column, first, planes.data(), plane_count, count});
     }
   }
   if (!bytes.empty()) return false;
@@ -164,10 +190,13 @@ bool StoredTable::decode(std::string_view bytes, size_t count, const OnRows& on_
   std::vector<std::byte> rows(std::min(count, kPieceRows) * row_bytes);
   for (size_t first_row = 0; first_row < count; first_row += kPieceRows) {
     const size_t taken = std::min(count - first_row, kPieceRows);
-    for (size_t i = 0; i < taken; ++i)
+    for (size_t i = 0; i < taken && (first_row == 0 || !are_events); ++i) {
       std::memcpy(&rows[i * row_bytes], constants.data(), row_bytes);
-    for (StoredColumn& column : varying)
-      decode_piece(column, count, first_row, taken, rows.data(), row_bytes);
+    }
+    for (StoredColumn& stored : varying) {
+      decoder_of(stored)(stored, rows.data(), taken, row_bytes);
+      if (are_events) ids.translate(stored.column, rows.data(), taken, row_bytes);
+    }
     on_rows(rows.data(), taken);
   }
   return true;

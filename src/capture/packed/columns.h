@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/id_map.h"
 #include "model/schema.h"
 
 namespace waveprof::capture {
@@ -28,7 +29,9 @@ class StoredTable {
 
   const model::TableSchema& schema() const { return *schema_; }
   // Hands the rows over in pieces. If `bytes` are not `count` rows it gives none, and false.
-  bool decode(std::string_view bytes, size_t count, const OnRows& on_rows) const;
+  // Events have the catalog's ids, and `on_rows` may change only their times, since the columns
+  // that never change are filled once. Other rows keep the part's ids.
+  bool decode(std::string_view bytes, size_t count, IdMap& ids, const OnRows& on_rows) const;
 
  private:
   const model::TableSchema* schema_ = nullptr;

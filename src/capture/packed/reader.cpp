@@ -142,12 +142,9 @@ class PackedReader {
     if (header.rows == 0 || header.rows > kBlockRows) return false;
     const model::TableSchema& schema = table.schema();
     uint32_t next_id = header.first_id;
-    return table.decode(content_, header.rows, [&](std::byte* rows, size_t count) {
+    return table.decode(content_, header.rows, ids_, [&](std::byte* rows, size_t count) {
       if (shift_ != 0) shift_times(schema, rows, count);
-      if (!schema.in_catalog()) {
-        ids_.translate(schema, rows, count);
-        return sink_.on_rows(schema.table, rows, count);
-      }
+      if (!schema.in_catalog()) return sink_.on_rows(schema.table, rows, count);
       // One at a time, since a row may name the one before it.
       for (; count > 0; --count, rows += schema.row_bytes) {
         ids_.translate(schema, rows, 1);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "trace/select/selection.h"
 #include "trace/select/survey.h"
 
@@ -29,6 +31,12 @@ class Window {
     requires requires(Row row) { row.end; }
   bool keep(const Row& row) const {
     return inclusive_ ? holds(row.start) || holds(row.end) : holds(row.start) && holds(row.end);
+  }
+  // A thread may have been blocked since long before, and only the time in the window counts.
+  bool keep(OffCpu& row) const {
+    row.start = std::max(row.start, start_);
+    row.end = std::min(row.end, end_);
+    return row.start < row.end;
   }
   bool keep(const Sample& row) const { return holds(row.time); }
   bool keep(const SeriesPoint& row) const { return holds(row.time); }

@@ -179,6 +179,8 @@ class AttentionFinder {
 }  // namespace
 
 void find_unfused_attention(const SteadyState& steady, Explained& explained) {
+  const auto is_gemm = [](const Label& label) { return label.work_class == WorkClass::kGemm; };
+  if (!steady.has_any(is_gemm)) return;
   AttentionFinder finder(steady);
   steady.for_each_call([&](const OperatorCall& call) { finder.add(call); });
   finder.finish(explained);

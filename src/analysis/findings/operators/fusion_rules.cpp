@@ -24,6 +24,11 @@ bool is_cast(const Label& label) {
          inputs[0].type.name != inputs[1].type.name;
 }
 
+bool is_fusable(const Label& label) {
+  return label.work_class == WorkClass::kElementwise || label.work_class == WorkClass::kReduction ||
+         label.engine == Engine::kDeviceCopy;
+}
+
 std::string short_name(const Label& label, const model::Catalog& catalog) {
   return is_cast(label) ? "cast" : replace_all(name_of_work(label, catalog), "aten::", "");
 }
@@ -39,10 +44,7 @@ class ChainFinder {
 
   void add(const OperatorCall& call) {
     const Label& label = *call.label;
-    const bool can_fuse =
-        (label.work_class == WorkClass::kElementwise || label.work_class == WorkClass::kReduction ||
-         label.engine == Engine::kDeviceCopy) &&
-        !explained_.contains(label.operation);
+    const bool can_fuse = is_fusable(label) && !explained_.contains(label.operation);
     if (!can_fuse || chain_.size() == kLongestChain) end_chain();
     if (can_fuse) chain_.push_back(call);
   }
@@ -140,6 +142,7 @@ struct OptimizerPasses {
 
 void find_elementwise_chains(const SteadyState& steady, Explained& explained) {
   constexpr size_t kMostNamed = 8;
+  if (!steady.has_any(is_fusable)) return;
   ChainFinder finder(steady, explained);
   steady.for_each_call([&](const OperatorCall& call) { finder.add(call); });
   finder.end_chain();

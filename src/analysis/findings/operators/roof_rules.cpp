@@ -13,7 +13,7 @@ namespace {
 constexpr double kFarBelowRoof = 0.2;
 // A shorter call is slow for its launch, whatever it does.
 constexpr uint64_t kShortestCallNs = 20'000;
-constexpr double kNearRoof = 0.5;
+constexpr double kNearRoof = 0.7;
 
 bool is_strided(const trace::Argument& input) {
   if (input.strides.size() != input.shape.size()) return false;

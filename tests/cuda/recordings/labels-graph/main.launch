@@ -1,0 +1,10 @@
+launch c334b4d8a1fa
+host vm
+realtime_offset 1798691655618055237
+part vm-0-c334b4d8a1fa-0
+part vm-1052-c334b4d8a1fa-0
+part vm-1438-c334b4d8a1fa-0
+part vm-1439-c334b4d8a1fa-0
+part vm-1444-c334b4d8a1fa-0
+part vm-1445-c334b4d8a1fa-0
+part vm-launcher-c334b4d8a1fa-0

@@ -1,0 +1,10 @@
+launch ff92f54475ad
+host vm
+realtime_offset 1798691655618055261
+part vm-0-ff92f54475ad-0
+part vm-1066-ff92f54475ad-0
+part vm-1440-ff92f54475ad-0
+part vm-1441-ff92f54475ad-0
+part vm-1446-ff92f54475ad-0
+part vm-1447-ff92f54475ad-0
+part vm-launcher-ff92f54475ad-0
