@@ -45,7 +45,7 @@ OTHERS = sorted(
 )
 
 
-def held_by(name, whole):
+def held_by(name, whole, has_operators=False):
     result = json.loads(json.dumps(whole))
     for path in CANNOT_HOLD[name]:
         key, _, column = path.partition(".")
@@ -54,6 +54,9 @@ def held_by(name, whole):
                 row.pop(column, None)
         else:
             result.pop(key, None)
+    if name == "csv" and "cudaGraphLaunch" in by_name(result["api"]) and has_operators:
+        # Steps are told by operators, and those of a graph are lost.
+        del result["steps"], result["slow_steps"]
     if name == "csv":  # a process without events leaves no trace there
         result["by_process"] = [row for row in result["by_process"] if row["kernels"]]
     return result
@@ -64,7 +67,8 @@ def check(recording):
     assert before["kernels"] or before["api"] or before["ranges"] or before["functions"]
     for name in FORMATS:
         waveprof("convert", recording, "-f", name, "-d", name)
-        assert held_by(name, summary(name)) == held_by(name, before), name
+        held = [held_by(name, each, bool(before["operators"])) for each in (summary(name), before)]
+        assert held[0] == held[1], name
     return before
 
 

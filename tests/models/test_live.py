@@ -30,3 +30,22 @@ def test_a_model_is_explained_with_no_flag(python):
     lines = PROGRAM.read_text().splitlines()
     number = next(n for n, line in enumerate(lines, start=1) if "self.down(" in line)
     assert max(result["lines"], key=lambda row: row["flops"] or 0)["name"] == f"{PROGRAM}:{number}"
+
+
+WRAPPED = """
+import torch
+from torch._inductor.compile_fx import make_graph_return_tuple
+
+x = torch.ones(64, 64)
+graph = torch.fx.symbolic_trace(lambda x: x @ x)
+wrapped = make_graph_return_tuple(graph, [x], lambda graph, inputs, **_: lambda x: [x @ x])
+for _ in range(5):
+    wrapped(x)
+"""
+
+
+@pytest.mark.skipif(not PYTHONS, reason="WAVEPROF_TEST_PYTORCH names no Python with PyTorch")
+@pytest.mark.parametrize("python", PYTHONS or [None])
+def test_what_inductor_wraps_is_not_taken_for_compiling(python):
+    waveprof("record", "-d", "capture", "--", python, "-c", WRAPPED)
+    assert by_name(summary("capture")["operators"])["aten::mm"]["calls"] == 5

@@ -32,13 +32,13 @@ WorkClass class_of(const Label& label) {
 
 LabelId Labels::of(const model::Copy& copy) {
   return find({copy.operation, catalog_.intern(name_of(copy.kind)), chip_of(copy.device),
-               engine_of(copy.kind), is_in_optimizer(copy)});
+               engine_of(copy.kind), launcher_of(copy)});
 }
 
 void Labels::add(const Key& key) {
   Label label{.kernel = key.kernel,
               .engine = key.engine,
-              .is_in_optimizer = key.is_in_optimizer,
+              .is_in_optimizer = key.launcher == Launcher::kOptimizer,
               .chip = key.chip};
   if (key.engine == Engine::kKernel && is_set(key.kernel)) {
     const auto [traits, is_new] = traits_.try_emplace(key.kernel);
@@ -46,15 +46,20 @@ void Labels::add(const Key& key) {
     label.traits = traits->second;
   }
   add_operation(key.operation, label);
-  label.work_class = class_of(label);
 
   // Shapes, and with them kernels, may change from step to step. Places do not.
   const model::Operation& operation = catalog_[label.operation];
   const bool has_place = label.has_operator() && is_set(operation.site);
   const std::tuple place{operation.name, has_place ? operation.site : key.kernel, operation.flags};
   label.place = places_.try_emplace(place, places_.size()).first->second;
+
+  // The ranges around a graph's replay are not those around its capture. An optimizer's places are
+  // known from the eager steps that a capture needs before it.
+  if (label.is_in_optimizer && has_place) optimizers_places_.insert(label.place);
+  if (key.launcher == Launcher::kGraph)
+    label.is_in_optimizer |= optimizers_places_.contains(label.place);
+  label.work_class = class_of(label);
   labels_.push_back(label);
-  if (key.is_in_optimizer && has_place) at_id(is_optimizers_operation_, key.operation) = 1;
 }
 
 void Labels::add_operation(model::OperationId innermost, Label& label) {

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -55,7 +56,7 @@ class Labels {
 
   LabelId of(const model::Kernel& kernel) {
     return find({kernel.operation, kernel.name, chip_of(kernel.device), Engine::kKernel,
-                 is_in_optimizer(kernel)});
+                 launcher_of(kernel)});
   }
   LabelId of(const model::Copy& copy);
   // A call of an operator that runs on the CPU.
@@ -71,12 +72,14 @@ class Labels {
   bool is_modelled(model::StringId operator_name);
 
  private:
+  enum class Launcher : uint8_t { kOther, kOptimizer, kGraph };
+
   struct Key {
     model::OperationId operation{};
     model::StringId kernel{};
     model::DeviceId chip{};
     Engine engine{};
-    bool is_in_optimizer = false;
+    Launcher launcher{};
 
     bool operator==(const Key&) const = default;
   };
@@ -99,11 +102,9 @@ class Labels {
     return chip;
   }
 
-  // The ranges around a graph's capture are not those around its replay, so an optimizer's
-  // operators are known from the eager steps that a capture needs before it.
-  bool is_in_optimizer(const auto& work) {
-    if (is_set(work.range) && is_optimizers_range(work.range)) return true;
-    return work.graph != 0 && model::at_id(is_optimizers_operation_, work.operation) != 0;
+  Launcher launcher_of(const auto& work) {
+    if (is_set(work.range) && is_optimizers_range(work.range)) return Launcher::kOptimizer;
+    return work.graph != 0 ? Launcher::kGraph : Launcher::kOther;
   }
 
   void add(const Key& key);
@@ -120,7 +121,7 @@ class Labels {
   std::map<std::tuple<model::StringId, model::StringId, uint32_t>, uint32_t> places_;
   std::vector<std::optional<bool>> is_modelled_;  // by name
   std::vector<uint8_t> is_optimizers_range_;
-  std::vector<uint8_t> is_optimizers_operation_;
+  std::set<uint32_t> optimizers_places_;
   std::vector<model::DeviceId> chip_of_device_;
   std::vector<model::DeviceId> chips_;
   mutable std::map<model::DeviceId, std::optional<Peaks>> peaks_;

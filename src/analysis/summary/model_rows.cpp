@@ -51,7 +51,7 @@ class RowMaker {
     if (label.has_operator()) {
       const auto [row, is_new] = operators_.try_emplace(label.work);
       if (is_new) row->second = operator_row(label);
-      if (row->second.kind.empty() || total.calls > 0) row->second.kind = name_of(label.work_class);
+      if (column == &WorkRow::all) row->second.kind = name_of(longest_class(total));
       row->second.*column += effort;
     }
     const trace::Site& site = *label.site;
@@ -83,6 +83,13 @@ class RowMaker {
     return row->second;
   }
 
+  // The kernels of an operator without a model may be of several classes.
+  WorkClass longest_class(const OperatorTotal& total) {
+    std::map<WorkClass, uint64_t>& times = class_times_[total.label->work];
+    times[total.label->work_class] += total.ns;
+    return std::ranges::max_element(times, {}, [](const auto& each) { return each.second; })->first;
+  }
+
   void credit_outer_modules(const trace::Site& site, uint64_t ns) {
     const std::string_view path = site.module;
     for (size_t dot = path.find('.'); dot != std::string_view::npos;
@@ -96,6 +103,7 @@ class RowMaker {
     model.inside_ns += ns;
   }
 
+  std::map<const OperatorWork*, std::map<WorkClass, uint64_t>> class_times_;
   ByName classes_;
   std::map<const OperatorWork*, WorkRow> operators_;
   ByName modules_;

@@ -71,14 +71,16 @@ class Summarizer : public SummarySink {
 
   void on_copies(std::span<const model::Copy> copies) override {
     for (const model::Copy& copy : copies) {
-      Work& work = processes_.of(copy.device, copy.thread);
+      // CUPTI names a GPU even for a copy from host to host, which the CPU makes.
+      const bool is_by_gpu = is_set(copy.device) && copy.kind != model::CopyKind::kHostToHost;
+      Work& work = is_by_gpu ? processes_.of(copy.device, copy.thread) : processes_.of(copy.thread);
       const uint64_t duration = duration_of(copy, work);
       work.copy_ns += duration;
       Timings::Sums& sums = copies_[catalog_.intern(name_of(copy.kind))];
       sums.durations.add(duration);
       sums.bytes += copy.bytes;
       if (is_set(copy.caller)) at_id(of_scope_, copy.caller).gpu_ns += duration;
-      if (!model::is_set(copy.device)) continue;
+      if (!is_by_gpu) continue;
       const Busy busy = log_.add(copy, duration).busy();
       if (duration > 0) at_id(busy_, copy.device).add(copy.start, copy.end, busy);
     }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "formats/amd/vocabulary.h"
 
+#include "formats/rocprof_json/graph_operators.h"
+
 namespace waveprof::formats {
 namespace {
 
@@ -170,6 +172,7 @@ void JsonNumbering::write_strings(JsonWriter& json) const {
   json.key("pc_sample_comments").array(instructions_, [&](InstructionId id) {
     json.value(catalog_[catalog_[id].source]);
   });
+  write_graph_operators(json, trace_);
   json.key("att_filenames").raw("[]");
   json.key("code_object_snapshot_filenames").raw("[]");
   json.end_object();

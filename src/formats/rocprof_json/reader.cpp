@@ -119,9 +119,15 @@ class RecordsReader {
     }
   }
 
+  void read_graph_field(std::string_view key, JsonValue& value, auto& work) {
+    if (key == "graph_exec_id") work.graph = read_address(value);
+    if (key == "graph_node_id") work.graph_node = read_address(value);
+    if (key == "operator_id") work.operation = tables_.graph_operators[value.integer()];
+    if (key == "operator_marks") work.marks = value.integer();
+  }
+
   void read_kernel_field(std::string_view key, JsonValue& value, Kernel& kernel) {
-    if (key == "graph_exec_id") kernel.graph = read_address(value);
-    if (key == "graph_node_id") kernel.graph_node = read_address(value);
+    read_graph_field(key, value, kernel);
     if (key != "dispatch_info") return;
     value.for_each_field([&](std::string_view name, JsonValue& field) {
       Extent& workgroup = kernel.workgroup;
@@ -220,6 +226,7 @@ class RecordsReader {
       if (key == "src_address") copy.source_address = read_address(value);
       if (key == "dst_address") copy.destination_address = read_address(value);
       if (key == "bytes") copy.bytes = value.integer();
+      read_graph_field(key, value, copy);
     });
     copy.kind = copy_kind_of(tables_.operation(common.kind, common.operation));
     const DeviceId from = tables_.agent(source, source_kind(copy.kind));

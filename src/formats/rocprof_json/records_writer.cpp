@@ -137,13 +137,19 @@ void JsonRecordsWriter::write_record(const Span& span) {
   json.end_object();
 }
 
+void JsonRecordsWriter::write_graph_fields(const auto& work) {
+  if (work.graph == 0) return;
+  json.field("graph_exec_id", work.graph);
+  json.field("graph_node_id", work.graph_node);
+  if (!is_set(work.operation)) return;
+  json.field("operator_id", index_of(work.operation));
+  json.field("operator_marks", work.marks);
+}
+
 void JsonRecordsWriter::write_record(const Kernel& kernel) {
   begin_record(kernel, 184);
   write_dispatch_info(kernel);
-  if (kernel.graph != 0) {
-    json.field("graph_exec_id", kernel.graph);
-    json.field("graph_node_id", kernel.graph_node);
-  }
+  write_graph_fields(kernel);
   json.end_object();
 }
 
@@ -154,6 +160,7 @@ void JsonRecordsWriter::write_record(const Copy& copy) {
   json.field("bytes", copy.bytes);
   if (copy.destination_address != 0) write_handle(json, "dst_address", copy.destination_address);
   if (copy.source_address != 0) write_handle(json, "src_address", copy.source_address);
+  write_graph_fields(copy);
   json.end_object();
 }
 

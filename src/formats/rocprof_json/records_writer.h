@@ -26,6 +26,7 @@ class JsonRecordsWriter {
   void write_correlation(std::string_view key, uint64_t internal, uint64_t external);
   void write_extent(std::string_view key, uint64_t x, uint64_t y, uint64_t z);
   void write_dispatch_info(const Kernel& kernel);
+  void write_graph_fields(const auto& work);
   void write_counters(const Kernel& kernel);
   void write_record(const Span& span);
   void write_record(const Kernel& kernel);

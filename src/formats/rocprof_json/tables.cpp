@@ -9,6 +9,8 @@
 #include "formats/amd/agents.h"
 #include "formats/amd/vocabulary.h"
 
+#include "formats/rocprof_json/graph_operators.h"
+
 namespace waveprof::formats {
 namespace {
 
@@ -131,6 +133,7 @@ void JsonTables::read_agent(JsonValue& entry) {
 void JsonTables::read_strings(JsonStream& stream) {
   stream.for_each_field([&](std::string_view key) {
     if (key == "marker_api") messages.read(stream, catalog_);
+    if (key == kGraphOperators) read_graph_operators(stream, catalog_, graph_operators);
     if (key == "pc_sample_instructions") read_texts(stream, instructions);
     if (key == "pc_sample_comments") read_texts(stream, instruction_comments);
     if (key == "buffer_records")

@@ -61,6 +61,7 @@ class JsonTables {
 
   NumberedTexts messages;      // by correlation id
   NumberedTexts region_names;  // by external correlation id
+  NumberMap<OperationId> graph_operators;
   std::vector<std::string> instructions;
   std::vector<std::string> instruction_comments;
 

@@ -74,6 +74,8 @@ void Attribution::label_operation(auto& work, ProcessId process, const Launch* l
                   work.operation;
                   work.marks;
                 }) {
+    // The file knows better, as it may lack the spans from when the graph was captured.
+    if (work.graph != 0 && is_set(work.operation)) return;
     const uint64_t origin = work.graph != 0 ? operations_.origin_of(process, work.graph_node) : 0;
     if (origin != 0) launch = launches_[process].find(origin, work.start);
     if (launch != nullptr && launch->call != 0) {
