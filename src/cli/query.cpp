@@ -33,10 +33,11 @@ class Query : public Command {
     const std::string script = script_.empty() ? "" : formats::read_input(script_);
     trace::Recording inputs = open_inputs(paths_, selection_);
     analysis::Diagnosis diagnosis;
-    trace::Query query(inputs, [&](trace::Store& store) {
-      diagnosis = analysis::diagnose(store);
-      return diagnosis.tables();
-    });
+    trace::Query query(inputs, script.empty() ? sql_ : script + "\n;" + sql_,
+                       [&](trace::Store& store) {
+                         diagnosis = analysis::diagnose(store);
+                         return diagnosis.tables();
+                       });
     for (const std::string& sql : {script, sql_}) {
       if (!query.start(sql) && !sql.empty()) warn("SQL: there is nothing but comments");
     }

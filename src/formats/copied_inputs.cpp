@@ -20,20 +20,44 @@ constexpr char kExportList[] = ".waveprof-exports";
 
 using Originals = std::map<std::string, std::string>;  // by the copy's path
 
-std::string name_and_size(const std::string& path) {
-  return fmt::format("{}\t{}\t", file_name(path), file_size(path));
-}
-
-std::string listed_source(const std::string& path) {
-  const std::string list = join_path(parent_folder(path), kExportList);
-  if (!exists(list) || is_folder(path)) return "";
-  const std::string lines = read_file(list);
-  const std::string start = name_and_size(path);
-  for (const std::string_view line : split(lines, "\n")) {
-    if (line.starts_with(start)) return join_path(parent_folder(path), line.substr(start.size()));
+// What a folder's exports were made from.
+class ExportList {
+ public:
+  explicit ExportList(const std::string& folder)
+      : folder_(folder), path_(join_path(folder, kExportList)) {
+    const std::string lines = exists(path_) ? read_file(path_) : "";
+    for (const std::string_view line : split(lines, "\n")) {
+      lines_.emplace(line.substr(0, line.find('\t')), line);
+    }
   }
-  return "";
-}
+
+  // "" unless the file is listed, with the size that it has.
+  std::string source_of(const std::string& path) const {
+    const auto line = lines_.find(file_name(path));
+    if (line == lines_.end() || is_folder(path)) return "";
+    const std::string start = name_and_size(path);
+    if (!line->second.starts_with(start)) return "";
+    return join_path(folder_, line->second.substr(start.size()));
+  }
+
+  void add(const std::vector<std::string>& exports, const std::string& source) {
+    const std::filesystem::path origin = absolute_path(source);
+    const std::string way = origin.lexically_relative(folder_);
+    for (const std::string& path : exports) lines_[file_name(path)] = name_and_size(path) + way;
+    std::string text;
+    for (const auto& [name, line] : lines_) text += line + '\n';
+    write_file(allow_replacing(path_), text);
+  }
+
+ private:
+  static std::string name_and_size(const std::string& path) {
+    return fmt::format("{}\t{}\t", file_name(path), file_size(path));
+  }
+
+  std::string folder_;
+  std::string path_;
+  std::map<std::string, std::string> lines_;  // by the export's name
+};
 
 // A backup may be older than its file, so the name has to tell.
 std::string backed_up_file(const std::string& path) {
@@ -59,9 +83,12 @@ Originals find_originals(const std::vector<Input>& files) {
     if (is_new && !only_describes(input)) with_events[pass_of(input.path)].push_back(input.path);
   }
   Originals originals;
+  std::map<std::string, ExportList> lists;
   for (const Input& input : files) {
     if (!present.contains(absolute_path(input.path))) continue;
-    for (const std::string& source : {backed_up_file(input.path), listed_source(input.path)}) {
+    const std::string folder = parent_folder(input.path);
+    const ExportList& list = lists.try_emplace(folder, folder).first->second;
+    for (const std::string& source : {backed_up_file(input.path), list.source_of(input.path)}) {
       if (!source.empty() && present.contains(absolute_path(source)))
         originals[input.path] = source;
     }
@@ -103,20 +130,14 @@ void drop_copies(std::vector<Input>& files, std::vector<std::string>& notes) {
 }
 
 void remember_exports(const std::vector<std::string>& exports, const std::vector<Input>& sources) {
-  for (const std::string& path : exports) {
-    const std::string folder = absolute_path(parent_folder(path));
-    const auto source = std::ranges::find_if(sources, [&](const Input& input) {
+  std::map<std::string, std::vector<std::string>> by_folder;
+  for (const std::string& path : exports)
+    by_folder[absolute_path(parent_folder(path))].push_back(path);
+  for (const auto& [folder, paths] : by_folder) {
+    const auto source = std::ranges::find_if(sources, [&folder = folder](const Input& input) {
       return input.copy_folder == nullptr && !only_describes(input) && is_read_with(folder, input);
     });
-    if (source == sources.end()) continue;
-    const std::string list = join_path(folder, kExportList);
-    const std::string earlier = exists(list) ? read_file(list) : "";
-    const std::filesystem::path origin = absolute_path(source->path);
-    std::string lines = name_and_size(path) + origin.lexically_relative(folder).string() + '\n';
-    for (const std::string_view line : split(earlier, "\n")) {
-      if (!line.starts_with(file_name(path) + '\t')) lines += fmt::format("{}\n", line);
-    }
-    write_file(allow_replacing(list), lines);
+    if (source != sources.end()) ExportList(folder).add(paths, source->path);
   }
 }
 

@@ -12,7 +12,8 @@ namespace waveprof::formats {
 namespace {
 
 bool has_rows(const Database& database, const std::string& table) {
-  return database.has_table(table) &&
+  // has_table() would read the whole list of tables, which grows with the processes.
+  return database.has_column(table, "rowid") &&
          Statement(database, "SELECT 1 FROM " + sql_name(table) + " LIMIT 1").next();
 }
 

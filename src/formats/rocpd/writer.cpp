@@ -110,18 +110,40 @@ RocpdWriter::RocpdWriter(const std::string& path)
 // processes would take quadratic time. Finished tables are therefore taken off that list, and
 // commit() puts them back. Their pages stay as they are.
 void RocpdWriter::set_schema_aside() {
-  // This table has a row for each with AUTOINCREMENT, as AMD's are, and is searched in the same
-  // way.
-  if (database_.has_table("sqlite_sequence")) {
-    database_.execute(
-        "INSERT INTO sequence_aside SELECT * FROM main.sqlite_sequence; "
-        "DELETE FROM main.sqlite_sequence");
-  }
   database_.execute(
       "PRAGMA writable_schema = ON; "
       "INSERT INTO schema_aside SELECT * FROM main.sqlite_master WHERE name != 'sqlite_sequence'; "
       "DELETE FROM main.sqlite_master WHERE name != 'sqlite_sequence'; "
       "PRAGMA writable_schema = OFF");
+}
+
+// This table has a row for each with AUTOINCREMENT, as AMD's are, and is searched in the same way.
+void RocpdWriter::set_sequences_aside() {
+  database_.execute(
+      "INSERT INTO sequence_aside SELECT * FROM main.sqlite_sequence; "
+      "DELETE FROM main.sqlite_sequence");
+}
+
+// Forgetting finished tables makes SQLite read an attached input's whole list again. So all tables
+// are made before the input is attached, and are then put back on the list to be filled.
+void RocpdWriter::create_tables_of(std::span<const StoredProcess> processes) {
+  int64_t earlier = 0;
+  if (Statement last(database_, "SELECT max(rowid) FROM schema_aside"); last.next()) {
+    earlier = last.integer(0);
+  }
+  for (const StoredProcess& process : processes) {
+    database_.execute("BEGIN");
+    for (const StoredProcess::Table& table : process.tables) {
+      Statement(database_, table.definition).run();
+    }
+    set_schema_aside();
+    database_.execute("COMMIT; PRAGMA writable_schema = RESET");
+  }
+  database_.execute(
+      fmt::format("PRAGMA writable_schema = ON; "
+                  "INSERT INTO main.sqlite_master SELECT * FROM schema_aside WHERE rowid > {0}; "
+                  "DELETE FROM schema_aside WHERE rowid > {0}; PRAGMA writable_schema = RESET",
+                  earlier));
 }
 
 void RocpdWriter::claim_guid(const std::string& guid, const std::string& input) {
@@ -131,15 +153,19 @@ void RocpdWriter::claim_guid(const std::string& guid, const std::string& input) 
 }
 
 void RocpdWriter::add_database(const Database& input, const std::string& path) {
-  database_.attach_read_only(path, "input");
-  database_.execute("BEGIN");
-  for (const StoredProcess& process : stored_processes(input)) {
+  const std::vector<StoredProcess> processes = stored_processes(input);
+  for (const StoredProcess& process : processes) {
     claim_guid(process.guid, input.name());
     if (process.suffix.empty())
       fail("{}: its tables have no guid in their names, so it cannot be merged", input.name());
+  }
+  create_tables_of(processes);
+  const bool has_sequences = database_.has_table("sqlite_sequence");
+  database_.attach_read_only(path, "input");
+  database_.execute("BEGIN");
+  for (const StoredProcess& process : processes) {
     for (const StoredProcess::Table& table : process.tables) {
       const std::string name = table.name + process.suffix;
-      Statement(database_, table.definition).run();
       database_.execute(
           fmt::format("INSERT INTO main.{0} SELECT * FROM input.{0}", sql_name(name)));
       WrittenTable& written = tables_[table.name].emplace_back(name);
@@ -150,8 +176,9 @@ void RocpdWriter::add_database(const Database& input, const std::string& path) {
         mask_commands(database_, name);
       }
     }
-    set_schema_aside();
+    if (has_sequences) set_sequences_aside();
   }
+  set_schema_aside();
   database_.execute("COMMIT; DETACH input; PRAGMA writable_schema = RESET");
   views_.add_those_of(input);
 }

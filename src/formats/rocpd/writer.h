@@ -30,6 +30,8 @@ class RocpdWriter {
   void claim_guid(const std::string& guid, const std::string& input);
   void create_union_view(const std::string& name, const std::vector<WrittenTable>& tables);
   void set_schema_aside();
+  void set_sequences_aside();
+  void create_tables_of(std::span<const StoredProcess> processes);
 
   OutputFile file_;
   Database database_;

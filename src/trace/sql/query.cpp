@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <set>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/rocpd/schema.h"
@@ -37,30 +39,52 @@ bool creates_table_or_view(std::string_view sql) {
   return words.size() > 1 && words[0] == "CREATE" && (words[1] == "TABLE" || words[1] == "VIEW");
 }
 
-// A database joins its processes' tables in views, and the time that SQLite takes to prepare a
-// statement over those grows with the square of their number.
-bool suits_its_own_views(const Database& database) {
+// Whether SQLite would run a loop that is no look-up by id inside another one.
+bool nests_loops(Statement& plan) {
+  constexpr int kId = 0;
+  constexpr int kParent = 1;
+  constexpr int kDetail = 3;
+  std::set<int64_t> repeated;  // the parts of the plan in which a further loop would be nested
+  while (plan.next()) {
+    const std::string_view step = plan.text(kDetail);
+    const bool is_loop =
+        (step.starts_with("SCAN") || step.starts_with("SEARCH")) && !contains(step, "(rowid=?)");
+    if (is_loop && !repeated.insert(plan.integer(kParent)).second) return true;
+    if (step.starts_with("CORRELATED")) repeated.insert(plan.integer(kId));
+  }
+  return false;
+}
+
+// A database's own views start at once and take no memory. But SQLite's time to prepare a statement
+// over them is quadratic in the processes, and that to join two of them in the rows.
+bool suits_its_own_views(const Database& database, std::string_view sql) {
   constexpr size_t kMostProcesses = 8;
   const std::vector<std::string> suffixes = process_suffixes(database);
   if (suffixes.size() > kMostProcesses) return false;
   for (const std::string& suffix : suffixes) checked_guid(database, suffix);
-  return true;
+  const std::string explained = "EXPLAIN QUERY PLAN " + std::string(sql);
+  try {
+    Statement plan(database, explained);
+    return from_first_word(explained.substr(plan.length())).empty() && !nests_loops(plan);
+  } catch (const Error&) {
+    return false;  // it may name one of our own tables
+  }
 }
 
 }  // namespace
 
-Query::Query(Recording& recording, Analysis analysis)
+Query::Query(Recording& recording, std::string_view all_sql, Analysis analysis)
     : recording_(recording),
       inputs_(recording),
       analysis_(std::move(analysis)),
-      database_(open_database()) {
+      database_(open_database(all_sql)) {
   sqlite3_set_authorizer(database_.handle(), forbid_attaching, nullptr);
 }
 
-Database Query::open_database() {
+Database Query::open_database(std::string_view all_sql) {
   const Input& first = recording_.files()[0];
   const bool is_one_database = inputs_.others.empty() && inputs_.databases.size() == 1;
-  if (is_one_database && suits_its_own_views(*first.open_database())) {
+  if (is_one_database && suits_its_own_views(*first.open_database(), all_sql)) {
     return {first.readable_path, Database::Mode::kRead, "SQL"};
   }
   for (const Input& input : inputs_.databases) rocpd_.add_database(input);

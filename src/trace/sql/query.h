@@ -17,7 +17,8 @@ class Query {
   // Gives the summary's tables and the findings, which must last as long as the query.
   using Analysis = std::function<std::vector<ResultTable>(Store& store)>;
 
-  Query(Recording& recording, Analysis analysis);
+  // `all_sql` is what start() will be given, and decides how the inputs are best read.
+  Query(Recording& recording, std::string_view all_sql, Analysis analysis);
 
   // Runs every statement but the last, whose rows next_row() then gives. Returns false if there is
   // nothing but blanks and comments.
@@ -29,7 +30,7 @@ class Query {
   const Catalog& catalog() const { return store_.catalog; }
 
  private:
-  Database open_database();
+  Database open_database(std::string_view all_sql);
   void prepare(std::string_view sql);
   std::vector<std::string> view_names() const;
   Store& whole_store();
