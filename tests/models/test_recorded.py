@@ -1,4 +1,4 @@
-"""Models that ran on a real H200 under `record` with no flags. cuda/make_recordings.py makes them."""
+"""Models that ran on a real H200 under `record` with no flags. See cuda/make_recordings.py."""
 
 import pytest
 from cuda.test_recordings import RECORDINGS

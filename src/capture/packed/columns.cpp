@@ -66,8 +66,8 @@ uint64_t take_differences(const Column column, const std::byte* rows, size_t row
 // A column of a block that is being decoded.
 struct StoredColumn {
   Column column;
-  uint64_t value;    // in the row before
-  const char* next;  // that row's successor in the first plane
+  uint64_t value;       // in the row before
+  const uint8_t* next;  // that row's successor in the first plane
   size_t planes;
   size_t plane_bytes;
 };
@@ -76,7 +76,7 @@ struct StoredColumn {
 template <class Value, bool kIsEnd, size_t kPlanes>
 void decode_piece(StoredColumn& stored, std::byte* rows, size_t count, size_t row_bytes) {
   const Column column = stored.column;
-  const auto* bytes = reinterpret_cast<const unsigned char*>(stored.next);
+  const uint8_t* bytes = stored.next;
   const size_t plane_bytes = stored.plane_bytes;
   uint64_t value = stored.value;
   for (size_t i = 0; i < count; ++i, rows += row_bytes) {
@@ -182,7 +182,8 @@ bool StoredTable::decode(std::string_view bytes, size_t count, IdMap& ids,
         (!is_id || ids.has(column->target, first))) {
       column->store(constants.data(), is_id ? ids.find(column->target, first) : first);
     } else {
-      varying.push_back({*column, first, planes.data(), plane_count, count});
+      const auto* first_plane = reinterpret_cast<const uint8_t*>(planes.data());
+      varying.push_back({*column, first, first_plane, plane_count, count});
     }
   }
   if (!bytes.empty()) return false;
