@@ -14,17 +14,21 @@ struct LabelTotal {
   uint64_t calls = 0;   // of its operator
   uint64_t pieces = 0;  // kernels or copies
   uint64_t ns = 0;
+
+  void add(LabelId id, bool starts_call, uint64_t piece_ns) {
+    label = id;
+    calls += starts_call ? 1 : 0;
+    ++pieces;
+    ns += piece_ns;
+  }
 };
 
 // Takes memory and time for the labels that it is given, however many others there are.
 class LabelTotals {
  public:
   [[gnu::always_inline]] void add(LabelId label, bool starts_call, uint64_t ns) {
-    LabelTotal& total = model::at_id(totals_, LabelId{places_.number(label).first});
-    total.label = label;
-    total.calls += starts_call ? 1 : 0;
-    ++total.pieces;
-    total.ns += ns;
+    const LabelId place{places_.number(label).first};
+    model::at_id(totals_, place).add(label, starts_call, ns);
   }
 
   std::span<const LabelTotal> all() const { return totals_; }

@@ -60,11 +60,7 @@ void demote_short_runs(std::span<GpuWork> work) {
 
 inline bool WorkLog::count(WorkLane& lane, LabelId label, bool starts_call, model::Time start,
                            uint64_t ns) {
-  LabelTotal& total = at_id(totals, label);
-  total.label = label;
-  total.calls += starts_call ? 1 : 0;
-  ++total.pieces;
-  total.ns += ns;
+  at_id(totals, label).add(label, starts_call, ns);
   if (ns == 0) return false;
   if (start < lane.kept_until) {
     // Copies may come after the kernels, so there is room for as many again.

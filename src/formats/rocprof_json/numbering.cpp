@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "formats/amd/vocabulary.h"
-
 #include "formats/rocprof_json/graph_operators.h"
 
 namespace waveprof::formats {

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "formats/amd/agents.h"
 #include "formats/amd/vocabulary.h"
-
 #include "formats/rocprof_json/graph_operators.h"
 
 namespace waveprof::formats {
