@@ -185,4 +185,5 @@ def test_overflow_samples_count_an_event():
 def test_short_processes_have_whole_stacks_and_names_though_they_are_mostly_in_the_loader():
     result = needs_perf(record("sh", "-c", "for i in $(seq 300); do env -u A true; done"))
     assert totals(result).get("[incomplete stack]", 0) < result["samples"] / 5
+    assert by_name(result["functions"]).get("[incomplete stack]", {}).get("self_samples", 0) == 0
     assert result["notes"] == []

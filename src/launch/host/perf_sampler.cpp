@@ -248,10 +248,20 @@ class PerfSampler final : public Sampler {
     if (!due.any() && !in_kernel.any()) return;
     const ThreadState state{record.task, record.time, sample->registers, sample->stack_top,
                             ahead.last_block > record.time};
-    Frames frames = ledger_.stacks().read(state, *thread.process->stacks, thread.stacks);
+    Frames frames = stack_of(thread, state);
     write_kernel_time(thread, record.time, in_kernel, frames);
     ledger_.write(thread.account, record.time, due, frames);
     thread.last_frames = std::move(frames);
+  }
+
+  Frames stack_of(FollowedThread& thread, const ThreadState& state) {
+    OutsideStacks& stacks = ledger_.stacks();
+    ProcessStacks& process = *thread.process->stacks;
+    // While the kernel loads a program, the registers are still those of the one that is gone.
+    if (state.stack_top.empty() && !stacks.frame_at(state.registers.pc(), process, state.task)) {
+      return {stacks.label("[kernel]")};
+    }
+    return stacks.read(state, process, thread.stacks);
   }
 
   bool is_behind() const {
