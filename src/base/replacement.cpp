@@ -7,7 +7,7 @@
 
 #include <mutex>
 #include <set>
-#include <utility>
+#include <tuple>
 
 #include "base/error.h"
 
@@ -21,8 +21,16 @@ constexpr long kMarkRange = 1'000'000;
 constexpr char kMarkAttribute[] = "user.waveprof.written";
 constexpr char kAccessList[] = "system.posix_acl_access";
 
+// A new file can get the inode of an input that was removed, so the time is a part of it. An input
+// that changes meanwhile is still not replaced, since that spoils its mark.
+using Identity = std::tuple<dev_t, ino_t, time_t, long>;
+
+Identity identity_of(const struct stat& file) {
+  return {file.st_dev, file.st_ino, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+}
+
 std::mutex mutex;
-std::set<std::pair<dev_t, ino_t>> inputs;
+std::set<Identity> inputs;
 std::set<std::string> allowed;
 
 // Never 0. Every version must compute the same.
@@ -88,7 +96,7 @@ void narrow_permissions(const std::string& finished, const std::string& path) {
 void protect_input(const std::string& path) {
   struct stat file{};
   const std::lock_guard lock(mutex);
-  if (stat(path.c_str(), &file) == 0) inputs.emplace(file.st_dev, file.st_ino);
+  if (stat(path.c_str(), &file) == 0) inputs.insert(identity_of(file));
 }
 
 std::string allow_replacing(std::string path) {
@@ -101,7 +109,7 @@ void check_replaceable(const std::string& path) {
   struct stat file{};
   const std::lock_guard lock(mutex);
   if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || allowed.contains(path)) return;
-  if (inputs.contains({file.st_dev, file.st_ino})) {
+  if (inputs.contains(identity_of(file))) {
     fail("the output would replace the input {}; choose another name or folder", path);
   }
   if (file.st_size > 0 && !is_marked(path, file) && can_mark_beside(path)) {
