@@ -4,6 +4,7 @@ usage: gpu_tracing.py [launches] [memory] [operators] [finish] [decode] [train]"
 
 import glob
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ OPERATORS = 50_000
 def record(folder: Path, *flags: str) -> list[object]:
     capture = folder / "capture"
     shutil.rmtree(capture, ignore_errors=True)
-    return [WAVEPROF, "record", "-d", capture, "--no-sampling", *flags, "--"]
+    return [WAVEPROF, "record", "-d", capture, *flags, "--"]
 
 
 def printed(*command: object, env: dict[str, str] | None = None) -> float:
@@ -89,7 +90,7 @@ def operators(folder: Path) -> None:
     contenders: dict[str, Callable[[], float]] = {
         "none": lambda: printed(*program),
         "waveprof": lambda: printed(*record(folder), *program),
-        "--torch-trace": lambda: printed(*record(folder, "--torch-trace"), *program),
+        "--no-operators": lambda: printed(*record(folder, "--no-operators"), *program),
         "idle client": lambda: printed(*program, env=IDLE_CLIENT),
         "torch.profiler": lambda: printed(*program, "torch"),
         "Proton": lambda: printed(*program, "proton"),
@@ -108,34 +109,44 @@ def finish(folder: Path) -> None:
     report("exit to summary", ours, "torch.profiler's stop and export", theirs, "s", 1 / 20)
 
 
+class WaitingModel:
+    """A run of torch_models.py, which is measured on request."""
+
+    def __init__(self, tool: list[object], model: str, folder: Path, stack: ExitStack) -> None:
+        self.pipes = Path(tempfile.mkdtemp(dir=folder))
+        for name in ("go", "took"):
+            os.mkfifo(self.pipes / name)
+        program = [sys.executable, ROOT / "bench/cuda/torch_models.py", model, self.pipes]
+        log = stack.enter_context((self.pipes / "log").open("w"))
+        command = [str(word) for word in [*tool, *program]]
+        self.process = stack.enter_context(subprocess.Popen(command, stdout=log, stderr=log))
+        stack.push(self.end_on_failure)
+        # Opened both ways, so that neither waits for a program that has failed.
+        self.go = stack.enter_context((self.pipes / "go").open("r+b", buffering=0))
+        self.took = stack.enter_context((self.pipes / "took").open("r+b", buffering=0))
+
+    def end_on_failure(self, failure: object, *_: object) -> None:
+        if failure:
+            self.process.terminate()
+
+    def measure(self) -> float:
+        self.go.write(b"\n")
+        while not select.select([self.took], [], [], 1)[0]:
+            if self.process.poll() is not None:
+                sys.exit(f"{self.process.args!r} failed:\n{(self.pipes / 'log').read_text()}")
+        return float(self.took.readline())
+
+
 def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dict[str, float]:
-    """The share that each tool adds. All run side by side, and are measured in turns."""
-    program = [sys.executable, ROOT / "bench/cuda/torch_models.py", model]
-
-    def start(tool: list[object], stack: ExitStack) -> str:
-        pipes = tempfile.mkdtemp(dir=folder)
-        os.mkfifo(f"{pipes}/go")
-        os.mkfifo(f"{pipes}/took")
-        command = [str(word) for word in [*tool, *program, pipes]]
-        quiet = subprocess.DEVNULL
-        stack.enter_context(subprocess.Popen(command, stdout=quiet, stderr=quiet))
-        return pipes
-
-    def connect(pipes: str, stack: ExitStack) -> Callable[[], float]:
-        go = stack.enter_context(Path(pipes, "go").open("w"))
-        took = stack.enter_context(Path(pipes, "took").open())
-
-        def measure() -> float:
-            print(file=go, flush=True)
-            return float(took.readline())
-
-        return measure
-
+    """The share that each tool adds. All get ready side by side, and are measured in turns."""
     with ExitStack() as stack:
-        pipes = {"none": start([], stack)}
-        pipes.update({name: start(tool, stack) for name, tool in tools.items()})
-        times = medians({name: connect(path, stack) for name, path in pipes.items()}, rounds=7)
-    print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()))
+        runs = {
+            name: WaitingModel(tool, model, folder, stack).measure
+            for name, tool in {"none": [], **tools}.items()
+        }
+        medians(runs, rounds=1)  # until all are ready
+        times = medians(runs, rounds=9)
+        print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()), flush=True)
     return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
 
 
@@ -153,6 +164,8 @@ def decode(folder: Path) -> None:
     }
     cost = model_times(folder, "decode", tools)
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
+    sampling = cost["waveprof"] - cost["--no-sampling"]
+    report("added by sampling", sampling, "the limit", 3, "points", 1)
 
 
 def train(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Measures the milliseconds that a real model takes.
 
 usage: torch_models.py decode FOLDER   64 tokens, one by one, of an 8-layer Llama: bound by the host
-       torch_models.py train FOLDER    a training step of GPT-2: bound by the GPU
+       torch_models.py train FOLDER    5 training steps of GPT-2: bound by the GPU
 
 It gets ready, and then measures once for each line in the pipe FOLDER/go, and answers in the pipe
 FOLDER/took. So the runs of several tools can take turns without paying for their imports again.
@@ -34,13 +34,15 @@ def train() -> Callable[[], object]:
         optimizer.step()
         optimizer.zero_grad()
 
-    return step
+    return lambda: [step() for _ in range(5)]
 
 
 work = decode() if sys.argv[1] == "decode" else train()
+work()
 with open(f"{sys.argv[2]}/go") as go, open(f"{sys.argv[2]}/took", "w") as took:
     for _ in go:
-        work()
+        if sys.argv[1] == "train":  # to raise the GPU's clock
+            work()
         torch.cuda.synchronize()
         start = time.perf_counter()
         work()
