@@ -139,10 +139,11 @@ class WaitingModel:
 
 def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dict[str, float]:
     """The share that each tool adds. All get ready side by side, and are measured in turns."""
+    bare: dict[str, list[object]] = {"none": []}
     with ExitStack() as stack:
         runs = {
             name: WaitingModel(tool, model, folder, stack).measure
-            for name, tool in {"none": [], **tools}.items()
+            for name, tool in (bare | tools).items()
         }
         medians(runs, rounds=1)  # until all are ready
         times = medians(runs, rounds=9)

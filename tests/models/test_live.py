@@ -8,10 +8,12 @@ from support import by_name, run, summary, waveprof
 
 PYTHONS = [path for path in os.environ.get("WAVEPROF_TEST_PYTORCH", "").split(":") if path]
 PROGRAM = Path(__file__).with_name("small_model.py")
+pytestmark = [
+    pytest.mark.skipif(not PYTHONS, reason="WAVEPROF_TEST_PYTORCH names no Python with PyTorch"),
+    pytest.mark.parametrize("python", PYTHONS or [None]),
+]
 
 
-@pytest.mark.skipif(not PYTHONS, reason="WAVEPROF_TEST_PYTORCH names no Python with PyTorch")
-@pytest.mark.parametrize("python", PYTHONS or [None])
 def test_a_model_is_explained_with_no_flag(python):
     waveprof("record", "-d", "capture", "--", python, PROGRAM)
     result = summary("capture")
@@ -44,8 +46,44 @@ for _ in range(5):
 """
 
 
-@pytest.mark.skipif(not PYTHONS, reason="WAVEPROF_TEST_PYTORCH names no Python with PyTorch")
-@pytest.mark.parametrize("python", PYTHONS or [None])
 def test_what_inductor_wraps_is_not_taken_for_compiling(python):
     waveprof("record", "-d", "capture", "--", python, "-c", WRAPPED)
     assert by_name(summary("capture")["operators"])["aten::mm"]["calls"] == 5
+
+
+VIEWS = """
+import torch
+
+x = torch.ones(64, 64)
+x.t().to(torch.float64)
+with torch.profiler.profile() as profile:
+    x.t()[1:].unsqueeze(0).reshape(-1).to(torch.float16)
+print([event.name for event in profile.events()])
+"""
+
+
+def test_views_are_hidden_from_us_but_not_from_the_programs_own_profiler(python):
+    recorded = waveprof("record", "-q", "-d", "capture", "--", python, "-c", VIEWS)
+    assert recorded.stdout == run(python, "-c", VIEWS).stdout
+    assert recorded.stdout.startswith("['aten::t', 'aten::transpose', 'aten::as_strided'")
+    names = "SELECT name FROM regions WHERE name IN ('aten::to', 'aten::_to_copy') ORDER BY start"
+    found = waveprof("query", "capture", "--query", names).stdout.split()
+    assert found == ["name", "aten::_to_copy", "aten::to", "aten::_to_copy"]
+
+
+SLICED = """
+import torch
+
+class Crop(torch.nn.Module):
+    def forward(self, x):
+        return x[:, 1:]
+
+model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.ReLU(), Crop())
+model(torch.ones(4, 8)).sum().backward()
+"""
+
+
+def test_the_gradient_of_a_view_has_the_module_of_the_view(python):
+    waveprof("record", "-d", "capture", "--", python, "-c", SLICED)
+    crop = by_name(summary("capture")["modules"])["2"]
+    assert crop["type"] == "Crop" and crop["bytes"] > 0

@@ -1,16 +1,11 @@
 #include "agent/cuda/rivals.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <link.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <span>
-#include <string_view>
+#include <vector>
 
 #include "agent/agent.h"
 #include "agent/cuda/libraries.h"
+#include "agent/gpu/redirection.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -41,80 +36,15 @@ constexpr Guarded kGuarded[] = {
     {"cuptiFinalize", turn_away<CUPTI_SUCCESS>},
 };
 
-// Writes to read-only pages too, without changing their protection under other threads.
-class OwnMemory {
- public:
-  OwnMemory() = default;
-  OwnMemory(const OwnMemory&) = delete;
-  OwnMemory& operator=(const OwnMemory&) = delete;
-  ~OwnMemory() { close(file_); }
-
-  // If this fails, a rival can take the records, which is found out and said at the exit.
-  bool write(uintptr_t address, uintptr_t value) const {
-    return pwrite(file_, &value, sizeof value, static_cast<off_t>(address)) > 0;
-  }
-
-  uintptr_t cupti_base = 0;
-
- private:
-  int file_ = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
-};
-
-// For dlsym(), and for libraries that are loaded later.
-void redirect_symbol(const Guarded& function, OwnMemory& memory) {
-  Dl_info library{};
-  void* symbol = nullptr;
-  void* real = keep_cupti_function(function.name);
-  if (real == nullptr || dladdr1(real, &library, &symbol, RTLD_DL_SYMENT) == 0) return;
-  const auto* entry = static_cast<const Elf64_Sym*>(symbol);
-  if (entry == nullptr) return;
-  memory.cupti_base = reinterpret_cast<uintptr_t>(real) - entry->st_value;
-  memory.write(reinterpret_cast<uintptr_t>(&entry->st_value),
-               reinterpret_cast<uintptr_t>(function.stand_in) - memory.cupti_base);
-}
-
-// For libraries that have the addresses already.
-int redirect_imports(dl_phdr_info* library, size_t /*size*/, void* argument) {
-  const auto& memory = *static_cast<const OwnMemory*>(argument);
-  uintptr_t tags[DT_NUM] = {};
-  for (const Elf64_Phdr& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    for (const auto* tag = reinterpret_cast<const Elf64_Dyn*>(library->dlpi_addr + segment.p_vaddr);
-         tag->d_tag != DT_NULL; ++tag) {
-      if (tag->d_tag >= 0 && tag->d_tag < DT_NUM) tags[tag->d_tag] = tag->d_un.d_val;
-    }
-  }
-  // The loader makes these absolute, unless the section is read-only.
-  const auto address = [&](int tag) {
-    return tags[tag] < library->dlpi_addr ? tags[tag] + library->dlpi_addr : tags[tag];
-  };
-  const auto* symbols = reinterpret_cast<const Elf64_Sym*>(address(DT_SYMTAB));
-  const auto* names = reinterpret_cast<const char*>(address(DT_STRTAB));
-  for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), {DT_RELA, DT_RELASZ}}) {
-    const auto* first = reinterpret_cast<const Elf64_Rela*>(address(table));
-    for (const Elf64_Rela& slot : std::span(first, tags[size] / sizeof(Elf64_Rela))) {
-      const uint64_t type = ELF64_R_TYPE(slot.r_info);
-      if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
-      const char* name = names + symbols[ELF64_R_SYM(slot.r_info)].st_name;
-      if (name[0] != 'c' || name[1] != 'u') continue;
-      for (const Guarded& function : kGuarded) {
-        if (std::string_view(name) != function.name) continue;
-        const bool is_cupti = library->dlpi_addr == memory.cupti_base;
-        memory.write(library->dlpi_addr + slot.r_offset,
-                     is_cupti ? reinterpret_cast<uintptr_t>(cupti_function(name))
-                              : reinterpret_cast<uintptr_t>(function.stand_in));
-      }
-    }
-  }
-  return 0;
-}
-
 }  // namespace
 
+// If this fails, a rival can take the records, which is found out and said at the exit.
 void keep_rivals_from_cupti() {
-  OwnMemory memory;
-  for (const Guarded& function : kGuarded) redirect_symbol(function, memory);
-  dl_iterate_phdr(redirect_imports, &memory);
+  std::vector<agent::Redirection> functions;
+  for (const auto& [name, stand_in] : kGuarded) {
+    functions.push_back({name, keep_cupti_function(name), reinterpret_cast<void*>(stand_in)});
+  }
+  agent::redirect(functions, agent::InnerCalls::kKept);
 }
 
 }  // namespace waveprof::cuda

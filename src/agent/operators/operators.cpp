@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "agent/operators/hidden_operators.h"
 #include "agent/operators/inputs.h"
 #include "agent/operators/names.h"
 #include "agent/operators/site.h"
@@ -118,9 +119,10 @@ uint64_t sequence_value(const RecordFunction& call) {
 }
 
 std::unique_ptr<CallState> on_operator(const RecordFunction& call) {
+  const uint64_t sequence = sequence_value(call);
+  if (sequence > 1) show_views_with_gradients();
   if (!is_wanted()) return nullptr;
   const OperatorName name = operator_name(name_of(&call));
-  const uint64_t sequence = sequence_value(call);
   // A view launches nothing, but its gradient may, and that gets its module from the view.
   const bool is_dispensable = name.is_view && !records_views;
   if (is_dispensable && sequence == 0) return nullptr;
@@ -173,6 +175,8 @@ void add_observers(void* library) {
   if (!torch) note("this version of PyTorch is not known, so operators have no shapes");
   records_views = number_setting(variable::kEveryOperator, 0) != 0;
   has_python = PythonFrame::find_layout();
+  const auto has_observers = reinterpret_cast<bool (*)()>(dlsym(library, "_ZN2at12hasCallbacksEv"));
+  const bool is_alone = has_observers != nullptr && !has_observers();
   const auto add_for = [add](Scope scope, Observer observer) {
     observer.scopes[scope] = true;
     add(observer);
@@ -181,6 +185,8 @@ void add_observers(void* library) {
           {.on_start = on_operator, .on_end = on_end, .needs_inputs = torch.has_value()});
   add_for(kBackwardFunction, {on_backward_node, on_end});
   add_for(kUser, {on_block, on_block_end});
+  // A program without Python is already running, on threads whose observers cannot be seen.
+  if (torch && has_python && is_alone && !records_views) hide_views(library);
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 namespace waveprof::agent {
 namespace {
 
-constexpr uint8_t kOwnedByNativeStack = 3;
 constexpr size_t kLocalsIn310 = 352;
 
 uint64_t word_at(uintptr_t address) {
@@ -41,22 +40,6 @@ PythonFrame PythonFrame::innermost() {
   if (holder == 0) return {};
   if (version == 11 || version == 12) holder = word_at(holder + layout.thread.c_frame);
   return running(word_at(holder + layout.thread.frame));
-}
-
-// From 3.12 on, a call from native code leaves a frame without code in the list.
-PythonFrame PythonFrame::running(uintptr_t address) {
-  const auto owner = [&] { return *reinterpret_cast<uint8_t*>(address + layout.frame.entry_mark); };
-  while (version >= 12 && address != 0 && owner() >= kOwnedByNativeStack) {
-    address = word_at(address + layout.frame.previous);
-  }
-  PythonFrame frame;
-  frame.address_ = address;
-  return frame;
-}
-
-uint64_t PythonFrame::instruction() const {
-  const uint64_t field = word(layout.frame.instruction);
-  return version == 10 ? static_cast<uint32_t>(field) : field;
 }
 
 bool HeldGil::is_available() {

@@ -38,11 +38,27 @@ class PythonFrame {
 
   PythonFrame caller() const { return running(word(layout.frame.previous)); }
   PyObject* code() const { return object(layout.frame.code); }
-  uint64_t instruction() const;
+  uint64_t instruction() const {
+    const uint64_t field = word(layout.frame.instruction);
+    return version == 10 ? static_cast<uint32_t>(field) : field;
+  }
   PyObject* local(size_t slot) const { return object(locals + slot * sizeof(uint64_t)); }
 
  private:
-  static PythonFrame running(uintptr_t address);
+  // From 3.12 on, a call from native code leaves a frame without code in the list.
+  static PythonFrame running(uintptr_t address) {
+    PythonFrame frame;
+    frame.address_ = address;
+    while (version >= 12 && frame && frame.is_of_native_code()) {
+      frame.address_ = frame.word(layout.frame.previous);
+    }
+    return frame;
+  }
+
+  bool is_of_native_code() const {
+    constexpr uint8_t kOwnedByNativeStack = 3;
+    return *reinterpret_cast<uint8_t*>(address_ + layout.frame.entry_mark) >= kOwnedByNativeStack;
+  }
 
   uint64_t word(size_t offset) const {
     return *reinterpret_cast<const uint64_t*>(address_ + offset);
