@@ -32,4 +32,10 @@ inline PythonFile classify_python_file(std::string_view path) {
   return is_installed || is_in_package ? PythonFile::kLibrary : PythonFile::kUser;
 }
 
+// Whether this function of Inductor or Triton runs a kernel over and over, to choose its form.
+inline bool is_kernel_tuner(std::string_view path, std::string_view function) {
+  return (function == "bench" && path.ends_with("/triton_heuristics.py")) ||
+         (function == "_bench" && path.ends_with("triton/runtime/autotuner.py"));
+}
+
 }  // namespace waveprof

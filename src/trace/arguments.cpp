@@ -162,8 +162,8 @@ Arguments parse_arguments(std::string_view text) {
 
 Site parse_site(std::string_view json) {
   const Details site(json);
-  return {site.text("Module"), site.text("Module type"), site.text("Model"), site.text("Source"),
-          site.text("User line")};
+  return {site.text("Module"), site.text("Module type"), site.text("Model"),
+          site.text("Source"), site.text("User line"),   site.text("Tuner")};
 }
 
 }  // namespace waveprof::trace

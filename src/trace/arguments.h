@@ -49,6 +49,7 @@ struct Site {
   std::string model;      // the type of the outermost module
   std::string source;     // "file:line", the innermost outside PyTorch
   std::string user_line;  // the innermost outside installed packages
+  std::string tuner;      // the function that only tries a kernel out, if one does
 };
 
 // `json` is as in Span::site.

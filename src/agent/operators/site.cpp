@@ -37,14 +37,14 @@ std::optional<uint64_t> hash_of_stack(PythonFrame frame) {
 struct Lines {
   std::string source;  // the innermost outside PyTorch
   std::string user;    // the innermost outside any library
+  std::string tuner;
   bool is_in_compiler = false;
 };
 
 // Inductor's file also has wrappers that run in every step, such as that of CUDA graphs.
-bool is_compiler(std::string_view file, PyObject* code) {
+bool is_compiler(std::string_view file, std::string_view function) {
   if (file.ends_with("_dynamo/convert_frame.py")) return true;
-  return file.ends_with("_inductor/compile_fx.py") &&
-         text_attribute(code, "co_name").find("compile") != std::string::npos;
+  return file.ends_with("_inductor/compile_fx.py") && function.find("compile") != function.npos;
 }
 
 void take_frame(PyObject* frame, Lines& lines) {
@@ -53,12 +53,14 @@ void take_frame(PyObject* frame, Lines& lines) {
   const std::string file = text_attribute(code, "co_filename");
   const PythonFile owner = classify_python_file(file);
   if (owner == PythonFile::kRuntime) {
+    const std::string function = text_attribute(code, "co_name");
     if (file.ends_with("nn/modules/module.py") && module_call == nullptr &&
-        text_attribute(code, "co_name") == "_wrapped_call_impl") {
+        function == "_wrapped_call_impl") {
       module_call = code;
     }
+    if (is_kernel_tuner(file, function)) lines.tuner = function;
     // The code that is being traced runs inside the compiler, so only the lines outside it count.
-    if (is_compiler(file, code)) lines = {.is_in_compiler = true};
+    if (is_compiler(file, function)) lines = {.is_in_compiler = true};
     return;
   }
   const auto line = [&] {
@@ -97,6 +99,7 @@ uint64_t describe_stack(PythonFrame innermost) {
   };
   add("Source", lines.source);
   add("User line", lines.user);
+  add("Tuner", lines.tuner);
   const model::StringId id = json.empty() ? model::StringId{} : intern("{" + json + "}");
   return model::index_of(id) | kKnownBit | (lines.is_in_compiler ? kCompilerBit : 0);
 }

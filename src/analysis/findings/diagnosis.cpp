@@ -86,8 +86,8 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   };
   parallel_for(2, explain);
   if (!steady.lanes.empty()) {
-    find_idle_problems(steady, activity, gaps);
     find_operator_problems(steady, gaps);
+    find_idle_problems(steady, activity, gaps);
     find_exposed_communication(steady);
     find_launch_shape_problems(steady, activity);
     find_slow_steps(steady, activity, diagnosis.findings);

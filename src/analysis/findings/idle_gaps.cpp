@@ -75,6 +75,26 @@ class GapExplainer {
     size_t first_call = 0;
   };
 
+  // Empty if the launch was not recorded.
+  std::span<const HostSpan> calls_from_launch_of(const GpuWork& work) {
+    const std::span<const HostSpan> calls = activity_.of_thread[index_of(work.thread)].gpu_calls;
+    const size_t launch =
+        search_from(calls, hints_[index_of(work.thread)].launch, [&](const HostSpan& call) {
+          return static_cast<int32_t>(call.correlation - work.correlation) < 0;  // they may wrap
+        });
+    const bool is_traced = launch < calls.size() && calls[launch].correlation == work.correlation;
+    return calls.subspan(is_traced ? launch : calls.size());
+  }
+
+  // A few values that are copied to the host, and waited for at once, as item() does.
+  bool is_awaited_read(const GpuWork& work) {
+    if (work.kind != WorkKind::kTinyCopy) return false;
+    const std::string_view direction = activity_.catalog[labels_[work.label()].kernel];
+    if (direction != name_of(model::CopyKind::kDeviceToHost)) return false;
+    const std::span<const HostSpan> calls = calls_from_launch_of(work);
+    return calls.size() > 1 && cause_of(calls[1]) == IdleCause::kSynchronization;
+  }
+
   void explain_gap(Interval gap) {
     const GpuWork& next = *next_;
     const Time start = gap.start;
@@ -82,17 +102,18 @@ class GapExplainer {
     now_ = start;
     causes_seen_ = 0;
     device_->idle_ns += gap.length();
-    const std::span<const HostSpan> calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
-    Hints& hints = hints_[index_of(next.thread)];
-    const size_t launch = search_from(calls, hints.launch, [&](const HostSpan& call) {
-      return static_cast<int32_t>(call.correlation - next.correlation) < 0;  // they may wrap
-    });
-    const bool is_traced = launch < calls.size() && calls[launch].correlation == next.correlation;
-    if (!is_traced) result_.untraced_ns += gap.length();
-    const Time submitted = is_traced ? std::min(calls[launch].end, gap.end) : gap.end;
+    const std::span<const HostSpan> launch = calls_from_launch_of(next);
+    if (launch.empty()) result_.untraced_ns += gap.length();
+    const Time submitted = launch.empty() ? gap.end : std::min(launch[0].end, gap.end);
+
+    was_queued_ = submitted <= start;
+    read_ = nullptr;
+    if (previous_ != nullptr && is_awaited_read(*previous_)) read_ = previous_;
+    if (is_awaited_read(next)) read_ = &next;
 
     if (submitted > start) {
-      const size_t first = search_from(calls, hints.first_call,
+      const std::span<const HostSpan> calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
+      const size_t first = search_from(calls, hints_[index_of(next.thread)].first_call,
                                        [&](const HostSpan& call) { return call.end <= start; });
       follow_thread(calls.subspan(first), submitted);
     }
@@ -157,6 +178,9 @@ class GapExplainer {
   void charge(IdleCause cause, Time until, model::StringId call = {}) {
     until = std::min(until, gap_.end);
     if (until <= now_) return;
+    if (read_ != nullptr && (cause == IdleCause::kLaunch || cause == IdleCause::kCopy)) {
+      cause = IdleCause::kSynchronization;
+    }
     const uint64_t length = until - now_;
     const uint32_t index = index_of(cause);
     note_surroundings(cause, {now_, until});
@@ -171,9 +195,16 @@ class GapExplainer {
   void note_surroundings(IdleCause cause, Interval time) {
     const uint32_t index = index_of(cause);
     at_id(result_.before_label[index], next_->label()) += time.length();
-    if (cause == IdleCause::kSynchronization && previous_ != nullptr &&
-        labels_[previous_->label()].engine == Engine::kHostCopy) {
-      at_id(result_.after_reading, previous_->label()) += time.length();
+    const GpuWork* copy = read_ != nullptr ? read_ : previous_;
+    if (cause == IdleCause::kSynchronization && copy != nullptr &&
+        labels_[copy->label()].engine == Engine::kHostCopy) {
+      at_id(result_.after_reading, copy->label()) += time.length();
+    }
+    const bool is_tiny_or_in_graph =
+        next_->kind == WorkKind::kTinyKernel || next_->kind == WorkKind::kGraphKernel;
+    if (cause == IdleCause::kLaunch && (is_tiny_or_in_graph || !was_queued_)) {
+      const size_t part = labels_[next_->label()].is_in_optimizer ? 1 : 0;
+      result_.closable[part][index_of(next_->kind)] += time.length();
     }
     Interval& longest = result_.longest[index];
     const bool is_typical = time.start >= typical_.start && time.end <= typical_.end;
@@ -195,6 +226,8 @@ class GapExplainer {
   Interval gap_;
   const GpuWork* previous_ = nullptr;
   const GpuWork* next_ = nullptr;
+  const GpuWork* read_ = nullptr;  // one of those two, if the host waits to read it
+  bool was_queued_ = false;
   Time now_ = 0;
   uint32_t causes_seen_ = 0;
 };

@@ -30,6 +30,9 @@ struct IdleGaps {
 
   // The rest is added up over the devices.
   uint64_t before_work[kIdleCauses][kWorkKinds] = {};  // by the kind of work that ended the gap
+  // The launch gaps before work outside and inside an optimizer. A large kernel that was launched
+  // in good time follows the last as closely as the GPU can make it, so that gap is left out.
+  uint64_t closable[2][kWorkKinds] = {};
   uint64_t gaps[kIdleCauses] = {};
   std::vector<uint64_t> in_call[kIdleCauses];  // by the API call's name
   uint64_t queued_ns = 0;    // of synchronization: work was launched, but waited for something else

@@ -29,7 +29,10 @@ struct WorkOfKind {
 class IdleRules {
  public:
   IdleRules(const SteadyState& steady, const Activity& activity, const IdleGaps& gaps)
-      : steady_(steady), activity_(activity), gaps_(gaps) {
+      : steady_(steady),
+        activity_(activity),
+        gaps_(gaps),
+        is_optimizer_explained_(steady.has_raised("unfused-optimizer")) {
     for (const DeviceIdle& device : gaps.devices) {
       window_ns_ += device.window_ns;
       for (size_t cause = 0; cause < kIdleCauses; ++cause)
@@ -48,7 +51,6 @@ class IdleRules {
       }
       is_loading_explained_ = true;
     }
-    tiny_kernels();
     tiny_copies();
     pageable_copies();
     launches();
@@ -81,6 +83,11 @@ class IdleRules {
 
   uint64_t before(IdleCause cause, WorkKind kind) {
     return std::min(gaps_.before_work[index_of(cause)][index_of(kind)], unexplained(cause));
+  }
+
+  uint64_t closable_before(WorkKind kind) const {
+    const uint64_t in_optimizer = is_optimizer_explained_ ? 0 : gaps_.closable[1][index_of(kind)];
+    return gaps_.closable[0][index_of(kind)] + in_optimizer;
   }
 
   uint64_t& unexplained(IdleCause cause) { return unexplained_[index_of(cause)]; }
@@ -128,10 +135,11 @@ class IdleRules {
 
   std::string slowest_to_launch() const {
     constexpr size_t kMostNamed = 3;
-    const std::vector<uint64_t>& by_label = gaps_.before_label[index_of(IdleCause::kLaunch)];
+    std::vector<uint64_t> by_label = gaps_.before_label[index_of(IdleCause::kLaunch)];
     std::map<std::string_view, uint64_t> by_name;
     for (uint32_t id = 0; id < by_label.size(); ++id) {
       const Label& label = steady_.labels[LabelId{id}];
+      if (label.is_in_optimizer && is_optimizer_explained_) by_label[id] = 0;
       if (by_label[id] > 0 && label.has_operator()) by_name[label.operator_name] += by_label[id];
     }
     std::vector<std::pair<uint64_t, std::string_view>> ranked;
@@ -148,13 +156,8 @@ class IdleRules {
                        place.empty() ? "" : ", and most", place);
   }
 
-  void tiny_kernels() {
+  void tiny_kernels(uint64_t cost) {
     const Tally& tiny = of_kind_[index_of(WorkKind::kTinyKernel)].tally;
-    uint64_t cost = before(IdleCause::kLaunch, WorkKind::kTinyKernel);
-    if (tiny.count == 0) return;
-    // One graph would close the gaps before the few larger kernels too.
-    const uint64_t other = before(IdleCause::kLaunch, WorkKind::kKernel);
-    if (cost > other) cost = std::min(cost + other, unexplained(IdleCause::kLaunch));
     const Finding finding{
         "tiny-kernels", "Runs of tiny kernels cannot keep the GPU busy",
         fmt::format("{} around {} that take {} on average and are launched one by one.{}",
@@ -162,7 +165,7 @@ class IdleRules {
                     format_duration(1.0 * tiny.nanoseconds / tiny.count), slowest_to_launch()),
         "Capture each run as a CUDA or HIP graph and replay it, or fuse the kernels. In PyTorch, "
         "torch.compile(mode=\"reduce-overhead\") does both, and optimizers take fused=True."};
-    if (raise(cost, IdleCause::kLaunch, finding)) unexplained(IdleCause::kLaunch) -= cost;
+    raise(cost, IdleCause::kLaunch, finding);
   }
 
   void raise_for_copies(WorkKind kind, Finding finding) {
@@ -214,7 +217,16 @@ class IdleRules {
            idle(in_graphs) + " between kernels that graphs launch.",
            "A graph cannot close these. Fuse the smallest kernels, or put independent ones on "
            "parallel branches."});
-    const uint64_t cost = unexplained(IdleCause::kLaunch) - in_graphs;
+    // One graph closes the gaps before kernels of any size, so they make one finding.
+    uint64_t cost = 0;
+    for (size_t index = 0; index < kWorkKinds; ++index) {
+      const auto kind = static_cast<WorkKind>(index);
+      if (kind != WorkKind::kGraphKernel) cost += closable_before(kind);
+    }
+    cost = std::min(cost, unexplained(IdleCause::kLaunch) - in_graphs);
+    if (closable_before(WorkKind::kTinyKernel) > closable_before(WorkKind::kKernel)) {
+      return tiny_kernels(cost);
+    }
     raise(cost, IdleCause::kLaunch,
           {"launch-bound", "The GPU waits for launches",
            idle(cost) + " in short gaps between one piece of work and the next." +
@@ -336,6 +348,7 @@ class IdleRules {
   const SteadyState& steady_;
   const Activity& activity_;
   const IdleGaps& gaps_;
+  bool is_optimizer_explained_;
   WorkOfKind of_kind_[kWorkKinds];
   uint64_t window_ns_ = 0;
   uint64_t unexplained_[kIdleCauses] = {};

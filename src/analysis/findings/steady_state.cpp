@@ -113,6 +113,10 @@ void SteadyState::add(double total_ns, Finding finding) const {
   findings_.push_back(std::move(finding));
 }
 
+bool SteadyState::has_raised(std::string_view rule) const {
+  return std::ranges::find(findings_, rule, &Finding::rule) != findings_.end();
+}
+
 bool SteadyState::add_if_noteworthy(double total_ns, Finding finding) const {
   if (!is_noteworthy(total_ns)) return false;
   add(total_ns, std::move(finding));

@@ -47,6 +47,7 @@ class SteadyState {
   // Keeps the finding, with the cost for the average GPU.
   void add(double total_ns, Finding finding) const;
   bool add_if_noteworthy(double total_ns, Finding finding) const;
+  bool has_raised(std::string_view rule) const;
 
  private:
   double share_of_one(double total) const;

@@ -22,7 +22,8 @@ bool names_compilation(std::string_view name) {
 }
 
 bool names_tuning(std::string_view name) {
-  return name.starts_with("TSL:XlaCompile:") || names_compilation(name);
+  return name.starts_with("TSL:XlaCompile:") || name.starts_with("CachingAutotuner.") ||
+         names_compilation(name);
 }
 
 bool names_data_loading(std::string_view name) {

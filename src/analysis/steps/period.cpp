@@ -112,7 +112,17 @@ Period widened(std::span<const uint32_t> sequence, const Candidate& candidate, b
   return period;
 }
 
-// Evenly spaced anchors can be chance.
+bool are_alike(std::span<const uint32_t> sequence, uint32_t end, uint32_t earlier_end,
+               uint32_t length) {
+  uint32_t same = 0;
+  for (uint32_t back = 1; back <= std::min(length, earlier_end); ++back) {
+    same += sequence[end - back] == sequence[earlier_end - back] ? 1 : 0;
+  }
+  return same >= kLeastLikeness * length;
+}
+
+// Evenly spaced anchors can be chance. A repeat of another sort may come in between, as a step does
+// that was compiled for other sizes.
 bool repeats_its_content(std::span<const uint32_t> sequence, const Period& period) {
   const Positions& ends = period.ends;
   if (ends.empty()) return false;
@@ -120,11 +130,9 @@ bool repeats_its_content(std::span<const uint32_t> sequence, const Period& perio
   size_t compared = 0;
   size_t alike = 0;
   for (size_t i = ends.size() - 1; i > 0; i -= std::min(i, step), ++compared) {
-    uint32_t same = 0;
-    for (uint32_t back = 1; back <= std::min(period.length, ends[i - 1]); ++back) {
-      same += sequence[ends[i] - back] == sequence[ends[i - 1] - back] ? 1 : 0;
-    }
-    alike += same >= kLeastLikeness * period.length ? 1 : 0;
+    const bool is_alike = are_alike(sequence, ends[i], ends[i - 1], period.length) ||
+                          (i > 1 && are_alike(sequence, ends[i], ends[i - 2], period.length));
+    alike += is_alike ? 1 : 0;
   }
   return alike > 0 && 2 * alike >= compared;
 }

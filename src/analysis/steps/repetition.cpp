@@ -39,6 +39,7 @@ class Calls {
       while (!tunings.empty() && tunings[0].end <= work.start) tunings = tunings.subspan(1);
       if (!tunings.empty() && tunings[0].start <= work.start) continue;
       const Label& label = labels[work.label()];
+      if (!label.site->tuner.empty()) continue;
       // These run beside the rest, so their place in the order varies.
       if (label.work_class == WorkClass::kCommunication || work.kind == WorkKind::kMigration) {
         continue;
@@ -143,8 +144,10 @@ class Calls {
     if (inner.period.length * 2 > outer.period.length || inner.weight < outer.weight / 2) {
       return false;
     }
+    if (inner.period.ends.back() <= outer.period.start) return false;
+    // A model that is compiled as a whole is one module, which each of its parts runs too.
     const size_t modules = outer.content.modules.size();
-    if (modules > 0) return inner.content.modules.size() * 10 >= modules * 9;
+    if (modules > 1) return inner.content.modules.size() * 10 >= modules * 9;
     return inner.content.has_host_copy && inner.content.places.size() >= kRichPlaces;
   }
 

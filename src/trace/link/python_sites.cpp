@@ -23,6 +23,8 @@ PythonSites::Place PythonSites::moved(Place place, std::string_view call) {
   const size_t open = call.rfind('(', close);
   if (close == call.npos || open == call.npos) return place;
   const std::string_view file = call.substr(0, open);
+  const std::string_view function = call.substr(close + std::size("):"));
+  if (is_kernel_tuner(file, function)) place.tuner = catalog_.intern(function);
   const PythonFile owner = classify_python_file(file);
   if (owner == PythonFile::kRuntime) return place;
   place.source =
@@ -45,11 +47,9 @@ StringId PythonSites::site_of(Context context) {
   StringId& site = at_id(sites_, context);
   if (context == 0 || is_set(site)) return site;
   const Place& place = places_[context];
-  const std::pair<const char*, StringId> fields[] = {{"Module", place.module},
-                                                     {"Module type", place.module_type},
-                                                     {"Model", place.model},
-                                                     {"Source", place.source},
-                                                     {"User line", place.user_line}};
+  const std::pair<const char*, StringId> fields[] = {
+      {"Module", place.module}, {"Module type", place.module_type}, {"Model", place.model},
+      {"Source", place.source}, {"User line", place.user_line},     {"Tuner", place.tuner}};
   return site = catalog_.intern(json_text([&](JsonWriter& json) {
     json.begin_object();
     for (const auto& [key, value] : fields) {

@@ -27,6 +27,7 @@ class PythonSites {
     StringId model;
     StringId source;
     StringId user_line;
+    StringId tuner;
 
     auto operator<=>(const Place&) const = default;
   };
