@@ -11,5 +11,7 @@ inline constexpr std::string_view kCollectingSeries = "gpu_collection";
 inline constexpr std::string_view kUnseenMigration = "managed_allocations_without_page_migration";
 // A loss: the GPU may have been busy with kernels that it launched itself.
 inline constexpr std::string_view kUnseenGraphs = "graphs_whose_launches_by_the_gpu_are_missing";
+// A loss: these kernels ran, but are not in the capture.
+inline constexpr std::string_view kKernelsWithoutCounters = "kernels_without_counters";
 
 }  // namespace waveprof::model

@@ -5,6 +5,7 @@
 // whole batch of kernels.
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
+#include <cupti_version.h>
 
 #include <algorithm>
 #include <map>
@@ -20,6 +21,7 @@
 #include "agent/cuda/libraries.h"
 #include "agent/gpu/text_settings.h"
 #include "base/variables.h"
+#include "model/shared_names.h"
 
 namespace waveprof::cuda {
 namespace {
@@ -29,6 +31,14 @@ constexpr size_t kBatchKernels = 64;
 constexpr uint64_t kBatchNs = 1'000'000'000;
 // Emptying the cache before a kernel makes a range too.
 constexpr size_t kBatchRanges = 2 * kBatchKernels;
+
+// Before CUDA 13, CUPTI makes a range for each kernel only while one of the caller's is open.
+bool needs_outer_range() {
+  constexpr uint32_t kCuda13 = 130000;
+  uint32_t version = 0;
+  CUPTI_CALL(cuptiGetVersion, &version);
+  return version < kCuda13;
+}
 
 // A set of counters, ready for one device.
 struct Configuration {
@@ -141,6 +151,11 @@ class CounterMeter final : public Meter {
     suspend_tracing(Suspension::kKernels);
     CUPTI_PARAMS(CUpti_RangeProfiler_Start_Params, start, .pRangeProfilerObject = profiler_);
     CUPTI_CALL(cuptiRangeProfilerStart, &start);
+    if (needs_outer_range()) {
+      CUPTI_PARAMS(CUpti_RangeProfiler_PushRange_Params, push, .pRangeProfilerObject = profiler_,
+                   .pRangeName = "kernels");
+      CUPTI_CALL(cuptiRangeProfilerPushRange, &push);
+    }
     running_ = true;
     thread_ = agent::this_thread();
   }
@@ -173,7 +188,7 @@ class CounterMeter final : public Meter {
     // Ranges have only their order to say which kernel they belong to.
     const size_t stride = eviction_ != nullptr ? 2 : 1;
     if (stop_and_decode() != stride * kernels.size()) {
-      agent::count_loss("kernels_without_counters", kernels.size());
+      agent::count_loss(model::kKernelsWithoutCounters, kernels.size());
       return;
     }
     for (size_t range = 0; range < kernels.size(); ++range) {
@@ -185,6 +200,10 @@ class CounterMeter final : public Meter {
   // Gives the number of ranges.
   size_t stop_and_decode() {
     const CurrentContext current(context_);
+    if (needs_outer_range()) {
+      CUPTI_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop, .pRangeProfilerObject = profiler_);
+      CUPTI_CALL(cuptiRangeProfilerPopRange, &pop);
+    }
     CUPTI_PARAMS(CUpti_RangeProfiler_Stop_Params, stop, .pRangeProfilerObject = profiler_);
     CUPTI_CALL(cuptiRangeProfilerStop, &stop);
     CUPTI_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode, .pRangeProfilerObject = profiler_);

@@ -65,11 +65,16 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
     std::fill(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1);
     catalog.add_note("idle time is not judged: " + std::string(reason));
   };
+  const auto has_lost = [&](std::string_view name) {
+    return std::ranges::count(catalog.losses(), name, &model::Loss::name) > 0;
+  };
   if (clocks_disagree(log)) {
     judge_no_idle_time(
         "GPU work starts before its launch, so the clocks of the host and the GPU disagree");
-  } else if (std::ranges::count(catalog.losses(), model::kUnseenGraphs, &model::Loss::name) > 0) {
+  } else if (has_lost(model::kUnseenGraphs)) {
     judge_no_idle_time("the GPU may have been running graphs that it launched itself");
+  } else if (has_lost(model::kKernelsWithoutCounters)) {
+    judge_no_idle_time("the kernels whose counters were lost are missing");
   }
   Diagnosis diagnosis{summary->finish()};
   const SteadyState steady(log, diagnosis.findings);
