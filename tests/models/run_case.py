@@ -1,6 +1,7 @@
 """Runs one case for a few steps, and prints how long a steady one took, as JSON.
 
     run_case.py NAME[-fixed] [FOLDER COUNT]
+    run_case.py --flops NAME...     prints what FlopCounterMode counts in a step
 
 With a folder, COUNT runs that start together get ready side by side, then take turns on the GPU.
 """
@@ -16,7 +17,8 @@ from cases import CASES
 from torch.utils.flop_counter import FlopCounterMode
 
 WARM_STEPS = 3
-TIMED_STEPS = 9
+TIMED_STEPS = 4
+TIMED_STEPS_IF_COMPILED = 9
 
 
 def wait_for_turn(name, folder, count):
@@ -51,12 +53,13 @@ def main(name, folder=None, count=0):
     for _ in range(WARM_STEPS - compiles):
         step()
     torch.cuda.synchronize()
+    timed = TIMED_STEPS_IF_COMPILED if compiles else TIMED_STEPS
     began = time.perf_counter_ns()
-    for _ in range(TIMED_STEPS):
+    for _ in range(timed):
         step()
     torch.cuda.synchronize()
-    step_ns = (time.perf_counter_ns() - began) // TIMED_STEPS
-    print(json.dumps({"steps": WARM_STEPS + TIMED_STEPS, "step_ns": step_ns}))
+    step_ns = (time.perf_counter_ns() - began) // timed
+    print(json.dumps({"steps": WARM_STEPS + timed, "step_ns": step_ns}))
     del step, start
     torch.cuda.empty_cache()
     if lock:
