@@ -146,7 +146,7 @@ def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dic
             for name, tool in (bare | tools).items()
         }
         medians(runs, rounds=1)  # until all are ready
-        times = medians(runs, rounds=9)
+        times = medians(runs, rounds=7)
         print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()), flush=True)
     return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
 
@@ -161,7 +161,6 @@ def decode(folder: Path) -> None:
         "--no-sampling": by_default(folder, "--no-sampling"),
         "and --no-operators": by_default(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
-        "idle client": ["env", *(f"{name}={value}" for name, value in IDLE_CLIENT.items())],
     }
     cost = model_times(folder, "decode", tools)
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
