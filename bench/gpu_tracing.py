@@ -158,14 +158,16 @@ def by_default(folder: Path, *flags: str) -> list[object]:
 def decode(folder: Path) -> None:
     tools: dict[str, list[object]] = {
         "waveprof": by_default(folder),
+        "at 1 kHz": by_default(folder, "--sample-hz", "1000"),
         "--no-sampling": by_default(folder, "--no-sampling"),
         "and --no-operators": by_default(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
     }
     cost = model_times(folder, "decode", tools)
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
-    sampling = cost["waveprof"] - cost["--no-sampling"]
-    report("added by sampling", sampling, "the limit", 3, "points", 1)
+    for rate, name in (("by default", "waveprof"), ("at 1 kHz", "at 1 kHz")):
+        sampling = cost[name] - cost["--no-sampling"]
+        report(f"added by sampling {rate}", sampling, "the limit", 3, "points", 1)
 
 
 def train(folder: Path) -> None:

@@ -27,6 +27,12 @@ def on_a_wide_screen(monkeypatch):
     monkeypatch.setenv("COLUMNS", "500")
 
 
+@pytest.fixture(autouse=True)
+def without_a_gpu_driver(monkeypatch):
+    """Otherwise the default sampling rate would depend on the machine."""
+    monkeypatch.setenv("WAVEPROF_SYSTEM_ROOT", "/nonexistent")
+
+
 @pytest.fixture(autouse="WAVEPROF_TEST_SANITIZED" in os.environ)
 def without_sanitizer_reports(tmp_path_factory, monkeypatch):
     """For scripts/sanitize: a report from any process fails the test, whatever its exit status."""

@@ -34,6 +34,14 @@ def test_a_70_30_split_is_found_within_3_points():
     assert result["loss"] == {}
 
 
+@pytest.mark.parametrize("device", ["nvidiactl", "kfd"])
+def test_the_default_rate_is_lower_beside_a_gpu(device, tmp_path):
+    (tmp_path / "dev").mkdir()
+    (tmp_path / "dev" / device).touch()
+    result = needs_perf(record(STACKS, "split", env={"WAVEPROF_SYSTEM_ROOT": tmp_path}))
+    assert totals(result)["split"] == approx(250, rel=0.2)
+
+
 def test_the_rate_can_be_chosen():
     total = totals(record(STACKS, "early_and_late", flags=["--sample-hz", 4000]))
     assert total["early_and_late"] == approx(800, rel=0.35)

@@ -1,6 +1,7 @@
 """Records every case and its twin on an NVIDIA GPU with 80 GB, in about three minutes.
 
     make_recordings.py WAVEPROF FOLDER [NAME...] [-- FLAGS OF RECORD]
+    make_recordings.py --shorten FOLDER    leaves each only its main process, to keep as a test
 
 It needs PyTorch, transformers, timm, torchvision, diffusers and torch_geometric.
 """
@@ -43,5 +44,20 @@ def main(waveprof, folder, *arguments):
     Path(folder, "runs.json").write_text(json.dumps(results, indent=1, sort_keys=True) + "\n")
 
 
+def shorten(folder):
+    """The stack samples of the imports are most of a capture."""
+    for launch in Path(folder).glob("*/main.launch"):
+        parts = list(launch.parent.glob("*.part"))
+        of_processes = [part for part in parts if part.name.split("-")[-3] not in ("0", "launcher")]
+        kept = max(of_processes, key=lambda part: part.stat().st_size)
+        for part in set(parts) - {kept}:
+            part.unlink()
+        lines = launch.read_text().splitlines(keepends=True)
+        launch.write_text(
+            "".join(line for line in lines if not line.startswith("part ") or kept.stem in line)
+        )
+        (launch.parent / ".gitignore").unlink(missing_ok=True)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    shorten(sys.argv[2]) if sys.argv[1] == "--shorten" else main(*sys.argv[1:])

@@ -165,3 +165,25 @@ def test_a_short_training_is_not_the_steady_state_of_a_long_evaluation():
         forward(program)
     steps = summary(program.write())["steps"]
     assert (steps["median_ns"], steps["found_by"]) == (STEP_NS, "repetition")
+
+
+@pytest.mark.parametrize(
+    "category, name",
+    [
+        ("python_function", "torch/_inductor/runtime/triton_heuristics.py(800): bench"),
+        ("python_function", "triton/runtime/autotuner.py(130): _bench"),
+        ("user_annotation", "CachingAutotuner.benchmark_all_configs (dynamo_timed)"),
+    ],
+)
+def test_a_tuner_that_takes_more_of_the_gpu_than_the_steps_is_not_taken_for_them(category, name):
+    program = Program()
+    for number in range(4):
+        program.operator("aten::embedding", [[8]], 100)
+        with program.span(category, name):
+            for _ in range(200 if number == 3 else 0):
+                program.operator("aten::fill_", [[8]], 100)
+                program.operator("triton_", [[8]], 100)
+        program.operator("aten::mm", [[8, 8], [8, 8]], 100)
+        program.operator("aten::relu", [[8]], 100)
+    steps = summary(program.write())["steps"]
+    assert (steps["count"] + steps["warm_up_count"], steps["median_ns"]) == (4, 300_000)

@@ -180,6 +180,7 @@ class GapExplainer {
     if (until <= now_) return;
     if (read_ != nullptr && (cause == IdleCause::kLaunch || cause == IdleCause::kCopy)) {
       cause = IdleCause::kSynchronization;
+      call = {};
     }
     const uint64_t length = until - now_;
     const uint32_t index = index_of(cause);

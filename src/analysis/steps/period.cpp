@@ -96,11 +96,16 @@ Period widened(std::span<const uint32_t> sequence, const Candidate& candidate, b
     ++behind;
   }
   if (is_cut) ahead = candidate.length - behind;
+  const uint32_t before_anchor = candidate.length - std::min(ahead, candidate.length);
+  const uint32_t usual_ending = sequence[std::min<size_t>(before_last + ahead, sequence.size()) - 1];
   Period period{.start = anchors[0] - behind, .length = candidate.length};
   for (size_t i = 0; i < anchors.size(); ++i) {
     const uint32_t end = anchors[i] + ahead;
     if (i + 1 < anchors.size()) {
-      period.ends.push_back(std::min(end, anchors[i + 1]));
+      // A longer repeat that does not end as usual has its extra work inside it, not after it.
+      const uint32_t next_start = anchors[i + 1] - std::min(anchors[i + 1], before_anchor);
+      const bool goes_on = next_start > end && sequence[end - 1] != usual_ending;
+      period.ends.push_back(goes_on ? next_start : std::min(end, anchors[i + 1]));
     } else if (end <= sequence.size()) {
       period.ends.push_back(end);
     }

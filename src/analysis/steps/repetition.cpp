@@ -145,10 +145,11 @@ class Calls {
       return false;
     }
     if (inner.period.ends.back() <= outer.period.start) return false;
-    // A model that is compiled as a whole is one module, which each of its parts runs too.
     const size_t modules = outer.content.modules.size();
     if (modules > 1) return inner.content.modules.size() * 10 >= modules * 9;
-    return inner.content.has_host_copy && inner.content.places.size() >= kRichPlaces;
+    // A model that is compiled as a whole is one module, and its layers do not repeat any place.
+    return (modules == 1 || inner.content.has_host_copy) &&
+           inner.content.places.size() >= kRichPlaces;
   }
 
   uint64_t weight_of(const Period& period) const {

@@ -1,19 +1,25 @@
 #include "base/error.h"
 #include "command/flag_group.h"
+#include "launch/gpu/vendor.h"
 #include "launch/sampling.h"
 #include "launch/series/cpu_events.h"
 
 namespace waveprof::cli {
 namespace {
 
+// A thread that launches kernels has no time to spare, and its deep stacks make samples dear.
+constexpr double kHzBesideGpus = 250;
+
 class SamplingFlags final : public FlagGroup {
  public:
   void declare(Options& options, launch::Plan& plan, const std::string& amd_name) override {
     if (!amd_name.empty()) return;
+    if (launch::has_gpu_driver()) plan.sampling.cpu_hz = kHzBesideGpus;
     options.group("CPU sampling");
     options
         .value("--sample-hz", plan.sampling.cpu_hz,
-               "Stacks per second of each thread's CPU time; 0 for none (default 1000)")
+               "Stacks per second of each thread's CPU time; 0 for none (default 1000, or 250 on "
+               "a machine with a GPU)")
         .label("HZ");
     options.flag("--no-sampling", no_sampling_, "Record neither stacks nor time off the CPU");
     options

@@ -1,7 +1,9 @@
 #include "launch/gpu/vendor.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "launch/amd/amd_vendor.h"
+#include "launch/amd/topology.h"
 #include "launch/nvidia/nvidia_vendor.h"
 
 namespace waveprof::launch {
@@ -18,6 +20,10 @@ std::vector<FoundGpu> find_gpus() {
     for (Gpu& gpu : vendor->gpus()) found.push_back({vendor, std::move(gpu)});
   }
   return found;
+}
+
+bool has_gpu_driver() {
+  return exists(system_path("/dev/nvidiactl")) || exists(system_path("/dev/kfd"));
 }
 
 }  // namespace waveprof::launch

@@ -78,5 +78,7 @@ struct FoundGpu {
 
 // Every GPU of this machine, AMD's first.
 std::vector<FoundGpu> find_gpus();
+// Whether the machine has a driver for computing on GPUs. This loads no library.
+bool has_gpu_driver();
 
 }  // namespace waveprof::launch

@@ -1,0 +1,4 @@
+launch 3af742373f90
+host vm
+realtime_offset 1798709882134362929
+part vm-2541-3af742373f90-0

@@ -1,0 +1,4 @@
+launch 651c54328ec7
+host vm
+realtime_offset 1798709882134362930
+part vm-2512-651c54328ec7-0

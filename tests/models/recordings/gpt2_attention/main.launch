@@ -1,0 +1,4 @@
+launch f862105214f9
+host vm
+realtime_offset 1798709882134362978
+part vm-1313-f862105214f9-0

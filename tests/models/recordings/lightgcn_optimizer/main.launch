@@ -1,0 +1,4 @@
+launch 4f69f09932d8
+host vm
+realtime_offset 1798709882134362929
+part vm-2530-4f69f09932d8-0

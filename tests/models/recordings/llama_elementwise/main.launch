@@ -1,0 +1,4 @@
+launch 491a97a52c82
+host vm
+realtime_offset 1798709882134362953
+part vm-2510-491a97a52c82-0

@@ -1,0 +1,4 @@
+launch d3a804279449
+host vm
+realtime_offset 1798709882134362939
+part vm-2539-d3a804279449-0

@@ -1,0 +1,4 @@
+launch 003678b01073
+host vm
+realtime_offset 1798709882134362948
+part vm-2526-003678b01073-0

@@ -1,0 +1,4 @@
+launch 65212df57d56
+host vm
+realtime_offset 1798709882134362924
+part vm-2522-65212df57d56-0

@@ -1,0 +1,4 @@
+launch 957552a77462
+host vm
+realtime_offset 1798709882134362920
+part vm-2545-957552a77462-0

@@ -1,0 +1,4 @@
+launch 66b79b278048
+host vm
+realtime_offset 1798709882134362967
+part vm-1340-66b79b278048-0
