@@ -30,7 +30,7 @@ CANNOT_HOLD = {
 
 OWN = sorted(
     str(folder.relative_to(ROOT / "tests"))
-    for pattern in ("cuda/recordings/*", "fixtures/*/*")
+    for pattern in ("cuda/recordings/*", "models/recordings/*", "fixtures/*/*")
     for folder in (ROOT / "tests").glob(pattern)
     if folder.is_dir()
 )

@@ -64,7 +64,7 @@ def test_flops_are_those_of_pytorchs_counter(name):
         ("llama_attention", "in layers.*.self_attn (LlamaAttention, modeling_llama.py:208"),
         ("gpt2_vocabulary", "in lm_head (Linear"),
         ("gpt2_activation", "in h.*.mlp.act (NewGELUActivation"),
-        ("swin_gradient_norms", "gaps a step, for a value that is read at cases.py:249."),
+        ("swin_gradient_norms", "the most, for a value that is read at cases.py:249."),
         ("regnet_copies", "Most are at cases.py:264."),
     ],
 )
