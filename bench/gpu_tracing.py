@@ -164,6 +164,8 @@ def decode(folder: Path) -> None:
         "nsys": under_nsys(folder),
     }
     cost = model_times(folder, "decode", tools)
+    if cost["at 1 kHz"] < cost["--no-sampling"]:
+        sys.exit("The host is too noisy: a run with sampling was faster than one without.")
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
     for rate, name in (("by default", "waveprof"), ("at 1 kHz", "at 1 kHz")):
         sampling = cost[name] - cost["--no-sampling"]

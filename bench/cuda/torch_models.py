@@ -8,6 +8,7 @@ FOLDER/took. So the runs of several tools can take turns without paying for thei
 Nsight Systems does not pass on stdin.
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -39,6 +40,8 @@ def train() -> Callable[[], object]:
 
 work = decode() if sys.argv[1] == "decode" else train()
 work()
+# The runs take turns, so they can share a core. On a busy host some cores are much slower.
+os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 with open(f"{sys.argv[2]}/go") as go, open(f"{sys.argv[2]}/took", "w") as took:
     for _ in go:
         if sys.argv[1] == "train":  # to raise the GPU's clock

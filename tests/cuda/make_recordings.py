@@ -50,6 +50,7 @@ RECIPES = {
     "labels-graph": by_default("--", *LABELS, "graph"),
     "labels-paused": by_default("--selected-regions", "--", *LABELS, "paused"),
     "labels-compiled": by_default("--", *LABELS, "default"),
+    "tutorial": by_default("--", *TUTORIAL),
     "tutorial-graph": by_default("--", *TUTORIAL, "normalize", "graph"),
     "jax": by_default("--", "python3", SOURCES / "jax_mlp.py"),
     "blas": by_default("--", "./blas"),

@@ -54,8 +54,13 @@ def held_by(name, whole, has_operators=False):
                 row.pop(column, None)
         else:
             result.pop(key, None)
-    if name == "csv" and "cudaGraphLaunch" in by_name(result["api"]) and has_operators:
-        # Steps are told by operators, and those of a graph are lost.
+    is_tuned = any(row["name"].startswith("triton_") for row in result["kernels"])
+    if (
+        name == "csv"
+        and has_operators
+        and (is_tuned or "cudaGraphLaunch" in by_name(result["api"]))
+    ):
+        # Steps are told by operators. Those of a graph are lost, and so is which a tuner called.
         del result["steps"], result["slow_steps"]
     if name == "csv":  # a process without events leaves no trace there
         result["by_process"] = [row for row in result["by_process"] if row["kernels"]]

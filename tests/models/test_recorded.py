@@ -2,7 +2,7 @@
 
 import pytest
 from cuda.test_recordings import RECORDINGS
-from models.simulated import rules
+from models.simulated import report, rules
 from support import by_name, summary
 
 ROWS = 8192
@@ -57,6 +57,13 @@ def test_steps_go_on_in_a_graph_after_an_eager_warm_up():
     assert steps["warm_up_count"] >= 20
     assert by_name(result["kernel_classes"])["optimizer"]["step_ns"] > 0
     assert rules(path)[0] == "pageable-copies" and "tiny-kernels" not in rules(path)
+
+
+def test_the_tutorials_first_run_names_its_problems_in_order():
+    host, launches, copies = report(RECORDINGS / "tutorial")["findings"][:3]
+    assert host["title"] == "The GPU waits while the host runs normalize (train.py:32)"
+    assert "most in Sequential.* (Linear, train.py:45)" in launches["evidence"]
+    assert (launches["rule"], copies["rule"]) == ("tiny-kernels", "pageable-copies")
 
 
 def test_a_program_without_pytorch_gets_shapes_from_cublas():

@@ -83,10 +83,15 @@ std::string Places::in_words() const {
   if (group->module.empty()) return " at " + lines;
 
   const std::vector<std::string_view> levels = split(group->module, ".");
-  const std::string module =
+  std::string module =
       levels.size() <= kMostLevels + 1
           ? group->module
           : fmt::format("….{}", fmt::join(levels.end() - kMostLevels, levels.end(), "."));
+  // The parts of an nn.Sequential have only numbers.
+  const std::string& model = group->sites.begin()->first->model;
+  if (!model.empty() && module.find_first_not_of("*.0123456789") == module.npos) {
+    module = model + "." + module;
+  }
   std::vector<std::string> details;
   const std::string& type = group->sites.begin()->first->module_type;
   if (!levels.empty() && !levels.back().starts_with(type)) details.push_back(type);

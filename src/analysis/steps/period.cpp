@@ -97,7 +97,8 @@ Period widened(std::span<const uint32_t> sequence, const Candidate& candidate, b
   }
   if (is_cut) ahead = candidate.length - behind;
   const uint32_t before_anchor = candidate.length - std::min(ahead, candidate.length);
-  const uint32_t usual_ending = sequence[std::min<size_t>(before_last + ahead, sequence.size()) - 1];
+  const uint32_t usual_ending =
+      sequence[std::min<size_t>(before_last + ahead, sequence.size()) - 1];
   Period period{.start = anchors[0] - behind, .length = candidate.length};
   for (size_t i = 0; i < anchors.size(); ++i) {
     const uint32_t end = anchors[i] + ahead;
