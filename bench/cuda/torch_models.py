@@ -30,12 +30,13 @@ def train() -> Callable[[], object]:
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
     batch = torch.randint(30_000, (16, 1024), device="cuda")
 
-    def step() -> None:
-        model(batch, labels=batch).loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+    def steps() -> None:
+        for _ in range(5):
+            model(batch, labels=batch).loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
 
-    return lambda: [step() for _ in range(5)]
+    return steps
 
 
 work = decode() if sys.argv[1] == "decode" else train()

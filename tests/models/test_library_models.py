@@ -43,7 +43,7 @@ def test_the_steps_are_found_and_their_work_has_operators_and_models(name):
 
 
 def depthwise_overcount():
-    """FlopCounterMode takes the weights' gradient of a grouped convolution for that of a full one."""
+    """FlopCounterMode ignores a convolution's groups in the gradient of its weights."""
     stages = [(96, 56, 3), (192, 28, 3), (384, 14, 9), (768, 7, 3)]
     return sum(2 * 128 * 7 * 7 * side**2 * width * (width - 1) * n for width, side, n in stages)
 
