@@ -115,13 +115,8 @@ model::Copy copy_row(const Record& record) {
 // From CUDA 12.8 on, the record ends with the number of copies that it stands for.
 uint64_t copies_in(const CUpti_ActivityMemcpy5& record) {
   constexpr uint32_t kFirstWithBatches = 26;
-  static const bool has_count = [] {
-    uint32_t version = 0;
-    CUPTI_TRY(cuptiGetVersion, &version);
-    return version >= kFirstWithBatches;
-  }();
   uint64_t count = 1;
-  if (has_count) std::memcpy(&count, &record + 1, sizeof count);
+  if (cupti_version() >= kFirstWithBatches) std::memcpy(&count, &record + 1, sizeof count);
   return std::clamp<uint64_t>(count, 1, std::max<uint64_t>(record.bytes, 1));
 }
 

@@ -5,7 +5,6 @@
 // whole batch of kernels.
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
-#include <cupti_version.h>
 
 #include <algorithm>
 #include <map>
@@ -35,9 +34,7 @@ constexpr size_t kBatchRanges = 2 * kBatchKernels;
 // Before CUDA 13, CUPTI makes a range for each kernel only while one of the caller's is open.
 bool needs_outer_range() {
   constexpr uint32_t kCuda13 = 130000;
-  uint32_t version = 0;
-  CUPTI_CALL(cuptiGetVersion, &version);
-  return version < kCuda13;
+  return cupti_version() < kCuda13;
 }
 
 // A set of counters, ready for one device.

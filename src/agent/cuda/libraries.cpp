@@ -1,5 +1,6 @@
 #include "agent/cuda/libraries.h"
 
+#include <cupti_version.h>
 #include <dlfcn.h>
 #include <glob.h>
 #include <link.h>
@@ -170,6 +171,15 @@ void* cupti_function(const char* name) {
     throw Failure(cupti_path() + " lacks " + name + "; this needs the CUPTI of CUDA 12.6 or later");
   }
   return function;
+}
+
+uint32_t cupti_version() {
+  static const uint32_t kept = [] {
+    uint32_t version = 0;
+    CUPTI_TRY(cuptiGetVersion, &version);
+    return version;
+  }();
+  return kept;
 }
 
 std::string cupti_path() {

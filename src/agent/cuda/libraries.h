@@ -32,6 +32,8 @@ void* keep_cupti_function(const char* name);
 
 // The file that CUPTI was loaded from.
 std::string cupti_path();
+// As CUPTI_API_VERSION: 24 to 28 in CUDA 12.6 to 12.9, and from 130000 in CUDA 13.
+uint32_t cupti_version();
 
 // As nvidia-smi prints it.
 std::string uuid_text(const CUuuid& uuid);

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "agent/gpu/redirection.h"
+#include "agent/operators/look_up.h"
 #include "binary/stacks/process_memory.h"
 
 namespace waveprof::agent {
@@ -88,20 +89,31 @@ struct Handle {
   ~Handle() {}  // NOLINT(modernize-use-equals-default): it must not be trivial
 };
 
-// 0 if there is none.
-uintptr_t entry_of(void* library, const Schema& schema) {
-  const auto dispatcher =
-      reinterpret_cast<void* (*)()>(dlsym(library, "_ZN3c1010Dispatcher13realSingletonEv"));
-  const auto find = reinterpret_cast<Handle (*)(void*, const char*, const char*)>(
-      dlsym(library, "_ZN3c1010Dispatcher17findSchemaOrThrowEPKcS2_"));
-  const bool has_destructor = dlsym(library, "_ZN3c1014OperatorHandleD1Ev") != nullptr;
-  if (dispatcher == nullptr || find == nullptr || !has_destructor) return 0;
-  try {
-    return find(dispatcher(), schema.name, schema.overload).entry;
-  } catch (...) {
-    return 0;
+class Dispatcher {
+ public:
+  explicit Dispatcher(void* library) {
+    void* (*singleton)() = nullptr;
+    void* handles_destructor = nullptr;
+    if (look_up(library, "_ZN3c1010Dispatcher13realSingletonEv", singleton) &&
+        look_up(library, "_ZN3c1010Dispatcher17findSchemaOrThrowEPKcS2_", find_) &&
+        look_up(library, "_ZN3c1014OperatorHandleD1Ev", handles_destructor)) {
+      object_ = singleton();
+    }
   }
-}
+
+  // 0 if there is none.
+  uintptr_t entry_of(const Schema& schema) const {
+    try {
+      return object_ != nullptr ? find_(object_, schema.name, schema.overload).entry : 0;
+    } catch (...) {
+      return 0;
+    }
+  }
+
+ private:
+  void* object_ = nullptr;
+  Handle (*find_)(void*, const char*, const char*) = nullptr;
+};
 
 // An entry ends with the flag, the count of its definitions, which is 1, and that with its kernels.
 // Gives the offset at which every entry looks so, with the value that its flag must have; else 0.
@@ -126,10 +138,11 @@ size_t offset_of_flag(const Entries& observed, uintptr_t unobserved) {
 }  // namespace
 
 void hide_views(void* library) {
+  const Dispatcher dispatcher(library);
   Entries entries{};
   std::ranges::transform(kHidden, entries.begin(),
-                         [library](const Schema& schema) { return entry_of(library, schema); });
-  const uintptr_t unobserved = entry_of(library, kNeverObserved);
+                         [&](const Schema& schema) { return dispatcher.entry_of(schema); });
+  const uintptr_t unobserved = dispatcher.entry_of(kNeverObserved);
   if (unobserved == 0 || std::ranges::count(entries, 0) > 0) return;
   const size_t offset = offset_of_flag(entries, unobserved);
   if (offset == 0 || !watch_for_other_observers(library)) return;

@@ -11,6 +11,7 @@
 
 #include "agent/operators/hidden_operators.h"
 #include "agent/operators/inputs.h"
+#include "agent/operators/look_up.h"
 #include "agent/operators/names.h"
 #include "agent/operators/site.h"
 #include "agent/operators/triton_arguments.h"
@@ -165,18 +166,18 @@ void on_block_end(const RecordFunction& /*call*/, CallState* state) {
 }
 
 void add_observers(void* library) {
-  const auto add = reinterpret_cast<uint64_t (*)(Observer)>(
-      dlsym(library, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE"));
-  name_of = reinterpret_cast<decltype(name_of)>(dlsym(library, "_ZNK2at14RecordFunction4nameEv"));
-  if (add == nullptr || name_of == nullptr) {
+  uint64_t (*add)(Observer) = nullptr;
+  if (!look_up(library, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE", add) ||
+      !look_up(library, "_ZNK2at14RecordFunction4nameEv", name_of)) {
     return note("this version of PyTorch is not known, so its operators are not recorded");
   }
   torch = TorchLayout::measure(library);
   if (!torch) note("this version of PyTorch is not known, so operators have no shapes");
   records_views = number_setting(variable::kEveryOperator, 0) != 0;
   has_python = PythonFrame::find_layout();
-  const auto has_observers = reinterpret_cast<bool (*)()>(dlsym(library, "_ZN2at12hasCallbacksEv"));
-  const bool is_alone = has_observers != nullptr && !has_observers();
+  bool (*has_observers)() = nullptr;
+  const bool is_alone =
+      look_up(library, "_ZN2at12hasCallbacksEv", has_observers) && !has_observers();
   const auto add_for = [add](Scope scope, Observer observer) {
     observer.scopes[scope] = true;
     add(observer);

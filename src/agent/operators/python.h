@@ -56,8 +56,8 @@ class PythonFrame {
   }
 
   bool is_of_native_code() const {
-    constexpr uint8_t kOwnedByNativeStack = 3;
-    return *reinterpret_cast<uint8_t*>(address_ + layout.frame.entry_mark) >= kOwnedByNativeStack;
+    return *reinterpret_cast<uint8_t*>(address_ + layout.frame.entry_mark) >=
+           binary::PythonLayout::kOwnedByNativeStack;
   }
 
   uint64_t word(size_t offset) const {

@@ -1,10 +1,10 @@
 #include "agent/operators/torch_layout.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
+
+#include "agent/operators/look_up.h"
 
 namespace waveprof::agent {
 namespace {
@@ -27,12 +27,6 @@ struct OwnedTensor {
   const int64_t* words;
   ~OwnedTensor() {}  // NOLINT(modernize-use-equals-default): it must not be trivial
 };
-
-template <class Function>
-bool look_up(void* library, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(library, name));
-  return function != nullptr;
-}
 
 const uint64_t* words_of(const void* object) {
   return static_cast<const uint64_t*>(object);

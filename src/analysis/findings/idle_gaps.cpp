@@ -201,9 +201,7 @@ class GapExplainer {
         labels_[copy->label()].engine == Engine::kHostCopy) {
       at_id(result_.after_reading, copy->label()) += time.length();
     }
-    const bool is_tiny_or_in_graph =
-        next_->kind == WorkKind::kTinyKernel || next_->kind == WorkKind::kGraphKernel;
-    if (cause == IdleCause::kLaunch && (is_tiny_or_in_graph || !was_queued_)) {
+    if (cause == IdleCause::kLaunch && (next_->kind == WorkKind::kTinyKernel || !was_queued_)) {
       const size_t part = labels_[next_->label()].is_in_optimizer ? 1 : 0;
       result_.closable[part][index_of(next_->kind)] += time.length();
     }

@@ -12,6 +12,8 @@ namespace waveprof::binary {
 struct PythonLayout {
   static constexpr uint32_t kOldestVersion = 10;
   static constexpr uint32_t kNewestVersion = 15;
+  // From 3.12 on, a frame with this owner or a higher one has no code.
+  static constexpr uint8_t kOwnedByNativeStack = 3;
 
   static std::optional<PythonLayout> of(const PythonRuntime& runtime, ProcessMemory& memory);
 

@@ -11,7 +11,6 @@ namespace {
 constexpr int kMaxLinks = 8192;
 constexpr int kMaxNamelessFrames = 8;
 constexpr uint64_t kMaxNewerStackBytes = 256 << 10;
-constexpr uint8_t kOwnedByNativeStack = 3;
 constexpr uint64_t kReferenceTags = 3;
 
 }  // namespace
@@ -27,7 +26,7 @@ void PythonStack::walk(ProcessMemory& memory, uint64_t state, Visit visit) {
   for (int links = 0; frame != 0 && links < kMaxLinks; ++links) {
     const auto mark = memory.at<uint8_t>(frame + layout_->frame.entry_mark);
     if (version >= 12) {
-      if (!(mark >= kOwnedByNativeStack ? visit(0, frame) : visit(frame, 0))) return;
+      if (!(mark >= PythonLayout::kOwnedByNativeStack ? visit(0, frame) : visit(frame, 0))) return;
     } else {
       const bool is_entry = version == 10 || mark != 0;
       if (!visit(frame, is_entry ? c_frame : 0)) return;
