@@ -23,7 +23,7 @@ OPERATORS = 50_000
 
 
 def record(folder: Path, *flags: str) -> list[object]:
-    capture = folder / "capture"
+    capture = folder / "".join(["capture", *flags])  # runs with other flags may be going on
     shutil.rmtree(capture, ignore_errors=True)
     return [WAVEPROF, "record", "-d", capture, *flags, "--"]
 
@@ -151,16 +151,12 @@ def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dic
     return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
 
 
-def by_default(folder: Path, *flags: str) -> list[object]:
-    return [WAVEPROF, "record", "-d", tempfile.mkdtemp(dir=folder), *flags, "--"]
-
-
 def decode(folder: Path) -> None:
     tools: dict[str, list[object]] = {
-        "waveprof": by_default(folder),
-        "at 1 kHz": by_default(folder, "--sample-hz", "1000"),
-        "--no-sampling": by_default(folder, "--no-sampling"),
-        "and --no-operators": by_default(folder, "--no-sampling", "--no-operators"),
+        "waveprof": record(folder),
+        "at 1 kHz": record(folder, "--sample-hz", "1000"),
+        "--no-sampling": record(folder, "--no-sampling"),
+        "and --no-operators": record(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
     }
     cost = model_times(folder, "decode", tools)
@@ -173,7 +169,7 @@ def decode(folder: Path) -> None:
 
 
 def train(folder: Path) -> None:
-    cost = model_times(folder, "train", {"waveprof": by_default(folder)})
+    cost = model_times(folder, "train", {"waveprof": record(folder)})
     report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
 
 

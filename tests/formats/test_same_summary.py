@@ -34,6 +34,7 @@ OWN = sorted(
     for folder in (ROOT / "tests").glob(pattern)
     if folder.is_dir()
 )
+WITH_A_TUNER = ["distilbert_lengths", "distilbert_lengths-fixed", "llama_elementwise-fixed"]
 SHARED = ROOT.parent / "shared" / "data"
 # These hold no events that waveprof reads, or excerpts of many unrelated runs.
 NOT_RECORDINGS = ["licences", "LICENSES", "rpd_schema2_matmul", "manual_samples"]
@@ -45,7 +46,7 @@ OTHERS = sorted(
 )
 
 
-def held_by(name, whole, has_operators=False):
+def held_by(name, whole, has_operators=False, has_tuner=False):
     result = json.loads(json.dumps(whole))
     for path in CANNOT_HOLD[name]:
         key, _, column = path.partition(".")
@@ -54,12 +55,8 @@ def held_by(name, whole, has_operators=False):
                 row.pop(column, None)
         else:
             result.pop(key, None)
-    is_tuned = any(row["name"].startswith("triton_") for row in result["kernels"])
-    if (
-        name == "csv"
-        and has_operators
-        and (is_tuned or "cudaGraphLaunch" in by_name(result["api"]))
-    ):
+    has_graphs = has_operators and "cudaGraphLaunch" in by_name(result["api"])
+    if name == "csv" and (has_graphs or has_tuner):
         # Steps are told by operators. Those of a graph are lost, and so is which a tuner called.
         del result["steps"], result["slow_steps"]
     if name == "csv":  # a process without events leaves no trace there
@@ -72,7 +69,8 @@ def check(recording):
     assert before["kernels"] or before["api"] or before["ranges"] or before["functions"]
     for name in FORMATS:
         waveprof("convert", recording, "-f", name, "-d", name)
-        held = [held_by(name, each, bool(before["operators"])) for each in (summary(name), before)]
+        facts = bool(before["operators"]), Path(recording).name in WITH_A_TUNER
+        held = [held_by(name, each, *facts) for each in (summary(name), before)]
         assert held[0] == held[1], name
     return before
 
