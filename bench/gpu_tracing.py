@@ -6,6 +6,7 @@ import glob
 import os
 import select
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -137,7 +138,7 @@ class WaitingModel:
         return float(self.took.readline())
 
 
-def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dict[str, float]:
+def model_times(folder: Path, model: str, tools: dict[str, list[object]], rounds: int) -> dict[str, float]:
     """The share that each tool adds. All get ready side by side, and are measured in turns."""
     bare: dict[str, list[object]] = {"none": []}
     with ExitStack() as stack:
@@ -146,9 +147,15 @@ def model_times(folder: Path, model: str, tools: dict[str, list[object]]) -> dic
             for name, tool in (bare | tools).items()
         }
         medians(runs, rounds=1)  # until all are ready
-        times = medians(runs, rounds=7)
-        print(", ".join(f"{name} {value:.1f} ms" for name, value in times.items()), flush=True)
-    return {name: (value / times["none"] - 1) * 100 for name, value in times.items()}
+        turns = [{name: measure() for name, measure in runs.items()} for _ in range(rounds)]
+    print(f"bare: {statistics.median(turn['none'] for turn in turns):.1f} ms")
+    # The host's speed changes from second to second, so each is set against its own round's.
+    cost = {
+        name: (statistics.median(turn[name] / turn["none"] for turn in turns) - 1) * 100
+        for name in tools
+    }
+    print(", ".join(f"{name} {value:+.1f}%" for name, value in cost.items()), flush=True)
+    return cost
 
 
 def decode(folder: Path) -> None:
@@ -159,7 +166,7 @@ def decode(folder: Path) -> None:
         "and --no-operators": record(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
     }
-    cost = model_times(folder, "decode", tools)
+    cost = model_times(folder, "decode", tools, rounds=41)
     if cost["at 1 kHz"] < cost["--no-sampling"]:
         sys.exit("The host is too noisy: a run with sampling was faster than one without.")
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
@@ -169,7 +176,7 @@ def decode(folder: Path) -> None:
 
 
 def train(folder: Path) -> None:
-    cost = model_times(folder, "train", {"waveprof": record(folder)})
+    cost = model_times(folder, "train", {"waveprof": record(folder)}, rounds=7)
     report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
 
 

@@ -198,6 +198,7 @@ struct CallTotal {
 };
 
 // What a synchronizing call waited for, where an input says so. It has that call's correlation id.
+// A graph's edge is a wait too, in every launch of the graph.
 struct Wait {
   static constexpr Table kTable = Table::kWaits;
   enum class Kind : uint32_t {
@@ -205,6 +206,7 @@ struct Wait {
     kHostForStream,
     kHostForEvent,
     kStreamForEvent,  // the call returns at once, and `stream` waits
+    kNodeForNode,     // `correlation` is the node that waits, and `event_correlation` the other
   };
 
   Time start;
@@ -212,9 +214,11 @@ struct Wait {
   uint64_t correlation;
   uint64_t event_correlation;  // of the call that recorded the event
   Kind kind;
-  DeviceId device;
+  DeviceId device;  // none if the runtime does not say
   StreamId stream;
   StreamId event_stream;  // where the event was recorded
+  ThreadId thread;
+  uint32_t reserved;
 };
 
 }  // namespace waveprof::model

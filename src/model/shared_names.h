@@ -7,6 +7,9 @@ namespace waveprof::model {
 
 // A series of a process with GPU work: 0 where collection pauses, and 1 where it resumes.
 inline constexpr std::string_view kCollectingSeries = "gpu_collection";
+// Series of the time that a thread spent in the agent's hooks since its last point.
+inline constexpr std::string_view kOwnTimeInOperators = "profiler_time_in_operators";
+inline constexpr std::string_view kOwnTimeInCudaCalls = "profiler_time_in_cuda_calls";
 // A loss counter.
 inline constexpr std::string_view kUnseenMigration = "managed_allocations_without_page_migration";
 // A loss: the GPU may have been busy with kernels that it launched itself.

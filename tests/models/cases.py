@@ -94,6 +94,7 @@ def replayed(start):
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
             step()
+        graph.step = step  # which owns the inputs
         return graph.replay
 
     return start_with_graph

@@ -192,6 +192,10 @@ LAYOUT(CopyData, callback_tracing_memory_copy_data,
 LAYOUT(AllocationData, callback_tracing_memory_allocation_data,
   FIELDS(size, start_timestamp, end_timestamp, agent_id, address, allocation_size))
 LAYOUT(StreamData, callback_tracing_hip_stream_data, FIELDS(size, stream_id, stream_value))
+LAYOUT(HipCallData, callback_tracing_hip_api_data, FIELDS(size)
+  RENAMED(first, args.hipEventRecord.event) RENAMED(first, args.hipEventRecordWithFlags.event)
+  RENAMED(first, args.hipEventSynchronize.event) RENAMED(first, args.hipEventDestroy.event)
+  RENAMED(second, args.hipStreamWaitEvent.event))
 LAYOUT(MarkerData, callback_tracing_marker_api_data, FIELDS(size, retval)
   RENAMED(text, args.roctxRangePushA.message) RENAMED(range, args.roctxRangeStop.id)
   RENAMED(subject, args.roctxNameHipStream.stream))

@@ -13,6 +13,8 @@
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
 #include "agent/cuda/migration.h"
+#include "agent/cuda/waits.h"
+#include "agent/gpu/own_time.h"
 #include "agent/operators/operators.h"
 #include "base/variables.h"
 #include "model/shared_names.h"
@@ -23,11 +25,13 @@ namespace {
 // Callback ids are looked up by name, so calls newer than this build's headers are seen too.
 constexpr CUpti_CallbackId kMaxCallbackId = 2048;
 
+using OwnTime = agent::OwnTime<model::kOwnTimeInCudaCalls>;
+
 enum class Role : uint8_t {
   kOther,
   kTrivial,  // a query that frameworks make several times for each launch
   kWork,     // it makes a kernel, a copy or an allocation
-  kWait,
+  kWait,  // for work, or it records an event to wait for
   kCapture,
   kInstantiate,
   kResume,
@@ -42,6 +46,7 @@ struct Function {
   bool launches_kernel;
   bool allocates_managed;
   LaunchKind launch;
+  WaitCall wait;
 };
 
 Function runtime_functions[kMaxCallbackId];
@@ -67,9 +72,11 @@ Role role_of(std::string_view name) {
   if (name == "cuProfilerStop") return Role::kPause;
   if (name.starts_with("__")) return Role::kTrivial;
   name.remove_prefix(std::min<size_t>(name.starts_with("cuda") ? 4 : 2, name.size()));
-  if (name.ends_with("Synchronize")) return Role::kWait;
+  if (name.ends_with("Synchronize") || starts_with_any(name, {"EventRecord", "StreamWaitEvent"})) {
+    return Role::kWait;
+  }
   if (starts_with_any(name, {"StreamBeginCapture", "StreamEndCapture"})) return Role::kCapture;
-  if (name.starts_with("GraphInstantiateWith")) return Role::kInstantiate;
+  if (name.starts_with("GraphInstantiate")) return Role::kInstantiate;
   if (starts_with_any(name, {"Launch", "GraphLaunch", "Memcpy", "Memset", "Malloc", "Free",
                              "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc", "MemFree",
                              "MemHostAlloc", "MemHostRegister", "MemHostUnregister", "MemCreate",
@@ -101,6 +108,8 @@ bool is_needed(CUpti_CallbackDomain domain, Role role) {
 
 void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                   Function* functions) {
+  // A wait is tied to its call, so it is of no use without that.
+  const bool records_waits = is_shown(domain, Role::kWait);
   for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
     const char* name = nullptr;
     if (CUPTI_TRY(cuptiGetCallbackName, domain, id, &name) != CUPTI_SUCCESS) continue;
@@ -113,7 +122,8 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
     function.launches_kernel = function.name.find("Launch") != std::string_view::npos &&
                                function.name.find("Kernel") != std::string_view::npos;
     function.allocates_managed = function.name == "cuMemAllocManaged";
-    if (function.shown || is_needed(domain, function.role)) {
+    if (records_waits) function.wait = wait_call_of(function.name);
+    if (function.shown || function.wait != WaitCall::kNone || is_needed(domain, function.role)) {
       CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
     }
   }
@@ -146,6 +156,7 @@ void follow_capture(const Function& function, const CUpti_CallbackData& call) {
 
 // CUPTI has no records of what a kernel launches from such a graph.
 void count_device_graph(const Function& function, const void* params) {
+  if (function.name == "cuGraphInstantiate") return;
   const uint64_t flags = function.name.ends_with("Flags")
                              ? static_cast<const cuGraphInstantiateWithFlags_params*>(params)->flags
                              : static_cast<const cuGraphInstantiateWithParams_params*>(params)
@@ -192,12 +203,14 @@ void time_call(Function& function, bool in_driver, const CUpti_CallbackData& cal
 
 void watch_api_calls(CUpti_SubscriberHandle subscriber) {
   shows_nested_driver_calls = agent::number_setting(variable::kDriverApi, 0) != 0;
+  OwnTime::declare();
   watch_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions);
   watch_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_functions);
 }
 
 void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (OwnCalls::in_progress() || id >= kMaxCallbackId) return;
+  const OwnTime own_time;
   const bool in_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   Function& function = (in_driver ? driver_functions : runtime_functions)[id];
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
@@ -212,7 +225,9 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
   if (in_driver && function.role == Role::kCapture) follow_capture(function, call);
   if (in_driver && function.role == Role::kInstantiate && has_succeeded(call)) {
     count_device_graph(function, call.functionParams);
+    record_graph_edges(call);
   }
+  if (function.wait != WaitCall::kNone && has_succeeded(call)) record_wait(function.wait, call);
   if (function.role == Role::kResume) agent::resume_collection();
   if (function.role == Role::kPause) agent::pause_collection();
 }

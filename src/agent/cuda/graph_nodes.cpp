@@ -27,20 +27,20 @@ Clones& clones() {
   return *instance;
 }
 
-uint64_t id_of(CUgraphNode node) {
+}  // namespace
+
+uint64_t node_id(CUgraphNode node) {
   uint64_t id = 0;
   return CUPTI_TRY(cuptiGetGraphNodeId, node, &id) == CUPTI_SUCCESS ? id : 0;
 }
 
-}  // namespace
-
 void on_node_created(const CUpti_GraphData& graph) {
-  if (agent::is_capturing_graph()) new_node = id_of(graph.node);
+  if (agent::is_capturing_graph()) new_node = node_id(graph.node);
 }
 
 void on_node_cloned(const CUpti_GraphData& graph) {
-  const uint64_t original = original_node(id_of(graph.originalNode));
-  const uint64_t clone = id_of(graph.node);
+  const uint64_t original = original_node(node_id(graph.originalNode));
+  const uint64_t clone = node_id(graph.node);
   const std::lock_guard lock(clones().mutex);
   if (clones().originals.size() == kMostClones) clones().originals.clear();
   if (original != 0) clones().originals[clone] = original;

@@ -10,6 +10,7 @@ namespace waveprof::cuda {
 void on_node_created(const CUpti_GraphData& graph);
 void on_node_cloned(const CUpti_GraphData& graph);
 
+uint64_t node_id(CUgraphNode node);
 // The node that this thread made since the last time that it asked, or 0.
 uint64_t take_new_node();
 uint64_t original_node(uint64_t node);

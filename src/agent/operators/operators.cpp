@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "agent/gpu/own_time.h"
 #include "agent/operators/hidden_operators.h"
 #include "agent/operators/inputs.h"
 #include "agent/operators/look_up.h"
@@ -18,11 +19,13 @@
 #include "agent/ranges.h"
 #include "agent/stream.h"
 #include "base/variables.h"
+#include "model/shared_names.h"
 
 namespace waveprof::agent {
 namespace {
 
 using model::Span;
+using OperatorTime = OwnTime<model::kOwnTimeInOperators>;
 
 // at::ObserverContext: an observer's own state for one call, which PyTorch deletes.
 struct CallState {
@@ -120,6 +123,7 @@ uint64_t sequence_value(const RecordFunction& call) {
 }
 
 std::unique_ptr<CallState> on_operator(const RecordFunction& call) {
+  const OperatorTime own_time;
   const uint64_t sequence = sequence_value(call);
   if (sequence > 1) show_views_with_gradients();
   if (!is_wanted()) return nullptr;
@@ -141,6 +145,7 @@ std::unique_ptr<CallState> on_operator(const RecordFunction& call) {
 }
 
 std::unique_ptr<CallState> on_backward_node(const RecordFunction& call) {
+  const OperatorTime own_time;
   OpenOperators& open = open_operators;
   if (!is_wanted() || open.is_in_compiler) return nullptr;
   const PythonFrame frame = has_python ? PythonFrame::innermost() : PythonFrame{};

@@ -211,6 +211,13 @@ struct StreamData {
 };
 
 // The arguments of any ROCTx call: a text or a range's id, then what a name is for.
+// The start of a HIP call's data, for the calls whose first arguments are handles.
+struct HipCallData {
+  uint64_t size;
+  const void* first;
+  const void* second;
+};
+
 struct MarkerData {
   uint64_t size;
   union {

@@ -4,6 +4,7 @@
 #include "agent/rocm/id_cache.h"
 #include "agent/rocm/inventory.h"
 #include "agent/rocm/tool.h"
+#include "agent/rocm/waits.h"
 #include "base/variables.h"
 
 namespace waveprof::rocm {
@@ -43,18 +44,22 @@ __thread Issuer issuer;
 
 IdCache<model::StringId> call_names;
 IdCache<model::StreamId> stream_ids;
+IdCache<WaitCall> wait_calls;  // by HIP's operation
 
 bool is_on(const char* setting, const char* default_setting = nullptr) {
   return agent::number_setting(setting, default_setting != nullptr && is_on(default_setting)) != 0;
 }
 
+const char* text_of_call(sdk::Kind kind, int32_t operation) {
+  const char* name = nullptr;
+  api.query_callback_tracing_kind_operation_name(kind, operation, &name, nullptr);
+  return name != nullptr ? name : "unknown call";
+}
+
 model::StringId name_of_call(sdk::Kind kind, int32_t operation) {
   constexpr uint64_t kOperationsPerKind = 4096;
-  return call_names.get(static_cast<uint64_t>(kind) * kOperationsPerKind + operation, [&] {
-    const char* name = nullptr;
-    api.query_callback_tracing_kind_operation_name(kind, operation, &name, nullptr);
-    return agent::intern(name != nullptr ? name : "unknown call");
-  });
+  return call_names.get(static_cast<uint64_t>(kind) * kOperationsPerKind + operation,
+                        [&] { return agent::intern(text_of_call(kind, operation)); });
 }
 
 void on_call(sdk::CallbackRecord record, uint64_t* start, void* data) {
@@ -75,6 +80,10 @@ void on_call(sdk::CallbackRecord record, uint64_t* start, void* data) {
           .domain = static_cast<const TracedApi*>(data)->domain,
       },
       agent::Clock::kTicks);
+  if (record.kind != sdk::Kind::kHipRuntime) return;
+  const WaitCall wait = wait_calls.get(
+      record.operation, [&] { return wait_call_of(text_of_call(record.kind, record.operation)); });
+  if (wait != WaitCall::kNone) record_wait(wait, record, issuer.stream);
 }
 
 void on_stream(sdk::CallbackRecord record, uint64_t* outer_stream, void* /*data*/) {

@@ -249,6 +249,7 @@ Wait read_wait(ProcessInput& input, Cells& cells) {
   }
   row.kind = static_cast<Wait::Kind>(kind - std::begin(kWaitKinds));
   row.device = input.device(cells);
+  if (!is_set(row.device)) row.thread = input.ids.thread(0);
   for (StreamId* stream : {&row.stream, &row.event_stream}) {
     const bool none = cells.next_is_null();
     const uint64_t number = cells.integer();

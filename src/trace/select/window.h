@@ -32,6 +32,10 @@ class Window {
   bool keep(const Row& row) const {
     return inclusive_ ? holds(row.start) || holds(row.end) : holds(row.start) && holds(row.end);
   }
+  // A graph may have been made long before it runs.
+  bool keep(const Wait& row) const {
+    return row.kind == Wait::Kind::kNodeForNode || holds(row.start) || holds(row.end);
+  }
   // A thread may have been blocked since long before, and only the time in the window counts.
   bool keep(OffCpu& row) const {
     row.start = std::max(row.start, start_);

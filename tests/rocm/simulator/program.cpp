@@ -68,6 +68,10 @@ const std::map<std::string, void (*)()> kPlainActions = {
     {"hsa", [] { call(Kind::kHsaCore, 0); }},
     {"rccl", [] { call(Kind::kRccl, 0, [] { launch("ring_reduce", work_items, stream); }); }},
     {"sync", synchronize},
+    {"record-event", [] { record_event(&open_range, stream); }},
+    {"wait-event", [] { wait_for_event(&open_range, stream); }},
+    {"sync-event", [] { synchronize_event(&open_range); }},
+    {"sync-stream", [] { synchronize_stream(stream); }},
     {"fork", fork_and_wait},
     {"kill", [] { raise(SIGKILL); }},
 };

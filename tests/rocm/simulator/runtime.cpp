@@ -12,8 +12,8 @@
 namespace simulated {
 namespace {
 
-constexpr const char* kHipCalls[] = {"hipLaunchKernel", "hipMemcpyAsync", "hipMalloc", "hipFree"};
-enum : int32_t { kLaunchCall, kCopyCall, kMallocCall, kFreeCall };
+constexpr const char* kHipCalls[] = {"hipLaunchKernel", "hipMemcpyAsync", "hipMalloc", "hipFree", "hipEventRecord", "hipStreamWaitEvent", "hipEventSynchronize", "hipStreamSynchronize"};
+enum : int32_t { kLaunchCall, kCopyCall, kMallocCall, kFreeCall, kRecordCall, kWaitCall, kEventSyncCall, kStreamSyncCall };
 // As compilers name them. Any other kernel's name is taken as it is.
 const std::vector<std::string> kKernels = {"_Z15addition_kernelPf", "_Z15subtract_kernelPf",
                                            "_Z15multiply_kernelPf", "_Z13divide_kernelPf"};
@@ -192,14 +192,14 @@ void synchronize() {
   runtime.changed.wait(lock, [] { return runtime.queue.empty(); });
 }
 
-void call(Kind kind, int32_t operation, const std::function<void()>& body) {
+void call(Kind kind, int32_t operation, const std::function<void()>& body, HipCallData data) {
   const uint64_t outer = current_call;
   const uint64_t correlation = ++runtime.correlations;
   Event event(kind, correlation);
   if (event.is_traced()) current_call = correlation;
-  event.tell(operation, Phase::kEnter, nullptr);
+  event.tell(operation, Phase::kEnter, &data);
   if (body) body();
-  event.tell(operation, Phase::kExit, nullptr);
+  event.tell(operation, Phase::kExit, &data);
   current_call = outer;
 }
 
@@ -211,13 +211,35 @@ uint64_t marker(Kind kind, int32_t operation, MarkerData arguments) {
   return arguments.retval;
 }
 
-void launch(const std::string& kernel, uint32_t work_items, uint64_t stream) {
-  const uint64_t id = kernel_id(kernel);
+// As in the SDK, the stream's callbacks are around the call's.
+static void call_on(uint64_t stream, int32_t operation, const std::function<void()>& body,
+                    HipCallData arguments = {}) {
   StreamData data{sizeof data, stream};
   Event event(Kind::kHipStream, 0);
   event.tell(kSetStream, Phase::kEnter, &data);
-  call(Kind::kHipRuntime, kLaunchCall, [&] { enqueue(id, work_items); });
+  call(Kind::kHipRuntime, operation, body, arguments);
   event.tell(kSetStream, Phase::kExit, &data);
+}
+
+void launch(const std::string& kernel, uint32_t work_items, uint64_t stream) {
+  const uint64_t id = kernel_id(kernel);
+  call_on(stream, kLaunchCall, [&] { enqueue(id, work_items); });
+}
+
+void record_event(const void* event, uint64_t stream) {
+  call_on(stream, kRecordCall, {}, {.first = event});
+}
+
+void wait_for_event(const void* event, uint64_t stream) {
+  call_on(stream, kWaitCall, {}, {.second = event});
+}
+
+void synchronize_event(const void* event) {
+  call(Kind::kHipRuntime, kEventSyncCall, synchronize, {.first = event});
+}
+
+void synchronize_stream(uint64_t stream) {
+  call_on(stream, kStreamSyncCall, synchronize);
 }
 
 void copy(int32_t direction, uint64_t bytes) {

@@ -44,7 +44,11 @@ void launch(const std::string& kernel, uint32_t work_items, uint64_t stream);
 void copy(int32_t direction, uint64_t bytes);
 void allocate_and_free(uint64_t bytes);
 void allocate_scratch(uint64_t bytes);
-void call(Kind kind, int32_t operation, const std::function<void()>& body = {});
+void call(Kind kind, int32_t operation, const std::function<void()>& body = {}, HipCallData data = {});
+void record_event(const void* event, uint64_t stream);
+void wait_for_event(const void* event, uint64_t stream);
+void synchronize_event(const void* event);
+void synchronize_stream(uint64_t stream);
 uint64_t marker(Kind kind, int32_t operation, MarkerData arguments = {});
 void synchronize();
 
