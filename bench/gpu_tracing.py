@@ -138,7 +138,7 @@ class WaitingModel:
         return float(self.took.readline())
 
 
-def model_times(folder: Path, model: str, tools: dict[str, list[object]], rounds: int) -> dict[str, float]:
+def model_times(folder: Path, model: str, tools: dict[str, list[object]], seconds: int) -> dict[str, float]:
     """The share that each tool adds. All get ready side by side, and are measured in turns."""
     bare: dict[str, list[object]] = {"none": []}
     with ExitStack() as stack:
@@ -147,8 +147,11 @@ def model_times(folder: Path, model: str, tools: dict[str, list[object]], rounds
             for name, tool in (bare | tools).items()
         }
         medians(runs, rounds=1)  # until all are ready
-        turns = [{name: measure() for name, measure in runs.items()} for _ in range(rounds)]
-    print(f"bare: {statistics.median(turn['none'] for turn in turns):.1f} ms")
+        turns: list[dict[str, float]] = []
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            turns.append({name: measure() for name, measure in runs.items()})
+    print(f"bare: {statistics.median(turn['none'] for turn in turns):.1f} ms, {len(turns)} rounds")
     # The host's speed changes from second to second, so each is set against its own round's.
     cost = {
         name: (statistics.median(turn[name] / turn["none"] for turn in turns) - 1) * 100
@@ -166,7 +169,7 @@ def decode(folder: Path) -> None:
         "and --no-operators": record(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
     }
-    cost = model_times(folder, "decode", tools, rounds=41)
+    cost = model_times(folder, "decode", tools, seconds=45)
     if cost["at 1 kHz"] < cost["--no-sampling"]:
         sys.exit("The host is too noisy: a run with sampling was faster than one without.")
     report("added to decoding", cost["waveprof"], "nsys", cost["nsys"], "%", 1)
@@ -176,7 +179,7 @@ def decode(folder: Path) -> None:
 
 
 def train(folder: Path) -> None:
-    cost = model_times(folder, "train", {"waveprof": record(folder)}, rounds=7)
+    cost = model_times(folder, "train", {"waveprof": record(folder)}, seconds=12)
     report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pairs.halves import HALVES, Half
 from pairs.measure import measure_kernels, measure_models
+from pairs.score import score
 
 
 def measure(half: Half, folder: Path) -> None:
@@ -25,4 +26,4 @@ def measure(half: Half, folder: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 4 or sys.argv[2] not in HALVES:
         sys.exit(__doc__)
-    {"measure": measure}[sys.argv[1]](HALVES[sys.argv[2]], Path(sys.argv[3]))
+    {"measure": measure, "score": score}[sys.argv[1]](HALVES[sys.argv[2]], Path(sys.argv[3]))

@@ -28,6 +28,7 @@ def obey(verb: str, name: str, count: str = "2") -> int:
     os.sched_setaffinity(0, {max(CORES)} if verb == "run" else CORES)
     if verb == "start":
         steps[name] = starts[name]()
+    torch.cuda.profiler.start()
     began = time.perf_counter_ns()
     if verb == "free":
         del steps[name], starts[name]
@@ -36,6 +37,7 @@ def obey(verb: str, name: str, count: str = "2") -> int:
             steps[name]()
     torch.cuda.synchronize()
     took = time.perf_counter_ns() - began
+    torch.cuda.profiler.stop()  # the wait for the next turn is no part of a step
     if verb != "run":
         torch.cuda.empty_cache()
     return took

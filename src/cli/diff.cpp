@@ -17,7 +17,7 @@ class Diff : public Command {
     options.list("--new", changed_, "Several new runs").label("INPUT");
     const Option gate = options
                             .value("--fail-above", gate_percent_,
-                                   "Exit with 3 if anything is slower by more than this")
+                                   "Exit with 3 if a step, or else the run, is slower by more than this, or a run failed")
                             .label("PERCENT");
     options
         .value("--threshold", threshold_percent_,
@@ -54,7 +54,7 @@ class Diff : public Command {
                  (markdown_ ? report::diff_markdown : report::diff_text)(comparison, rows_, all_));
     }
     if (!html_.empty()) write_report_page(html_, first_new_, &comparison);
-    return gate_percent_ && comparison.count(analysis::Verdict::kSlower) > 0 ? kGateTripped : 0;
+    return gate_percent_ && comparison.trips_gate() ? kGateTripped : 0;
   }
 
  private:

@@ -15,6 +15,7 @@ using analysis::Verdict;
 
 model::ResultTable shown_table(const Comparison& comparison, bool all) {
   model::ResultTable table = comparison.table();
+  table.remark.clear();  // it is shown first
   if (all) table.terminal_rows.reset();
   return table;
 }
@@ -40,7 +41,8 @@ std::string conclusion(const Comparison& comparison) {
 
 std::string diff_text(const Comparison& comparison, size_t rows, bool all) {
   const std::string table = table_text(shown_table(comparison, all), {rows});
-  std::string text = table.empty() ? "Nothing changed that matters.\n" : table + "\n";
+  std::string text = wrap(comparison.describe_outcome(), 0, terminal_width());
+  text += table.empty() ? "Nothing changed that matters.\n" : "\n" + table + "\n";
   text += wrap(conclusion(comparison), 0, terminal_width());
   for (const std::string& note : comparison.notes)
     text += wrap("Note: " + note, 0, terminal_width());
@@ -49,7 +51,7 @@ std::string diff_text(const Comparison& comparison, size_t rows, bool all) {
 
 std::string diff_markdown(const Comparison& comparison, size_t rows, bool all) {
   const std::string table = table_markdown(shown_table(comparison, all), rows);
-  std::string text = conclusion(comparison) + (table.empty() ? "\n" : "\n\n") + table;
+  std::string text = comment_text(comparison.describe_outcome()) + "\n\n" + conclusion(comparison) + (table.empty() ? "\n" : "\n\n") + table;
   for (const std::string& note : comparison.notes)
     text += fmt::format("\nNote: {}\n", comment_text(note));
   return text;
@@ -62,6 +64,20 @@ void write_comparison(JsonWriter& json, const Comparison& comparison) {
   json.field("threshold_percent", comparison.limits.threshold * 100);
   json.field("min_share_percent", comparison.limits.least_share * 100);
   json.field("regressions", comparison.count(Verdict::kSlower));
+  json.key("outcome");
+  if (const std::optional<analysis::Difference>& outcome = comparison.outcome) {
+    json.begin_object();
+    json.field("name", outcome->name);
+    json.field("verdict", name_of(outcome->verdict));
+    json.field("base_ns", outcome->base);
+    json.field("new_ns", outcome->changed);
+    json.field("change_percent", outcome->change * 100);
+    json.field("noise_percent", outcome->noise * 100);
+    json.end_object();
+  } else {
+    json.null();
+  }
+  json.key("failures").values(comparison.failures);
   model::write_json(json.key("entries"), comparison.table());
   json.key("notes").values(comparison.notes);
   json.end_object();

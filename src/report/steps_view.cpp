@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "analysis/operators/wording.h"
 #include "base/text.h"
 #include "report/terminal.h"
@@ -39,6 +41,33 @@ std::string peak_text(const StepTimes& steps) {
   return wrap(text, 2, terminal_width());
 }
 
+std::string path_text(const analysis::CriticalPath& path) {
+  constexpr double kLeastNamedShare = 0.01;
+  std::map<std::string_view, uint64_t> of_kind;
+  uint64_t whole_ns = 0;
+  for (const analysis::PathRow& row : path.rows) {
+    of_kind[row.kind] += row.step_ns;
+    whole_ns += row.step_ns;
+  }
+  std::vector<std::pair<std::string_view, uint64_t>> kinds(of_kind.begin(), of_kind.end());
+  std::ranges::stable_sort(kinds, std::greater(), [](const auto& each) { return each.second; });
+  std::vector<std::string> words;
+  for (const auto& [kind, ns] : kinds) {
+    const double share = 1.0 * ns / whole_ns;
+    if (share >= kLeastNamedShare) words.push_back(fmt::format("{} {}", kind, format_percent(share)));
+  }
+  return words.empty() ? "" : wrap("critical path: " + join(words, ", "), 2, terminal_width());
+}
+
+std::string unprofiled_text(const analysis::ModelRows& model) {
+  const std::optional<uint64_t> ns = model.unprofiled_step_ns();
+  if (!ns) return "";
+  const double added = 1 / model.critical_path.unprofiled_share - 1;
+  return wrap(fmt::format("about {} without the profiler, which adds {:.0f}%", format_duration(*ns),
+                          100 * added),
+              2, terminal_width());
+}
+
 std::string headline(const Summary& summary, const StepTimes& steps) {
   std::string text = "A step takes " + format_duration(steps.median_ns);
   if (!summary.gpus.empty() && !summary.gpus[0].name.empty()) {
@@ -65,7 +94,7 @@ std::string steps_text(const Summary& summary) {
   }
   std::string text = "\n" + headline(summary, *steps);
   if (summary.model.is_on_cpu) return text;
-  return text + split_text(steps->split, steps->mean_ns) + peak_text(*steps);
+  return text + split_text(steps->split, steps->mean_ns) + peak_text(*steps) + unprofiled_text(summary.model) + path_text(summary.model.critical_path);
 }
 
 }  // namespace waveprof::report

@@ -27,6 +27,8 @@ void write_steps(JsonWriter& json, const analysis::Summary& summary) {
   json.field("min_ns", steps->min_ns);
   json.field("max_ns", steps->max_ns);
   json.field("mean_ns", steps->mean_ns);
+  const std::optional<uint64_t> unprofiled_ns = summary.model.unprofiled_step_ns();
+  unprofiled_ns ? json.field("unprofiled_ns", *unprofiled_ns) : json.field("unprofiled_ns", NAN);
   if (!summary.model.is_on_cpu) {
     json.field("compute_ns", steps->split.compute_ns);
     json.field("exposed_communication_ns", steps->split.communication_ns);

@@ -23,6 +23,11 @@ Totals& Totals::operator+=(const Totals& other) {
   }
   for (const auto& [kernel, count] : other.waves_by_kernel) waves_by_kernel[kernel] += count;
   busy_cus.insert(other.busy_cus.begin(), other.busy_cus.end());
+  // Each stream has a clock of its own, so the longest stands for all.
+  if (other.last_time - other.first_time > last_time - first_time) {
+    first_time = other.first_time;
+    last_time = other.last_time;
+  }
   traced_waves += other.traced_waves;
   unplaced_steps += other.unplaced_steps;
   return *this;
@@ -74,6 +79,9 @@ void Tally::link(InstructionId wait, std::span<const InstructionId> operations) 
 
 void Tally::on_occupancy(const Occupancy& occupancy) {
   markers_.add(occupancy);
+  const auto time = static_cast<int64_t>(occupancy.time);
+  totals_.first_time = std::min(totals_.first_time, time);
+  totals_.last_time = std::max(totals_.last_time, time);
   if (!occupancy.start) return;
   ++totals_.waves_by_kernel[key_of(occupancy.pc)];
   totals_.busy_cus.insert(occupancy.cu);

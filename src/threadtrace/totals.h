@@ -33,6 +33,8 @@ struct Totals {
   std::map<std::string, ScopeCost> scopes;
   std::map<PcKey, uint64_t> waves_by_kernel;
   std::set<uint8_t> busy_cus;
+  int64_t first_time = INT64_MAX;  // at which a wave started or ended, in cycles
+  int64_t last_time = 0;
   uint64_t traced_waves = 0;
   uint64_t unplaced_steps = 0;
 

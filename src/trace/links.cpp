@@ -23,7 +23,7 @@ Links::Links(const Store& store) : store_(store), work_(store.work_count() + 1) 
   };
   std::for_each(store.kernels.begin(), store.kernels.end(), find_launch);
   std::for_each(store.copies.begin(), store.copies.end(), find_launch);
-  dependencies_ = link_waits(store, launches, work_);
+  dependencies_ = link_waits(store.catalog, store, launches, work_);
 }
 
 const Arguments& Links::arguments_of(SpanId id) {

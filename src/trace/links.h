@@ -33,7 +33,7 @@ struct WorkLinks {
 // A call that made the host, or a stream, wait for GPU work.
 struct Dependency {
   SpanId call;
-  WorkId waiter;     // the stream's next work; none if the host waited
+  WorkId waiter;     // the stream's next work, or a graph's node; none if the host waited
   WorkId awaited;    // the last to end of what it waited for
   bool is_inferred;  // from times, as the input does not name the stream or event
 };

@@ -5,34 +5,39 @@
 #include <tuple>
 
 #include "analysis/diff/noise.h"
-#include "base/files.h"
-#include "base/kernel_name.h"
 
 namespace waveprof::analysis {
 namespace {
 
-// That any entry of a comparison of unchanged runs is called slower.
+// That the outcome of unchanged runs is called slower, and again that any other entry is.
 constexpr double kRiskOfFalseAlarm = 0.02;
-constexpr double kCountingDeviations = 3;
+constexpr double kDeviations = 3;
 
 // One entry's measures over both sides. A run that lacks it spent no time on it.
 struct Track {
-  std::vector<double> values[2];
+  std::vector<double> totals[2];
+  std::vector<double> values[2];  // that are compared: the totals, or the times in a step
   double share[2] = {};
-  double counting_variance = 0;
+  double variance = 0;
   size_t runs_with_it[2] = {};
+  bool is_by_step = false;
   Measure sample;
+
+  double most_share() const { return std::max(share[0], share[1]); }
 };
 
-using Tracks = std::map<std::pair<EntryKind, std::string>, Track>;
+using Tracks = std::map<EntryKey, Track>;
 
-void add_side(const std::vector<RunMeasures>& runs, int side, Tracks& tracks) {
+void add_side(const std::vector<RunMeasures>& runs, int side, bool by_step, Tracks& tracks) {
   for (const RunMeasures& run : runs) {
-    for (const auto& [key, measure] : run) {
+    for (const auto& [key, measure] : run.entries) {
+      if (!by_step && key == EntryKey(EntryKind::kTotal, kStepEntry)) continue;
       Track& track = tracks[key];
-      track.values[side].push_back(measure.value);
-      track.share[side] += measure.share / runs.size();
-      track.counting_variance += std::pow(measure.counting_error / runs.size(), 2);
+      track.is_by_step = by_step && measure.step_ns;
+      track.totals[side].push_back(measure.value);
+      track.values[side].push_back(track.is_by_step ? measure.step_ns.value_or(0) : measure.value);
+      track.share[side] += (track.is_by_step ? measure.step_share : measure.share) / runs.size();
+      track.variance += std::pow(measure.error / runs.size(), 2);
       ++track.runs_with_it[side];
       track.sample = measure;
     }
@@ -40,32 +45,81 @@ void add_side(const std::vector<RunMeasures>& runs, int side, Tracks& tracks) {
 }
 
 Verdict judge(const Difference& entry, const Track& track, double margin, DiffLimits limits) {
-  const double size = std::abs(entry.changed - entry.base);
-  if (size <= limits.threshold * std::abs(entry.base)) return Verdict::kSame;
+  const double size = std::abs(entry.compared_new() - entry.compared_base());
+  if (size <= limits.threshold * std::abs(entry.compared_base())) return Verdict::kSame;
   if (entry.share < limits.least_share) return Verdict::kMinor;
   if (size <= margin) return Verdict::kNoise;
   if (track.runs_with_it[0] == 0) return Verdict::kAdded;
   if (track.runs_with_it[1] == 0) return Verdict::kRemoved;
-  if (!track.sample.can_regress) return Verdict::kChanged;
-  return entry.changed > entry.base ? Verdict::kSlower : Verdict::kFaster;
+  if (!track.sample.is_cost) return Verdict::kChanged;
+  return entry.compared_new() > entry.compared_base() ? Verdict::kSlower : Verdict::kFaster;
 }
 
+// With steps, what is measured over the whole run is mostly start-up, and comes last.
 auto importance(const Difference& entry) {
   const bool is_time = entry.kind != EntryKind::kMetric;
-  const double size = is_time                    ? std::abs(entry.changed - entry.base)
+  const double size = is_time ? std::abs(entry.compared_new() - entry.compared_base())
                       : std::isnan(entry.change) ? 0
                                                  : std::abs(entry.change);
-  const bool gates = entry.verdict == Verdict::kSlower || entry.verdict == Verdict::kFaster;
-  return std::tuple(entry.matters(), gates, is_time, size);
+  const bool is_worse = entry.verdict == Verdict::kSlower || entry.verdict == Verdict::kAdded;
+  return std::tuple(entry.matters(), is_worse, entry.verdict != Verdict::kChanged,
+                    entry.base_step_ns.has_value(), is_time, size);
+}
+
+Difference difference_of(const EntryKey& key, Track& track, const Comparison& comparison,
+                         double risk) {
+  for (auto* sides : {track.totals, track.values}) {
+    sides[0].resize(comparison.base_runs);
+    sides[1].resize(comparison.new_runs);
+  }
+  Difference entry{key.first, key.second, track.sample.unit, mean_of(track.totals[0]),
+                   mean_of(track.totals[1])};
+  if (track.is_by_step) {
+    entry.base_step_ns = mean_of(track.values[0]);
+    entry.changed_step_ns = mean_of(track.values[1]);
+  }
+  const double base = std::abs(entry.compared_base());
+  entry.share = track.most_share();
+  entry.change = base != 0 ? (entry.compared_new() - entry.compared_base()) / base : NAN;
+  const bool knows_noise = comparison.base_runs > 1 || comparison.new_runs > 1;
+  const bool is_tested = knows_noise && entry.share >= comparison.limits.least_share;
+  const double margin = is_tested ? margin_of_chance(track.values[0], track.values[1], risk)
+                                  : kDeviations * std::sqrt(track.variance);
+  entry.noise = base != 0 && (is_tested || margin > 0) ? margin / base : NAN;
+  entry.verdict = judge(entry, track, margin, comparison.limits);
+  return entry;
+}
+
+// Notes why, if only some have steps or they are not alike.
+bool have_like_steps(const std::vector<RunMeasures>& base, const std::vector<RunMeasures>& changed,
+                     std::vector<std::string>& notes) {
+  const std::optional<StepIdentity>& first = base[0].steps;
+  bool has_any = false;
+  bool are_alike = true;
+  for (const auto* side : {&base, &changed}) {
+    for (const RunMeasures& run : *side) {
+      has_any |= run.steps.has_value();
+      are_alike &= first && run.steps && first->is_like(*run.steps);
+    }
+  }
+  if (has_any && !are_alike) {
+    notes.emplace_back(
+        "the runs do not have the same steps, so they are compared as a whole; ranges named "
+        "\"step 1\", \"step 2\" and so on mark steps");
+  }
+  return are_alike;
+}
+
+Tracks::iterator find_outcome(Tracks& tracks, size_t runs) {
+  for (const std::string_view name : {kStepEntry, kDurationEntry, kGpuTimeEntry}) {
+    const auto found = tracks.find({EntryKind::kTotal, std::string(name)});
+    if (found == tracks.end()) continue;
+    if (found->second.runs_with_it[0] + found->second.runs_with_it[1] == runs) return found;
+  }
+  return tracks.end();
 }
 
 }  // namespace
-
-std::string_view name_of(EntryKind kind) {
-  constexpr std::string_view kNames[] = {"total", "kernel",   "copy", "range",
-                                         "call",  "function", "api",  "metric"};
-  return kNames[static_cast<int>(kind)];
-}
 
 std::string_view name_of(Verdict verdict) {
   constexpr std::string_view kNames[] = {"slower",  "faster", "changed", "added",
@@ -78,89 +132,34 @@ size_t Comparison::count(Verdict verdict) const {
                        [&](const Difference& entry) { return entry.verdict == verdict; });
 }
 
-RunMeasures measures_of(const Summary& summary) {
-  RunMeasures measures;
-  const auto add = [&](EntryKind kind, const std::vector<Timing>& timings, double whole,
-                       bool can_regress) {
-    for (const Timing& timing : timings) {
-      // Versions of AMD's tools spell one kernel differently.
-      Measure& measure = measures[{
-          kind, kind == EntryKind::kKernel ? readable_kernel_name(timing.name) : timing.name}];
-      measure.value += timing.outermost_ns();
-      measure.share = measure.value / std::max(whole, measure.value + 1);
-      measure.can_regress = can_regress;
-    }
-  };
-  double gpu_ns = 0;
-  for (const Timing& timing : summary.kernels) gpu_ns += timing.durations.total;
-  for (const Timing& timing : summary.copies) gpu_ns += timing.durations.total;
-  const double duration = summary.duration_ns;
-  // Start-up moves the duration, and API calls mostly wait for what is measured on the GPU.
-  if (duration > 0)
-    measures[{EntryKind::kTotal, "duration"}] = {
-        .value = duration, .share = 1, .can_regress = false};
-  if (gpu_ns > 0) measures[{EntryKind::kTotal, "GPU time"}] = {.value = gpu_ns, .share = 1};
-  // A host that feeds a GPU spins while it waits, so there its CPU time says little.
-  if (summary.sampled_ns > 0) {
-    const double cpu_ns = summary.sampled_ns;
-    measures[{EntryKind::kTotal, "CPU time"}] = {
-        .value = cpu_ns,
-        .share = 1,
-        .counting_error = cpu_ns / std::sqrt(summary.samples),
-        .can_regress = gpu_ns == 0};
-  }
-  add(EntryKind::kKernel, summary.kernels, gpu_ns, true);
-  add(EntryKind::kCopy, summary.copies, gpu_ns, true);
-  add(EntryKind::kRange, summary.ranges, duration, true);
-  add(EntryKind::kCall, summary.calls, duration, true);
-  add(EntryKind::kApi, summary.api, duration, false);
-  for (const SampledFunction& function : summary.functions) {
-    if (function.self_samples == 0 || summary.sampled_ns == 0) continue;
-    const double period = 1.0 * summary.sampled_ns / summary.samples;
-    const std::string file = function.is_python ? " (" + file_name(function.module) + ")" : "";
-    Measure& measure = measures[{EntryKind::kFunction, function.name + file}];
-    measure.value += function.self_samples * period;
-    measure.share = measure.value / summary.sampled_ns;
-    measure.counting_error = std::sqrt(measure.value * period);
-  }
-  return measures;
-}
-
 Comparison compare(const std::vector<RunMeasures>& base, const std::vector<RunMeasures>& changed,
                    DiffLimits limits) {
-  Tracks tracks;
-  add_side(base, 0, tracks);
-  add_side(changed, 1, tracks);
-  // The risk is divided among the entries that could raise an alarm.
-  const auto could_alarm = [&](const auto& each) {
-    const Track& track = each.second;
-    return track.sample.can_regress &&
-           std::max(track.share[0], track.share[1]) >= limits.least_share;
-  };
-  const double risk = kRiskOfFalseAlarm /
-                      std::max<size_t>(1, std::count_if(tracks.begin(), tracks.end(), could_alarm));
-  const bool knows_noise = base.size() > 1 || changed.size() > 1;
-
   Comparison comparison{base.size(), changed.size(), limits};
+  const bool by_step = have_like_steps(base, changed, comparison.notes);
+  Tracks tracks;
+  add_side(base, 0, by_step, tracks);
+  add_side(changed, 1, by_step, tracks);
+  if (const auto outcome = find_outcome(tracks, base.size() + changed.size());
+      outcome != tracks.end()) {
+    outcome->second.sample.is_cost = true;
+    comparison.outcome = comparison.entries.emplace_back(
+        difference_of(outcome->first, outcome->second, comparison, kRiskOfFalseAlarm));
+    tracks.erase(outcome);
+  }
+  // The risk is divided among the entries that could be called slower.
+  const size_t suspects = std::ranges::count_if(tracks, [&](const auto& each) {
+    return each.second.sample.is_cost && each.second.most_share() >= limits.least_share;
+  });
+  const double risk = kRiskOfFalseAlarm / std::max<size_t>(suspects, 1);
   for (auto& [key, track] : tracks) {
     // A metric that a side lacks was not collected; it is not 0.
     if (key.first == EntryKind::kMetric &&
         (track.runs_with_it[0] < base.size() || track.runs_with_it[1] < changed.size())) {
       continue;
     }
-    track.values[0].resize(base.size());
-    track.values[1].resize(changed.size());
-    Difference entry{key.first, key.second, track.sample.unit, mean_of(track.values[0]),
-                     mean_of(track.values[1])};
-    entry.share = std::max(track.share[0], track.share[1]);
-    entry.change = entry.base != 0 ? (entry.changed - entry.base) / std::abs(entry.base) : NAN;
-    const bool is_tested = knows_noise && entry.share >= limits.least_share;
-    const double margin = is_tested ? margin_of_chance(track.values[0], track.values[1], risk)
-                                    : kCountingDeviations * std::sqrt(track.counting_variance);
-    entry.noise =
-        entry.base != 0 && (is_tested || margin > 0) ? margin / std::abs(entry.base) : NAN;
-    entry.verdict = judge(entry, track, margin, limits);
-    comparison.entries.push_back(std::move(entry));
+    // Work before or after the steps is no part of their change.
+    if (by_step && !track.is_by_step && key.first != EntryKind::kRange) track.sample.is_cost = false;
+    comparison.entries.push_back(difference_of(key, track, comparison, risk));
   }
   std::stable_sort(
       comparison.entries.begin(), comparison.entries.end(),

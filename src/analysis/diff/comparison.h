@@ -1,28 +1,13 @@
 // Matches what two sets of runs have in common, and says which differences are real.
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "analysis/summary/summary.h"
+#include "analysis/diff/measures.h"
 
 namespace waveprof::analysis {
-
-enum class EntryKind { kTotal, kKernel, kCopy, kRange, kCall, kFunction, kApi, kMetric };
-std::string_view name_of(EntryKind kind);
-
-struct Measure {
-  double value = 0;           // nanoseconds, or a metric in its unit
-  double share = 0;           // of the run's GPU time, duration or samples
-  double counting_error = 0;  // one standard deviation, for a sampled value
-  std::string unit = "ns";
-  bool can_regress = true;  // else a change is shown, but trips no gate
-};
-
-using RunMeasures = std::map<std::pair<EntryKind, std::string>, Measure>;
-RunMeasures measures_of(const Summary& summary);
 
 struct DiffLimits {
   double threshold = 0.05;    // the least relative change that counts
@@ -38,11 +23,16 @@ struct Difference {
   std::string unit;
   double base = 0;  // means over the runs
   double changed = 0;
+  // In a step, if both sides have like steps. The rest is then about these.
+  std::optional<double> base_step_ns;
+  std::optional<double> changed_step_ns;
   double change = 0;  // relative; NaN when the base is 0
   double noise = 0;   // the relative change that could be chance; NaN with one run a side
   double share = 0;
   Verdict verdict = Verdict::kSame;
 
+  double compared_base() const { return base_step_ns.value_or(base); }
+  double compared_new() const { return changed_step_ns.value_or(changed); }
   bool matters() const { return verdict < Verdict::kNoise; }
 };
 
@@ -50,9 +40,17 @@ struct Comparison {
   size_t base_runs = 0;
   size_t new_runs = 0;
   DiffLimits limits;
-  std::vector<Difference> entries;  // those that matter first, the largest change in time first
+  std::vector<Difference> entries;  // those that matter first, and of those the slower ones
+  // The step, or else the duration, or else the GPU's time. The other entries explain it.
+  std::optional<Difference> outcome;
+  std::vector<std::string> failures;  // a sentence for each run that failed
   std::vector<std::string> notes;
 
+  bool trips_gate() const {
+    return !failures.empty() || (outcome && outcome->verdict == Verdict::kSlower);
+  }
+
+  std::string describe_outcome() const;
   size_t count(Verdict verdict) const;
   // Of the entries, to which it refers. The terminal shows those that matter.
   model::ResultTable table() const;

@@ -34,17 +34,35 @@ auto in_percent(double Difference::* share) {
 }
 
 // Each row has its own unit.
-auto amount_text(double Difference::* amount) {
+auto amount_text(double (Difference::*amount)() const) {
   return [amount](const Difference& entry) {
-    return entry.kind == EntryKind::kMetric ? fmt::format("{:.4g}", entry.*amount)
-                                            : format_duration(entry.*amount);
+    const double value = (entry.*amount)();
+    return entry.kind == EntryKind::kMetric ? fmt::format("{:.4g}", value) : format_duration(value);
   };
 }
 
 }  // namespace
 
+std::string Comparison::describe_outcome() const {
+  std::string text;
+  for (const std::string& failure : failures) text += fmt::format("A run failed: {}. ", failure);
+  if (!outcome) return text + "The runs have no time in common to compare.";
+  const std::string_view subject = outcome->name == kStepEntry       ? "A step"
+                                   : outcome->name == kDurationEntry ? "The run"
+                                                                     : "The GPU's work";
+  const bool is_slower = outcome->changed > outcome->base;
+  const double factor = is_slower ? outcome->changed / outcome->base : outcome->base / outcome->changed;
+  const std::string verdict =
+      outcome->matters()                    ? fmt::format("is {:.2f}x {}", factor, is_slower ? "slower" : "faster")
+      : outcome->verdict == Verdict::kNoise ? "differs by no more than the noise, " + noise_text(*outcome)
+                                            : "takes about as long";
+  return text + fmt::format("{} {}: {} to {} ({}).", subject, verdict, format_duration(outcome->base),
+                            format_duration(outcome->changed), change_text(*outcome));
+}
+
 model::ResultTable Comparison::table() const {
   using Row = Difference;
+  const bool has_steps = outcome && outcome->base_step_ns;
   model::ResultTable table = model::make_table<Row>(
       "entries", fmt::format("Runs: {} new against {} base", new_runs, base_runs), entries,
       {{"name", "Name", kKernelName, &Row::name, model::kNotOnPage, name_with_unit},
@@ -53,11 +71,15 @@ model::ResultTable Comparison::table() const {
        {"change_percent", "Change", kPlain, in_percent(&Row::change), 0, change_text},
        {"noise_percent", "Noise", kPlain, in_percent(&Row::noise), 0, noise_text},
        {"share_percent", "", kPlain, in_percent(&Row::share)},
-       {"base", "Base", kPlain, &Row::base, 0, amount_text(&Row::base)},
-       {"new", "New", kPlain, &Row::changed, 0, amount_text(&Row::changed)},
+       {"base", "Base", kPlain, &Row::base, 0, amount_text(&Row::compared_base)},
+       {"new", "New", kPlain, &Row::changed, 0, amount_text(&Row::compared_new)},
+       {"base_step_ns", "", kPlain, &Row::base_step_ns},
+       {"new_step_ns", "", kPlain, &Row::changed_step_ns},
+       {"", has_steps ? "In" : "", kWord, [](const Row& row) { return row.base_step_ns ? "a step" : "the run"; }},
        {"unit", "", kWord, &Row::unit},
        {"kind", "Kind", kWord, [](const Row& row) { return name_of(row.kind); },
         model::kNotOnPage}});
+  table.remark = describe_outcome();
   std::vector<size_t>& that_matter = table.terminal_rows.emplace();
   for (size_t row = 0; row < entries.size(); ++row) {
     if (entries[row].matters()) that_matter.push_back(row);

@@ -1,6 +1,7 @@
 #include "analysis/diff/runs.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "analysis/metrics/kernel_verdict.h"
 #include "analysis/metrics/study.h"
@@ -16,10 +17,10 @@ void add_metrics(const metrics::KernelVerdict& kernel, RunMeasures& measures) {
   const auto add = [&](const metrics::Figure& figure, std::string_view label) {
     if (!std::isfinite(figure.value)) return;
     const std::string name = fmt::format("{} of {}", label, kernel.name);
-    measures[{EntryKind::kMetric, name}] = {.value = figure.value,
+    measures.entries[{EntryKind::kMetric, name}] = {.value = figure.value,
                                             .share = kernel.share_of_time,
                                             .unit = figure.unit,
-                                            .can_regress = false};
+                                            .is_cost = false};
   };
   std::vector<metrics::Figure> figures = kernel.compute_bars;
   figures.insert(figures.end(), kernel.memory_bars.begin(), kernel.memory_bars.end());
@@ -34,22 +35,27 @@ void add_metrics(const metrics::KernelVerdict& kernel, RunMeasures& measures) {
   add({.unit = "waves", .value = kernel.occupancy.achieved}, "occupancy");
 }
 
-std::vector<RunMeasures> list_measures(const std::vector<MeasuredRun>& runs,
-                                       std::vector<std::string>& notes) {
+std::vector<RunMeasures> list_measures(const std::vector<MeasuredRun>& runs) {
   std::vector<RunMeasures> measures;
   for (const MeasuredRun& run : runs) {
-    if (run.measures.empty()) fail("{} has nothing to compare", run.name);
-    if (!run.complete)
-      notes.push_back(fmt::format("{} is incomplete, so its times may be too small", run.name));
+    if (run.measures.entries.empty()) fail("{} has nothing to compare", run.name);
     measures.push_back(run.measures);
   }
   return measures;
 }
 
+std::string failure_of(const Summary& summary) {
+  if (summary.killed_by != 0) {
+    return fmt::format("was ended by signal {} ({})", summary.killed_by, strsignal(summary.killed_by));
+  }
+  if (summary.exit_status > 0) return fmt::format("exited with status {}", summary.exit_status);
+  return summary.complete || summary.exit_status == 0 ? "" : "was cut short";
+}
+
 }  // namespace
 
 MeasuredRun measure_run(const std::string& name, const Summary& summary) {
-  return {name, measures_of(summary), summary.complete};
+  return {name, measures_of(summary), summary.complete, failure_of(summary)};
 }
 
 MeasuredRun measure_run(const metrics::Study& study) {
@@ -73,10 +79,15 @@ MeasuredRun measure_run(trace::Recording& recording) {
 
 Comparison compare_runs(const std::vector<MeasuredRun>& base,
                         const std::vector<MeasuredRun>& changed, DiffLimits limits) {
-  std::vector<std::string> notes;
-  const std::vector<RunMeasures> base_runs = list_measures(base, notes);
-  Comparison comparison = compare(base_runs, list_measures(changed, notes), limits);
-  comparison.notes = std::move(notes);
+  const std::vector<RunMeasures> base_runs = list_measures(base);
+  Comparison comparison = compare(base_runs, list_measures(changed), limits);
+  for (const auto* side : {&base, &changed}) {
+    for (const MeasuredRun& run : *side) {
+      if (!run.failure.empty()) comparison.failures.push_back(run.name + " " + run.failure);
+      if (run.complete) continue;
+      comparison.notes.push_back(run.name + " is incomplete, so its times may be too small");
+    }
+  }
   return comparison;
 }
 

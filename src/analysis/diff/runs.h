@@ -18,6 +18,7 @@ struct MeasuredRun {
   std::string name;
   RunMeasures measures;
   bool complete = true;
+  std::string failure;  // such as "exited with status 1"
 };
 
 // The recording is one run: a trace in any format, or a workload.

@@ -13,10 +13,6 @@ using model::Table;
 
 constexpr uint64_t kShortestNamedSpanNs = 20'000;
 
-bool is_gpu_api(Domain domain) {
-  return domain >= Domain::kCudaRuntime && domain <= Domain::kHsaFinalizer;
-}
-
 template <class Row>
 void order_by(std::span<Row> rows, model::Time Row::* time) {
   const auto earlier = [time](const Row& a, const Row& b) { return a.*time < b.*time; };
@@ -33,12 +29,10 @@ bool Activity::wants(Table table) const {
 
 void Activity::on_spans(std::span<const model::Span> spans) {
   for (const model::Span& span : spans) {
-    if (span.end <= span.start) continue;
+    if (span.end <= span.start || is_gpu_api(span.domain)) continue;
     ThreadActivity& thread = at_id(of_thread, span.thread);
     const HostSpan kept{span.start, span.end, static_cast<uint32_t>(span.correlation), span.name};
-    if (is_gpu_api(span.domain)) {
-      thread.gpu_calls.push_back(kept);
-    } else if (span.end - span.start >= kShortestNamedSpanNs) {
+    if (span.end - span.start >= kShortestNamedSpanNs) {
       const std::string_view name = model::is_range(span.domain) ? catalog[span.name] : "";
       if (names_data_loading(name)) thread.loading.push_back({span.start, span.end});
       if (!parse_marker_name(name)) thread.named_spans.push_back(kept);
@@ -87,19 +81,9 @@ void Activity::sort() {
   is_disturbed.resize(catalog.table<model::Device>().size());
   of_thread.resize(catalog.table<model::Thread>().size());
   for (ThreadActivity& thread : of_thread) {
-    order_by<HostSpan>(thread.gpu_calls, &HostSpan::start);
     order_by<HostSpan>(thread.named_spans, &HostSpan::start);
     order_by<HostSample>(thread.samples, &HostSample::time);
     merge_intervals(thread.loading);
-    // A runtime call explains the driver calls that it makes.
-    model::Time covered = 0;
-    HostSpan* kept = thread.gpu_calls.begin();
-    for (const HostSpan& call : thread.gpu_calls) {
-      if (call.end <= covered) continue;
-      covered = call.end;
-      *kept++ = call;
-    }
-    thread.gpu_calls.erase_from(kept);
   }
 }
 

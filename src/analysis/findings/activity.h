@@ -5,18 +5,12 @@
 #include <map>
 #include <vector>
 
+#include "analysis/steps/call_log.h"
 #include "analysis/summary/busy_time.h"
 #include "base/spill_vector.h"
 #include "model/sink.h"
 
 namespace waveprof::analysis {
-
-struct HostSpan {
-  model::Time start;
-  model::Time end;
-  uint32_t correlation;
-  model::StringId name;
-};
 
 struct HostSample {
   model::Time time;
@@ -26,8 +20,7 @@ struct HostSample {
 
 // Each in order of time, after Activity::sort().
 struct ThreadActivity {
-  SpillVector<HostSpan> gpu_calls;
-  SpillVector<HostSpan> named_spans;  // other spans that are long enough to explain a gap
+  SpillVector<HostSpan> named_spans;  // all but GPU calls, if long enough to explain a gap
   SpillVector<HostSample> samples;
   std::vector<Interval> loading;  // in a data loader
   uint64_t lock_wait_ns = 0;
@@ -41,9 +34,10 @@ struct Tally {
 
 class Activity : public model::Sink {
  public:
-  explicit Activity(const model::Catalog& catalog) : catalog(catalog) {}
+  Activity(const model::Catalog& catalog, const CallLog& calls) : catalog(catalog), calls(calls) {}
 
   const model::Catalog& catalog;
+  const CallLog& calls;
   // Collecting counters or PC samples stops a GPU around each kernel, so its gaps mean nothing.
   std::vector<uint8_t> is_disturbed;  // by device
   std::vector<ThreadActivity> of_thread;

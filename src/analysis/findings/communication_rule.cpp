@@ -15,6 +15,8 @@ namespace {
 constexpr uint64_t kSmallMessageBytes = 1 << 20;
 // Any link between GPUs, and any cluster's network, is faster.
 constexpr double kSlowBusBytesPerSecond = 10e9;
+// A trace does not show which results are needed at once, so this is anything from none to all.
+constexpr Estimate kHiddenShare{0, 0.5, 1};
 
 std::string describe(const CollectiveRow& row, const SteadyState& steady) {
   std::string text = fmt::format(" The most is {}: {}", row.name, steady.count(row.calls, "call"));
@@ -94,6 +96,9 @@ void find_exposed_communication(const SteadyState& steady) {
   const std::string least = cost < (1 - kNoteworthyShare) * exposed_ns
                                 ? "; on the rank that waits least, for " + steady.time(cost)
                                 : "";
+  const auto is_collective = [](const Label& label) {
+    return label.work_class == WorkClass::kCommunication;
+  };
   steady.add(cost, {.rule = "exposed-communication",
                     .title = "The GPU computes nothing while it communicates",
                     .evidence = fmt::format(
@@ -103,9 +108,8 @@ void find_exposed_communication(const SteadyState& steady) {
                         is_in_backward ? ", in the backward pass" : places.in_words()),
                     .advice = advice_on(most, is_in_backward),
                     .subject = most.name,
-                    .instance = steady.instance_of([](const Label& label) {
-                      return label.work_class == WorkClass::kCommunication;
-                    })});
+                    .instance = steady.instance_of(is_collective),
+                    .change = overlapped(steady.labels, is_collective, kHiddenShare)});
 }
 
 }  // namespace waveprof::analysis

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/findings/kernel_advice.h"
+#include "analysis/findings/kernel_load.h"
 #include "analysis/operators/work_class.h"
 #include "base/units.h"
 
@@ -16,8 +17,7 @@ using metrics::Bound;
 
 constexpr double kLeastConflicts = 0.5;
 constexpr double kLowOccupancy = 0.5;
-// A verdict says what limits a kernel but not what could be won, so a named fault ranks above it.
-constexpr double kHeadroomWeight = 0.25;
+constexpr double kLeastDoubleLoad = 0.25;
 
 // A figure that is NaN fails every comparison below, so a missing counter raises nothing.
 class KernelRules {
@@ -31,24 +31,30 @@ class KernelRules {
         findings_(findings) {}
 
   void apply() {
-    bound();
-    if (kernel_.bound == Bound::kTooShort || is_library_) return;
-    bank_conflicts();
-    coalescing();
-    occupancy();
-    if (kernel_.scratch_bytes > 0) {
-      raise(spill_share(kernel_.scratch_bytes),
-            spill_finding(kernel_.name, kernel_.scratch_bytes, format_duration(kernel_.total_ns)));
+    if (kernel_.bound != Bound::kTooShort && !is_library_) {
+      bank_conflicts();
+      coalescing();
+      double_precision();
+      occupancy();
+      if (kernel_.scratch_bytes >= kFewestSpilledBytes) {
+        raise(saving_without_spills(kernel_),
+              spill_finding(kernel_.name, kernel_.scratch_bytes, format_duration(kernel_.total_ns)));
+      }
     }
+    bound();
   }
 
  private:
-  void raise(double share_of_kernel, Finding finding) {
+  void raise(Estimate share_of_kernel, Finding finding) {
     finding.subject = kernel_.name;
     if (is_library_) finding.advice = advice_to_caller();
-    finding.cost_ns = std::clamp(share_of_kernel, 0.0, 1.0) * kernel_.total_ns;
-    if (share_of_kernel >= kNoteworthyShare || finding.rule.ends_with("-bound"))
-      findings_.push_back(std::move(finding));
+    finding.share_of_kernel = share_of_kernel;
+    finding.set_saving(share_of_kernel * kernel_.total_ns,
+                       kernel_.total_ns / kernel_.share_of_time, Gain::Of::kKernelTime);
+    if (share_of_kernel.likely >= kNoteworthyShare) {
+      least_named_saving_ = std::min(least_named_saving_, share_of_kernel.likely);
+    }
+    findings_.push_back(std::move(finding));
   }
 
   // Its code is out of reach, but what it is asked to do is not.
@@ -81,14 +87,6 @@ class KernelRules {
                        format_percent(kernel_.busiest.share_of_peak));
   }
 
-  // The share of peak of the first memory bar whose metric starts so, or NaN.
-  double memory_use(std::string_view metric) const {
-    for (const metrics::Figure& bar : kernel_.memory_bars) {
-      if (bar.metric.starts_with(metric)) return bar.share_of_peak;
-    }
-    return NAN;
-  }
-
   std::string advice_on_busiest() const {
     const std::string& metric = kernel_.busiest.metric;
     if (metric.starts_with("lds")) {
@@ -108,7 +106,9 @@ class KernelRules {
   }
 
   void bound() {
-    const double headroom = kHeadroomWeight * std::max(1 - kernel_.busiest.share_of_peak, 0.1);
+    // A verdict names no fault, so it promises no more than mending one that is named.
+    Estimate headroom = saving_by_tuning(kernel_);
+    headroom.likely = std::min(headroom.likely, least_named_saving_);
     const std::string evidence = takes() + " " + busiest();
     const std::string& unit = kernel_.busiest.label;
     switch (kernel_.bound) {
@@ -127,13 +127,13 @@ class KernelRules {
              "barriers. PC sampling or a thread trace shows which waits cost most."});
       case Bound::kTooShort:
         return raise(
-            kHeadroomWeight,
+            headroom,
             {"short-kernel", fmt::format("{} is over before the GPU fills up", name_),
              fmt::format("A launch takes {}. {}", format_duration(kernel_.mean_ns), busiest()),
              "Give each launch more work, or fuse it with its neighbours."});
       case Bound::kSmallGrid:
         return raise(
-            1 - kernel_.workgroups / overview_.compute_units,
+            saving_with_full_grid(kernel_, overview_.compute_units),
             small_grid_finding(kernel_.name, std::ceil(kernel_.workgroups), overview_.compute_units,
                                format_duration(kernel_.total_ns)));
       case Bound::kUnknown:
@@ -148,9 +148,9 @@ class KernelRules {
 
   void bank_conflicts() {
     const double conflicts = kernel_.conflicts_per_access;
-    const double use = memory_use("lds");
-    if (!(conflicts >= kLeastConflicts && use > 0)) return;
-    raise(use * conflicts / (1 + conflicts),
+    const double use = load_of(kernel_, "lds");
+    if (!(conflicts >= kLeastConflicts && use * conflicts / (1 + conflicts) >= kNoteworthyShare)) return;
+    raise(saving_without_conflicts(kernel_),
           {"bank-conflicts", fmt::format("{} has bank conflicts in shared memory", name_),
            fmt::format("Conflicts cost {:.1f} cycles for each useful one, and shared memory (LDS) "
                        "is at {} of peak. {}",
@@ -161,18 +161,29 @@ class KernelRules {
 
   void coalescing() {
     if (!kernel_.is_poorly_coalesced()) return;
-    const double use = std::fmax(memory_use("l1"), std::fmax(memory_use("l2"), memory_use("dram")));
+    const double use = std::fmax(load_of(kernel_, "l1"), std::fmax(load_of(kernel_, "l2"), load_of(kernel_, "dram")));
     if (std::isnan(use)) return;
     // Scattered accesses cost a latency-bound kernel waiting, not bandwidth.
     const double load =
         kernel_.bound == Bound::kLatency ? std::fmax(use, kernel_.waiting_percent / 100) : use;
-    raise(load * (1 - kernel_.coalescing_percent / 100),
+    if (load * (1 - kernel_.coalescing_percent / 100) < kNoteworthyShare) return;
+    raise(saving_if_coalesced(kernel_),
           {"poor-coalescing", fmt::format("{} has scattered memory accesses", name_),
            fmt::format(
                "They are {:.0f}% coalesced, and its busiest level of memory is at {} of peak. {}",
                kernel_.coalescing_percent, format_percent(use), takes()),
            "Let neighbouring threads touch neighbouring addresses, with wide loads: make the "
            "thread index the fastest one, or store a structure of arrays."});
+  }
+
+  void double_precision() {
+    const double use = load_of(kernel_, "fp64");
+    if (!(use >= kLeastDoubleLoad)) return;
+    raise(saving_in_single_precision(kernel_),
+          {"double-precision", fmt::format("{} computes in double precision", name_),
+           fmt::format("The FP64 pipeline is at {} of peak. {}", format_percent(use), takes()),
+           "If float is precise enough, use it throughout: one literal without an f, as in 0.5 * x, "
+           "makes the whole expression a double's."});
   }
 
   // A kernel that keeps a unit busy has all the waves that it needs.
@@ -183,7 +194,7 @@ class KernelRules {
       return;
     }
     raise(
-        (1 - waves.allowed / waves.most) * (1 - kernel_.busiest.share_of_peak) / 2,
+        saving_with_more_waves(kernel_),
         {"low-occupancy",
          fmt::format("{} has few waves to hide latency with, limited by {}", name_, waves.limiter),
          fmt::format("A compute unit holds {:.0f} of its waves, of a possible {:.0f}. {} {}",
@@ -199,6 +210,7 @@ class KernelRules {
   const metrics::KernelVerdict& kernel_;
   std::string name_;
   bool is_library_;
+  double least_named_saving_ = 1;
   std::vector<Finding>& findings_;
 };
 

@@ -15,6 +15,10 @@ namespace {
 
 using model::index_of;
 
+// With workers, the loop still takes each batch from a queue, and they slow each other down.
+constexpr Estimate kLeftInLoop{0.08, 0.02, 0};
+constexpr Estimate kWorkersSlowdown{2, 1.2, 1};
+
 struct Loading {
   ThreadIntervals waits;  // in the loader, while the GPU was idle
   uint64_t all_ns = 0;    // in the loader, in the steady state
@@ -81,8 +85,14 @@ bool find_data_loading(const SteadyState& steady, const Activity& activity, cons
                   fmt::format("The GPU was idle for {} while the loop was fetching a batch.",
                               steady.time_and_share(cost))};
   finding.subject = "DataLoader";
+  Change::HostWork moved;
+  for (const auto& [thread, waits] : loading.waits) {
+    moved.times[thread] = activity.of_thread[index_of(thread)].loading;
+  }
   if (loading.has_workers) {
     finding.evidence += describe_workers(activity, loading.waits);
+    // Twice as many of them, if there are cores for those.
+    moved.left = {1, 0.3, 0};
     finding.advice =
         "The workers cannot keep up. Raise num_workers as far as there are free cores, set "
         "persistent_workers=True, and move decoding and augmentation to the GPU or do them once. "
@@ -94,6 +104,8 @@ bool find_data_loading(const SteadyState& steady, const Activity& activity, cons
     const double rest_ns = std::max(steady.window_ns - cost, 1.0);
     // Twice as many as would just keep up, within what a GPU's share of a host usually has.
     const auto workers = static_cast<int>(std::clamp(2 * loading.all_ns / rest_ns, 2.0, 16.0));
+    moved.left = kLeftInLoop;
+    moved.elsewhere = kWorkersSlowdown * (1.0 / workers);
     finding.advice = fmt::format(
         "Pass num_workers={} and pin_memory=True to the DataLoader, so that batches are prepared "
         "while the GPU works.",
@@ -102,6 +114,7 @@ bool find_data_loading(const SteadyState& steady, const Activity& activity, cons
   for (const Interval& wait : loading.waits.begin()->second) {
     if (wait.length() > finding.instance.length()) finding.instance = wait;
   }
+  finding.change = Change{.host_work = {std::move(moved)}};
   steady.add(cost, std::move(finding));
   return true;
 }

@@ -5,19 +5,10 @@
 #include "analysis/findings/findings_table.h"
 #include "analysis/findings/rules.h"
 #include "base/parallel.h"
-#include "model/shared_names.h"
 #include "model/tee.h"
-#include "trace/link/linker.h"
 
 namespace waveprof::analysis {
 namespace {
-
-// Work that queues hides an offset between the clocks, so a small share of early work is enough.
-bool clocks_disagree(const WorkLog& log) {
-  uint64_t work = 0;
-  for (const WorkLane& lane : log.lanes) work += lane.work.size();
-  return trace::count_of_early_work(log.labels.catalog()) * 100 > work;
-}
 
 std::vector<const WorkLane*> gpu_lanes(const WorkLog& log) {
   std::vector<const WorkLane*> lanes;
@@ -47,36 +38,27 @@ std::vector<model::ResultTable> Diagnosis::tables() const {
 
 Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
                    std::vector<model::Sink*> others) {
-  WorkLog log(catalog, SIZE_MAX);
+  const auto shared_log = std::make_shared<WorkLog>(catalog, SIZE_MAX);
+  WorkLog& log = *shared_log;
   const std::unique_ptr<SummarySink> summary = make_summary_sink(catalog, &log);
-  Activity activity(catalog);
+  Activity activity(catalog, log.calls);
   others.push_back(summary.get());
   others.push_back(&activity);
   model::Tee tee(std::move(others));
   source.read(catalog, tee);
 
   activity.sort();
-  if (std::count(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1) > 0) {
+  const bool is_disturbed = std::ranges::count(activity.is_disturbed, 1) > 0;
+  if (is_disturbed) {
     catalog.add_note(
         "idle time is not judged where counters or PC samples were collected, as that "
         "stops the GPU around each kernel");
   }
-  const auto judge_no_idle_time = [&](std::string_view reason) {
-    std::fill(activity.is_disturbed.begin(), activity.is_disturbed.end(), 1);
-    catalog.add_note("idle time is not judged: " + std::string(reason));
-  };
-  const auto has_lost = [&](std::string_view name) {
-    return std::ranges::count(catalog.losses(), name, &model::Loss::name) > 0;
-  };
-  if (clocks_disagree(log)) {
-    judge_no_idle_time(
-        "GPU work starts before its launch, so the clocks of the host and the GPU disagree");
-  } else if (has_lost(model::kUnseenGraphs)) {
-    judge_no_idle_time("the GPU may have been running graphs that it launched itself");
-  } else if (has_lost(model::kKernelsWithoutCounters)) {
-    judge_no_idle_time("the kernels whose counters were lost are missing");
+  if (const std::string reason = log.why_gaps_mislead(); !reason.empty()) {
+    std::ranges::fill(activity.is_disturbed, 1);
+    catalog.add_note("idle time is not judged: " + reason);
   }
-  Diagnosis diagnosis{summary->finish()};
+  Diagnosis diagnosis{.summary = summary->finish(), .log = shared_log};
   const SteadyState steady(log, diagnosis.findings);
   // The rules judge the steady state, and the page shows the whole run.
   const std::vector<const WorkLane*> all_lanes = gpu_lanes(log);
@@ -99,6 +81,11 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
     diagnosis.verdict = describe_nearness_to_roofs(steady);
   }
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
+  const uint64_t run_ns = diagnosis.summary.duration_ns - diagnosis.summary.paused_ns;
+  const auto predictor = std::make_shared<Predictor>(log, steady.lanes, run_ns);
+  if (is_disturbed) predictor->refuse("collecting counters or PC samples changed the timeline");
+  for (Finding& finding : diagnosis.findings) predict_gain(*predictor, finding);
+  diagnosis.predictor = predictor;
   rank_by_cost(diagnosis.findings);
   return diagnosis;
 }

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include "analysis/findings/finding.h"
+#include "analysis/findings/gains.h"
 #include "analysis/findings/idle_gaps.h"
 #include "analysis/summary/summary.h"
 #include "model/trace.h"
@@ -14,6 +15,9 @@ struct Diagnosis {
   std::vector<DeviceIdle> idle;
   std::vector<Finding> findings;  // largest cost first
   std::string verdict;            // how near to its roofs the GPU runs, if that is known
+  // For more predictions about the same trace.
+  std::shared_ptr<const WorkLog> log;
+  std::shared_ptr<const Predictor> predictor;
 
   // Every table of the summary, and the findings. They refer to this diagnosis.
   std::vector<model::ResultTable> tables() const;

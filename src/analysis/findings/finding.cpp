@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "base/kernel_name.h"
@@ -28,6 +29,21 @@ std::optional<std::string> python_function_at_line(std::string_view name) {
 }
 
 }  // namespace
+
+void Finding::set(Prediction predicted) {
+  prediction = std::move(predicted);
+  if (!prediction.gain) return;
+  const Gain& gain = *prediction.gain;
+  const double saved_ns = std::max(gain.likely, 0.0) * gain.before_ns;
+  cost_ns = std::llround(saved_ns * static_cast<double>(gain.count));
+  step_cost_ns.reset();
+  if (gain.of == Gain::Of::kStep) step_cost_ns = std::llround(saved_ns);
+}
+
+void Finding::set_saving(Estimate saved_ns, double whole_ns, Gain::Of of) {
+  const Estimate share = saved_ns.map([&](double ns) { return std::clamp(ns / whole_ns, 0.0, 1.0); });
+  set({Gain{share.likely, share.poor, share.good, of, whole_ns}});
+}
 
 void rank_by_cost(std::vector<Finding>& findings) {
   std::stable_sort(findings.begin(), findings.end(),

@@ -38,8 +38,10 @@ void find_lock_contention(const Activity& activity, const Summary& summary,
                    format_percent(1.0 * waits.nanoseconds / total_ns),
                    format_counted(waits.count, "call"), activity.catalog[lock.first], lock.second),
        "Do the work outside the lock and take it only to publish the result, or give each thread "
-       "data of its own.",
-       mean_ns});
+       "data of its own."});
+  // The work under the lock is still to do, and more threads may then run than there are cores.
+  const auto ns = static_cast<double>(mean_ns);
+  findings.back().set_saving({0, ns, ns}, summary.duration_ns, Gain::Of::kRun);
 }
 
 // Threads work side by side, so a saving is spread over those that are about as busy as the
@@ -107,8 +109,9 @@ void find_hot_function(const Activity& activity, const Summary& summary,
   }
   findings.push_back(
       {"cpu-hotspot", fmt::format("{} takes most of the CPU time", brief_name(function.name)),
-       evidence, advice + " The cost shown is what making it twice as fast would save.",
-       static_cast<uint64_t>(share * summary.sampled_ns / busy_threads(activity) / 2)});
+       evidence, advice + " The gain shown is that of making it twice as fast."});
+  const double ns = share * summary.sampled_ns / busy_threads(activity);
+  findings.back().set_saving({0, ns / 2, ns}, summary.duration_ns, Gain::Of::kRun);
 }
 
 void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
@@ -124,8 +127,9 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
              format_duration(imbalance->mean_waiting_ns), straggler.rank, on_host,
              format_duration(straggler.waiting_ns())),
          "Compare its kernels and functions with another rank's. If it has more work, divide the "
-         "work anew; if the same work is slower, check its node and its CPU binding.",
-         imbalance->cost_ns});
+         "work anew; if the same work is slower, check its node and its CPU binding."});
+    const auto ns = static_cast<double>(imbalance->cost_ns);
+    findings.back().set_saving({0, ns, ns}, ns / imbalance->share, Gain::Of::kRun);
   }
   // A GPU's collectives cost only where no kernel hides them, which another rule finds.
   if (straggler.mpi_ns >= kCommunicationShare * straggler.duration_ns()) {
@@ -135,8 +139,9 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
                                     format_duration(straggler.waiting_ns()),
                                     format_duration(straggler.duration_ns())),
                         "Send fewer, larger messages, and overlap them with computation. If ranks "
-                        "take turns at being slow, synchronize less often.",
-                        straggler.waiting_ns()});
+                        "take turns at being slow, synchronize less often."});
+    const auto ns = static_cast<double>(straggler.waiting_ns());
+    findings.back().set_saving({0, ns, ns}, straggler.duration_ns(), Gain::Of::kRun);
   }
 }
 

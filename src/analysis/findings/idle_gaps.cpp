@@ -12,28 +12,8 @@ using model::at_id;
 using model::index_of;
 using model::Time;
 
-// What a framework spends between two launches, and a GPU between being given work and starting.
-constexpr uint64_t kLaunchOverheadNs = 50'000;
-// The same for Python and PyTorch's dispatcher, on a slow host.
-constexpr uint64_t kOperatorOverheadNs = 250'000;
 // A launch that takes this long is loading or compiling its kernel.
 constexpr uint64_t kSlowLaunchNs = 1'000'000;
-
-IdleCause cause_of_call(std::string_view name) {
-  const auto has = [name](std::initializer_list<std::string_view> words) {
-    return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-      return name.find(word) != std::string_view::npos;
-    });
-  };
-  if (has({"Synchronize", "Query", "signal_wait"})) return IdleCause::kSynchronization;
-  if (has({"Memcpy", "_copy"})) return IdleCause::kCopy;
-  if (has({"Malloc", "Alloc", "Free", "HostRegister", "HostUnregister", "MemMap", "MemUnmap",
-           "MemCreate", "MemRelease", "MemSetAccess", "_allocate", "_free"})) {
-    return IdleCause::kAllocation;
-  }
-  if (has({"Launch", "Memset", "EventRecord", "WaitEvent"})) return IdleCause::kLaunch;
-  return IdleCause::kHostWork;
-}
 
 // As std::partition_point, but quick when the answer is at or just after `hint`.
 size_t search_from(std::span<const HostSpan> calls, size_t& hint, const auto& is_before) {
@@ -77,7 +57,7 @@ class GapExplainer {
 
   // Empty if the launch was not recorded.
   std::span<const HostSpan> calls_from_launch_of(const GpuWork& work) {
-    const std::span<const HostSpan> calls = activity_.of_thread[index_of(work.thread)].gpu_calls;
+    const std::span<const HostSpan> calls = activity_.calls.of(work.thread);
     const size_t launch =
         search_from(calls, hints_[index_of(work.thread)].launch, [&](const HostSpan& call) {
           return static_cast<int32_t>(call.correlation - work.correlation) < 0;  // they may wrap
@@ -112,7 +92,7 @@ class GapExplainer {
     if (is_awaited_read(next)) read_ = &next;
 
     if (submitted > start) {
-      const std::span<const HostSpan> calls = activity_.of_thread[index_of(next.thread)].gpu_calls;
+      const std::span<const HostSpan> calls = activity_.calls.of(next.thread);
       const size_t first = search_from(calls, hints_[index_of(next.thread)].first_call,
                                        [&](const HostSpan& call) { return call.end <= start; });
       follow_thread(calls.subspan(first), submitted);
@@ -166,7 +146,7 @@ class GapExplainer {
 
   IdleCause cause_of(const HostSpan& call) {
     std::optional<IdleCause>& cause = at_id(cause_of_name_, call.name);
-    if (!cause) cause = cause_of_call(activity_.catalog[call.name]);
+    if (!cause) cause = kind_of_call(activity_.catalog[call.name]);
     const uint64_t duration = call.end - call.start;
     if (*cause == IdleCause::kLaunch && duration > kSlowLaunchNs) return IdleCause::kHostWork;
     // Asking for the device or the last error is part of launching.

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "analysis/findings/activity.h"
+#include "analysis/replay/change.h"
 #include "analysis/steps/lane.h"
 
 namespace waveprof::analysis {
 
-enum class IdleCause : uint8_t { kLaunch, kSynchronization, kCopy, kAllocation, kHostWork };
-inline constexpr size_t kIdleCauses = 5;
+// A gap is put down to the kind of call that the thread was in.
+using IdleCause = CallKind;
+inline constexpr size_t kIdleCauses = kCallKinds;
 
 std::string_view name_of(IdleCause cause);
 
@@ -22,8 +24,6 @@ struct DeviceIdle {
   uint64_t idle_ns = 0;
   uint64_t of_cause[kIdleCauses] = {};  // these add up to idle_ns
 };
-
-using ThreadIntervals = std::map<model::ThreadId, std::vector<Interval>>;
 
 struct IdleGaps {
   std::vector<DeviceIdle> devices;

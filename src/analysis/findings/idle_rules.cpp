@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/findings/host_work.h"
+#include "analysis/findings/idle_fixes.h"
 #include "analysis/findings/rules.h"
 #include "analysis/operators/wording.h"
 #include "base/text.h"
@@ -74,8 +75,9 @@ class IdleRules {
     return total_ns >= kLeastCostNs && total_ns >= kNoteworthyShare * window_ns_;
   }
 
-  bool raise(uint64_t total_ns, IdleCause cause, Finding finding) {
+  bool raise(uint64_t total_ns, IdleCause cause, Finding finding, const auto& make_change) {
     if (!is_noteworthy(total_ns)) return false;
+    finding.change = make_change(steady_);
     if (finding.instance.length() == 0) finding.instance = gaps_.longest[index_of(cause)];
     steady_.add(static_cast<double>(total_ns), std::move(finding));
     return true;
@@ -165,10 +167,10 @@ class IdleRules {
                     format_duration(1.0 * tiny.nanoseconds / tiny.count), slowest_to_launch()),
         "Capture each run as a CUDA or HIP graph and replay it, or fuse the kernels. In PyTorch, "
         "torch.compile(mode=\"reduce-overhead\") does both, and optimizers take fused=True."};
-    raise(cost, IdleCause::kLaunch, finding);
+    raise(cost, IdleCause::kLaunch, finding, with_graphs);
   }
 
-  void raise_for_copies(WorkKind kind, Finding finding) {
+  void raise_for_copies(WorkKind kind, Change (*make_change)(const SteadyState&), Finding finding) {
     const WorkOfKind& copies = of_kind_[index_of(kind)];
     const uint64_t waiting = before(IdleCause::kCopy, kind);
     finding.subject = copies.places.subject();
@@ -178,7 +180,7 @@ class IdleRules {
     if (!finding.subject.empty()) finding.evidence += " Most are" + copies.places.in_words() + ".";
     finding.instance =
         steady_.instance_of([](const Label& label) { return label.engine == Engine::kHostCopy; });
-    if (raise(copies.tally.nanoseconds + waiting, IdleCause::kCopy, std::move(finding))) {
+    if (raise(copies.tally.nanoseconds + waiting, IdleCause::kCopy, std::move(finding), make_change)) {
       unexplained(IdleCause::kCopy) -= waiting;
     }
   }
@@ -187,7 +189,7 @@ class IdleRules {
     const Tally& copies = of_kind_[index_of(WorkKind::kTinyCopy)].tally;
     if (copies.count < kFewestTinyCopies) return;
     raise_for_copies(
-        WorkKind::kTinyCopy,
+        WorkKind::kTinyCopy, with_packed_copies,
         {"tiny-copies", "Many tiny copies each pay the full price of a transfer",
          fmt::format("The program makes {} between host and GPU, of {} on average.",
                      steady_.count(copies.count, "transfer"),
@@ -199,7 +201,7 @@ class IdleRules {
     const Tally& copies = of_kind_[index_of(WorkKind::kPageableCopy)].tally;
     if (copies.count == 0) return;
     raise_for_copies(
-        WorkKind::kPageableCopy,
+        WorkKind::kPageableCopy, with_pinned_copies,
         {"pageable-copies", "Copies go through pageable memory",
          fmt::format("The program makes {}, of {} on average, at {}/s.",
                      steady_.count(copies.count, "transfer"),
@@ -216,7 +218,7 @@ class IdleRules {
           {"graph-gaps", "The gaps inside graphs add up",
            idle(in_graphs) + " between kernels that graphs launch.",
            "A graph cannot close these. Fuse the smallest kernels, or put independent ones on "
-           "parallel branches."});
+           "parallel branches."}, with_fused_graph_nodes);
     // One graph closes the gaps before kernels of any size, so they make one finding.
     uint64_t cost = 0;
     for (size_t index = 0; index < kWorkKinds; ++index) {
@@ -232,7 +234,7 @@ class IdleRules {
            idle(cost) + " in short gaps between one piece of work and the next." +
                slowest_to_launch(),
            "Give each launch more work (a larger batch, fused kernels), or replay the sequence as "
-           "a graph. In PyTorch, that is torch.compile(mode=\"reduce-overhead\")."});
+           "a graph. In PyTorch, that is torch.compile(mode=\"reduce-overhead\")."}, with_graphs);
   }
 
   void synchronization() {
@@ -240,10 +242,10 @@ class IdleRules {
     const uint64_t cost = unexplained(kCause);
     if (gaps_.queued_ns > cost / 2) {
       raise(cost, kCause,
-            {"synchronization", "Launched work waits before it starts",
-             idle(cost) + ", mostly while its next kernel had been launched already.",
-             "Look for stream or event waits on another GPU or on the host, and for other "
-             "processes on this GPU."});
+            {.rule = "synchronization", .title = "Launched work waits before it starts",
+             .evidence = idle(cost) + ", mostly while its next kernel had been launched already.",
+             .advice = "Look for stream or event waits on another GPU or on the host, and for other "
+             "processes on this GPU.", .prediction = {.why_none = "the input does not show what the work waits for"}}, [](const SteadyState&) { return std::nullopt; });
       return;
     }
     raise(cost, kCause,
@@ -253,7 +255,7 @@ class IdleRules {
                "Take the wait out of the loop, so that the host runs ahead. In PyTorch, "
                ".item(), .cpu(), print and `if tensor` all wait: add values up on the GPU "
                "and read them rarely."},
-              places_of(gaps_.after_reading)));
+              places_of(gaps_.after_reading)), without_waits);
   }
 
   void copies() {
@@ -261,7 +263,7 @@ class IdleRules {
           blame_calls(IdleCause::kCopy,
                       {"blocking-copies", "The GPU waits while the host is in copies", "",
                        "Copy asynchronously from pinned memory on a second stream, one step ahead "
-                       "of the kernels that need the data."}));
+                       "of the kernels that need the data."}), with_copies_ahead);
   }
 
   void allocations() {
@@ -269,7 +271,7 @@ class IdleRules {
           blame_calls(IdleCause::kAllocation,
                       {"allocation", "The GPU waits while memory is allocated and freed", "",
                        "Allocate once and reuse the buffers, or use a pool (cudaMallocAsync, "
-                       "hipMallocAsync). In PyTorch, do not call empty_cache() in the loop."}));
+                       "hipMallocAsync). In PyTorch, do not call empty_cache() in the loop."}), without_allocations);
   }
 
   ThreadIntervals times_of_host_work() const {
@@ -301,7 +303,8 @@ class IdleRules {
     } else {
       describe(name_host_work(activity_, times_of_host_work()), finding);
     }
-    raise(cost, IdleCause::kHostWork, std::move(finding));
+    raise(cost, IdleCause::kHostWork, std::move(finding),
+          [this](const SteadyState&) { return without_host_work(times_of_host_work()); });
   }
 
   void describe(const HostWork& work, Finding& finding) const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "analysis/operators/work_class.h"
@@ -15,8 +16,6 @@ namespace {
 
 constexpr size_t kMostPerDispatch = 3;
 constexpr uint64_t kFewestSamples = 20;
-// A thread trace counts cycles; current GPUs run at about this rate.
-constexpr double kCyclesPerNs = 2;
 
 std::string place_of(uint64_t address, std::string_view source) {
   if (source.empty()) return fmt::format("{:#x}", address);
@@ -91,59 +90,68 @@ metrics::SampleCounts samples_like(const metrics::InstructionHotspot& example,
 
 }  // namespace
 
-void find_costly_waits(const ThreadTraceSummary& dispatch, std::vector<Finding>& findings) {
-  const std::string kernel = dispatch.kernels.empty()
-                                 ? fmt::format("dispatch {}", dispatch.dispatch)
-                                 : brief_name(dispatch.kernels[0]);
-  if (!dispatch.kernels.empty() && traits_of_kernel(dispatch.kernels[0]).is_library) return;
-  size_t raised = 0;
-  for (size_t index = 0; index < dispatch.instructions.size() && raised < kMostPerDispatch;
+std::string subject_of(const ThreadTraceSummary& dispatch) {
+  return dispatch.kernels.empty() ? fmt::format("dispatch {}", dispatch.dispatch)
+                                  : dispatch.kernels[0];
+}
+
+std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch) {
+  const std::string kernel = brief_name(subject_of(dispatch));
+  if (!dispatch.kernels.empty() && traits_of_kernel(dispatch.kernels[0]).is_library) return {};
+  std::vector<Finding> findings;
+  for (size_t index = 0; index < dispatch.instructions.size() && findings.size() < kMostPerDispatch;
        ++index) {
     const TracedInstruction& instruction = dispatch.instructions[index];
     const double cycles = instruction.cycles.latency;
     const double share = cycles / dispatch.cycles.total();
     // An unrolled loop spreads its waiting thinly, so the worst wait is raised at a lower share.
-    if (!(share >= (raised == 0 ? kNoteworthyShare / 5 : kNoteworthyShare))) continue;
+    if (!(share >= (findings.empty() ? kNoteworthyShare / 5 : kNoteworthyShare))) continue;
     std::optional<Finding> finding = describe(dispatch, index);
     if (!finding) continue;
-    finding->subject = dispatch.kernels.empty() ? kernel : dispatch.kernels[0];
+    finding->subject = subject_of(dispatch);
     finding->title = fmt::format("Waves of {} {}", kernel, finding->title);
     finding->evidence = fmt::format(
         "`{}` at {} takes {} of the traced waves' cycles, {} each time.{}", instruction.text,
         place_of(instruction.address, instruction.source), format_percent(share),
         format_count(cycles / instruction.cycles.hits), finding->evidence);
-    finding->cost_ns = cycles / dispatch.traced_waves / kCyclesPerNs;
+    // While other waves keep the SIMD busy, waiting costs nothing.
+    const HiddenCycles& hidden = instruction.cycles.hidden;
+    const double exposed = std::max(1 - (hidden.stall + hidden.issue) / cycles, 0.0);
+    finding->share_of_kernel = Estimate{0, share * exposed, share};
     findings.push_back(std::move(*finding));
-    ++raised;
   }
+  return findings;
 }
 
-void find_stalled_instructions(const metrics::KernelHotspots& kernel, double kernel_ns,
-                               std::vector<Finding>& findings) {
-  if (kernel.samples.total < kFewestSamples || traits_of_kernel(kernel.name).is_library) return;
+std::optional<Finding> find_stalled_instruction(const metrics::KernelHotspots& kernel,
+                                                double most_saved) {
+  if (kernel.samples.total < kFewestSamples || traits_of_kernel(kernel.name).is_library) return std::nullopt;
   const auto worst = std::max_element(
       kernel.instructions.begin(), kernel.instructions.end(),
       [](const auto& a, const auto& b) { return a.samples.stalled < b.samples.stalled; });
-  if (worst == kernel.instructions.end() || worst->samples.stall_reasons.empty()) return;
+  if (worst == kernel.instructions.end() || worst->samples.stall_reasons.empty()) return std::nullopt;
   // An unrolled loop spreads its stalls over many like instructions.
   const bool is_spread = worst->samples.stalled < kNoteworthyShare * kernel.samples.total;
   const metrics::SampleCounts samples = is_spread ? samples_like(*worst, kernel) : worst->samples;
   const double share = 1.0 * samples.stalled / kernel.samples.total;
-  if (share < kNoteworthyShare) return;
+  if (share < kNoteworthyShare) return std::nullopt;
   const std::string reason = samples.main_stalls(1)[0].first;
   // AMD's CSV files have no addresses.
   std::string place = worst->source.empty() ? "" : " at " + file_name(worst->source);
   if (worst->offset != 0) place = " at " + place_of(worst->offset, worst->source);
-  findings.push_back(
-      {"stalled-instruction",
+  Finding finding{"stalled-instruction",
        fmt::format("Waves of {} stall on {}{}", brief_name(kernel.name), mnemonic_of(worst->text),
                    place),
        fmt::format("{} of its {} samples are stalled on `{}`{}, most often for this reason: {}.",
                    format_percent(share), format_count(kernel.samples.total), worst->text,
                    is_spread ? " and its like" : "", replace_all(to_lower(reason), "_", " ")),
        "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
-       "pipeline is full, use fewer instructions of this kind.",
-       static_cast<uint64_t>(share * kernel_ns), kernel.name});
+       "pipeline is full, use fewer instructions of this kind."};
+  finding.subject = kernel.name;
+  // The samples do not say how much of the stall can be avoided.
+  const double most = std::min(share, most_saved);
+  finding.share_of_kernel = Estimate{0, 1 - std::sqrt(1 - most), most};
+  return finding;
 }
 
 }  // namespace waveprof::analysis

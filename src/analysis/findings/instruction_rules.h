@@ -8,9 +8,13 @@
 
 namespace waveprof::analysis {
 
-void find_costly_waits(const ThreadTraceSummary& dispatch, std::vector<Finding>& findings);
-// `kernel_ns` is 0 when the kernel's time is not known.
-void find_stalled_instructions(const metrics::KernelHotspots& kernel, double kernel_ns,
-                               std::vector<Finding>& findings);
+// Its kernel, or what stands for one whose name is not known.
+std::string subject_of(const ThreadTraceSummary& dispatch);
+
+// These give each finding its share of its kernel's time. The caller knows how much that ran.
+std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch);
+// `most_saved` is the share that can go before some unit is full.
+std::optional<Finding> find_stalled_instruction(const metrics::KernelHotspots& kernel,
+                                                double most_saved);
 
 }  // namespace waveprof::analysis

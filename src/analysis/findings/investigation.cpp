@@ -5,8 +5,10 @@
 
 #include "analysis/findings/counter_rules.h"
 #include "analysis/findings/instruction_rules.h"
+#include "analysis/findings/kernel_load.h"
 #include "analysis/metrics/study.h"
 #include "base/error.h"
+#include "base/kernel_name.h"
 #include "base/text.h"
 #include "formats/threadtrace/decoded_trace.h"
 #include "model/tee.h"
@@ -17,6 +19,8 @@ namespace {
 
 constexpr size_t kMostKernels = 20;
 constexpr size_t kMostListings = 12;
+// A thread trace counts cycles; current GPUs run at about this rate.
+constexpr double kCyclesPerNs = 2;
 
 using formats::Content;
 
@@ -52,6 +56,33 @@ struct Traces : model::Source {
   }
 };
 
+// How long each kernel ran, by one input.
+class KernelTimes {
+ public:
+  void add(std::string_view kernel, double ns) {
+    of_kernel_[readable_kernel_name(kernel)] += ns;
+    all_ns_ += ns;
+  }
+
+  // Gives it a gain from its share of its kernel, if that kernel is known.
+  bool weigh(Finding& finding) const {
+    const auto found = of_kernel_.find(readable_kernel_name(finding.subject));
+    if (found == of_kernel_.end() || found->second == 0 || !finding.share_of_kernel) return false;
+    finding.set_saving(*finding.share_of_kernel * found->second, all_ns_, Gain::Of::kKernelTime);
+    return true;
+  }
+
+ private:
+  std::map<std::string, double> of_kernel_;
+  double all_ns_ = 0;
+};
+
+double most_saved_in(const metrics::Overview* overview, const std::string& kernel) {
+  if (overview == nullptr) return 1;
+  const auto found = std::ranges::find(overview->kernels, kernel, &metrics::KernelVerdict::name);
+  return found == overview->kernels.end() ? 1 : most_saved_by_not_waiting(*found);
+}
+
 class Investigator {
  public:
   Investigator(Investigation& result, bool with_views) : result_(result), with_views_(with_views) {}
@@ -69,6 +100,9 @@ class Investigator {
     result_.flame_graph = flame_graph.finish(result_.catalog);
     append(result_.notes, result_.diagnosis->summary.notes);
     append(result_.findings, result_.diagnosis->findings);
+    for (const Timing& kernel : result_.diagnosis->summary.kernels) {
+      in_traces_.add(kernel.name, static_cast<double>(kernel.durations.total));
+    }
     for (trace::OpenWorkload& workload : detail.by_chip(join(result_.traces, ", "))) {
       // The timeline is still worth showing when the counters are of an unknown chip.
       try {
@@ -86,7 +120,8 @@ class Investigator {
     append(result_.notes, study.warnings);
     append(result_.notes, study.notes);
     if (study.rows.empty() && !study.workload.has_samples) fail("{} has no dispatches", path);
-    if (study.has_metrics() && !study.rows.empty()) {
+    const bool has_overview = study.has_metrics() && !study.rows.empty();
+    if (has_overview) {
       const metrics::Overview& overview =
           result_.workloads.emplace_back(make_overview(study, kMostKernels));
       append(result_.findings, counter_findings(overview));
@@ -96,9 +131,14 @@ class Investigator {
             brief_name(overview.kernels[0].name), path));
       }
     }
+    KernelTimes& times = in_workloads_.emplace_back();
+    for (const metrics::TopKernel& kernel : study.kernels) times.add(kernel.name, kernel.total);
+    const metrics::Overview* overview = has_overview ? &result_.workloads.back() : nullptr;
     for (const metrics::KernelHotspots& kernel : find_hotspots(study)) {
-      const metrics::TopKernel* timed = study.find_kernel(kernel.name);
-      find_stalled_instructions(kernel, timed != nullptr ? timed->total : 0, result_.findings);
+      if (auto finding = find_stalled_instruction(kernel, most_saved_in(overview, kernel.name))) {
+        if (!times.weigh(*finding)) finding->prediction.why_none = "its kernel's time is not known";
+        result_.findings.push_back(std::move(*finding));
+      }
       add_listing(kernel);
     }
     return study;
@@ -106,11 +146,22 @@ class Investigator {
 
   void add_thread_traces(const formats::ThreadTraceFiles& files) {
     const ThreadTraceAnalysis analysis =
-        analyze_thread_traces(formats::decode_dispatches(files.dispatches));
+        analyze_thread_traces(formats::decode_dispatches(files.dispatches), true);
     append(result_.notes, analysis.warnings);
+    KernelTimes traced;
+    for (const ThreadTraceSummary& dispatch : analysis.dispatches) {
+      traced.add(subject_of(dispatch), static_cast<double>(dispatch.duration) / kCyclesPerNs);
+    }
     for (const ThreadTraceSummary& dispatch : analysis.dispatches) {
       if (!dispatch.why_empty.empty()) result_.notes.push_back(dispatch.why_empty);
-      find_costly_waits(dispatch, result_.findings);
+      for (Finding& finding : find_costly_waits(dispatch)) {
+        // Only a few dispatches are traced, so any other input knows better how much it ran.
+        const auto weighs = [&](const KernelTimes& times) { return times.weigh(finding); };
+        if (!weighs(in_traces_) && std::ranges::none_of(in_workloads_, weighs) && !weighs(traced)) {
+          finding.prediction.why_none = "its kernel's time is not known";
+        }
+        result_.findings.push_back(std::move(finding));
+      }
       if (!dispatch.instructions.empty()) add_listing(dispatch);
     }
   }
@@ -127,6 +178,8 @@ class Investigator {
 
   Investigation& result_;
   bool with_views_;
+  KernelTimes in_traces_;
+  std::vector<KernelTimes> in_workloads_;
 };
 
 // Keeps the first of those that are alike.
@@ -168,11 +221,16 @@ Investigation investigate(std::span<trace::Recording> recordings,
         measure_run(first.name(), traces.first_summary.value_or(result.diagnosis->summary));
   }
   for (const formats::ThreadTraceFiles& files : waves) investigator.add_thread_traces(files);
+  const Predictor* predictor = result.diagnosis ? result.diagnosis->predictor.get() : nullptr;
+  for (Finding& finding : result.findings) {
+    if (predictor != nullptr && finding.share_of_kernel) predict_gain(*predictor, finding);
+  }
   rank_by_cost(result.findings);
   drop_repeats(result.findings, [](const Finding& finding) {
     return finding.subject + "\n" +
            (finding.rule == "costly-wait" ? finding.evidence : finding.title);
   });
+  result.joint_gain = predict_joint_gain(predictor, result.findings);
   drop_repeats(result.notes, [](const std::string& note) { return note; });
   return result;
 }

@@ -20,6 +20,7 @@ namespace waveprof::analysis {
 struct Investigation {
   std::vector<std::string> inputs;
   std::vector<Finding> findings;  // of all of them, largest cost first
+  std::optional<JointGain> joint_gain;
   std::vector<std::string> notes;
 
   std::vector<std::string> traces;  // those of the inputs that the next four come from

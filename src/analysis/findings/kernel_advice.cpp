@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/units.h"
 
 namespace waveprof::analysis {
@@ -29,10 +27,6 @@ Finding spill_finding(std::string_view kernel, uint64_t private_bytes,
           private_bytes, kernel_time),
       "Index private arrays with constants only (unroll the loops over them), keep fewer values "
       "live, or allow more registers with __launch_bounds__."};
-}
-
-double spill_share(uint64_t private_bytes) {
-  return std::min(private_bytes / 512.0, 0.5);
 }
 
 }  // namespace waveprof::analysis

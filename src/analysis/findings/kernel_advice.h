@@ -13,7 +13,7 @@ Finding small_grid_finding(std::string_view kernel, uint64_t workgroups, uint64_
 Finding spill_finding(std::string_view kernel, uint64_t private_bytes,
                       std::string_view kernel_time);
 
-// A guess at the share of a kernel's time that its spills cost, for ranking only.
-double spill_share(uint64_t private_bytes);
+// Less scratch memory than this for each work-item is the frame of a call, such as printf's.
+inline constexpr uint64_t kFewestSpilledBytes = 32;
 
 }  // namespace waveprof::analysis

@@ -1,5 +1,6 @@
 // Findings about the user's own kernels that need no counters.
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/findings/kernel_advice.h"
 #include "analysis/findings/rules.h"
@@ -85,6 +86,19 @@ class GridSweep {
   model::Time full_until_ = 0;
 };
 
+// Without counters, it is not known how soon memory would limit it, nor whether more waves on each
+// compute unit would help too.
+Change with_full_grid(const Labels& labels, model::StringId kernel, const KernelUse& use) {
+  const double used = 1 - use.unused_ns / static_cast<double>(use.small_grid_ns);
+  const Estimate saved = Estimate{std::sqrt(used), used, used / 4}.rest() *
+                         std::min(1.0 * use.small_grid_ns / use.ns, 1.0);
+  Change change;
+  for (uint32_t id = 0; id < labels.size(); ++id) {
+    if (labels[LabelId{id}].kernel == kernel) change.of_label[LabelId{id}].gpu = saved.rest();
+  }
+  return change;
+}
+
 }  // namespace
 
 void find_launch_shape_problems(const SteadyState& steady, const Activity& activity) {
@@ -112,13 +126,19 @@ void find_launch_shape_problems(const SteadyState& steady, const Activity& activ
           steady.instance_of([&](const Label& each) { return each.kernel == kernel; });
       steady.add(total_ns, std::move(finding));
     };
-    raise(use.unused_ns, [&, &use = use](const std::string& name) {
-      return small_grid_finding(name, use.workgroups, use.compute_units,
-                                steady.time(static_cast<double>(use.small_grid_ns)));
+    raise(use.unused_ns, [&, &use = use, kernel = kernel](const std::string& name) {
+      Finding finding = small_grid_finding(name, use.workgroups, use.compute_units,
+                                           steady.time(static_cast<double>(use.small_grid_ns)));
+      finding.change = with_full_grid(steady.labels, kernel, use);
+      return finding;
     });
     const uint32_t private_bytes = activity.private_bytes[model::index_of(kernel)];
-    raise(spill_share(private_bytes) * use.ns, [&, &use = use](const std::string& name) {
-      return spill_finding(name, private_bytes, steady.time(static_cast<double>(use.ns)));
+    if (private_bytes < kFewestSpilledBytes) continue;
+    raise(static_cast<double>(use.ns), [&, &use = use](const std::string& name) {
+      Finding finding = spill_finding(name, private_bytes, steady.time(static_cast<double>(use.ns)));
+      finding.prediction.why_none =
+          "a trace does not say how much that memory is used; `waveprof profile` does";
+      return finding;
     });
   }
 }

@@ -73,7 +73,6 @@ Finding recompilation(const SlowOnes& slow, const Steps& steps) {
               "Run with TORCH_LOGS=recompiles to see which guard fails. For sizes that vary, "
               "pass dynamic=True, mark them with torch._dynamo.mark_dynamic, or pad them to "
               "a few. Pass numbers that change as tensors.",
-          .cost_ns = slow.extra_ns,
           .subject = "torch.compile",
           .instance = slow.steps[0]->time};
 }
@@ -91,17 +90,23 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
   SlowOnes others;
   size_t early_compilations = 0;
   uint64_t all_ns = 0;
+  uint64_t early_ns = 0;
   for (const Step& step : steps.all) {
     const bool is_early = step.role == Step::Role::kWarmUp;
     if (step.compiles && (is_early ? ++early_compilations > kUsualCompilations : step.is_slow())) {
       compiling.add(step, steps.median_ns);
+      if (is_early) early_ns += step.ns;
     } else if (step.role == Step::Role::kSlow) {
       others.add(step, steps.median_ns);
     }
     if (!is_early) all_ns += step.ns;
   }
   if (!compiling.steps.empty() && compiling.extra_ns >= kNoteworthyShare * all_ns) {
-    findings.push_back(recompilation(compiling, steps));
+    // Shapes that vary cost one more compilation, and kernels that are a little slower.
+    const auto ns = static_cast<double>(compiling.extra_ns);
+    const auto but_one = static_cast<double>(compiling.extra_ns - compiling.steps[0]->ns + steps.median_ns);
+    findings.emplace_back(recompilation(compiling, steps))
+        .set_saving({but_one, ns, ns}, static_cast<double>(all_ns + early_ns), Gain::Of::kRun);
   }
   if (others.steps.empty() || others.extra_ns < 2 * kNoteworthyShare * all_ns) return;
   const Step& slowest = *others.steps[0];
@@ -117,9 +122,13 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
        .advice = "If that is logging, evaluation or a checkpoint, do it less often or on another "
                  "thread. If it is a new shape, pad the inputs to a few sizes. If it is another "
                  "rank, record that one too.",
-       // Nothing says that what happened once will happen again.
-       .cost_ns = recurs ? others.extra_ns : 0,
        .instance = slowest.time});
+  const auto ns = static_cast<double>(others.extra_ns);
+  if (recurs) {
+    findings.back().set_saving({0, ns, ns}, static_cast<double>(all_ns), Gain::Of::kRun);
+  } else {
+    findings.back().prediction.why_none = "nothing says that what happened once will happen again";
+  }
 }
 
 }  // namespace waveprof::analysis

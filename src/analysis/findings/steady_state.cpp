@@ -8,31 +8,9 @@
 #include "base/units.h"
 
 namespace waveprof::analysis {
-namespace {
-
-// A GPU that only sets something up has no steps, and says nothing about the others' steady state.
-std::vector<const WorkLane*> lanes_that_matter(const WorkLog& log) {
-  std::vector<const WorkLane*> all;
-  std::vector<const WorkLane*> with_steps;
-  uint64_t all_ns = 0;
-  uint64_t with_steps_ns = 0;
-  for (const WorkLane& lane : log.lanes) {
-    if (log.is_on_cpu() || lane.work.empty()) continue;
-    uint64_t ns = 0;
-    for (const GpuWork& work : lane.work) ns += work.ns();
-    all.push_back(&lane);
-    all_ns += ns;
-    if (!lane.steps) continue;
-    with_steps.push_back(&lane);
-    with_steps_ns += ns;
-  }
-  return with_steps_ns >= (1 - kNoteworthyShare) * all_ns ? with_steps : all;
-}
-
-}  // namespace
 
 SteadyState::SteadyState(const WorkLog& log, std::vector<Finding>& findings)
-    : labels(log.labels), lanes(lanes_that_matter(log)), findings_(findings) {
+    : labels(log.labels), lanes(log.lanes_that_matter()), findings_(findings) {
   for (const WorkLane* lane : lanes) {
     std::ranges::copy(lane->steady_totals.all(), std::back_inserter(totals));
     split.compute_ns += lane->steady_split.compute_ns;

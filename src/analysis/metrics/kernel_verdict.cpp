@@ -21,6 +21,9 @@ constexpr std::pair<std::string_view, double KernelVerdict::*> kDetails[] = {
     {"launch.workgroups", &KernelVerdict::workgroups},
     {"lds.conflicts_per_access", &KernelVerdict::conflicts_per_access},
     {"memory.coalescing", &KernelVerdict::coalescing_percent},
+    {"l1.bandwidth", &KernelVerdict::l1_bandwidth},
+    {"l2.bandwidth", &KernelVerdict::l2_bandwidth},
+    {"dram.bandwidth", &KernelVerdict::dram_bandwidth},
     {"launch.scratch", &KernelVerdict::scratch_bytes},
     {"wave.dependency_share", &KernelVerdict::waiting_percent},
 };

@@ -78,6 +78,9 @@ struct KernelVerdict {
   double workgroups = 0;
   double conflicts_per_access = 0;  // in the LDS or shared memory
   double coalescing_percent = 0;
+  double l1_bandwidth = 0;  // in GB/s
+  double l2_bandwidth = 0;
+  double dram_bandwidth = 0;
   double scratch_bytes = 0;    // of stack and spills, for each thread
   double waiting_percent = 0;  // of a wave's life
   MemoryChart memory_chart;

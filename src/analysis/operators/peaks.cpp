@@ -21,7 +21,22 @@ Peaks read_peaks(const formats::YamlEntry& entry, double share) {
           .float16 = rate("half"),
           .bfloat16 = rate(entry["bfloat16"] ? "bfloat16" : "half"),
           .byte = rate("byte"),
-          .memory = entry["memory"].number() * share};
+          .memory = entry["memory"].number() * share,
+ .host_link = entry["link"].number()};
+}
+
+const std::vector<formats::YamlEntry>& all_entries() {
+  static const formats::YamlEntry file = read_data_file("operators/peaks.yaml");
+  return file.list();
+}
+
+auto entry_named(std::string_view gpu) {
+  const std::string name = to_upper(gpu);
+  const std::vector<std::string_view> words = split(name, " -_/");
+  const auto is_in_name = [&](const std::string& word) { return std::ranges::count(words, word); };
+  return std::ranges::find_if(all_entries(), [&](const formats::YamlEntry& entry) {
+    return std::ranges::all_of(entry["words"].texts(), is_in_name);
+  });
 }
 
 // Some systems call every chip "AMD Radeon Graphics".
@@ -41,15 +56,9 @@ double Peaks::of_type(std::string_view type) const {
 }
 
 std::optional<Peaks> peaks_of(const model::Catalog& catalog, model::DeviceId id) {
-  static const formats::YamlEntry file = read_data_file("operators/peaks.yaml");
   const model::Device& device = catalog[id];
-  const std::string name = to_upper(catalog[device.name]);
-  const std::vector<std::string_view> words = split(name, " -_/");
-  const auto is_in_name = [&](const std::string& word) { return std::ranges::count(words, word); };
-  const std::vector<formats::YamlEntry>& entries = file.list();
-  auto found = std::ranges::find_if(entries, [&](const formats::YamlEntry& entry) {
-    return std::ranges::all_of(entry["words"].texts(), is_in_name);
-  });
+  const std::vector<formats::YamlEntry>& entries = all_entries();
+  auto found = entry_named(catalog[device.name]);
   if (found == entries.end()) {
     found = std::ranges::find_if(entries, [&](const formats::YamlEntry& entry) {
       return is_chip(entry, catalog[device.architecture], device.compute_units);
@@ -58,6 +67,19 @@ std::optional<Peaks> peaks_of(const model::Catalog& catalog, model::DeviceId id)
   if (found == entries.end()) return std::nullopt;
   const double share = device.compute_units / (*found)["units"].number();
   return read_peaks(*found, share > 0 && share < kWholeShare ? share : 1);
+}
+
+std::optional<Peaks> peaks_of(std::string_view gpu) {
+  const auto found = entry_named(gpu);
+  return found == all_entries().end() ? std::nullopt : std::optional(read_peaks(*found, 1));
+}
+
+std::vector<std::string> gpus_with_peaks() {
+  std::vector<std::string> names;
+  for (const formats::YamlEntry& entry : all_entries()) {
+    names.push_back(join(entry["words"].texts(), "-"));
+  }
+  return names;
 }
 
 }  // namespace waveprof::analysis

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/catalog.h"
 
@@ -16,12 +18,17 @@ struct Peaks {
   double bfloat16 = 0;
   double byte = 0;
   double memory = 0;
+  double host_link = 0;  // in one direction
 
+  bool operator==(const Peaks&) const = default;
   // For matrices of a type that trace::DataType names.
   double of_type(std::string_view type) const;
 };
 
 // Nothing for a GPU that is not in metrics/operators/peaks.yaml.
 std::optional<Peaks> peaks_of(const model::Catalog& catalog, model::DeviceId device);
+// The same for a name such as "H100" or "a100-80gb".
+std::optional<Peaks> peaks_of(std::string_view gpu);
+std::vector<std::string> gpus_with_peaks();
 
 }  // namespace waveprof::analysis

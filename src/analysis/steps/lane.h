@@ -33,6 +33,9 @@ struct GpuWork {
   uint32_t label_number : 28;
   WorkKind kind : 3;
   bool starts_call : 1;
+  uint32_t queue : 31;  // its stream's id, or else its hardware queue's low bits
+  bool is_on_stream : 1;
+  uint32_t graph_node;  // a place in the lane's
 
   LabelId label() const { return LabelId{label_number}; }
   uint64_t ns() const { return end - start; }
@@ -58,6 +61,7 @@ struct Step {
   uint64_t number = 0;
   Role role = Role::kSteady;
   bool compiles = false;
+  Interval on_host;  // its marker's time, if it has one
 
   bool is_steady() const { return role == Role::kSteady || role == Role::kOftenSlow; }
   bool is_slow() const { return role == Role::kOftenSlow || role == Role::kSlow; }
@@ -77,6 +81,8 @@ struct WorkLane {
   model::DeviceId device{};
   model::ProcessId process{};
   SpillVector<GpuWork> work;
+  std::vector<uint64_t> graph_nodes{0};
+  FlatIndex<uint64_t> graph_node_numbers;
   model::Time kept_until = ~model::Time{0};
   LabelTotals later;  // the work that starts after that
   LabelTotals communication;

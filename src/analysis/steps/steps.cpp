@@ -85,7 +85,7 @@ std::optional<Steps> marked_steps(const WorkLane& lane, const ProcessMarks& mark
     if (time.end <= time.start) continue;
     previous_end = time.end;
     const uint64_t number = parse_marker_name(catalog[marker.name]).value_or(MarkerName{}).number;
-    steps.all.push_back({.time = time, .number = number});
+    steps.all.push_back({.time = time, .number = number, .on_host = marker.time});
   }
   return steps.all.empty() ? std::nullopt : std::optional(std::move(steps));
 }

@@ -6,6 +6,7 @@
 #include "analysis/steps/slow_steps.h"
 #include "model/by_id.h"
 #include "model/shared_names.h"
+#include "trace/link/linker.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -42,6 +43,12 @@ float size_of(const model::Kernel& kernel) {
   const double group_size = 1.0 * kernel.workgroup.x * kernel.workgroup.y * kernel.workgroup.z;
   if (group_size == 0) return 0;
   return static_cast<float>(1.0 * kernel.grid_x * kernel.grid_y * kernel.grid_z / group_size);
+}
+
+uint32_t place_of_node(WorkLane& lane, uint64_t node) {
+  const auto [number, is_new] = lane.graph_node_numbers.number(node);
+  if (is_new) lane.graph_nodes.push_back(node);
+  return number + 1;
 }
 
 // A graph has little to gain from a few tiny kernels between large ones.
@@ -82,7 +89,9 @@ const Label& WorkLog::add_gpu_work(const auto& row, uint64_t ns) {
   if (count(*lane, id, starts_call, row.start, ns)) {
     lane->work.push_back(GpuWork{row.start, row.start + ns, static_cast<uint32_t>(row.correlation),
                                  row.thread, size_of(row), index_of(id), kind_of(row, ns),
-                                 starts_call});
+                                 starts_call,
+        is_set(row.stream) ? index_of(row.stream) : static_cast<uint32_t>(row.queue), is_set(row.stream),
+        row.graph_node != 0 ? place_of_node(*lane, row.graph_node) : 0});
   }
   if (label.work_class == WorkClass::kCommunication) lane->communication.add(id, true, ns);
   if (!is_set(row.range)) return label;
@@ -107,6 +116,7 @@ void WorkLog::add(std::span<const model::Span> spans) {
   };
   const bool has_gpu = std::ranges::any_of(catalog_.all<model::Device>(), is_gpu);
   for (const model::Span& span : spans) {
+    if (is_gpu_api(span.domain)) calls.add(span);
     if (model::is_range(span.domain)) add_range(span);
     if (span.domain == model::Domain::kOperator && !has_gpu) add_host_operator(span);
   }
@@ -141,6 +151,7 @@ void WorkLog::add_host_operator(const model::Span& span) {
 }
 
 void WorkLog::add(const model::SeriesPoint& point) {
+  calls.add(point);
   const model::Series& series = catalog_[point.series];
   if (catalog_[series.name] != model::kCollectingSeries) return;
   marks_[series.process].collection.emplace_back(point.time, point.value != 0);
@@ -184,6 +195,7 @@ void WorkLog::put_in_order(WorkLane& lane) const {
 }
 
 void WorkLog::finish() {
+  calls.finish();
   for (auto& [process, marks] : marks_) {
     std::ranges::sort(marks.markers, {}, [](const Marker& each) { return each.time.start; });
     std::ranges::sort(marks.compilations);
@@ -207,6 +219,45 @@ void WorkLog::finish() {
     lane.steady_totals = std::move(steady.totals);
     lane.steady_split = steady.split;
   }
+}
+
+// A GPU that only sets something up has no steps, and says nothing about the others' steady state.
+std::vector<const WorkLane*> WorkLog::lanes_that_matter() const {
+  constexpr double kLeastShareWithSteps = 0.95;
+  std::vector<const WorkLane*> all;
+  std::vector<const WorkLane*> with_steps;
+  for (const WorkLane& lane : lanes) {
+    if (is_on_cpu() || lane.work.empty()) continue;
+    all.push_back(&lane);
+    if (lane.steps) with_steps.push_back(&lane);
+  }
+  if (with_steps.empty() || with_steps.size() == all.size()) return all;
+  const auto time_of = [](std::span<const WorkLane* const> some) {
+    uint64_t ns = 0;
+    for (const WorkLane* lane : some) {
+      for (const GpuWork& work : lane->work) ns += work.ns();
+    }
+    return static_cast<double>(ns);
+  };
+  return time_of(with_steps) >= kLeastShareWithSteps * time_of(all) ? with_steps : all;
+}
+
+std::string WorkLog::why_gaps_mislead() const {
+  uint64_t pieces = 0;
+  for (const LabelTotal& total : totals) pieces += total.pieces;
+  // Work that queues hides an offset between the clocks, so a small share of early work is enough.
+  if (trace::count_of_early_work(catalog_) * 100 > pieces) {
+    return "GPU work starts before its launch, so the clocks of the host and the GPU disagree";
+  }
+  const auto has_lost = [&](std::string_view name) {
+    return std::ranges::count(catalog_.losses(), name, &model::Loss::name) > 0;
+  };
+  if (has_lost(model::kUnseenGraphs)) {
+    return "the GPU may have been running graphs that it launched itself";
+  }
+  return has_lost(model::kKernelsWithoutCounters)
+             ? "the kernels whose counters were lost are missing"
+             : "";
 }
 
 const WorkLane* WorkLog::lane_of(model::DeviceId device) const {

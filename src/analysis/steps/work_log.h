@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "analysis/steps/call_log.h"
 #include "analysis/steps/host_operators.h"
 #include "analysis/steps/steps.h"
 
@@ -14,11 +15,12 @@ class WorkLog {
   // Ten steps of a large model.
   static constexpr size_t kEnoughForSteps = 1 << 19;
 
-  // Keeps the first `most_kept` pieces of work of each GPU.
+  // Keeps the first `most_kept` pieces of work of each GPU, and the calls that go with so many.
   WorkLog(model::Catalog& catalog, size_t most_kept)
-      : labels(catalog), catalog_(catalog), most_kept_(most_kept), host_operators_(labels) {}
+      : labels(catalog), calls(catalog, std::max(most_kept, 2 * most_kept)), catalog_(catalog), most_kept_(most_kept), host_operators_(labels) {}
 
   Labels labels;
+  CallLog calls;
   std::deque<WorkLane> lanes;
   std::vector<LabelTotal> totals;  // of the whole trace
 
@@ -32,6 +34,10 @@ class WorkLog {
 
   bool is_on_cpu() const { return !has_gpu_work_; }
   const WorkLane* lane_of(model::DeviceId device) const;
+  // The GPUs that have work, without those that only set something up.
+  std::vector<const WorkLane*> lanes_that_matter() const;
+  // Why the times between the work say nothing of the program, or "".
+  std::string why_gaps_mislead() const;
   const std::map<model::ProcessId, ProcessMarks>& marks() const { return marks_; }
 
  private:

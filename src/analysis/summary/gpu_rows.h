@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -83,6 +84,7 @@ struct StepTimes {
   uint64_t median_ns = 0;
   uint64_t min_ns = 0;
   uint64_t max_ns = 0;
+  uint64_t deviation_ns = 0;  // the steady steps' standard one
   // Means, without the slow steps that are set apart.
   uint64_t mean_ns = 0;
   BusySplit split;
@@ -96,18 +98,46 @@ struct StepTimes {
   double share_of_matrix_peak() const { return std::min(1.0, 1.0 * effort.matrix_ns / mean_ns); }
 };
 
+// Of several GPUs, the one with the least key sets the pace.
+struct PaceKey {
+  uint64_t waiting_ns = UINT64_MAX;  // in a step's collectives, if it has any
+  uint64_t not_busy_ns = UINT64_MAX;
+
+  auto operator<=>(const PaceKey&) const = default;
+};
+
+struct PathRow {
+  std::string name;
+  std::string kind;
+  uint64_t step_ns = 0;
+};
+
+// What a step's time depends on, for the GPU that sets the pace.
+struct CriticalPath {
+  PaceKey pace;
+  double unprofiled_share = 0;  // of a step, what is left without the profiler; 0 if not known
+  std::vector<PathRow> rows;    // largest first
+};
+
 struct ModelRows {
   // Largest first.
   std::vector<WorkRow> classes;
   std::vector<WorkRow> operators;
   std::vector<WorkRow> modules;
   std::vector<WorkRow> lines;
+  std::vector<WorkRow> kernels;  // and kinds of copy; only their time in a step
   std::vector<CollectiveRow> collectives;
   std::vector<StepTimes> steps;  // by median
+  CriticalPath critical_path;
   bool is_on_cpu = true;         // there was no GPU work, so the times are the operators' own
 
   const StepTimes* typical_steps() const {
     return steps.empty() ? nullptr : &steps[(steps.size() - 1) / 2];
+  }
+  // Of the typical step.
+  std::optional<uint64_t> unprofiled_step_ns() const {
+    if (steps.empty() || critical_path.unprofiled_share == 0) return std::nullopt;
+    return static_cast<uint64_t>(critical_path.unprofiled_share * typical_steps()->median_ns);
   }
 };
 

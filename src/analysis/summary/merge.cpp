@@ -126,7 +126,7 @@ void settle(std::vector<WorkRow>& rows) {
 }
 
 void settle(ModelRows& model) {
-  for (auto* rows : {&model.classes, &model.operators, &model.modules, &model.lines}) settle(*rows);
+  for (auto* rows : {&model.classes, &model.operators, &model.modules, &model.lines, &model.kernels}) settle(*rows);
   const auto key = [](const CollectiveRow& row) {
     return std::tie(row.name, row.dtype, row.bytes, row.ranks);
   };
@@ -149,7 +149,11 @@ void add_model(ModelRows& sum, ModelRows& piece) {
   append(sum.modules, piece.modules);
   append(sum.lines, piece.lines);
   append(sum.collectives, piece.collectives);
+  append(sum.kernels, piece.kernels);
   append(sum.steps, piece.steps);
+  if (piece.critical_path.pace < sum.critical_path.pace) {
+    sum.critical_path = std::move(piece.critical_path);
+  }
 }
 
 void add_life(Summary& sum, const Summary& piece) {
@@ -184,6 +188,7 @@ void add_piece(Summary& sum, Summary& piece) {
   add_samples(sum, piece);
   append(sum.processes, piece.processes);
   sum.killed_by = std::max(sum.killed_by, piece.killed_by);
+  sum.exit_status = std::max(sum.exit_status, piece.exit_status);
   append(sum.kernels, piece.kernels);
   append(sum.api, piece.api);
   append(sum.copies, piece.copies);

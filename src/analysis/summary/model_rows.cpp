@@ -1,8 +1,10 @@
 #include "analysis/summary/model_rows.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/operators/collectives.h"
+#include "analysis/replay/predictor.h"
 #include "analysis/steps/slow_steps.h"
 #include "analysis/steps/work_log.h"
 #include "base/json_writer.h"
@@ -137,6 +139,7 @@ StepTimes time_steps(const Steps& steps, const BusySplit& split) {
       .max_ns = steps.median_ns,
       .split = {split.compute_ns / count, split.communication_ns / count, split.copy_ns / count}};
   uint64_t steady_ns = 0;
+  double squares = 0;
   for (const Step& step : steps.all) {
     if (step.role == Step::Role::kWarmUp) {
       ++times.warm_up_count;
@@ -144,13 +147,25 @@ StepTimes time_steps(const Steps& steps, const BusySplit& split) {
     }
     ++times.count;
     if (times.start == 0) times.start = step.time.start;
-    if (step.is_steady()) steady_ns += step.ns;
+    if (step.is_steady()) {
+      steady_ns += step.ns;
+      squares += std::pow(static_cast<double>(step.ns) - static_cast<double>(steps.median_ns), 2);
+    }
     if (step.role == Step::Role::kUntimed) continue;
     times.min_ns = std::min(times.min_ns, step.ns);
     times.max_ns = std::max(times.max_ns, step.ns);
   }
+  times.deviation_ns = std::llround(std::sqrt(squares / static_cast<double>(count)));
   times.mean_ns = steady_ns / count;
   return times;
+}
+
+CriticalPath critical_path_of(const WorkLog& log) {
+  std::vector<const WorkLane*> lanes;
+  for (const WorkLane& lane : log.lanes) {
+    if (lane.steps && !lane.work.empty()) lanes.push_back(&lane);
+  }
+  return Predictor(log, lanes, 0).critical_path();
 }
 
 }  // namespace
@@ -158,6 +173,7 @@ StepTimes time_steps(const Steps& steps, const BusySplit& split) {
 ModelRows model_rows(const WorkLog& log) {
   ModelRows rows{.is_on_cpu = log.is_on_cpu()};
   RowMaker maker;
+  std::map<model::StringId, double> kernel_step_ns;
   for (const OperatorTotal& total : total_by_operator(log.labels, log.totals)) {
     maker.add(total, &WorkRow::all, total.effort());
   }
@@ -173,7 +189,16 @@ ModelRows model_rows(const WorkLog& log) {
       maker.add(total, &WorkRow::step, effort);
       times.effort += effort;
     }
+    for (const LabelTotal& total : lane.steady_totals.all()) {
+      kernel_step_ns[log.labels[total.label].kernel] += 1.0 * total.ns / lane.steps->steady_count;
+    }
   }
+  for (const auto& [name, ns] : kernel_step_ns) {
+    if (!is_set(name)) continue;
+    rows.kernels.push_back({.name = std::string(log.labels.catalog()[name]),
+                            .step = {.ns = static_cast<uint64_t>(ns)}});
+  }
+  if (!rows.steps.empty() && !rows.is_on_cpu) rows.critical_path = critical_path_of(log);
   maker.move_to(rows);
   return rows;
 }

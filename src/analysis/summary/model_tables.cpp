@@ -206,6 +206,19 @@ ResultTable slow_step_table(const ModelRows& rows) {
                                {"difference", "What differs", kName, &SlowStep::difference}});
 }
 
+ResultTable critical_path_table(const CriticalPath& path) {
+  uint64_t whole_ns = 0;
+  for (const PathRow& row : path.rows) whole_ns += row.step_ns;
+  const auto share = [whole_ns](const PathRow& row) { return 1.0 * row.step_ns / whole_ns; };
+  ResultTable table = make_table<PathRow>("critical_path", "Critical path", path.rows,
+                                          {{"name", "Name", kName, &PathRow::name},
+                                           {"kind", "Kind", kWord, &PathRow::kind, kNotInTerminal},
+                                           {"step_ns", "Per step", kNanoseconds, &PathRow::step_ns},
+                                           {"share", "Share", kShare, share}});
+  if (path.unprofiled_share > 0) table.remark = "The profiler's own cost is taken out.";
+  return table;
+}
+
 }  // namespace
 
 std::vector<ResultTable> model_tables(const ModelRows& rows) {
@@ -231,6 +244,7 @@ std::vector<ResultTable> model_tables(const ModelRows& rows) {
                             module_columns()));
   all.push_back(tables.make("modules", "Modules one by one", rows.modules, of_modules, false));
   all.push_back(tables.make("lines", "Lines", rows.lines, name, rows.modules.empty()));
+  all.push_back(critical_path_table(rows.critical_path));
   all.push_back(collective_table(rows));
   all.push_back(slow_step_table(rows));
   return all;

@@ -90,6 +90,10 @@ class Summarizer : public SummarySink {
     for (const model::SeriesPoint& point : points) log_.add(point);
   }
 
+  void on_waits(std::span<const model::Wait> waits) override {
+    for (const model::Wait& wait : waits) log_.calls.add(wait);
+  }
+
   void on_allocations(std::span<const model::Allocation> allocations) override {
     for (const model::Allocation& allocation : allocations) {
       if (allocation.operation != model::Allocation::Operation::kAllocate) continue;
@@ -105,6 +109,7 @@ class Summarizer : public SummarySink {
       event.count += sample.count;
       if (model::is_set(sample.event)) continue;
       Work& work = processes_.of(sample.thread);
+      log_.calls.sample_period_ns = sample.period;
       work.samples += sample.count;
       work.cpu_ns += sample.count * sample.period;
     }
@@ -277,6 +282,9 @@ class Summarizer : public SummarySink {
       if (catalog_[fact.name] == "signal") {
         summary_.killed_by =
             std::max<int>(summary_.killed_by, parse_integer(catalog_[fact.value]).value_or(0));
+      } else if (catalog_[fact.name] == "exit_status") {
+        summary_.exit_status =
+            std::max<int>(summary_.exit_status, parse_integer(catalog_[fact.value]).value_or(0));
       }
     }
   }

@@ -138,6 +138,7 @@ ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_l
                              .generation = dispatch.generation(),
                              .shader_engines = dispatch.streams.size(),
                              .traced_waves = totals.traced_waves,
+ .duration = static_cast<uint64_t>(std::max<int64_t>(totals.last_time - totals.first_time, 0)),
                              .unplaced = totals.unplaced_steps,
                              .has_hidden_cycles = with_hidden_latency};
   for (const auto& [kernel, waves] : totals.waves_by_kernel) summary.waves += waves;

@@ -85,6 +85,7 @@ struct ThreadTraceSummary {
   uint64_t shader_engines = 0;
   uint64_t waves = 0;
   uint64_t traced_waves = 0;
+  uint64_t duration = 0;  // in cycles, from the first wave's start to the last one's end
   uint64_t unplaced = 0;  // executions that could not be tied to an instruction
   WaveCycles cycles;
   bool has_hidden_cycles = false;

@@ -36,7 +36,8 @@ std::string describe(capture::Capture& capture, bool has_passes = false) {
   const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);
   const std::string text = report::summary_text(diagnosis.summary);
   if (!diagnosis.findings.empty() || diagnosis.verdict.empty()) {
-    return text + report::findings_text(diagnosis.findings, kFindingsShown);
+    const auto joint = analysis::predict_joint_gain(diagnosis.predictor.get(), diagnosis.findings);
+    return text + report::findings_text(diagnosis.findings, kFindingsShown, joint);
   }
   return text + "\n" +
          report::wrap("Nothing stands out. " + diagnosis.verdict, 0, report::terminal_width());

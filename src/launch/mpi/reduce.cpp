@@ -42,13 +42,23 @@ void fields(analysis::SlowStep& row, auto& visit) {
 }
 
 void fields(analysis::StepTimes& row, auto& visit) {
-  auto& [found_by, count, warm_up, start, median, min, max, mean, split, effort, slow] = row;
-  visit(found_by, count, warm_up, start, median, min, max, mean, split, effort, slow);
+  auto& [found_by, count, warm_up, start, median, min, max, deviation, mean, split, effort, slow] = row;
+  visit(found_by, count, warm_up, start, median, min, max, deviation, mean, split, effort, slow);
+}
+
+void fields(analysis::PathRow& row, auto& visit) {
+  auto& [name, kind, step] = row;
+  visit(name, kind, step);
+}
+
+void fields(analysis::CriticalPath& path, auto& visit) {
+  auto& [pace, unprofiled_share, rows] = path;
+  visit(pace, unprofiled_share, rows);
 }
 
 void fields(analysis::ModelRows& rows, auto& visit) {
-  auto& [classes, operators, modules, lines, collectives, steps, is_on_cpu] = rows;
-  visit(classes, operators, modules, lines, collectives, steps, is_on_cpu);
+  auto& [classes, operators, modules, lines, kernels, collectives, steps, path, is_on_cpu] = rows;
+  visit(classes, operators, modules, lines, kernels, collectives, steps, path, is_on_cpu);
 }
 
 void fields(analysis::RankUse& row, auto& visit) {
@@ -68,10 +78,10 @@ void fields(model::Loss& row, auto& visit) {
 
 // The imbalance and the order are not sent, since merging sets them anew.
 void fields(analysis::Summary& summary, auto& visit) {
-  auto& [command, start, duration, paused, killed_by, kernels, api, copies, ranges, calls,
+  auto& [command, start, duration, paused, killed_by, exit_status, kernels, api, copies, ranges, calls,
          functions, gpus, ranks, processes, model, imbalance, order, event, samples, sampled,
          blocked, preempted, allocations, allocated, loss, notes, complete] = summary;
-  visit(command, start, duration, paused, killed_by, kernels, api, copies, ranges, calls, functions,
+  visit(command, start, duration, paused, killed_by, exit_status, kernels, api, copies, ranges, calls, functions,
         gpus, ranks, processes, model, event, samples, sampled, blocked, preempted, allocations,
         allocated, loss, notes, complete);
 }

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "report/findings_view.h"
 #include "report/html/page_data.h"
 #include "report/summary_view.h"
 #include "report/table_view.h"
@@ -69,6 +70,15 @@ void write_idle(JsonWriter& json, const model::Catalog& catalog, const analysis:
 
 void write_finding_fields(JsonWriter& json, const analysis::Investigation& investigation) {
   model::write_json(json.key("findings"), investigation.table_of_findings());
+  json.key("together");
+  if (const std::optional<analysis::JointGain>& joint = investigation.joint_gain) {
+    json.begin_object();
+    json.key("findings").values(joint->places);
+    write_gain_fields(json, {joint->gain});
+    json.end_object();
+  } else {
+    json.null();
+  }
   json.key("idle").begin_array();
   if (investigation.diagnosis) {
     for (const analysis::DeviceIdle& idle : investigation.diagnosis->idle)

@@ -12,7 +12,7 @@ namespace waveprof::report {
 void write_html_report(const std::string& path, const analysis::Investigation& investigation,
                        const analysis::Comparison* comparison);
 
-// Writes the keys `findings`, `idle` and `notes` into an object that the caller has begun.
+// Writes the keys from `findings` to `notes` into an object that the caller has begun.
 void write_finding_fields(JsonWriter& json, const analysis::Investigation& investigation);
 
 }  // namespace waveprof::report

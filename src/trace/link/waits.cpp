@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "formats/process_trace.h"
+#include "trace/link/graph_edges.h"
 #include "trace/name_test.h"
 
 namespace waveprof::trace {
@@ -80,21 +81,24 @@ bool has(std::string_view name, std::string_view part) {
 
 class WaitLinker {
  public:
-  WaitLinker(const Store& store, Launches& launches, std::span<WorkLinks> links)
-      : store_(store), catalog_(store.catalog), launches_(launches), links_(links) {}
+  WaitLinker(const Catalog& catalog, const Store& store, Launches& launches, std::span<WorkLinks> links)
+      : store_(store), catalog_(catalog), launches_(launches), links_(links) {}
 
   SpillVector<Dependency> link() {
     order_streams();
     link_blocking_copies();
     std::vector<bool> is_stated(store_.spans.size() + 1);
-    for (const Wait& wait : store_.waits) is_stated[index_of(link_stated(wait))] = true;
-    NameTest synchronizes(catalog_, [](std::string_view name) { return has(name, "Synchronize"); });
-    for (const Span& span : store_.spans) {
-      if (is_api(span.domain) && synchronizes(span.name) &&
-          !is_stated[index_of(store_.id_of(span))]) {
-        infer(span);
-      }
+    for (const Wait& wait : store_.waits) {
+      if (wait.kind != Wait::Kind::kNodeForNode) is_stated[index_of(link_stated(wait))] = true;
     }
+    NameTest synchronizes(catalog_, [](std::string_view name) { return has(name, "Synchronize"); });
+    NameTest awaits_event(catalog_, [](std::string_view name) { return has(name, "WaitEvent"); });
+    for (const Span& span : store_.spans) {
+      if (!is_api(span.domain) || is_stated[index_of(store_.id_of(span))]) continue;
+      if (synchronizes(span.name)) infer_host_wait(span);
+      if (awaits_event(span.name)) infer_stream_wait(span);
+    }
+    link_graph_edges(catalog_, store_, links_, found_);
     std::sort(found_.begin(), found_.end(), [](const Dependency& a, const Dependency& b) {
       return std::tie(a.call, a.awaited) < std::tie(b.call, b.awaited);
     });
@@ -105,12 +109,18 @@ class WaitLinker {
   // Where a file has no streams, work is in order on each hardware queue.
   using Lane = std::tuple<DeviceId, StreamId, uint64_t>;
 
+  static Lane lane_of(const auto& work) {
+    return {work.device, work.stream, is_set(work.stream) ? 0 : work.queue};
+  }
+
   void order_streams() {
     SpillVector<std::pair<Time, WorkId>> by_start;
     for (const Kernel& row : store_.kernels) by_start.emplace_back(row.start, store_.id_of(row));
     for (const Copy& row : store_.copies) by_start.emplace_back(row.start, store_.id_of(row));
     std::sort(by_start.begin(), by_start.end());
     std::map<Lane, WorkId> last_of_lane;
+    has_waits_without_device_ =
+        std::ranges::any_of(store_.waits, [](const Wait& wait) { return !is_set(wait.device); });
     for (const auto& entry : by_start) {
       store_.visit(entry.second, [&](const auto& work) { enqueue(work, last_of_lane); });
     }
@@ -122,12 +132,13 @@ class WaitLinker {
   void enqueue(const auto& work, std::map<Lane, WorkId>& last_of_lane) {
     const WorkId id = store_.id_of(work);
     WorkLinks& links = links_[index_of(id)];
-    const Lane lane{work.device, work.stream, is_set(work.stream) ? 0 : work.queue};
+    const Lane lane = lane_of(work);
     if (is_set(work.stream) || work.queue != 0)
       links.previous = std::exchange(last_of_lane[lane], id);
     const Queued queued{is_set(links.launch) ? store_[links.launch].start : work.start, work.end,
                         id};
     of_stream_[lane].add(queued);
+    if (has_waits_without_device_) of_stream_[{DeviceId{}, work.stream, 0}].add(queued);
     of_device_[work.device].add(queued);
     of_process_[owner_of(catalog_, work)].add(queued);
   }
@@ -151,7 +162,7 @@ class WaitLinker {
 
   // Returns the call, if it is in the store.
   SpanId link_stated(const Wait& wait) {
-    ProcessLaunches& calls = launches_[catalog_[wait.device].process];
+    ProcessLaunches& calls = launches_[owner_of(catalog_, wait)];
     const Launch* const call = calls.find(wait.correlation, wait.start);
     // Asking whether work is done does not wait for it.
     if (call == nullptr || has(catalog_[call->name], "Query")) return {};
@@ -174,7 +185,25 @@ class WaitLinker {
     return call->span;
   }
 
-  void infer(const Span& call) {
+  // The next work to be launched is taken to wait for the last that ended before it elsewhere.
+  void infer_stream_wait(const Span& call) {
+    const ProcessId process = catalog_[call.thread].process;
+    const WorkId waiter = of_process_[process].first_launched_from(call.start);
+    if (!is_set(waiter)) return;
+    const auto [own_lane, start] =
+        store_.visit(waiter, [](const auto& work) { return std::pair(lane_of(work), work.start); });
+    const Queued* awaited = nullptr;
+    for (auto each = of_stream_.lower_bound({std::get<DeviceId>(own_lane), {}, 0});
+         each != of_stream_.end() && std::get<DeviceId>(each->first) == std::get<DeviceId>(own_lane);
+         ++each) {
+      const Queued* const last = each->second.last_to_end(call.start);
+      if (each->first == own_lane || last == nullptr || last->end > start) continue;
+      if (awaited == nullptr || last->end > awaited->end) awaited = last;
+    }
+    if (awaited != nullptr) found_.push_back({store_.id_of(call), waiter, awaited->id, true});
+  }
+
+  void infer_host_wait(const Span& call) {
     const Queued* const awaited = of_process_[catalog_[call.thread].process].last_done_by(call);
     if (awaited != nullptr) found_.push_back({store_.id_of(call), {}, awaited->id, true});
   }
@@ -183,6 +212,8 @@ class WaitLinker {
   const Catalog& catalog_;
   Launches& launches_;
   std::span<WorkLinks> links_;
+  // HIP's calls name a stream but no GPU, so each stream is then also listed without its GPU.
+  bool has_waits_without_device_ = false;
   std::map<Lane, Backlog> of_stream_;
   std::map<DeviceId, Backlog> of_device_;
   std::map<ProcessId, Backlog> of_process_;
@@ -191,9 +222,9 @@ class WaitLinker {
 
 }  // namespace
 
-SpillVector<Dependency> link_waits(const Store& store, Launches& launches,
+SpillVector<Dependency> link_waits(const Catalog& catalog, const Store& store, Launches& launches,
                                    std::span<WorkLinks> work) {
-  return WaitLinker(store, launches, work).link();
+  return WaitLinker(catalog, store, launches, work).link();
 }
 
 }  // namespace waveprof::trace

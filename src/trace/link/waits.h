@@ -6,8 +6,9 @@
 
 namespace waveprof::trace {
 
-// Sets `previous` in the links of the work, which have their launches.
-SpillVector<Dependency> link_waits(const Store& store, Launches& launches,
+// Sets `previous` in the links of the work, which have their launches. The store may hold a part of
+// a trace, and then `catalog` is the whole's.
+SpillVector<Dependency> link_waits(const Catalog& catalog, const Store& store, Launches& launches,
                                    std::span<WorkLinks> work);
 
 }  // namespace waveprof::trace

@@ -15,8 +15,11 @@ namespace {
 constexpr size_t kMostCallsBetween = 24;
 // One head of one sequence is no batch, and is told from a router's logits by its size.
 constexpr double kLeastLoneLength = 256;
-// Of the matrix peak, as fused kernels reach it.
-constexpr double kFusedShare = 0.35;
+// Of the matrix peak, as fused kernels reach it. With a causal mask they skip half of the work, and
+// the backward pass computes the scores again.
+constexpr Estimate kFusedShare{0.25, 0.37, 0.5};
+constexpr Estimate kGainOfMask{1, 1.8, 2};
+constexpr double kBackwardShare = 0.55;
 
 // The matrix of scores, either way round.
 struct Scores {
@@ -46,6 +49,12 @@ bool may_be_softmax(const Label& label, const Label& product, const model::Catal
 bool can_come_between(const Label& label) {
   return !multiplies_matrices(label.work_class) && label.work_class != WorkClass::kEmbedding &&
          label.work_class != WorkClass::kNormalization && !label.is_in_optimizer;
+}
+
+bool applies_mask(const OperatorCall& call) {
+  const std::string_view name = call.label->operator_name;
+  return name.starts_with("aten::add") || name.starts_with("aten::masked_fill") ||
+         name == "aten::where";
 }
 
 class AttentionFinder {
@@ -101,6 +110,7 @@ class AttentionFinder {
 
   void take(const OperatorCall& last) {
     calls_.push_back(last);
+    is_masked_ |= std::ranges::any_of(calls_, applies_mask);
     for (const OperatorCall& call : calls_) {
       blame(*call.label, 1, call.ns);
       taken_.insert(call.label->operation);
@@ -122,13 +132,17 @@ class AttentionFinder {
 
   // Only the products' arithmetic is left in a fused kernel.
   void blame(const Label& label, uint64_t calls, uint64_t ns) {
-    auto left_ns = label.work_class == WorkClass::kGemm ? static_cast<double>(ns) : 0;
+    const bool is_product = label.work_class == WorkClass::kGemm;
     const Peaks* peaks = steady_.labels.peaks_of(label);
     const double peak = peaks != nullptr ? peaks->of_type(label.work->type.name) : 0;
-    if (label.work->demand && peak > 0) {
-      left_ns = std::min(left_ns, calls * label.work->demand->flops / (kFusedShare * peak));
-    }
-    suspects_.add(label, calls, ns, static_cast<double>(ns) - left_ns);
+    const auto saving_at = [&, whole = static_cast<double>(ns)](double share) {
+      if (!is_product) return whole;
+      if (!label.work->demand || peak == 0) return whole * (1 - kFusedShare.likely / share);
+      return whole - calls * label.work->demand->flops / (share * peak);
+    };
+    const Estimate share =
+        kFusedShare * (is_masked_ ? kGainOfMask : 1) * (label.is_backward ? kBackwardShare : 1);
+    suspects_.add(label, calls, ns, share.map(saving_at), is_product ? 0.5 : 1);
   }
 
   bool touches_scores(const OperatorWork& work) const {
@@ -173,6 +187,7 @@ class AttentionFinder {
   Explained taken_;
   MatrixProduct most_;
   trace::DataType type_;
+  bool is_masked_ = false;
   bool is_fallback_ = false;
 };
 

@@ -15,6 +15,10 @@ using model::index_of;
 
 constexpr size_t kShortestChain = 3;
 constexpr size_t kLongestChain = 256;
+// A fused kernel takes about as long as the longest of its chain. Some values of a chain may be
+// needed elsewhere, and must still be written.
+constexpr Estimate kSavedOfLongest{0, 0, 0.4};
+constexpr Estimate kSavedOfOthers{0.8, 1, 1};
 // One that makes fewer kinds of pass than this has nothing to fuse.
 constexpr size_t kFewestOptimizerPasses = 2;
 
@@ -73,7 +77,8 @@ class ChainFinder {
     const OperatorCall* longest = &*std::ranges::max_element(calls, {}, &OperatorCall::ns);
     uint64_t ns = 0;
     for (const OperatorCall& call : calls) {
-      suspects.add(*call.label, 1, call.ns, &call == longest ? 0 : static_cast<double>(call.ns));
+      const Estimate saved = &call == longest ? kSavedOfLongest : kSavedOfOthers;
+      suspects.add(*call.label, 1, call.ns, saved * static_cast<double>(call.ns), &call == longest ? 0 : 1);
       ns += call.ns;
     }
     if (ns <= costliest_ns_) return;
@@ -178,8 +183,13 @@ void find_unfused_optimizer(const SteadyState& steady, const IdleGaps& gaps, Exp
   }
   if (passes.is_fused || passes.bytes_of_kind.size() < kFewestOptimizerPasses) return;
   Suspects suspects(steady);
-  const double saved_share = 1 - passes.share_left_if_fused();
-  for (const OperatorTotal* total : totals) suspects.add(*total, saved_share * total->ns);
+  const double left = passes.share_left_if_fused();
+  const Estimate saved_share = Estimate{1.4 * left, left, 0.8 * left}.rest();
+  // The fused step launches a few kernels for all the parameters.
+  const double fused_share = passes.has_lists ? 0.7 : 0.95;
+  for (const OperatorTotal* total : totals) {
+    suspects.add(*total, saved_share * static_cast<double>(total->ns), fused_share);
+  }
   double idle_ns = 0;
   const std::vector<uint64_t>& before_label = gaps.before_label[index_of(IdleCause::kLaunch)];
   for (uint32_t id = 0; id < before_label.size(); ++id) {

@@ -14,7 +14,39 @@ namespace {
 constexpr int64_t kAlignmentBytes = 16;
 constexpr int64_t kGoodMultiple = 64;
 // How much faster 16-bit products are where the shapes or the peaks are not known.
-constexpr double kUsualSpeedUp = 4;
+constexpr Estimate kUsualSpeedUp{2, 4, 12};
+// What becomes of the time of other work on float32 tensors: under autocast some stays as it is,
+// and casts are added; in a converted model all moves half as many bytes.
+constexpr Estimate kLeftOfOtherWork{1.1, 0.7, 0.5};
+// Of their roofs, as attention and convolutions reach them.
+constexpr Estimate kShareOfOtherProducts{0.15, 0.3, 0.5};
+// Of its roof, as batch normalization reaches it with the channels last.
+constexpr Estimate kNormalizationShare{0.22, 0.38, 0.55};
+
+// A kernel that is too small for any unit gains nothing from a faster one.
+double saving_if(const OperatorTotal& total, double left_ns) {
+  const auto ns = static_cast<double>(total.ns);
+  return ns - std::max(left_ns, std::min(ns, 1.0 * kTinyKernelNs * total.calls));
+}
+
+// Half as many bytes are moved, too.
+Estimate saving_in_16_bits(const OperatorTotal& total) {
+  if (total.peaks == nullptr) {
+    return kUsualSpeedUp.map([&](double factor) { return saving_if(total, total.ns / factor); });
+  }
+  const double roof_ns = std::max(total.demand().flops / total.peaks->float16,
+                                  total.demand().bytes / 2 / total.peaks->memory);
+  const bool is_gemm = total.label->work_class == WorkClass::kGemm;
+  return (is_gemm ? kReachableShare : kShareOfOtherProducts).map([&](double share) {
+    return std::max(saving_if(total, roof_ns / share), 0.0);
+  });
+}
+
+bool moves_float32(const OperatorTotal& total) {
+  const Label& label = *total.label;
+  return label.engine == Engine::kKernel && !label.is_in_optimizer &&
+         label.work_class != WorkClass::kCommunication && label.work->type.name == "float32";
+}
 
 bool multiplies_in_float32(const OperatorTotal& total) {
   const Label& label = *total.label;
@@ -60,16 +92,14 @@ bool has_channels_first(const OperatorWork& work) {
 void find_float32_matrices(const SteadyState& steady, Explained& explained) {
   Suspects suspects(steady);
   for (const OperatorTotal& total : steady.operators) {
-    if (!multiplies_in_float32(total)) continue;
-    const auto ns = static_cast<double>(total.ns);
-    // Half as many bytes are moved, too.
-    const double left_ns = total.peaks == nullptr
-                               ? ns / kUsualSpeedUp
-                               : std::max(total.demand().flops / total.peaks->float16,
-                                          total.demand().bytes / 2 / total.peaks->memory) /
-                                     kReachableShare;
-    // A product that is too small for any unit gains nothing from a faster one.
-    suspects.add(total, ns - std::max(left_ns, std::min(ns, 1.0 * kTinyKernelNs * total.calls)));
+    if (multiplies_in_float32(total)) {
+      suspects.add(total, saving_in_16_bits(total));
+    } else if (moves_float32(total) && multiplies_matrices(total.label->work_class)) {
+      suspects.add_side_effect(total, saving_in_16_bits(total));
+    } else if (moves_float32(total)) {
+      const auto saving = [&](double left) { return saving_if(total, left * total.ns); };
+      suspects.add_side_effect(total, kLeftOfOtherWork.map(saving));
+    }
   }
   if (!suspects.is_noteworthy()) return;
   const Label& largest = suspects.largest();
@@ -114,7 +144,9 @@ void find_misaligned_gemms(const SteadyState& steady, Explained& explained) {
     const auto ns = static_cast<double>(total.ns);
     const double roof_ns = total.roof_ns(total.flops_peak());
     if (2 * roof_ns > ns || total.ns < 2 * kTinyKernelNs * total.calls) continue;
-    suspects.add(total, roof_ns > 0 ? ns - roof_ns / kReachableShare : ns / 2);
+    // Without a roof, it is taken to be as far below it as raises the finding at all.
+    const double least_ns = roof_ns > 0 ? roof_ns : ns / 3;
+    suspects.add(total, kReachableShare.map([&](double share) { return ns - least_ns / share; }));
   }
   if (!suspects.is_noteworthy()) return;
   const OperatorWork& work = *suspects.largest().work;
@@ -144,6 +176,8 @@ void find_layout_conversions(const SteadyState& steady, Explained& explained) {
                               work.arguments.inputs[0].strides.empty();
     if (total.layout_ns == 0 || !is_by_choice) continue;
     suspects.add(*total.label, total.calls, total.layout_ns, static_cast<double>(total.layout_ns));
+    // With the layout, the library often chooses a better kernel too.
+    suspects.add_side_effect(total, Estimate{0, 0.1, 0.2} * static_cast<double>(total.ns - total.layout_ns));
   }
   if (!suspects.is_noteworthy()) return;
   std::string evidence = fmt::format(
@@ -157,7 +191,11 @@ void find_layout_conversions(const SteadyState& steady, Explained& explained) {
         total.peaks == nullptr || !has_channels_first(*label.work)) {
       continue;
     }
-    norms.add(total, total.ns - total.roof_ns(total.flops_peak()) / (kReachableShare / 2));
+    const double roof_ns = total.roof_ns(total.flops_peak());
+    const Estimate saving =
+        kNormalizationShare.map([&](double share) { return total.ns - roof_ns / share; });
+    norms.add(total, saving);
+    suspects.add_side_effect(total, saving);
     explained.insert(label.operation);
   }
   if (norms.is_noteworthy()) {

@@ -64,9 +64,11 @@ void find_slow_operators(const SteadyState& steady, Explained& explained) {
         total.ns < kShortestCallNs * total.calls || explained.contains(total.label->operation)) {
       continue;
     }
-    // With no cause known, half of the way to a good kernel is what one can hope for.
+    // With no cause known, it may stay as it is or become a good kernel.
+    const auto ns = static_cast<double>(total.ns);
+    const double good_ns = roof_ns / kReachableShare.likely;
     by_name.try_emplace(total.label->operator_name, steady)
-        .first->second.add(total, (total.ns - roof_ns / kReachableShare) / 2);
+        .first->second.add(total, {0, (ns - good_ns) / 2, ns - good_ns});
   }
   for (const auto& [name, suspects] : by_name) {
     if (!suspects.is_noteworthy()) continue;

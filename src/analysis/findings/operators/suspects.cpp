@@ -8,10 +8,14 @@
 
 namespace waveprof::analysis {
 
-void Suspects::add(const Label& label, uint64_t more_calls, uint64_t more_ns, double saving) {
+void Suspects::add(const Label& label, uint64_t more_calls, uint64_t more_ns, Estimate saving, double fused_share) {
   calls += more_calls;
   ns += static_cast<double>(more_ns);
-  saving_ns += std::max(saving, 0.0);
+  saving = saving.map([](double each) { return std::max(each, 0.0); });
+  saving_ns += saving.likely;
+  Saving& of_work = savings_[key_of(label)];
+  of_work.ns += saving;
+  of_work.fused_ns += fused_share * static_cast<double>(more_ns);
   places.add(*label.site, more_ns);
   if (label.has_operator()) operations_.insert(label.operation);
   const model::StringId kernel = label.has_operator() ? model::StringId{} : label.kernel;
@@ -20,11 +24,35 @@ void Suspects::add(const Label& label, uint64_t more_calls, uint64_t more_ns, do
   groups_[place->second].ns += more_ns;
 }
 
-void Suspects::add(const OperatorTotal& total, double saving) {
-  add(*total.label, total.calls, total.ns, saving);
+void Suspects::add(const OperatorTotal& total, Estimate saving, double fused_share) {
+  add(*total.label, total.calls, total.ns, saving, fused_share);
   modelled_ns += static_cast<double>(total.effort().modelled_ns);
   flops += total.demand().flops;
   roof_ns += total.roof_ns(total.flops_peak());
+}
+
+void Suspects::add_side_effect(const OperatorTotal& total, Estimate saving) {
+  savings_[key_of(*total.label)].ns += saving;
+}
+
+Change Suspects::change() const {
+  std::map<Key, double> whole_ns;
+  for (const LabelTotal& total : steady_.totals) {
+    const Key key = key_of(steady_.labels[total.label]);
+    if (savings_.contains(key)) whole_ns[key] += static_cast<double>(total.ns);
+  }
+  Change change;
+  for (const LabelTotal& total : steady_.totals) {
+    const auto found = savings_.find(key_of(steady_.labels[total.label]));
+    if (found == savings_.end()) continue;
+    const auto left = [whole = whole_ns[found->first]](double gone) {
+      return std::max(1 - gone / whole, 0.0);
+    };
+    // The fused kernel's call may cost the host as much as several of those that it replaces.
+    const Estimate fused_ns = Estimate(found->second.fused_ns) * Estimate{0.6, 0.9, 1};
+    change.of_label[total.label] = {found->second.ns.map(left), fused_ns.map(left)};
+  }
+  return change;
 }
 
 const Label& Suspects::largest() const {
@@ -52,6 +80,7 @@ void Suspects::raise(Finding finding, Explained& explained) const {
   finding.instance = steady_.instance_of([&](const Label& label) {
     return label.work == most.work && (most.has_operator() || label.kernel == most.kernel);
   });
+  finding.change = change();
   steady_.add(saving_ns, std::move(finding));
   explained.insert(operations_.begin(), operations_.end());
 }

@@ -10,7 +10,7 @@
 namespace waveprof::analysis {
 
 // The share of its roof that a library's well-fed kernel reaches.
-inline constexpr double kReachableShare = 0.6;
+inline constexpr Estimate kReachableShare{0.55, 0.7, 0.8};
 
 // Operations that a finding accounts for, so that a vaguer rule leaves them alone.
 using Explained = std::set<model::OperationId>;
@@ -20,12 +20,16 @@ class Suspects {
  public:
   explicit Suspects(const SteadyState& steady) : steady_(steady) {}
 
-  void add(const Label& label, uint64_t calls, uint64_t ns, double saving_ns);
-  void add(const OperatorTotal& total, double saving_ns);
+  // `fused_share` of the work's launches go away with the fix.
+  void add(const Label& label, uint64_t calls, uint64_t ns, Estimate saving_ns,
+           double fused_share = 0);
+  void add(const OperatorTotal& total, Estimate saving_ns, double fused_share = 0);
+  // What the fix does to work that is not itself at fault. The saving may be negative.
+  void add_side_effect(const OperatorTotal& total, Estimate saving_ns);
 
   uint64_t calls = 0;
   double ns = 0;
-  double saving_ns = 0;
+  double saving_ns = 0;  // that is likely
   // Of the totals that have a model.
   double modelled_ns = 0;
   double flops = 0;
@@ -39,7 +43,7 @@ class Suspects {
   std::string name_largest() const;
   // ", most in layers.*.mlp (MLP, model.py:40)". Empty if no place is known.
   std::string most_in() const;
-  // Gives the finding its subject, instance and cost.
+  // Gives the finding its subject, instance, cost and change.
   void raise(Finding finding, Explained& explained) const;
 
  private:
@@ -48,7 +52,19 @@ class Suspects {
     uint64_t ns = 0;
   };
 
+  struct Saving {
+    Estimate ns;
+    double fused_ns = 0;  // of the work that is no longer launched
+  };
+  // An operator's kernels change together.
+  using Key = std::pair<model::OperationId, model::StringId>;
+  static Key key_of(const Label& label) {
+    return {label.operation, label.has_operator() ? model::StringId{} : label.kernel};
+  }
+  Change change() const;
+
   const SteadyState& steady_;
+  std::map<Key, Saving> savings_;
   std::vector<Group> groups_;
   std::map<std::pair<const OperatorWork*, model::StringId>, size_t> group_of_;
   Explained operations_;

@@ -1,0 +1,18 @@
+// What the advice on an idle GPU changes in a replay.
+#pragma once
+
+#include "analysis/findings/steady_state.h"
+
+namespace waveprof::analysis {
+
+Change with_graphs(const SteadyState& steady);
+Change with_fused_graph_nodes(const SteadyState& steady);
+Change without_waits(const SteadyState& steady);
+Change with_packed_copies(const SteadyState& steady);
+Change with_pinned_copies(const SteadyState& steady);
+Change with_copies_ahead(const SteadyState& steady);
+Change without_allocations(const SteadyState& steady);
+// `times` are those in which the GPU waited for it.
+Change without_host_work(ThreadIntervals times);
+
+}  // namespace waveprof::analysis

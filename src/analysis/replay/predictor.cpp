@@ -1,0 +1,165 @@
+#include "analysis/replay/predictor.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analysis/operators/wording.h"
+#include "analysis/replay/own_cost.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::index_of;
+
+// How many times the marked cost of the profiler is taken out. One that was not measured is left in,
+// and only widens the range.
+constexpr std::array<double, 3> kMeasuredOwnCost{1, 0.5, 1.5};
+constexpr std::array<double, 3> kUnmeasuredOwnCost{0, 0, 1.3};
+// A replay of the unchanged steps that is further from their time lacks something.
+constexpr double kMostReplayError = 0.2;
+// Clocks and neighbours move the time of any run, and the host's part more than the GPU's. A host
+// that was waiting for the GPU has shown least how fast it can be.
+constexpr double kRunNoise = 0.02;
+constexpr double kHostNoise = 0.05;
+constexpr double kNewHostNoise = 0.15;
+
+constexpr std::string_view kKindNames[kPathKinds] = {
+    "kernels", "communication", "copies", "gaps", "launching", "calls", "host work"};
+
+std::string name_of(const PathStretch& stretch, const Labels& labels) {
+  switch (stretch.kind) {
+    case PathKind::kGaps:
+      return "the GPU's gaps before launched work";
+    case PathKind::kLaunching:
+      return "the host's launches";
+    case PathKind::kCalls:
+      return std::string(labels.catalog()[stretch.call]);
+    case PathKind::kHostWork:
+      return "other work on the host";
+    default:
+      return name_of_work(labels[stretch.label], labels.catalog());
+  }
+}
+
+double share_on_host(const Replayed& replayed) {
+  double ns = 0;
+  for (const PathStretch& stretch : replayed.path) {
+    if (stretch.kind >= PathKind::kLaunching) ns += stretch.ns;
+  }
+  return ns / std::max(replayed.ns, 1.0);
+}
+
+std::string describe_limit(std::span<const PathStretch> path) {
+  constexpr std::string_view kLimits[kPathKinds] = {
+      "the GPU's kernels",   "communication",
+      "copies",              "the gaps between kernels",
+      "the host's launches", "the host's calls of the GPU's runtime",
+      "work on the host"};
+  double of_kind[kPathKinds] = {};
+  for (const PathStretch& stretch : path) of_kind[index_of(stretch.kind)] += stretch.ns;
+  return std::string(kLimits[std::ranges::max_element(of_kind) - of_kind]);
+}
+
+}  // namespace
+
+Predictor::Predictor(const WorkLog& log, std::span<const WorkLane* const> lanes, uint64_t run_ns) : labels_(log.labels), run_ns_(run_ns) {
+  const std::unique_ptr<ReplayWindow> window = choose_window(log, lanes);
+  lane_ = window->lane;
+  why_none_ = window->why_empty;
+  if (!why_none_.empty()) return;
+  step_ns_ = window->step_ns;
+  graph_ = make_step_graph(log, *window);
+  mark_own_cost(log, *window, graph_);
+  choose_how_to_replay();
+  if (std::abs(as_recorded_ns_ / graph_.recorded_ns - 1) > kMostReplayError) {
+    why_none_ = "the step waits for something that the input does not show";
+  }
+  own_costs_ = graph_.knows_own_cost ? kMeasuredOwnCost : kUnmeasuredOwnCost;
+  unchanged_ = replay(graph_, labels_, {.own_cost = own_costs_[0]}, true);
+}
+
+// A marked step may be followed by a wait that is outside the marker, or outside the trace.
+void Predictor::choose_how_to_replay() {
+  constexpr double kCloseEnough = 0.03;
+  const auto replay_if = [this](bool repeats) {
+    graph_.repeats = repeats;
+    as_recorded_ns_ = replay(graph_, labels_, {.own_cost = 0}).ns;
+    return std::abs(as_recorded_ns_ / graph_.recorded_ns - 1);
+  };
+  const double error = replay_if(graph_.steps > 0);
+  if (graph_.steps == 1 && error > kCloseEnough && replay_if(false) > error) replay_if(true);
+}
+
+double Predictor::unchanged_ns(double own_cost) const {
+  if (own_cost == own_costs_[0]) return unchanged_.ns;
+  const auto [known, is_new] = unchanged_ns_.try_emplace(own_cost);
+  if (is_new) known->second = replay(graph_, labels_, {.own_cost = own_cost}).ns;
+  return known->second;
+}
+
+// The run goes on before the GPU's first work and after its last.
+double Predictor::outside_ns() const {
+  return graph_.steps > 0 ? 0 : std::max(static_cast<double>(run_ns_) - as_recorded_ns_, 0.0);
+}
+
+Prediction Predictor::predict(const Change& change) const {
+  if (!why_none_.empty()) return {.why_none = why_none_};
+  const auto gain_of = [this](double own_cost, double ns) {
+    const double before = unchanged_ns(own_cost);
+    return (before - ns) / (before + outside_ns());
+  };
+  const Replayed likely = replay(graph_, labels_, {&change, &Estimate::likely, own_costs_[0]}, true);
+  Gain gain{.likely = gain_of(own_costs_[0], likely.ns), .next_limit = describe_limit(likely.path)};
+  gain.low = gain.high = gain.likely;
+  for (const Outlook outlook : {&Estimate::poor, &Estimate::good}) {
+    for (const double own_cost : std::span(own_costs_).subspan(1)) {
+      const double each = gain_of(own_cost, replay(graph_, labels_, {&change, outlook, own_cost}).ns);
+      gain.low = std::min(gain.low, each);
+      gain.high = std::max(gain.high, each);
+    }
+  }
+  if (graph_.steps == 0) {
+    gain.before_ns = unchanged_.ns + outside_ns();
+    return {gain};
+  }
+  gain.of = Gain::Of::kStep;
+  gain.before_ns = step_ns_ * unchanged_.ns / as_recorded_ns_;
+  gain.count = lane_->steps->steady_count;
+  const double on_host = share_on_host(likely);
+  const double noise = kRunNoise + kHostNoise * on_host +
+                       kNewHostNoise * std::max(on_host - share_on_host(unchanged_), 0.0);
+  gain.low -= noise * (1 - gain.low);
+  gain.high += noise * (1 - gain.high);
+  return {gain};
+}
+
+CriticalPath Predictor::critical_path() const {
+  if (lane_ == nullptr || !lane_->steps) return {};
+  CriticalPath path{.pace = pace_key(*lane_)};
+  if (!why_none_.empty()) return path;
+  if (graph_.knows_own_cost) path.unprofiled_share = unchanged_.ns / as_recorded_ns_;
+  std::map<std::tuple<PathKind, LabelId, model::StringId>, double> by_cause;
+  for (const PathStretch& stretch : unchanged_.path) {
+    const bool is_work = stretch.kind <= PathKind::kCopies;
+    const bool is_call = stretch.kind == PathKind::kCalls;
+    by_cause[{stretch.kind, is_work ? stretch.label : LabelId{},
+              is_call ? stretch.call : model::StringId{}}] += stretch.ns;
+  }
+  std::map<std::pair<PathKind, std::string>, double> by_name;
+  for (const auto& [cause, ns] : by_cause) {
+    const auto& [kind, label, call] = cause;
+    by_name[{kind, name_of({kind, label, call}, labels_)}] += ns;
+  }
+  const double to_step = step_ns_ / as_recorded_ns_;
+  for (const auto& [key, ns] : by_name) {
+    const int64_t step_ns = std::llround(ns * to_step);
+    if (step_ns <= 0) continue;
+    path.rows.push_back({key.second, std::string(kKindNames[index_of(key.first)]),
+                         static_cast<uint64_t>(step_ns)});
+  }
+  std::ranges::stable_sort(path.rows, std::greater(), &PathRow::step_ns);
+  return path;
+}
+
+}  // namespace waveprof::analysis
