@@ -138,7 +138,9 @@ class WaitingModel:
         return float(self.took.readline())
 
 
-def model_times(folder: Path, model: str, tools: dict[str, list[object]], seconds: int) -> dict[str, float]:
+def model_times(
+    folder: Path, model: str, tools: dict[str, list[object]], seconds: int
+) -> dict[str, float]:
     """The share that each tool adds. All get ready side by side, and are measured in turns."""
     bare: dict[str, list[object]] = {"none": []}
     with ExitStack() as stack:

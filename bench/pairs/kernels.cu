@@ -33,11 +33,13 @@ template <int kPadding>
 __global__ void transpose(const float* in, float* out) {
   __shared__ float tile[kTile][kTile + kPadding];
   for (int row = threadIdx.y; row < kTile; row += blockDim.y) {
-    tile[row][threadIdx.x] = in[(blockIdx.y * kTile + row) * kSide + blockIdx.x * kTile + threadIdx.x];
+    tile[row][threadIdx.x] =
+        in[(blockIdx.y * kTile + row) * kSide + blockIdx.x * kTile + threadIdx.x];
   }
   __syncthreads();
   for (int row = threadIdx.y; row < kTile; row += blockDim.y) {
-    out[(blockIdx.x * kTile + row) * kSide + blockIdx.y * kTile + threadIdx.x] = tile[threadIdx.x][row];
+    out[(blockIdx.x * kTile + row) * kSide + blockIdx.y * kTile + threadIdx.x] =
+        tile[threadIdx.x][row];
   }
 }
 
@@ -123,7 +125,9 @@ std::map<std::string, Launch> launches(float* a, float* b) {
          (fixed ? transpose<1> : transpose<0>)<<<tiles, dim3(kTile, 8)>>>(a, b);
        }},
       {"staged_copy",
-       [=](bool fixed) { (fixed ? staged_copy<1> : staged_copy<4>)<<<kBlocks / 2, kBlock>>>(a4, b4); }},
+       [=](bool fixed) {
+         (fixed ? staged_copy<1> : staged_copy<4>)<<<kBlocks / 2, kBlock>>>(a4, b4);
+       }},
       {"brighten",
        [=](bool fixed) {
          const dim3 blocks(kSide / kBlock, kSide);
@@ -145,7 +149,9 @@ std::map<std::string, Launch> launches(float* a, float* b) {
          (fixed ? damped_waves<float> : damped_waves<double>)<<<kBlocks / 4, kBlock>>>(a);
        }},
       {"to_kelvin",
-       [=](bool fixed) { (fixed ? to_kelvin<float> : to_kelvin<double>)<<<kBlocks / 2, kBlock>>>(a4, b4); }},
+       [=](bool fixed) {
+         (fixed ? to_kelvin<float> : to_kelvin<double>)<<<kBlocks / 2, kBlock>>>(a4, b4);
+       }},
       {"scale", [=](bool fixed) { scale<<<fixed ? 4096 : 8, kBlock>>>(a, 1 << 22); }},
       {"sines", [=](bool fixed) { sines<<<fixed ? 4096 : 48, kBlock * 2>>>(a, 1 << 23); }},
   };

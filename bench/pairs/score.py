@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from harness import WAVEPROF, run
-
 from pairs.halves import Half, is_decoy
 
 # ncu's rules about the same problems. Where it has several, the nearest to the truth counts.
@@ -102,7 +101,12 @@ def print_table(pairs: list[Pair]) -> None:
             error = 100 * (pair.unprofiled_ns / pair.before_ns - 1)
             step = f"**{error:+.0f}%**" if abs(error) > 8 else f"{error:+.1f}%"
         cells = [pair.name, f"`{pair.rule}`", duration(pair.before_ns), duration(pair.after_ns)]
-        cells += [f"{pair.real:.0f}%", predicted, step, "" if pair.ncu is None else f"{pair.ncu:.0f}%"]
+        cells += [
+            f"{pair.real:.0f}%",
+            predicted,
+            step,
+            "" if pair.ncu is None else f"{pair.ncu:.0f}%",
+        ]
         print("| " + " | ".join(cells) + " |")
 
 

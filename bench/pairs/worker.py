@@ -18,7 +18,9 @@ import torch
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/models"))
 from more_cases import CASES
 
-starts = {name: CASES[name.removesuffix("-fixed")][2](name.endswith("-fixed")) for name in sys.argv[1:]}
+starts = {
+    name: CASES[name.removesuffix("-fixed")][2](name.endswith("-fixed")) for name in sys.argv[1:]
+}
 steps: dict[str, Callable[[], object]] = {}
 CORES = os.sched_getaffinity(0)
 

@@ -217,7 +217,8 @@ class Analyze : public Command {
           make_overview(study, flags_.most_kernels ? *flags_.most_kernels : usual);
       const std::vector<analysis::Finding> findings = analysis::counter_findings(overview);
       add(report::render_overview(overview) +
-          report::findings_text(findings, kFindingsShown, analysis::predict_joint_gain(nullptr, findings)));
+          report::findings_text(findings, kFindingsShown,
+                                analysis::predict_joint_gain(nullptr, findings)));
     }
     if (flags_.memory_chart)
       add(report::render_memory_chart(make_overview(study, 0).all.memory_chart));

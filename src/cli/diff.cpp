@@ -17,7 +17,8 @@ class Diff : public Command {
     options.list("--new", changed_, "Several new runs").label("INPUT");
     const Option gate = options
                             .value("--fail-above", gate_percent_,
-                                   "Exit with 3 if a step, or else the run, is slower by more than this, or a run failed")
+                                   "Exit with 3 if a step, or else the run, is slower by more than "
+                                   "this, or a run failed")
                             .label("PERCENT");
     options
         .value("--threshold", threshold_percent_,

@@ -42,7 +42,8 @@ class Report : public Command {
       report::write_finding_fields(json, found);
       json.end_object();
     } else {
-      const std::string text = report::findings_text(found.findings, kFindingsShown, found.joint_gain);
+      const std::string text =
+          report::findings_text(found.findings, kFindingsShown, found.joint_gain);
       const char* nothing =
           found.notes.empty() ? "Nothing stands out.\n" : "No findings; mind the notes.\n";
       fmt::print("{}", text.empty() ? nothing : text.substr(1));

@@ -85,7 +85,8 @@ class WhatIf : public Command {
                          const analysis::Prediction& prediction) {
     const size_t width = report::terminal_width();
     for (const std::string& part : named.parts) {
-      fmt::print("{}", report::wrap((&part == named.parts.data() ? "If " : "and ") + part, 0, width));
+      fmt::print("{}",
+                 report::wrap((&part == named.parts.data() ? "If " : "and ") + part, 0, width));
     }
     fmt::print("{}", report::wrap(prediction.sentence(), 2, width));
     for (const std::string& note : named.notes) {
@@ -99,7 +100,8 @@ class WhatIf : public Command {
   bool json_ = false;
 };
 
-const Registration<WhatIf> kRegistration({"whatif", "Predict what a change that you name would gain"});
+const Registration<WhatIf> kRegistration({"whatif",
+                                          "Predict what a change that you name would gain"});
 
 }  // namespace
 }  // namespace waveprof::cli

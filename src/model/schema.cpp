@@ -245,7 +245,7 @@ constexpr Column kWaitColumns[] = {
     COLUMN(Wait, correlation), COLUMN(Wait, event_correlation),
     COLUMN(Wait, kind),        COLUMN(Wait, device),
     COLUMN(Wait, stream),      COLUMN(Wait, event_stream),
-    COLUMN(Wait, thread), COLUMN(Wait, reserved),
+    COLUMN(Wait, thread),      COLUMN(Wait, reserved),
 };
 
 constexpr TableSchema kSchemas[] = {

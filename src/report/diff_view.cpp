@@ -51,7 +51,8 @@ std::string diff_text(const Comparison& comparison, size_t rows, bool all) {
 
 std::string diff_markdown(const Comparison& comparison, size_t rows, bool all) {
   const std::string table = table_markdown(shown_table(comparison, all), rows);
-  std::string text = comment_text(comparison.describe_outcome()) + "\n\n" + conclusion(comparison) + (table.empty() ? "\n" : "\n\n") + table;
+  std::string text = comment_text(comparison.describe_outcome()) + "\n\n" + conclusion(comparison) +
+                     (table.empty() ? "\n" : "\n\n") + table;
   for (const std::string& note : comparison.notes)
     text += fmt::format("\nNote: {}\n", comment_text(note));
   return text;

@@ -21,7 +21,7 @@ std::string gain_text(const analysis::Finding& finding) {
 }  // namespace
 
 std::string findings_text(std::span<const analysis::Finding> findings, size_t count,
- const std::optional<analysis::JointGain>& joint) {
+                          const std::optional<analysis::JointGain>& joint) {
   if (findings.empty()) return "";
   const size_t width = terminal_width();
   std::string text = findings.size() > count

@@ -54,7 +54,8 @@ std::string path_text(const analysis::CriticalPath& path) {
   std::vector<std::string> words;
   for (const auto& [kind, ns] : kinds) {
     const double share = 1.0 * ns / whole_ns;
-    if (share >= kLeastNamedShare) words.push_back(fmt::format("{} {}", kind, format_percent(share)));
+    if (share >= kLeastNamedShare)
+      words.push_back(fmt::format("{} {}", kind, format_percent(share)));
   }
   return words.empty() ? "" : wrap("critical path: " + join(words, ", "), 2, terminal_width());
 }
@@ -94,7 +95,8 @@ std::string steps_text(const Summary& summary) {
   }
   std::string text = "\n" + headline(summary, *steps);
   if (summary.model.is_on_cpu) return text;
-  return text + split_text(steps->split, steps->mean_ns) + peak_text(*steps) + unprofiled_text(summary.model) + path_text(summary.model.critical_path);
+  return text + split_text(steps->split, steps->mean_ns) + peak_text(*steps) +
+         unprofiled_text(summary.model) + path_text(summary.model.critical_path);
 }
 
 }  // namespace waveprof::report

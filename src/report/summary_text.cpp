@@ -120,7 +120,8 @@ std::string summary_text(const Summary& summary, size_t rows) {
     std::erase_if(tables, [&](const auto& table) { return is_beside_the_point(table, summary); });
   }
   // A line below the step's time has the gist of it.
-  if (rows == 0) std::erase_if(tables, [](const auto& table) { return table.name == "critical_path"; });
+  if (rows == 0)
+    std::erase_if(tables, [](const auto& table) { return table.name == "critical_path"; });
   if (rows == 0) rows = rows_for_one_screen(tables);
   std::string text = overview(summary, rows, is_brief);
   for (const model::ResultTable& table : tables) {

@@ -115,7 +115,9 @@ def test_gap_is_divided_by_what_the_thread_did():
     microseconds = dict(synchronization=210, host_work=3780, allocation=300, copy=390, launch=22)
     assert result["idle"][0]["causes"] == {name: time * 1000 for name, time in microseconds.items()}
     assert result["findings"][0]["title"] == "The GPU waits while the host is in load batch"
-    assert rules(result) == ["host-work", "blocking-copies", "allocation"]
+    assert sorted(rules(result)) == ["allocation", "blocking-copies", "host-work"]
+    saved = {finding["rule"]: finding["cost_ns"] for finding in result["findings"]}
+    assert (saved["allocation"], saved["blocking-copies"]) == (300_000, 390_000)
 
 
 def test_a_range_is_not_blamed_for_a_gap_that_it_barely_touches():

@@ -68,7 +68,8 @@ def test_low_occupancy_is_raised_only_where_nothing_is_busy():
     top = findings(kernel(**registers))[0]
     assert top["rule"] == "low-occupancy" and top["title"].endswith("by vector registers")
     assert "holds 8 of its waves, of a possible 32" in top["evidence"]
-    assert top["cost_ns"] == 100_000 * (1 - 8 / 32) / 2
+    # From no gain to four times the speed, and likely twice.
+    assert (top["gain_low"], top["gain"], top["cost_ns"]) == (0, pytest.approx(0.5), 50_000)
     assert [found["rule"] for found in findings(kernel())] == ["latency-bound"]
     assert [found["rule"] for found in findings(kernel(**registers, **STREAM))] == ["memory-bound"]
 

@@ -42,6 +42,8 @@ NCU = ["ncu", "--clock-control", "none", "--csv", "--print-units", "base", "--me
 RECIPES = {
     "timeline": record("--", "./timeline"),
     "selected": record("--selected-regions", "--", "./regions"),
+    "waits": record("--", "./waits"),
+    "waits-graph": record("--", "./waits", "graph"),
     "killed": record("--", "./endings", "kill", status=137),
     "returned": record("--", "./endings", "return"),
     "train": record("--torch-trace", "--", *TRAIN),

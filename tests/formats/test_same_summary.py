@@ -14,7 +14,7 @@ CPU_SAMPLES = ["functions", "samples", "blocked_ns", "preempted_ns", "threads"]
 CPU_SAMPLES += ["by_process.cpu_ns", "by_process.samples", "by_process.threads"]
 CANNOT_HOLD = {
     "rocpd": [],
-    "json": CPU_SAMPLES,
+    "json": [*CPU_SAMPLES, "steps.unprofiled_ns", "critical_path"],
     "csv": [
         *CPU_SAMPLES,
         *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
@@ -24,6 +24,7 @@ CANNOT_HOLD = {
         *["operators", "operator_groups", "kernel_classes", "collectives"],
         *["modules", "module_groups", "lines", "slow_steps.difference"],
         *[f"steps.{key}" for key in ("flops", "bytes", "share_of_peak", "share_of_matrix_peak")],
+        *["steps.unprofiled_ns", "critical_path"],  # no waits, and nothing of the profiler's time
         *["copies.bytes", "gpus.index", "gpus.pid", "by_process.pid"],
     ],
 }

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from support import PROGRAMS, WAVEPROF, summary, wait_until
 
+# Python misses a signal that comes just before it sleeps, until it wakes.
+WAIT = "[time.sleep(0.05) for _ in range(2000)]"
 RECORD = f"{WAVEPROF} record -q --overwrite -d capture --"
 EITHER_WAY = pytest.mark.parametrize(
     "record", [RECORD, f"{PROGRAMS}/host-without-perf {RECORD}"], ids=["perf", "ptrace"]
@@ -78,7 +80,7 @@ def test_ctrl_c_ends_a_loop_and_the_capture_is_finished(shell, own_group):
 
 
 def test_a_loop_goes_on_if_the_program_handles_ctrl_c(shell):
-    program = python("signal.signal(2, lambda *_: os._exit(5)); print('ready'); time.sleep(100)")
+    program = python(f"signal.signal(2, lambda *_: os._exit(5)); print('ready'); {WAIT}")
     shell.type(f"for i in 1; do {RECORD} {program}; echo went on $?; done\n").expect("ready")
     shell.type("\x03").expect("went on 5")
 
@@ -95,7 +97,7 @@ def test_ctrl_z_stops_the_job_and_fg_continues_it(shell, record, own_group):
 
 
 def test_ctrl_z_does_not_stop_a_job_that_handles_it(shell):
-    program = python("signal.signal(20, lambda *_: os._exit(6)); print('ready'); time.sleep(100)")
+    program = python(f"signal.signal(20, lambda *_: os._exit(6)); print('ready'); {WAIT}")
     shell.type(f"{RECORD} {program}\n").expect("ready")
     assert "Stopped" not in shell.type("\x1a").expect("<6>")
 
@@ -123,7 +125,7 @@ def test_continuing_either_process_continues_both(continued):
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_any_signal_for_the_job_reaches_the_program(number, send):
     program = python(
-        f"signal.signal({number:d}, lambda *_: os._exit(4)); open('ready', 'w'); time.sleep(100)"
+        f"signal.signal({number:d}, lambda *_: os._exit(4)); open('ready', 'w'); {WAIT}"
     )
     with subprocess.Popen(f"{RECORD} {program}".split(), start_new_session=True) as launcher:
         wait_until(Path("ready").exists)

@@ -20,8 +20,8 @@ def findings(name):
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_the_problem_comes_first_and_its_twin_does_not_have_it(name):
     rule = RUNS[name]["rule"]
-    # This one is bound by its launches even without the problem, and they cost more.
-    place = 1 if name == "swin_gradient_norms" else 0
+    # These are bound by their launches even without the problem, and a graph would gain more.
+    place = 1 if name in ("swin_gradient_norms", "bert_optimizer") else 0
     assert rules(RECORDINGS / name).index(rule) == place
     assert rule not in rules(RECORDINGS / f"{name}-fixed")
 

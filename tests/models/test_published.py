@@ -93,7 +93,7 @@ def test_the_layers_of_one_pass_are_no_steps(shared_data, name):
     "path, rule, named",
     [
         ("torch/v100-resnet-loader/workers-0.json.gz", "data-loading", "has no workers"),
-        ("torch/v100-resnet-loader/workers-4.json.gz", "no-matrix-cores", "float32"),
+        ("torch/v100-resnet-loader/workers-4.json.gz", "launch-bound", "aten::convolution"),
         ("torch/mi300-resnet-training/trace.json.gz", "exposed-communication", "17.6 MB among 8"),
         ("rocprofv3/json_mi350x_training", "exposed-communication", "RCCL"),
         ("torch/h100-qwen/trace.json.gz", "unfused-elementwise", "Qwen2Attention"),

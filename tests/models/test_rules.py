@@ -136,7 +136,9 @@ def test_a_chain_of_elementwise_operators_is_named_with_its_module():
     finding = top(step)
     assert (finding["rule"], finding["subject"]) == ("unfused-elementwise", "RMSNorm_0")
     assert "pow, mul, add, mul" in finding["evidence"] and "rms_norm" in finding["advice"]
-    assert finding["step_cost_ns"] == pytest.approx(3 * ROWS * 4096 * 4 / (0.8 * 3352), rel=1e-3)
+    # This host takes as long for a launch as the GPU for its kernel, and keeps a tenth of that.
+    three_passes_ns = 3 * ROWS * 4096 * 4 / (0.8 * 3352)
+    assert finding["step_cost_ns"] == pytest.approx(0.9 * three_passes_ns, rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +171,8 @@ def test_data_loading(kind, advice):
 
     (finding,) = report(repeated(step))["findings"]
     assert finding["rule"] == "data-loading" and advice in finding["advice"]
-    assert finding["step_cost_ns"] == pytest.approx(7.5e6, abs=11_000)
+    saved = {"Single": 0.98, "Multi": 0.7}[kind]
+    assert finding["step_cost_ns"] == pytest.approx(saved * 7.5e6, abs=11_000)
 
 
 @pytest.mark.parametrize("is_hidden", [True, False])

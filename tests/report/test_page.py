@@ -104,7 +104,7 @@ def test_numbers_sort_by_value_and_not_by_their_text(page):
 def test_job_has_tables_of_ranks_and_processes(page):
     run(PROGRAMS / "simulate-capture", "job", 2, 100)
     page.open("job")
-    assert page.texts("#tables h3")[:2] == ["Ranks and hosts", "Processes"]
+    assert page.texts("#tables h3")[:3] == ["Critical path", "Ranks and hosts", "Processes"]
     assert "the straggler is rank 1" in page.texts("#tables .hint")[0]
 
 

@@ -21,6 +21,23 @@ def rocprofv3(*flags, does):
     return simulate(*flags, "-f", "csv", "-d", "out", does=does, name="rocprofv3")
 
 
+@pytest.mark.parametrize("exported_as", [None, "rocpd"])
+def test_waits_lead_to_the_work_of_their_stream_or_event(exported_as):
+    first = "stream 1 launch addition record-event launch multiply"
+    record(does=f"{first} stream 2 wait-event launch subtract sync-event stream 1 sync-stream")
+    if exported_as:
+        waveprof("convert", "capture", "-f", exported_as, "-d", "out")
+    query = """SELECT spans.name, waiter.name, awaited.name, is_inferred FROM waits
+        JOIN spans ON spans.id = span_id JOIN gpu_work awaited ON awaited.id = awaited_id
+        LEFT JOIN gpu_work waiter ON waiter.id = waiter_id ORDER BY spans.start"""
+    printed = waveprof("query", "out" if exported_as else "capture", "-q", query, "--format", "csv")
+    assert list(csv.reader(printed.stdout.splitlines()))[1:] == [
+        ["hipStreamWaitEvent", SUBTRACT, ADDITION, "0"],
+        ["hipEventSynchronize", "", ADDITION, "0"],
+        ["hipStreamSynchronize", "", "multiply_kernel(float*)", "0"],
+    ]
+
+
 def test_every_kind_of_work_is_recorded():
     record(does="3x launch addition launch subtract upload 4096 download 800 allocate 64 rccl hsa")
     assert calls("kernels") == {ADDITION: 3, SUBTRACT: 1, "ring_reduce": 1}

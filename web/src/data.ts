@@ -6,6 +6,13 @@ export interface Finding {
   evidence: string;
   advice: string;
   cost_ns: number;
+  gain: number | null;
+  prediction: string;
+}
+
+export interface Together {
+  findings: number[];
+  prediction: string;
 }
 
 // `texts` are shown. Numbers also have `values`, to sort by; null is unknown.
@@ -123,6 +130,7 @@ export interface Report {
   inputs: string[];
   notes: string[];
   findings: Finding[];
+  together: Together | null;
   idle: Idle[];
   summary?: Summary;
   most_rows?: number; // when tables were cut

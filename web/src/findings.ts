@@ -1,13 +1,17 @@
-import type { Finding, Idle } from "./data";
+import type { Finding, Idle, Together } from "./data";
 import { element, hint } from "./dom";
 import { duration, percent } from "./format";
 
 function card(finding: Finding): HTMLElement {
-  const stake = finding.cost_ns > 0 && `${duration(finding.cost_ns)} at stake`;
+  const stake =
+    finding.gain === null
+      ? finding.cost_ns > 0 && `${duration(finding.cost_ns)} at stake`
+      : `saves ${percent(finding.gain)}`;
   return element(
     "li",
     { class: "finding" },
     element("h3", {}, finding.title, stake && element("span", { class: "stake" }, stake)),
+    element("p", {}, element("strong", {}, "Gain: "), finding.prediction),
     element("p", {}, finding.evidence),
     element("p", {}, element("strong", {}, "Next: "), finding.advice),
   );
@@ -36,8 +40,11 @@ function idleBar(idle: Idle): HTMLElement {
   );
 }
 
-export function findingsView(findings: Finding[], idle: Idle[]): Node[] {
+export function findingsView(findings: Finding[], together: Together | null, idle: Idle[]): Node[] {
   const mostIdle = [...idle].sort((a, b) => b.idle_ns - a.idle_ns).slice(0, 8);
   const list = findings.length > 0 && element("ol", { class: "findings" }, ...findings.map(card));
-  return [list || hint("No findings."), ...mostIdle.map(idleBar)];
+  const joint = together
+    ? [hint(`Findings ${together.findings.join(", ")} together: ${together.prediction}`)]
+    : [];
+  return [list || hint("No findings."), ...joint, ...mostIdle.map(idleBar)];
 }

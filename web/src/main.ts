@@ -36,7 +36,7 @@ function sectionsOf(report: Report): [string, Node[]][] {
   const { diff, summary, timeline, flame_graph, listings } = report;
   const notes = caveats(report).map((note) => element("p", { class: "note" }, note));
   const sections: [string, Node[]][] = [
-    ["What to fix", findingsView(report.findings, report.idle)],
+    ["What to fix", findingsView(report.findings, report.together, report.idle)],
     ["Changes", diff ? [tableView(diff)] : []],
     ["Timeline", timeline ? timelineView(timeline) : []],
     ["Flame graph", flame_graph ? flameGraphView(flame_graph) : []],

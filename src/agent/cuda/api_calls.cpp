@@ -31,7 +31,7 @@ enum class Role : uint8_t {
   kOther,
   kTrivial,  // a query that frameworks make several times for each launch
   kWork,     // it makes a kernel, a copy or an allocation
-  kWait,  // for work, or it records an event to wait for
+  kWait,     // for work, or it records an event to wait for
   kCapture,
   kInstantiate,
   kResume,

@@ -99,7 +99,8 @@ void record_wait(WaitCall kind, const CUpti_CallbackData& call) {
 void record_graph_edges(const CUpti_CallbackData& instantiation) {
   const OwnCalls own_calls;
   try {
-    const Edges edges = edges_of(params_of<cuGraphInstantiateWithFlags_params>(instantiation).hGraph);
+    const Edges edges =
+        edges_of(params_of<cuGraphInstantiateWithFlags_params>(instantiation).hGraph);
     for (size_t i = 0; i < edges.from.size(); ++i) {
       agent::emit_wait({.correlation = original_node(node_id(edges.to[i])),
                         .event_correlation = original_node(node_id(edges.from[i])),

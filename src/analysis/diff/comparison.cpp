@@ -110,13 +110,25 @@ bool have_like_steps(const std::vector<RunMeasures>& base, const std::vector<Run
   return are_alike;
 }
 
-Tracks::iterator find_outcome(Tracks& tracks, size_t runs) {
-  for (const std::string_view name : {kStepEntry, kDurationEntry, kGpuTimeEntry}) {
+// The first total that all runs have. Where the noise of start-up would hide a change of the size
+// that is asked about, the time from the GPU's first work to its last decides instead.
+std::optional<Difference> take_outcome(Tracks& tracks, const Comparison& comparison) {
+  std::optional<Difference> outcome;
+  for (const auto name : {kStepEntry, kDurationEntry, kWithoutStartUpEntry, kGpuTimeEntry}) {
     const auto found = tracks.find({EntryKind::kTotal, std::string(name)});
-    if (found == tracks.end()) continue;
-    if (found->second.runs_with_it[0] + found->second.runs_with_it[1] == runs) return found;
+    if (found == tracks.end() || (outcome && name == kGpuTimeEntry)) continue;
+    Track track = found->second;
+    if (track.runs_with_it[0] < comparison.base_runs ||
+        track.runs_with_it[1] < comparison.new_runs) {
+      continue;
+    }
+    track.sample.is_cost = true;
+    outcome = difference_of(found->first, track, comparison, kRiskOfFalseAlarm);
+    const bool is_open = !outcome->matters() && outcome->noise > comparison.limits.threshold;
+    if (name != kDurationEntry || !is_open) break;
   }
-  return tracks.end();
+  if (outcome) tracks.erase({outcome->kind, outcome->name});
+  return outcome;
 }
 
 }  // namespace
@@ -139,13 +151,8 @@ Comparison compare(const std::vector<RunMeasures>& base, const std::vector<RunMe
   Tracks tracks;
   add_side(base, 0, by_step, tracks);
   add_side(changed, 1, by_step, tracks);
-  if (const auto outcome = find_outcome(tracks, base.size() + changed.size());
-      outcome != tracks.end()) {
-    outcome->second.sample.is_cost = true;
-    comparison.outcome = comparison.entries.emplace_back(
-        difference_of(outcome->first, outcome->second, comparison, kRiskOfFalseAlarm));
-    tracks.erase(outcome);
-  }
+  comparison.outcome = take_outcome(tracks, comparison);
+  if (comparison.outcome) comparison.entries.push_back(*comparison.outcome);
   // The risk is divided among the entries that could be called slower.
   const size_t suspects = std::ranges::count_if(tracks, [&](const auto& each) {
     return each.second.sample.is_cost && each.second.most_share() >= limits.least_share;
@@ -158,7 +165,8 @@ Comparison compare(const std::vector<RunMeasures>& base, const std::vector<RunMe
       continue;
     }
     // Work before or after the steps is no part of their change.
-    if (by_step && !track.is_by_step && key.first != EntryKind::kRange) track.sample.is_cost = false;
+    if (by_step && !track.is_by_step && key.first != EntryKind::kRange)
+      track.sample.is_cost = false;
     comparison.entries.push_back(difference_of(key, track, comparison, risk));
   }
   std::stable_sort(

@@ -47,17 +47,23 @@ std::string Comparison::describe_outcome() const {
   std::string text;
   for (const std::string& failure : failures) text += fmt::format("A run failed: {}. ", failure);
   if (!outcome) return text + "The runs have no time in common to compare.";
-  const std::string_view subject = outcome->name == kStepEntry       ? "A step"
-                                   : outcome->name == kDurationEntry ? "The run"
-                                                                     : "The GPU's work";
+  const std::map<std::string_view, std::string_view> subjects{
+      {kStepEntry, "A step"},
+      {kDurationEntry, "The run"},
+      {kWithoutStartUpEntry, "Without its start-up, the run"},
+      {kGpuTimeEntry, "The GPU's work"}};
+  const std::string_view subject = subjects.at(outcome->name);
   const bool is_slower = outcome->changed > outcome->base;
-  const double factor = is_slower ? outcome->changed / outcome->base : outcome->base / outcome->changed;
+  const double factor =
+      is_slower ? outcome->changed / outcome->base : outcome->base / outcome->changed;
   const std::string verdict =
-      outcome->matters()                    ? fmt::format("is {:.2f}x {}", factor, is_slower ? "slower" : "faster")
-      : outcome->verdict == Verdict::kNoise ? "differs by no more than the noise, " + noise_text(*outcome)
-                                            : "takes about as long";
-  return text + fmt::format("{} {}: {} to {} ({}).", subject, verdict, format_duration(outcome->base),
-                            format_duration(outcome->changed), change_text(*outcome));
+      outcome->matters() ? fmt::format("is {:.2f}x {}", factor, is_slower ? "slower" : "faster")
+      : outcome->verdict == Verdict::kNoise
+          ? "differs by no more than the noise, " + noise_text(*outcome)
+          : "takes about as long";
+  return text + fmt::format("{} {}: {} to {} ({}).", subject, verdict,
+                            format_duration(outcome->base), format_duration(outcome->changed),
+                            change_text(*outcome));
 }
 
 model::ResultTable Comparison::table() const {
@@ -75,7 +81,8 @@ model::ResultTable Comparison::table() const {
        {"new", "New", kPlain, &Row::changed, 0, amount_text(&Row::compared_new)},
        {"base_step_ns", "", kPlain, &Row::base_step_ns},
        {"new_step_ns", "", kPlain, &Row::changed_step_ns},
-       {"", has_steps ? "In" : "", kWord, [](const Row& row) { return row.base_step_ns ? "a step" : "the run"; }},
+       {"", has_steps ? "In" : "", kWord,
+        [](const Row& row) { return row.base_step_ns ? "a step" : "the run"; }},
        {"unit", "", kWord, &Row::unit},
        {"kind", "Kind", kWord, [](const Row& row) { return name_of(row.kind); },
         model::kNotOnPage}});

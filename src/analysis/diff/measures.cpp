@@ -33,7 +33,8 @@ class Measurer {
     for (const WorkRow& row : summary_.model.modules) {
       add_work(EntryKind::kModule, without_layer_numbers(row.name), row);
     }
-    for (const WorkRow& row : summary_.model.operators) add_work(EntryKind::kOperator, row.name, row);
+    for (const WorkRow& row : summary_.model.operators)
+      add_work(EntryKind::kOperator, row.name, row);
     add(EntryKind::kKernel, summary_.kernels, gpu_ns_, true);
     add(EntryKind::kCopy, summary_.copies, gpu_ns_, true);
     add(EntryKind::kRange, summary_.ranges, duration, true);
@@ -50,16 +51,19 @@ class Measurer {
     return run_.entries[{EntryKind::kTotal, std::string(name)}];
   }
 
-  void add_totals() {
+  void add_durations() {
     const auto duration = static_cast<double>(summary_.duration_ns);
-    if (duration > 0) {
-      uint64_t active_ns = summary_.gpus.empty() ? summary_.duration_ns : 0;
-      for (const GpuUse& gpu : summary_.gpus) active_ns = std::max(active_ns, gpu.window_ns);
-      const double start_up_ns = std::max(duration - static_cast<double>(active_ns), 0.0);
-      // Only a whole process has a start-up, and only that has a command.
-      const double error = summary_.command.empty() ? 0 : kStartUpDeviation * start_up_ns;
-      total(kDurationEntry) = {.value = duration, .share = 1, .error = error, .is_cost = false};
-    }
+    Measure& whole = total(kDurationEntry) = {.value = duration, .share = 1, .is_cost = false};
+    // Only the record of a whole process has its start-up, and only that has its command.
+    if (summary_.gpus.empty() || summary_.command.empty()) return;
+    const auto active_ns =
+        static_cast<double>(std::ranges::max(summary_.gpus, {}, &GpuUse::window_ns).window_ns);
+    whole.error = kStartUpDeviation * std::max(duration - active_ns, 0.0);
+    total(kWithoutStartUpEntry) = {.value = active_ns, .share = 1, .is_cost = false};
+  }
+
+  void add_totals() {
+    if (summary_.duration_ns > 0) add_durations();
     if (gpu_ns_ > 0) total(kGpuTimeEntry) = {.value = gpu_ns_, .share = 1};
     if (summary_.sampled_ns == 0) return;
     // A host that feeds a GPU spins while it waits, so there its CPU time says little.

@@ -28,6 +28,7 @@ using EntryKey = std::pair<EntryKind, std::string>;
 // The totals that can be a comparison's outcome.
 inline constexpr std::string_view kStepEntry = "step";
 inline constexpr std::string_view kDurationEntry = "duration";
+inline constexpr std::string_view kWithoutStartUpEntry = "duration without start-up";
 inline constexpr std::string_view kGpuTimeEntry = "GPU time";
 
 struct Measure {

@@ -18,9 +18,9 @@ void add_metrics(const metrics::KernelVerdict& kernel, RunMeasures& measures) {
     if (!std::isfinite(figure.value)) return;
     const std::string name = fmt::format("{} of {}", label, kernel.name);
     measures.entries[{EntryKind::kMetric, name}] = {.value = figure.value,
-                                            .share = kernel.share_of_time,
-                                            .unit = figure.unit,
-                                            .is_cost = false};
+                                                    .share = kernel.share_of_time,
+                                                    .unit = figure.unit,
+                                                    .is_cost = false};
   };
   std::vector<metrics::Figure> figures = kernel.compute_bars;
   figures.insert(figures.end(), kernel.memory_bars.begin(), kernel.memory_bars.end());
@@ -46,7 +46,8 @@ std::vector<RunMeasures> list_measures(const std::vector<MeasuredRun>& runs) {
 
 std::string failure_of(const Summary& summary) {
   if (summary.killed_by != 0) {
-    return fmt::format("was ended by signal {} ({})", summary.killed_by, strsignal(summary.killed_by));
+    return fmt::format("was ended by signal {} ({})", summary.killed_by,
+                       strsignal(summary.killed_by));
   }
   if (summary.exit_status > 0) return fmt::format("exited with status {}", summary.exit_status);
   return summary.complete || summary.exit_status == 0 ? "" : "was cut short";

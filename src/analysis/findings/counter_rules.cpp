@@ -37,8 +37,8 @@ class KernelRules {
       double_precision();
       occupancy();
       if (kernel_.scratch_bytes >= kFewestSpilledBytes) {
-        raise(saving_without_spills(kernel_),
-              spill_finding(kernel_.name, kernel_.scratch_bytes, format_duration(kernel_.total_ns)));
+        raise(saving_without_spills(kernel_), spill_finding(kernel_.name, kernel_.scratch_bytes,
+                                                            format_duration(kernel_.total_ns)));
       }
     }
     bound();
@@ -49,8 +49,8 @@ class KernelRules {
     finding.subject = kernel_.name;
     if (is_library_) finding.advice = advice_to_caller();
     finding.share_of_kernel = share_of_kernel;
-    finding.set_saving(share_of_kernel * kernel_.total_ns,
-                       kernel_.total_ns / kernel_.share_of_time, Gain::Of::kKernelTime);
+    finding.set_saving(share_of_kernel * kernel_.total_ns, kernel_.total_ns / kernel_.share_of_time,
+                       Gain::Of::kKernelTime);
     if (share_of_kernel.likely >= kNoteworthyShare) {
       least_named_saving_ = std::min(least_named_saving_, share_of_kernel.likely);
     }
@@ -149,7 +149,8 @@ class KernelRules {
   void bank_conflicts() {
     const double conflicts = kernel_.conflicts_per_access;
     const double use = load_of(kernel_, "lds");
-    if (!(conflicts >= kLeastConflicts && use * conflicts / (1 + conflicts) >= kNoteworthyShare)) return;
+    if (!(conflicts >= kLeastConflicts && use * conflicts / (1 + conflicts) >= kNoteworthyShare))
+      return;
     raise(saving_without_conflicts(kernel_),
           {"bank-conflicts", fmt::format("{} has bank conflicts in shared memory", name_),
            fmt::format("Conflicts cost {:.1f} cycles for each useful one, and shared memory (LDS) "
@@ -161,7 +162,8 @@ class KernelRules {
 
   void coalescing() {
     if (!kernel_.is_poorly_coalesced()) return;
-    const double use = std::fmax(load_of(kernel_, "l1"), std::fmax(load_of(kernel_, "l2"), load_of(kernel_, "dram")));
+    const double use = std::fmax(load_of(kernel_, "l1"),
+                                 std::fmax(load_of(kernel_, "l2"), load_of(kernel_, "dram")));
     if (std::isnan(use)) return;
     // Scattered accesses cost a latency-bound kernel waiting, not bandwidth.
     const double load =
@@ -179,11 +181,12 @@ class KernelRules {
   void double_precision() {
     const double use = load_of(kernel_, "fp64");
     if (!(use >= kLeastDoubleLoad)) return;
-    raise(saving_in_single_precision(kernel_),
-          {"double-precision", fmt::format("{} computes in double precision", name_),
-           fmt::format("The FP64 pipeline is at {} of peak. {}", format_percent(use), takes()),
-           "If float is precise enough, use it throughout: one literal without an f, as in 0.5 * x, "
-           "makes the whole expression a double's."});
+    raise(
+        saving_in_single_precision(kernel_),
+        {"double-precision", fmt::format("{} computes in double precision", name_),
+         fmt::format("The FP64 pipeline is at {} of peak. {}", format_percent(use), takes()),
+         "If float is precise enough, use it throughout: one literal without an f, as in 0.5 * x, "
+         "makes the whole expression a double's."});
   }
 
   // A kernel that keeps a unit busy has all the waves that it needs.

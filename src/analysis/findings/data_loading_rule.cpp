@@ -114,7 +114,8 @@ bool find_data_loading(const SteadyState& steady, const Activity& activity, cons
   for (const Interval& wait : loading.waits.begin()->second) {
     if (wait.length() > finding.instance.length()) finding.instance = wait;
   }
-  finding.change = Change{.host_work = {std::move(moved)}};
+  finding.change =
+      Change{.host_work = {std::move(moved)}, .speeds_up_workers = loading.has_workers};
   steady.add(cost, std::move(finding));
   return true;
 }

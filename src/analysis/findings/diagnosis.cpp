@@ -19,9 +19,18 @@ std::vector<const WorkLane*> gpu_lanes(const WorkLog& log) {
   return lanes;
 }
 
-class Replay : public model::Source {
+// Inputs may be of different runs, so this is the longest process's time.
+uint64_t run_ns(const Summary& summary) {
+  uint64_t longest_ns = 0;
+  for (const ProcessUse& process : summary.processes) {
+    longest_ns = std::max(longest_ns, process.duration_ns().value_or(0));
+  }
+  return std::min(longest_ns, summary.duration_ns - summary.paused_ns);
+}
+
+class StoredTrace : public model::Source {
  public:
-  explicit Replay(const model::Trace& trace) : trace_(trace) {}
+  explicit StoredTrace(const model::Trace& trace) : trace_(trace) {}
   void read(model::Catalog& /*catalog*/, model::Sink& sink) override { trace_.replay(sink); }
 
  private:
@@ -81,18 +90,19 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
     diagnosis.verdict = describe_nearness_to_roofs(steady);
   }
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
-  const uint64_t run_ns = diagnosis.summary.duration_ns - diagnosis.summary.paused_ns;
-  const auto predictor = std::make_shared<Predictor>(log, steady.lanes, run_ns);
+  rank_by_cost(diagnosis.findings);  // so that the time at stake decides between equal gains
+  const auto predictor = std::make_shared<Predictor>(log, steady.lanes, run_ns(diagnosis.summary));
   if (is_disturbed) predictor->refuse("collecting counters or PC samples changed the timeline");
-  for (Finding& finding : diagnosis.findings) predict_gain(*predictor, finding);
+  const size_t gpus = std::max<size_t>(steady.lanes.size(), 1);
+  predict_gains(*predictor, diagnosis.findings, 1.0 * steady.window_ns / gpus);
   diagnosis.predictor = predictor;
   rank_by_cost(diagnosis.findings);
   return diagnosis;
 }
 
 Diagnosis diagnose(model::Trace& trace) {
-  Replay replay(trace);
-  return diagnose(replay, trace.catalog);
+  StoredTrace stored(trace);
+  return diagnose(stored, trace.catalog);
 }
 
 }  // namespace waveprof::analysis

@@ -41,7 +41,8 @@ void Finding::set(Prediction predicted) {
 }
 
 void Finding::set_saving(Estimate saved_ns, double whole_ns, Gain::Of of) {
-  const Estimate share = saved_ns.map([&](double ns) { return std::clamp(ns / whole_ns, 0.0, 1.0); });
+  const Estimate share =
+      saved_ns.map([&](double ns) { return std::clamp(ns / whole_ns, 0.0, 1.0); });
   set({Gain{share.likely, share.poor, share.good, of, whole_ns}});
 }
 

@@ -20,8 +20,8 @@ struct Finding {
   // The time that the advice saves or, without a gain, that is at stake. Findings can overlap, so
   // costs need not add up.
   uint64_t cost_ns = 0;
-  std::string subject;   // the full name of the kernel, operator or module that it is about
-  Interval instance;     // a typical one; empty if there is no timeline
+  std::string subject;  // the full name of the kernel, operator or module that it is about
+  Interval instance;    // a typical one; empty if there is no timeline
   std::optional<uint64_t> step_cost_ns;
 
   // What the advice does: to a trace, or to the time of the kernel that is the subject.

@@ -29,11 +29,11 @@ model::ResultTable findings_table(std::span<const Finding> findings) {
                                      {"cost_ns", "", kNanoseconds, &Finding::cost_ns},
                                      {"step_cost_ns", "", kNanoseconds, &Finding::step_cost_ns},
                                      {"gain", "", kShare, gain(&Gain::likely)},
-{"gain_low", "", kShare, gain(&Gain::low)},
-{"gain_high", "", kShare, gain(&Gain::high)},
-{"gain_of", "", kWord, whole},
-{"prediction", "", kName, sentence},
-{"start_ns", "", kNanoseconds, edge(&Interval::start)},
+                                     {"gain_low", "", kShare, gain(&Gain::low)},
+                                     {"gain_high", "", kShare, gain(&Gain::high)},
+                                     {"gain_of", "", kWord, whole},
+                                     {"prediction", "", kName, sentence},
+                                     {"start_ns", "", kNanoseconds, edge(&Interval::start)},
                                      {"end_ns", "", kNanoseconds, edge(&Interval::end)}});
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/findings/gains.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/kernel_name.h"
@@ -71,6 +72,29 @@ void predict_gain(const Predictor& predictor, Finding& finding) {
     for (double* share : {&gain->likely, &gain->low, &gain->high}) *share = std::max(*share, 0.0);
   }
   finding.set(std::move(prediction));
+}
+
+void predict_gains(Predictor& predictor, std::vector<Finding>& findings, double steady_ns) {
+  const auto loading = std::ranges::find(findings, "data-loading", &Finding::rule);
+  if (loading != findings.end() && loading->change && loading->change->speeds_up_workers) {
+    predictor.note_busy_workers();
+  }
+  for (Finding& finding : findings) {
+    const double share_at_stake = static_cast<double>(finding.cost_ns) / steady_ns;
+    predict_gain(predictor, finding);
+    // A host that launches faster also loads while the GPU works. That time is the loader's
+    // finding's, whose fix is the surer one, so here it only widens the range.
+    const bool is_of_launches = finding.rule == "launch-bound" || finding.rule == "tiny-kernels";
+    std::optional<Gain> gain = finding.prediction.gain;
+    if (!is_of_launches || loading == findings.end() || !gain || gain->of != Gain::Of::kStep ||
+        gain->likely <= share_at_stake) {
+      continue;
+    }
+    gain->likely = share_at_stake;
+    gain->low = std::min(gain->low, gain->likely);
+    gain->next_limit = "the DataLoader";
+    finding.set({gain});
+  }
 }
 
 std::string JointGain::name() const {

@@ -10,6 +10,9 @@ namespace waveprof::analysis {
 // cannot be replayed, keeps the gain that it has.
 void predict_gain(const Predictor& predictor, Finding& finding);
 
+// The same for all the findings of one trace, which also tell the predictor of a loader's workers.
+void predict_gains(Predictor& predictor, std::vector<Finding>& findings, double steady_ns);
+
 // What the first few findings gain together.
 struct JointGain {
   std::vector<size_t> places;  // among the findings, from 1

@@ -107,9 +107,9 @@ void find_hot_function(const Activity& activity, const Summary& summary,
                             format_percent(1.0 * function.lines[0].samples / function.self_samples),
                             file_name(function.lines[0].name));
   }
-  findings.push_back(
-      {"cpu-hotspot", fmt::format("{} takes most of the CPU time", brief_name(function.name)),
-       evidence, advice + " The gain shown is that of making it twice as fast."});
+  findings.push_back({"cpu-hotspot",
+                      fmt::format("{} takes most of the CPU time", brief_name(function.name)),
+                      evidence, advice + " The gain shown is that of making it twice as fast."});
   const double ns = share * summary.sampled_ns / busy_threads(activity);
   findings.back().set_saving({0, ns / 2, ns}, summary.duration_ns, Gain::Of::kRun);
 }

@@ -45,7 +45,12 @@ void drop_tiny_copies(const SteadyState& steady, Estimate left, Change& change) 
 }  // namespace
 
 Change with_graphs(const SteadyState& steady) {
-  return replayed_as_graphs(steady.labels);
+  Change change = replayed_as_graphs(steady.labels);
+  // torch.compile leaves the optimizer out, though a graph that is captured by hand need not.
+  for (auto& [label, left] : change.of_label) {
+    if (steady.labels[label].is_in_optimizer) left.host = left.gaps = {1, 1, left.host.good};
+  }
+  return change;
 }
 
 Change with_fused_graph_nodes(const SteadyState& steady) {
@@ -75,8 +80,14 @@ Change with_pinned_copies(const SteadyState& steady) {
     const auto left_at = [&, &copies = copies](double each) {
       return std::min(copies.bytes / each / copies.ns, 1.0);
     };
-    change.of_label[label] = {.gpu = left_of(steady, label, copies.ns, rate.map(left_at)),
-                              .is_awaited = false};
+    change.of_label[label] = {.gpu = left_of(steady, label, copies.ns, rate.map(left_at))};
+  }
+  // The small inputs get non_blocking=True along with the large. The host still needs its results.
+  for (const LabelTotal& total : steady.totals) {
+    const std::string_view direction = steady.labels.catalog()[steady.labels[total.label].kernel];
+    if (direction == name_of(model::CopyKind::kHostToDevice)) {
+      change.of_label[total.label].is_awaited = false;
+    }
   }
   return change;
 }
@@ -85,6 +96,7 @@ Change with_copies_ahead(const SteadyState& steady) {
   const auto crosses_the_bus = [](const Label& label) { return label.engine == Engine::kHostCopy; };
   Change change = overlapped(steady.labels, crosses_the_bus, {0, 1, 1});
   for (auto& [label, left] : change.of_label) left.is_awaited = false;
+  change.of(CallKind::kCopy).time = {0.5, 0, 0};
   return change;
 }
 

@@ -180,7 +180,8 @@ class IdleRules {
     if (!finding.subject.empty()) finding.evidence += " Most are" + copies.places.in_words() + ".";
     finding.instance =
         steady_.instance_of([](const Label& label) { return label.engine == Engine::kHostCopy; });
-    if (raise(copies.tally.nanoseconds + waiting, IdleCause::kCopy, std::move(finding), make_change)) {
+    if (raise(copies.tally.nanoseconds + waiting, IdleCause::kCopy, std::move(finding),
+              make_change)) {
       unexplained(IdleCause::kCopy) -= waiting;
     }
   }
@@ -218,7 +219,8 @@ class IdleRules {
           {"graph-gaps", "The gaps inside graphs add up",
            idle(in_graphs) + " between kernels that graphs launch.",
            "A graph cannot close these. Fuse the smallest kernels, or put independent ones on "
-           "parallel branches."}, with_fused_graph_nodes);
+           "parallel branches."},
+          with_fused_graph_nodes);
     // One graph closes the gaps before kernels of any size, so they make one finding.
     uint64_t cost = 0;
     for (size_t index = 0; index < kWorkKinds; ++index) {
@@ -234,18 +236,23 @@ class IdleRules {
            idle(cost) + " in short gaps between one piece of work and the next." +
                slowest_to_launch(),
            "Give each launch more work (a larger batch, fused kernels), or replay the sequence as "
-           "a graph. In PyTorch, that is torch.compile(mode=\"reduce-overhead\")."}, with_graphs);
+           "a graph. In PyTorch, that is torch.compile(mode=\"reduce-overhead\")."},
+          with_graphs);
   }
 
   void synchronization() {
     constexpr IdleCause kCause = IdleCause::kSynchronization;
     const uint64_t cost = unexplained(kCause);
     if (gaps_.queued_ns > cost / 2) {
-      raise(cost, kCause,
-            {.rule = "synchronization", .title = "Launched work waits before it starts",
-             .evidence = idle(cost) + ", mostly while its next kernel had been launched already.",
-             .advice = "Look for stream or event waits on another GPU or on the host, and for other "
-             "processes on this GPU.", .prediction = {.why_none = "the input does not show what the work waits for"}}, [](const SteadyState&) { return std::nullopt; });
+      raise(
+          cost, kCause,
+          {.rule = "synchronization",
+           .title = "Launched work waits before it starts",
+           .evidence = idle(cost) + ", mostly while its next kernel had been launched already.",
+           .advice = "Look for stream or event waits on another GPU or on the host, and for other "
+                     "processes on this GPU.",
+           .prediction = {.why_none = "the input does not show what the work waits for"}},
+          [](const SteadyState&) { return std::nullopt; });
       return;
     }
     raise(cost, kCause,
@@ -255,7 +262,8 @@ class IdleRules {
                "Take the wait out of the loop, so that the host runs ahead. In PyTorch, "
                ".item(), .cpu(), print and `if tensor` all wait: add values up on the GPU "
                "and read them rarely."},
-              places_of(gaps_.after_reading)), without_waits);
+              places_of(gaps_.after_reading)),
+          without_waits);
   }
 
   void copies() {
@@ -263,7 +271,8 @@ class IdleRules {
           blame_calls(IdleCause::kCopy,
                       {"blocking-copies", "The GPU waits while the host is in copies", "",
                        "Copy asynchronously from pinned memory on a second stream, one step ahead "
-                       "of the kernels that need the data."}), with_copies_ahead);
+                       "of the kernels that need the data."}),
+          with_copies_ahead);
   }
 
   void allocations() {
@@ -271,7 +280,8 @@ class IdleRules {
           blame_calls(IdleCause::kAllocation,
                       {"allocation", "The GPU waits while memory is allocated and freed", "",
                        "Allocate once and reuse the buffers, or use a pool (cudaMallocAsync, "
-                       "hipMallocAsync). In PyTorch, do not call empty_cache() in the loop."}), without_allocations);
+                       "hipMallocAsync). In PyTorch, do not call empty_cache() in the loop."}),
+          without_allocations);
   }
 
   ThreadIntervals times_of_host_work() const {

@@ -125,11 +125,13 @@ std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch) {
 
 std::optional<Finding> find_stalled_instruction(const metrics::KernelHotspots& kernel,
                                                 double most_saved) {
-  if (kernel.samples.total < kFewestSamples || traits_of_kernel(kernel.name).is_library) return std::nullopt;
+  if (kernel.samples.total < kFewestSamples || traits_of_kernel(kernel.name).is_library)
+    return std::nullopt;
   const auto worst = std::max_element(
       kernel.instructions.begin(), kernel.instructions.end(),
       [](const auto& a, const auto& b) { return a.samples.stalled < b.samples.stalled; });
-  if (worst == kernel.instructions.end() || worst->samples.stall_reasons.empty()) return std::nullopt;
+  if (worst == kernel.instructions.end() || worst->samples.stall_reasons.empty())
+    return std::nullopt;
   // An unrolled loop spreads its stalls over many like instructions.
   const bool is_spread = worst->samples.stalled < kNoteworthyShare * kernel.samples.total;
   const metrics::SampleCounts samples = is_spread ? samples_like(*worst, kernel) : worst->samples;
@@ -139,14 +141,15 @@ std::optional<Finding> find_stalled_instruction(const metrics::KernelHotspots& k
   // AMD's CSV files have no addresses.
   std::string place = worst->source.empty() ? "" : " at " + file_name(worst->source);
   if (worst->offset != 0) place = " at " + place_of(worst->offset, worst->source);
-  Finding finding{"stalled-instruction",
-       fmt::format("Waves of {} stall on {}{}", brief_name(kernel.name), mnemonic_of(worst->text),
-                   place),
-       fmt::format("{} of its {} samples are stalled on `{}`{}, most often for this reason: {}.",
-                   format_percent(share), format_count(kernel.samples.total), worst->text,
-                   is_spread ? " and its like" : "", replace_all(to_lower(reason), "_", " ")),
-       "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
-       "pipeline is full, use fewer instructions of this kind."};
+  Finding finding{
+      "stalled-instruction",
+      fmt::format("Waves of {} stall on {}{}", brief_name(kernel.name), mnemonic_of(worst->text),
+                  place),
+      fmt::format("{} of its {} samples are stalled on `{}`{}, most often for this reason: {}.",
+                  format_percent(share), format_count(kernel.samples.total), worst->text,
+                  is_spread ? " and its like" : "", replace_all(to_lower(reason), "_", " ")),
+      "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
+      "pipeline is full, use fewer instructions of this kind."};
   finding.subject = kernel.name;
   // The samples do not say how much of the stall can be avoided.
   const double most = std::min(share, most_saved);

@@ -57,7 +57,8 @@ Estimate saving_of(Estimate left) {
   const auto widened = [](double share, double error) {
     return 1 - std::min(share * (1 + (error - 1) * std::min(2 * (1 - share) + 0.1, 1.0)), 1.0);
   };
-  return {widened(left.poor, kModelError.poor), 1 - left.likely, widened(left.good, kModelError.good)};
+  return {widened(left.poor, kModelError.poor), 1 - left.likely,
+          widened(left.good, kModelError.good)};
 }
 
 // Where the counters only bound the new time, it is taken to be as many times the least as the most
@@ -111,14 +112,16 @@ Estimate saving_in_single_precision(const KernelVerdict& kernel) {
     after.arithmetic = arithmetic;
     return left_with(kernel, after, after.time() / loads_of(kernel).time() < 0.9 ? share : 1);
   };
-  const double others =
-      busiest_pipeline(kernel, [](const std::string& metric) { return !metric.starts_with("fp64"); });
+  const double others = busiest_pipeline(
+      kernel, [](const std::string& metric) { return !metric.starts_with("fp64"); });
   // The instructions around the arithmetic may be of conversions and of a library's routines, which
-  // are much shorter for floats. An FP64 instruction takes its pipeline for two issue slots or more.
+  // are much shorter for floats. An FP64 instruction takes its pipeline for two issue slots or
+  // more.
   const double issued = or_zero(load_of(kernel, "cu.issue"));
   const double own = std::min(load_of(kernel, "fp64") / 2, issued);
   const double likely = own + (issued - own) / 2;
-  return saving_of({left_if(others), left_if(likely), left_if(own * (issued > 1.5 * own ? 0.5 : 1))});
+  return saving_of(
+      {left_if(others), left_if(likely), left_if(own * (issued > 1.5 * own ? 0.5 : 1))});
 }
 
 Estimate saving_with_full_grid(const KernelVerdict& kernel, double compute_units) {

@@ -135,7 +135,8 @@ void find_launch_shape_problems(const SteadyState& steady, const Activity& activ
     const uint32_t private_bytes = activity.private_bytes[model::index_of(kernel)];
     if (private_bytes < kFewestSpilledBytes) continue;
     raise(static_cast<double>(use.ns), [&, &use = use](const std::string& name) {
-      Finding finding = spill_finding(name, private_bytes, steady.time(static_cast<double>(use.ns)));
+      Finding finding =
+          spill_finding(name, private_bytes, steady.time(static_cast<double>(use.ns)));
       finding.prediction.why_none =
           "a trace does not say how much that memory is used; `waveprof profile` does";
       return finding;

@@ -104,7 +104,8 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
   if (!compiling.steps.empty() && compiling.extra_ns >= kNoteworthyShare * all_ns) {
     // Shapes that vary cost one more compilation, and kernels that are a little slower.
     const auto ns = static_cast<double>(compiling.extra_ns);
-    const auto but_one = static_cast<double>(compiling.extra_ns - compiling.steps[0]->ns + steps.median_ns);
+    const auto but_one =
+        static_cast<double>(compiling.extra_ns - compiling.steps[0]->ns + steps.median_ns);
     findings.emplace_back(recompilation(compiling, steps))
         .set_saving({but_one, ns, ns}, static_cast<double>(all_ns + early_ns), Gain::Of::kRun);
   }

@@ -22,7 +22,7 @@ Peaks read_peaks(const formats::YamlEntry& entry, double share) {
           .bfloat16 = rate(entry["bfloat16"] ? "bfloat16" : "half"),
           .byte = rate("byte"),
           .memory = entry["memory"].number() * share,
- .host_link = entry["link"].number()};
+          .host_link = entry["link"].number()};
 }
 
 const std::vector<formats::YamlEntry>& all_entries() {

@@ -5,13 +5,18 @@ namespace waveprof::analysis {
 void Change::add(const Change& other) {
   for (const auto& [label, more] : other.of_label) {
     WorkLeft& left = of_label[label];
-    left = {left.gpu * more.gpu, left.launches * more.launches, left.host * more.host,
-            left.gaps * more.gaps, left.runs_beside || more.runs_beside, left.is_awaited && more.is_awaited};
+    left = {left.gpu * more.gpu,
+            left.launches * more.launches,
+            left.host * more.host,
+            left.gaps * more.gaps,
+            left.runs_beside || more.runs_beside,
+            left.is_awaited && more.is_awaited};
   }
   for (size_t kind = 0; kind < kCallKinds; ++kind) {
     of_calls[kind] = {of_calls[kind].time * other.of_calls[kind].time,
                       of_calls[kind].wait && other.of_calls[kind].wait};
   }
+  speeds_up_workers |= other.speeds_up_workers;
   host_work.insert(host_work.end(), other.host_work.begin(), other.host_work.end());
 }
 

@@ -64,6 +64,7 @@ struct Change {
     Estimate elsewhere;  // the share that then goes by on other threads, in each step
   };
   std::vector<HostWork> host_work;
+  bool speeds_up_workers = false;  // of a data loader
 
   CallsLeft& of(CallKind kind) { return of_calls[model::index_of(kind)]; }
   // Makes the other change too.

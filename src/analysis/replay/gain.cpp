@@ -35,11 +35,11 @@ std::string Gain::sentence() const {
                                         format_duration(before_ns * (1 - likely)), unit);
   const double factor = 1 / std::max(1 - likely, 1e-3);
   const int decimals = factor < 1.25 ? 2 : factor < 10 ? 1 : 0;
-  std::string text =
-      is_little ? fmt::format("Little by itself: {}{} of {} {}.", percent(likely), range,
-                              format_duration(before_ns), unit)
-                : fmt::format("About {:.{}f}x: {}, which saves {}{}.", factor, decimals, times,
-                              percent(likely), range);
+  std::string text = is_little ? fmt::format("Little by itself: {}{} of {} {}.", percent(likely),
+                                             range, format_duration(before_ns), unit)
+                               : fmt::format("About {:.{}f}x: {}, which saves {}{}.", factor,
+                                             decimals, times, percent(likely), range);
+  if (assumes_own_cost) text += " That is without what a profiler of operators usually adds.";
   if (next_limit.empty()) return text;
   return fmt::format("{} The limit {}: {}.", text, is_little ? "remains" : "then", next_limit);
 }

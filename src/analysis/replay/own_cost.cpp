@@ -18,7 +18,11 @@ constexpr double kSampleNs = 50'000;
 // On the GPU, CUPTI takes times before and after each piece of work.
 constexpr double kGapNs = 1200;
 constexpr double kGapInGraphNs = 150;
-// Of the host's time around a launch, what profilers add where that was not measured.
+// What torch.profiler takes for each operator, as a share of what a launch takes on that machine.
+constexpr double kOperatorInLaunches = 0.4;
+// A trace with fewer operators for each launch was not made so, or has been thinned out.
+constexpr double kFewestOperators = 2;
+// Of the host's time around a launch, what profilers add where nothing else is known.
 constexpr double kUsualShare = 0.3;
 // However fast the program's own part is, it takes some time.
 constexpr double kMostOwnShare = 0.6;
@@ -41,26 +45,45 @@ bool was_measured(const model::Catalog& catalog, model::ProcessId process) {
   });
 }
 
-double share_between_calls(const WorkLog& log, const ReplayWindow& window, double between_ns) {
-  const ProcessCalls& measured = log.calls.of(window.lane->process);
-  const double ns = kForEachInCalls * total_in(measured.own_time_in_calls, window.on_host) +
-                    kForEachInOperators * total_in(measured.own_time_in_operators, window.on_host);
-  const auto period = static_cast<double>(log.calls.sample_period_ns);
-  return std::min(ns / between_ns + (period > 0 ? kSampleNs / period : 0), kMostOwnShare);
+double measured_ns(const ProcessCalls& measured, Interval time) {
+  return kForEachInCalls * total_in(measured.own_time_in_calls, time) +
+         kForEachInOperators * total_in(measured.own_time_in_operators, time);
+}
+
+// 0 unless the trace has all operators.
+double usual_ns(const ProcessCalls& recorded, Interval time, const StepGraph& graph) {
+  const auto is_in_time = [&](model::Time mark) { return mark >= time.start && mark < time.end; };
+  const double operators = 1.0 * ProcessCalls::kOperatorsInMark *
+                           std::ranges::count_if(recorded.operator_marks, is_in_time);
+  std::vector<double> launches;
+  for (const CallNode& call : graph.calls) {
+    if (!call.work.empty()) launches.push_back(call.entry + call.exit);
+  }
+  if (operators < kFewestOperators * static_cast<double>(launches.size())) return 0;
+  const auto middle = launches.begin() + std::ssize(launches) / 2;
+  std::ranges::nth_element(launches, middle);
+  return operators * kOperatorInLaunches * std::min<double>(*middle, kLaunchOverheadNs);
 }
 
 }  // namespace
 
 void mark_own_cost(const WorkLog& log, const ReplayWindow& window, StepGraph& graph) {
   const model::ProcessId process = window.lane->process;
-  graph.knows_own_cost = was_measured(log.labels.catalog(), process);
+  const bool is_measured = was_measured(log.labels.catalog(), process);
+  const double ns = is_measured ? measured_ns(log.calls.of(process), window.on_host)
+                                : usual_ns(log.calls.of(process), window.on_host, graph);
+  graph.own_cost = is_measured ? OwnCost::kMeasured : ns > 0 ? OwnCost::kUsual : OwnCost::kUnknown;
   // A long gap is the program's own work, or a sleep.
   const auto weight_of = [](const CallNode& call) {
     return std::min<double>(call.before, kOperatorOverheadNs);
   };
   double weights = 1;
   for (const CallNode& call : graph.calls) weights += weight_of(call);
-  const double share = graph.knows_own_cost ? share_between_calls(log, window, weights) : kUsualShare;
+  const auto period = static_cast<double>(log.calls.sample_period_ns);
+  const double sampling = period > 0 ? kSampleNs / period : 0;
+  const double share = graph.own_cost == OwnCost::kUnknown
+                           ? kUsualShare
+                           : std::min(ns / weights + sampling, kMostOwnShare);
   for (CallNode& call : graph.calls) {
     call.own_before = share * weight_of(call);
     if (call.work.empty() || call.waits()) continue;

@@ -12,17 +12,18 @@ namespace {
 
 using model::index_of;
 
-// How many times the marked cost of the profiler is taken out. One that was not measured is left in,
-// and only widens the range.
-constexpr std::array<double, 3> kMeasuredOwnCost{1, 0.5, 1.5};
-constexpr std::array<double, 3> kUnmeasuredOwnCost{0, 0, 1.3};
+// How many times the marked cost of the profiler is taken out, by how well it is known. One that is
+// not known is left in, and only widens the range.
+constexpr std::array<double, 3> kOwnCosts[] = {{0, 0, 1.3}, {1, 0, 1.6}, {1, 0.5, 1.5}};
 // A replay of the unchanged steps that is further from their time lacks something.
 constexpr double kMostReplayError = 0.2;
 // Clocks and neighbours move the time of any run, and the host's part more than the GPU's. A host
 // that was waiting for the GPU has shown least how fast it can be.
 constexpr double kRunNoise = 0.02;
-constexpr double kHostNoise = 0.05;
+constexpr double kHostNoise = 0.07;
 constexpr double kNewHostNoise = 0.15;
+constexpr double kNoticeableShare = 0.97;
+constexpr double kSideEffects = 0.02;
 
 constexpr std::string_view kKindNames[kPathKinds] = {
     "kernels", "communication", "copies", "gaps", "launching", "calls", "host work"};
@@ -52,9 +53,8 @@ double share_on_host(const Replayed& replayed) {
 
 std::string describe_limit(std::span<const PathStretch> path) {
   constexpr std::string_view kLimits[kPathKinds] = {
-      "the GPU's kernels",   "communication",
-      "copies",              "the gaps between kernels",
-      "the host's launches", "the host's calls of the GPU's runtime",
+      "the GPU's kernels",        "communication",       "copies",
+      "the gaps between kernels", "the host's launches", "the host's calls of the GPU's runtime",
       "work on the host"};
   double of_kind[kPathKinds] = {};
   for (const PathStretch& stretch : path) of_kind[index_of(stretch.kind)] += stretch.ns;
@@ -63,7 +63,8 @@ std::string describe_limit(std::span<const PathStretch> path) {
 
 }  // namespace
 
-Predictor::Predictor(const WorkLog& log, std::span<const WorkLane* const> lanes, uint64_t run_ns) : labels_(log.labels), run_ns_(run_ns) {
+Predictor::Predictor(const WorkLog& log, std::span<const WorkLane* const> lanes, uint64_t run_ns)
+    : labels_(log.labels), run_ns_(run_ns) {
   const std::unique_ptr<ReplayWindow> window = choose_window(log, lanes);
   lane_ = window->lane;
   why_none_ = window->why_empty;
@@ -75,7 +76,7 @@ Predictor::Predictor(const WorkLog& log, std::span<const WorkLane* const> lanes,
   if (std::abs(as_recorded_ns_ / graph_.recorded_ns - 1) > kMostReplayError) {
     why_none_ = "the step waits for something that the input does not show";
   }
-  own_costs_ = graph_.knows_own_cost ? kMeasuredOwnCost : kUnmeasuredOwnCost;
+  own_costs_ = kOwnCosts[index_of(graph_.own_cost)];
   unchanged_ = replay(graph_, labels_, {.own_cost = own_costs_[0]}, true);
 }
 
@@ -109,15 +110,23 @@ Prediction Predictor::predict(const Change& change) const {
     const double before = unchanged_ns(own_cost);
     return (before - ns) / (before + outside_ns());
   };
-  const Replayed likely = replay(graph_, labels_, {&change, &Estimate::likely, own_costs_[0]}, true);
+  const Replayed likely =
+      replay(graph_, labels_, {&change, &Estimate::likely, own_costs_[0]}, true);
   Gain gain{.likely = gain_of(own_costs_[0], likely.ns), .next_limit = describe_limit(likely.path)};
   gain.low = gain.high = gain.likely;
+  gain.assumes_own_cost =
+      graph_.own_cost == OwnCost::kUsual && unchanged_.ns < kNoticeableShare * as_recorded_ns_;
   for (const Outlook outlook : {&Estimate::poor, &Estimate::good}) {
     for (const double own_cost : std::span(own_costs_).subspan(1)) {
-      const double each = gain_of(own_cost, replay(graph_, labels_, {&change, outlook, own_cost}).ns);
+      const double each =
+          gain_of(own_cost, replay(graph_, labels_, {&change, outlook, own_cost}).ns);
       gain.low = std::min(gain.low, each);
       gain.high = std::max(gain.high, each);
     }
+  }
+  if (has_busy_workers_ && !change.speeds_up_workers && gain.likely > 0) {
+    gain.likely = gain.low = 0;
+    gain.next_limit = "the DataLoader's workers";
   }
   if (graph_.steps == 0) {
     gain.before_ns = unchanged_.ns + outside_ns();
@@ -126,11 +135,14 @@ Prediction Predictor::predict(const Change& change) const {
   gain.of = Gain::Of::kStep;
   gain.before_ns = step_ns_ * unchanged_.ns / as_recorded_ns_;
   gain.count = lane_->steps->steady_count;
-  const double on_host = share_on_host(likely);
-  const double noise = kRunNoise + kHostNoise * on_host +
-                       kNewHostNoise * std::max(on_host - share_on_host(unchanged_), 0.0);
-  gain.low -= noise * (1 - gain.low);
-  gain.high += noise * (1 - gain.high);
+  const double before = share_on_host(unchanged_);
+  const double after = share_on_host(likely);
+  const double noise = kRunNoise + kHostNoise * std::max(before, after) +
+                       kNewHostNoise * std::max(after - before, 0.0);
+  // A large change also alters work that the replay leaves as it is.
+  const double side_effects = kSideEffects * std::abs(gain.likely);
+  gain.low -= noise * (1 - gain.low) + side_effects;
+  gain.high = std::min(gain.high + noise * (1 - gain.high) + side_effects, 1.0);
   return {gain};
 }
 
@@ -138,9 +150,12 @@ CriticalPath Predictor::critical_path() const {
   if (lane_ == nullptr || !lane_->steps) return {};
   CriticalPath path{.pace = pace_key(*lane_)};
   if (!why_none_.empty()) return path;
-  if (graph_.knows_own_cost) path.unprofiled_share = unchanged_.ns / as_recorded_ns_;
+  // Only a cost that was measured is good enough for a summary.
+  const bool is_measured = graph_.own_cost == OwnCost::kMeasured;
+  if (is_measured) path.unprofiled_share = unchanged_.ns / as_recorded_ns_;
+  const Replayed replayed = replay(graph_, labels_, {.own_cost = is_measured ? 1.0 : 0.0}, true);
   std::map<std::tuple<PathKind, LabelId, model::StringId>, double> by_cause;
-  for (const PathStretch& stretch : unchanged_.path) {
+  for (const PathStretch& stretch : replayed.path) {
     const bool is_work = stretch.kind <= PathKind::kCopies;
     const bool is_call = stretch.kind == PathKind::kCalls;
     by_cause[{stretch.kind, is_work ? stretch.label : LabelId{},
@@ -155,8 +170,8 @@ CriticalPath Predictor::critical_path() const {
   for (const auto& [key, ns] : by_name) {
     const int64_t step_ns = std::llround(ns * to_step);
     if (step_ns <= 0) continue;
-    path.rows.push_back({key.second, std::string(kKindNames[index_of(key.first)]),
-                         static_cast<uint64_t>(step_ns)});
+    path.rows.push_back(
+        {key.second, std::string(kKindNames[index_of(key.first)]), static_cast<uint64_t>(step_ns)});
   }
   std::ranges::stable_sort(path.rows, std::greater(), &PathRow::step_ns);
   return path;

@@ -16,6 +16,8 @@ class Predictor {
 
   // For when something that the log does not know of makes its times misleading.
   void refuse(std::string reason) { why_none_ = std::move(reason); }
+  // While a loader's workers cannot keep up, a faster loop only waits longer for them.
+  void note_busy_workers() { has_busy_workers_ = true; }
   bool can_predict() const { return why_none_.empty(); }
   Prediction predict(const Change& change) const;
   // Of a step. It has no rows if there are no steps, or they cannot be replayed.
@@ -34,6 +36,7 @@ class Predictor {
   double step_ns_ = 0;
   StepGraph graph_;
   std::string why_none_;
+  bool has_busy_workers_ = false;
   double as_recorded_ns_ = 0;
   // How many times the profiler's cost is taken out: the likely number, and the two extremes.
   std::array<double, 3> own_costs_{};

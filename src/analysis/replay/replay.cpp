@@ -55,7 +55,8 @@ class Replayer {
     for (const auto& [label, left] : change_.of_label) {
       const double launches = left.launches.*outlook;
       factors_[index_of(label)] = {left.gpu.*outlook, launches * left.host.*outlook,
-                                   launches * left.gaps.*outlook, left.runs_beside, left.is_awaited};
+                                   launches * left.gaps.*outlook, left.runs_beside,
+                                   left.is_awaited};
     }
   }
 

@@ -70,7 +70,9 @@ class GraphBuilder {
   StepGraph build() && {
     std::span<const uint32_t> rest = by_launch_;
     for (const model::Span& call : store_.spans) {
-      const auto is_its = [&](uint32_t id) { return window_.links[id].launch == store_.id_of(call); };
+      const auto is_its = [&](uint32_t id) {
+        return window_.links[id].launch == store_.id_of(call);
+      };
       const size_t count = std::ranges::find_if_not(rest, is_its) - rest.begin();
       add_call(call, rest.first(count));
       rest = rest.subspan(count);
@@ -138,7 +140,8 @@ class GraphBuilder {
     while (ended_ < by_end_.size() && by_end_[ended_].first <= time) ++ended_;
     // The window's first calls also queue behind work that was launched before it.
     const Time first_start = window_.work[by_launch_[0]]->start;
-    const size_t earlier = time < first_start ? window_.lane->work_in({time, first_start}).size() : 0;
+    const size_t earlier =
+        time < first_start ? window_.lane->work_in({time, first_start}).size() : 0;
     return earlier + launched_ - std::min(launched_, ended_);
   }
 
@@ -175,13 +178,27 @@ class GraphBuilder {
             : call.kind == CallKind::kSynchronization &&
                   (name.find("Device") != name.npos || name.find("Ctx") != name.npos);
     call.awaits_all = may_await_all && all_ended_ <= span.end + kUnexplainedNs;
+    if (call.kind == CallKind::kSynchronization && launched_ == 0 && graph_.steps > 0) {
+      end = end_of_earlier_work({span.start, span.end});
+      call.awaits_all |= end != 0;
+      return end;
+    }
     return call.awaits_all ? all_ended_ : end;
   }
 
+  // When the last work ended in that time, of what was launched before the window. Else 0.
+  Time end_of_earlier_work(Interval time) const {
+    const std::span<const GpuWork> earlier = window_.lane->work_in({0, time.end});
+    Time end = 0;
+    for (const GpuWork& work : earlier.last(std::min(earlier.size(), kDeepQueue))) {
+      if (work.end > time.start && work.end <= time.end) end = std::max(end, work.end);
+    }
+    return end;
+  }
+
   uint32_t queue_of(uint32_t id) {
-    const auto key = store_.visit(WorkId{id}, [](const auto& row) {
-      return std::tuple(row.device, row.stream, row.queue);
-    });
+    const auto key = store_.visit(
+        WorkId{id}, [](const auto& row) { return std::tuple(row.device, row.stream, row.queue); });
     const auto [found, is_new] = queues_.try_emplace(key, graph_.queues);
     if (is_new) last_of_queue_.resize(++graph_.queues, kNone);
     return found->second;
@@ -193,8 +210,8 @@ class GraphBuilder {
     launched_ += launched.size();
     const uint32_t queue = queue_of(launched[0]);
     const LabelId label = window_.work[launched[0]]->label();
-    const bool has_branches =
-        std::ranges::any_of(launched.subspan(1), [&](uint32_t id) { return queue_of(id) != queue; });
+    const bool has_branches = std::ranges::any_of(
+        launched.subspan(1), [&](uint32_t id) { return queue_of(id) != queue; });
     if (!has_branches) {
       for (const uint32_t id : launched) add_work(id, handed_over, kNone);
       return;
@@ -265,16 +282,7 @@ class GraphBuilder {
       return last->first;
     }
     // The first work of a queue may wait for some that was launched before the window.
-    const bool is_first = last_of_queue_[node.queue] == kNone;
-    Time earlier_end = 0;
-    for (const GpuWork& earlier : window_.lane->work_in({is_first ? since : work.start, work.start})) {
-      earlier_end = std::max(earlier_end, earlier.end);
-    }
-    const GpuWork* const before = window_.lane->work_in({work.start, work.start}).data();
-    if (is_first && before != window_.lane->work.begin()) {
-      earlier_end = std::max(earlier_end, before[-1].end);
-    }
-    return std::min(earlier_end, work.start);
+    return last_of_queue_[node.queue] == kNone ? end_of_earlier_work({since, work.start}) : 0;
   }
 
   // What a chain does after its last call comes before its first in the next round.
@@ -301,12 +309,14 @@ class GraphBuilder {
   void shorten_blocked_calls() {
     if (maybe_blocked_.empty()) return;
     std::map<model::StringId, std::vector<double>> durations;
-    for (const CallNode& call : graph_.calls) durations[call.name].push_back(call.entry + call.exit);
+    for (const CallNode& call : graph_.calls)
+      durations[call.name].push_back(call.entry + call.exit);
     std::map<model::StringId, double> usual;
     for (auto& [name, each] : durations) usual[name] = median_of(std::move(each), 0);
     for (const uint32_t place : maybe_blocked_) {
       CallNode& call = graph_.calls[place];
-      const double longest = kLongestLaunchNs + kLongestNodeLaunchNs * (call.work.end - call.work.first);
+      const double longest =
+          kLongestLaunchNs + kLongestNodeLaunchNs * (call.work.end - call.work.first);
       const double own = std::min(usual[call.name], longest);
       if (call.entry + call.exit <= 2 * own) continue;
       call.entry = own;

@@ -51,12 +51,19 @@ struct WorkNode {
   bool is_in_graph = false;
 };
 
+// How well the profiler's cost is known.
+enum class OwnCost : uint8_t {
+  kUnknown,
+  kUsual,  // a profiler of operators recorded it, and what those cost is known
+  kMeasured,
+};
+
 struct StepGraph {
   uint64_t steps = 0;  // 0 for a whole run
   double recorded_ns = 0;
   // Whether the host goes on into the next step while the GPU is still busy with this one.
   bool repeats = false;
-  bool knows_own_cost = false;
+  OwnCost own_cost{};
 
   // Each depends only on those before it.
   std::vector<CallNode> calls;

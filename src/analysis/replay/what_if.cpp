@@ -69,7 +69,8 @@ class ChangeMaker {
       return label.work_class == WorkClass::kCommunication;
     };
     uint64_t ns = 0;
-    for (const LabelTotal& total : totals_) ns += is_collective(labels_[total.label]) ? total.ns : 0;
+    for (const LabelTotal& total : totals_)
+      ns += is_collective(labels_[total.label]) ? total.ns : 0;
     if (ns == 0) fail("there is no communication to overlap: no NCCL or RCCL kernel ran");
     result.change.add(overlapped(labels_, is_collective, 1));
     result.parts.push_back("nothing waits for the collectives, which take " + time(ns));
@@ -78,7 +79,8 @@ class ChangeMaker {
 
   void move_to(const std::string& gpu) {
     const std::optional<Peaks> other = peaks_of(gpu);
-    if (!other) fail("the peaks of '{}' are not known; choose from {}", gpu, join(gpus_with_peaks(), ", "));
+    if (!other)
+      fail("the peaks of '{}' are not known; choose from {}", gpu, join(gpus_with_peaks(), ", "));
     std::map<std::pair<model::OperationId, model::StringId>, Estimate> left;
     const auto key_of = [](const Label& label) {
       return std::pair(label.operation, label.has_operator() ? model::StringId{} : label.kernel);
@@ -132,7 +134,8 @@ class ChangeMaker {
     std::map<std::string, uint64_t> by_name;
     for (const LabelTotal& total : totals_) {
       const std::string name = name_of(labels_[total.label], of);
-      if (!name.empty()) by_name[of == Of::kModule ? without_layer_numbers(name) : name] += total.ns;
+      if (!name.empty())
+        by_name[of == Of::kModule ? without_layer_numbers(name) : name] += total.ns;
     }
     if (by_name.empty()) return "the input has none with work on a GPU";
     std::vector<std::pair<std::string, uint64_t>> ranked(by_name.begin(), by_name.end());
@@ -148,7 +151,8 @@ class ChangeMaker {
     const Label& label = *total.label;
     const Peaks* own = labels_.peaks_of(label);
     if (own == nullptr) {
-      fail("the peaks of the recorded GPU, '{}', are not known", catalog_[catalog_[label.chip].name]);
+      fail("the peaks of the recorded GPU, '{}', are not known",
+           catalog_[catalog_[label.chip].name]);
     }
     if (label.work_class == WorkClass::kCommunication) return 1;
     if (label.engine == Engine::kHostCopy) {
@@ -177,7 +181,8 @@ class ChangeMaker {
     // Without a model, either peak may be the one that counts.
     const bool multiplies = multiplies_matrices(total.label->work_class);
     const double of_memory = own.memory / other.memory;
-    const double of_arithmetic = multiplies ? own.float16 / other.float16 : own.float32 / other.float32;
+    const double of_arithmetic =
+        multiplies ? own.float16 / other.float16 : own.float32 / other.float32;
     return {std::max(of_memory, of_arithmetic), multiplies ? of_arithmetic : of_memory,
             std::min(of_memory, of_arithmetic)};
   }

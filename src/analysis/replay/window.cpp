@@ -19,6 +19,7 @@ constexpr size_t kFewestPieces = 1000;
 constexpr size_t kMostPieces = 8000;
 constexpr size_t kMostPiecesWithoutSteps = 200'000;
 constexpr double kNearEnough = 0.002;
+constexpr size_t kMostTried = 64;
 constexpr double kLeastLaunchedShare = 0.9;
 
 // Runs of whole, steady steps with nothing between them.
@@ -63,14 +64,17 @@ std::span<const Step> steps_to_replay(const WorkLane& lane, const Steps& steps, 
   count = std::min(count, std::ranges::max(runs, {}, &std::span<const Step>::size).size());
   std::span<const Step> best;
   double least_error = 0;
+  size_t tried = 0;
   for (const std::span<const Step> run : runs) {
     for (size_t first = 0; first + count <= run.size(); ++first) {
       const uint64_t ns = run[first + count - 1].time.end - run[first].time.start;
       const double error = std::abs(1.0 * ns / count / usual_ns - 1);
-      if (best.empty() || error < least_error) best = run.subspan(first, count);
-      least_error = best.data() == &run[first] ? error : least_error;
+      if (best.empty() || error < least_error) {
+        best = run.subspan(first, count);
+        least_error = error;
+      }
       // A summary keeps only the first steps of a long run, and should choose the same.
-      if (error < kNearEnough) return best;
+      if (error < kNearEnough || ++tried == kMostTried) return best;
     }
   }
   return best;

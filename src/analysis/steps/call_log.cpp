@@ -35,6 +35,11 @@ void CallLog::add(const model::Span& call) {
   }
 }
 
+void CallLog::mark_operators(const model::Span& span) {
+  std::vector<model::Time>& marks = processes_[catalog_[span.thread].process].operator_marks;
+  if (marks.size() < most_kept_) marks.push_back(span.start);
+}
+
 void CallLog::add(const model::Wait& wait) {
   std::vector<model::Wait>& waits = processes_[formats::owner_of(catalog_, wait)].waits;
   if (waits.size() < most_kept_) waits.push_back(wait);

@@ -39,6 +39,9 @@ struct ProcessCalls {
   // Of the series that say how long the agent's hooks took.
   std::vector<model::SeriesPoint> own_time_in_calls;
   std::vector<model::SeriesPoint> own_time_in_operators;
+  // When every so-many-th operator began, which tells how many were recorded in some time.
+  static constexpr uint64_t kOperatorsInMark = 16;
+  std::vector<model::Time> operator_marks;
 };
 
 class CallLog {
@@ -48,6 +51,9 @@ class CallLog {
       : catalog_(catalog), most_kept_(most_kept) {}
 
   void add(const model::Span& call);
+  void add_operator(const model::Span& span) {
+    if (++operators_ % ProcessCalls::kOperatorsInMark == 0) mark_operators(span);
+  }
   void add(const model::Wait& wait);
   void add(const model::SeriesPoint& point);
   // Call it once, after reading.
@@ -67,8 +73,11 @@ class CallLog {
     model::Time kept_until = ~model::Time{0};
   };
 
+  void mark_operators(const model::Span& span);
+
   const model::Catalog& catalog_;
   size_t most_kept_;
+  uint64_t operators_ = 0;
   std::vector<ThreadCalls> threads_;
   std::map<model::ProcessId, ProcessCalls> processes_;
 };

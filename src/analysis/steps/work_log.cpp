@@ -87,11 +87,11 @@ const Label& WorkLog::add_gpu_work(const auto& row, uint64_t ns) {
   const Label& label = labels[id];
   const bool starts_call = label.starts_call(row.marks);
   if (count(*lane, id, starts_call, row.start, ns)) {
-    lane->work.push_back(GpuWork{row.start, row.start + ns, static_cast<uint32_t>(row.correlation),
-                                 row.thread, size_of(row), index_of(id), kind_of(row, ns),
-                                 starts_call,
-        is_set(row.stream) ? index_of(row.stream) : static_cast<uint32_t>(row.queue), is_set(row.stream),
-        row.graph_node != 0 ? place_of_node(*lane, row.graph_node) : 0});
+    lane->work.push_back(GpuWork{
+        row.start, row.start + ns, static_cast<uint32_t>(row.correlation), row.thread, size_of(row),
+        index_of(id), kind_of(row, ns), starts_call,
+        is_set(row.stream) ? index_of(row.stream) : static_cast<uint32_t>(row.queue),
+        is_set(row.stream), row.graph_node != 0 ? place_of_node(*lane, row.graph_node) : 0});
   }
   if (label.work_class == WorkClass::kCommunication) lane->communication.add(id, true, ns);
   if (!is_set(row.range)) return label;
@@ -117,6 +117,7 @@ void WorkLog::add(std::span<const model::Span> spans) {
   const bool has_gpu = std::ranges::any_of(catalog_.all<model::Device>(), is_gpu);
   for (const model::Span& span : spans) {
     if (is_gpu_api(span.domain)) calls.add(span);
+    if (span.domain == model::Domain::kOperator) calls.add_operator(span);
     if (model::is_range(span.domain)) add_range(span);
     if (span.domain == model::Domain::kOperator && !has_gpu) add_host_operator(span);
   }

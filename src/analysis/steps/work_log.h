@@ -12,12 +12,16 @@ namespace waveprof::analysis {
 
 class WorkLog {
  public:
-  // Ten steps of a large model.
-  static constexpr size_t kEnoughForSteps = 1 << 19;
+  // Eight steps of a large model, in 16 MB.
+  static constexpr size_t kEnoughForSteps = 400'000;
 
-  // Keeps the first `most_kept` pieces of work of each GPU, and the calls that go with so many.
+  // Keeps the first `most_kept` pieces of work of each GPU, and half as many calls of each thread.
   WorkLog(model::Catalog& catalog, size_t most_kept)
-      : labels(catalog), calls(catalog, std::max(most_kept, 2 * most_kept)), catalog_(catalog), most_kept_(most_kept), host_operators_(labels) {}
+      : labels(catalog),
+        calls(catalog, most_kept / 2),
+        catalog_(catalog),
+        most_kept_(most_kept),
+        host_operators_(labels) {}
 
   Labels labels;
   CallLog calls;

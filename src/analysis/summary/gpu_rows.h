@@ -129,7 +129,7 @@ struct ModelRows {
   std::vector<CollectiveRow> collectives;
   std::vector<StepTimes> steps;  // by median
   CriticalPath critical_path;
-  bool is_on_cpu = true;         // there was no GPU work, so the times are the operators' own
+  bool is_on_cpu = true;  // there was no GPU work, so the times are the operators' own
 
   const StepTimes* typical_steps() const {
     return steps.empty() ? nullptr : &steps[(steps.size() - 1) / 2];

@@ -126,7 +126,9 @@ void settle(std::vector<WorkRow>& rows) {
 }
 
 void settle(ModelRows& model) {
-  for (auto* rows : {&model.classes, &model.operators, &model.modules, &model.lines, &model.kernels}) settle(*rows);
+  for (auto* rows :
+       {&model.classes, &model.operators, &model.modules, &model.lines, &model.kernels})
+    settle(*rows);
   const auto key = [](const CollectiveRow& row) {
     return std::tie(row.name, row.dtype, row.bytes, row.ranks);
   };

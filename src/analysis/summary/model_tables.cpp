@@ -244,8 +244,8 @@ std::vector<ResultTable> model_tables(const ModelRows& rows) {
                             module_columns()));
   all.push_back(tables.make("modules", "Modules one by one", rows.modules, of_modules, false));
   all.push_back(tables.make("lines", "Lines", rows.lines, name, rows.modules.empty()));
-  all.push_back(critical_path_table(rows.critical_path));
   all.push_back(collective_table(rows));
+  all.push_back(critical_path_table(rows.critical_path));
   all.push_back(slow_step_table(rows));
   return all;
 }

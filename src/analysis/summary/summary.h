@@ -126,7 +126,7 @@ struct Summary {
   uint64_t duration_ns = 0;
   uint64_t paused_ns = 0;  // of that, while the collection was paused
   int killed_by = 0;       // a signal
-  int exit_status = -1;  // if it is not known
+  int exit_status = -1;    // if it is not known
 
   // Largest first.
   std::vector<Timing> kernels;

@@ -132,15 +132,16 @@ std::vector<TracedOperations> ThreadTraceSummary::by_mnemonic(const TracedWait& 
 
 ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_latency) {
   const threadtrace::Totals& totals = dispatch.totals;
-  ThreadTraceSummary summary{.name = dispatch.name,
-                             .dispatch = dispatch.dispatch,
-                             .kernels = list_kernels(dispatch),
-                             .generation = dispatch.generation(),
-                             .shader_engines = dispatch.streams.size(),
-                             .traced_waves = totals.traced_waves,
- .duration = static_cast<uint64_t>(std::max<int64_t>(totals.last_time - totals.first_time, 0)),
-                             .unplaced = totals.unplaced_steps,
-                             .has_hidden_cycles = with_hidden_latency};
+  ThreadTraceSummary summary{
+      .name = dispatch.name,
+      .dispatch = dispatch.dispatch,
+      .kernels = list_kernels(dispatch),
+      .generation = dispatch.generation(),
+      .shader_engines = dispatch.streams.size(),
+      .traced_waves = totals.traced_waves,
+      .duration = static_cast<uint64_t>(std::max<int64_t>(totals.last_time - totals.first_time, 0)),
+      .unplaced = totals.unplaced_steps,
+      .has_hidden_cycles = with_hidden_latency};
   for (const auto& [kernel, waves] : totals.waves_by_kernel) summary.waves += waves;
   if (totals.traced_waves == 0) summary.why_empty = explain_empty(dispatch, summary.waves);
 

@@ -19,8 +19,8 @@ namespace waveprof::formats {
 inline constexpr std::string_view kLinkedTag = "waveprof_linked";
 
 // In the order of Wait::Kind.
-inline constexpr std::string_view kWaitKinds[] = {"host_for_device", "host_for_stream",
-                                                  "host_for_event", "stream_for_event", "node_for_node"};
+inline constexpr std::string_view kWaitKinds[] = {
+    "host_for_device", "host_for_stream", "host_for_event", "stream_for_event", "node_for_node"};
 
 // The suffixes of the processes' tables, in the order in which they were added.
 std::vector<std::string> process_suffixes(const Database& database);

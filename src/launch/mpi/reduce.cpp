@@ -42,7 +42,8 @@ void fields(analysis::SlowStep& row, auto& visit) {
 }
 
 void fields(analysis::StepTimes& row, auto& visit) {
-  auto& [found_by, count, warm_up, start, median, min, max, deviation, mean, split, effort, slow] = row;
+  auto& [found_by, count, warm_up, start, median, min, max, deviation, mean, split, effort, slow] =
+      row;
   visit(found_by, count, warm_up, start, median, min, max, deviation, mean, split, effort, slow);
 }
 
@@ -78,12 +79,12 @@ void fields(model::Loss& row, auto& visit) {
 
 // The imbalance and the order are not sent, since merging sets them anew.
 void fields(analysis::Summary& summary, auto& visit) {
-  auto& [command, start, duration, paused, killed_by, exit_status, kernels, api, copies, ranges, calls,
-         functions, gpus, ranks, processes, model, imbalance, order, event, samples, sampled,
+  auto& [command, start, duration, paused, killed_by, exit_status, kernels, api, copies, ranges,
+         calls, functions, gpus, ranks, processes, model, imbalance, order, event, samples, sampled,
          blocked, preempted, allocations, allocated, loss, notes, complete] = summary;
-  visit(command, start, duration, paused, killed_by, exit_status, kernels, api, copies, ranges, calls, functions,
-        gpus, ranks, processes, model, event, samples, sampled, blocked, preempted, allocations,
-        allocated, loss, notes, complete);
+  visit(command, start, duration, paused, killed_by, exit_status, kernels, api, copies, ranges,
+        calls, functions, gpus, ranks, processes, model, event, samples, sampled, blocked,
+        preempted, allocations, allocated, loss, notes, complete);
 }
 
 // Moves values to or from bytes. Both ends are the same program, so the layout needs no version.

@@ -29,7 +29,8 @@ void link_launch(const Edges& edges, std::span<const Node> nodes,
     while (!open.empty()) {
       const uint64_t id = open.back();
       open.pop_back();
-      for (auto edge = edges.lower_bound({id, 0}); edge != edges.end() && edge->first == id; ++edge) {
+      for (auto edge = edges.lower_bound({id, 0}); edge != edges.end() && edge->first == id;
+           ++edge) {
         const auto awaited = std::ranges::lower_bound(nodes, edge->second, {}, &Node::id);
         if (awaited == nodes.end() || awaited->id != edge->second) {
           if (passed.insert(edge->second).second) open.push_back(edge->second);

@@ -81,7 +81,8 @@ bool has(std::string_view name, std::string_view part) {
 
 class WaitLinker {
  public:
-  WaitLinker(const Catalog& catalog, const Store& store, Launches& launches, std::span<WorkLinks> links)
+  WaitLinker(const Catalog& catalog, const Store& store, Launches& launches,
+             std::span<WorkLinks> links)
       : store_(store), catalog_(catalog), launches_(launches), links_(links) {}
 
   SpillVector<Dependency> link() {
@@ -194,7 +195,8 @@ class WaitLinker {
         store_.visit(waiter, [](const auto& work) { return std::pair(lane_of(work), work.start); });
     const Queued* awaited = nullptr;
     for (auto each = of_stream_.lower_bound({std::get<DeviceId>(own_lane), {}, 0});
-         each != of_stream_.end() && std::get<DeviceId>(each->first) == std::get<DeviceId>(own_lane);
+         each != of_stream_.end() &&
+         std::get<DeviceId>(each->first) == std::get<DeviceId>(own_lane);
          ++each) {
       const Queued* const last = each->second.last_to_end(call.start);
       if (each->first == own_lane || last == nullptr || last->end > start) continue;

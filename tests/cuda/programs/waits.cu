@@ -13,10 +13,18 @@ __device__ void spin(int microseconds) {
   for (const auto start = now(); now() - start < 1000ULL * microseconds;) continue;
 }
 
-__global__ void first() { spin(200); }
-__global__ void long_branch() { spin(1000); }
-__global__ void short_branch() { spin(600); }
-__global__ void last() { spin(200); }
+__global__ void first() {
+  spin(200);
+}
+__global__ void long_branch() {
+  spin(1000);
+}
+__global__ void short_branch() {
+  spin(600);
+}
+__global__ void last() {
+  spin(200);
+}
 
 int main(int argc, char** argv) {
   cudaStream_t main_stream;

@@ -12,8 +12,19 @@
 namespace simulated {
 namespace {
 
-constexpr const char* kHipCalls[] = {"hipLaunchKernel", "hipMemcpyAsync", "hipMalloc", "hipFree", "hipEventRecord", "hipStreamWaitEvent", "hipEventSynchronize", "hipStreamSynchronize"};
-enum : int32_t { kLaunchCall, kCopyCall, kMallocCall, kFreeCall, kRecordCall, kWaitCall, kEventSyncCall, kStreamSyncCall };
+constexpr const char* kHipCalls[] = {
+    "hipLaunchKernel", "hipMemcpyAsync",     "hipMalloc",           "hipFree",
+    "hipEventRecord",  "hipStreamWaitEvent", "hipEventSynchronize", "hipStreamSynchronize"};
+enum : int32_t {
+  kLaunchCall,
+  kCopyCall,
+  kMallocCall,
+  kFreeCall,
+  kRecordCall,
+  kWaitCall,
+  kEventSyncCall,
+  kStreamSyncCall
+};
 // As compilers name them. Any other kernel's name is taken as it is.
 const std::vector<std::string> kKernels = {"_Z15addition_kernelPf", "_Z15subtract_kernelPf",
                                            "_Z15multiply_kernelPf", "_Z13divide_kernelPf"};

@@ -44,7 +44,8 @@ void launch(const std::string& kernel, uint32_t work_items, uint64_t stream);
 void copy(int32_t direction, uint64_t bytes);
 void allocate_and_free(uint64_t bytes);
 void allocate_scratch(uint64_t bytes);
-void call(Kind kind, int32_t operation, const std::function<void()>& body = {}, HipCallData data = {});
+void call(Kind kind, int32_t operation, const std::function<void()>& body = {},
+          HipCallData data = {});
 void record_event(const void* event, uint64_t stream);
 void wait_for_event(const void* event, uint64_t stream);
 void synchronize_event(const void* event);

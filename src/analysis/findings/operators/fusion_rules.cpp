@@ -78,7 +78,8 @@ class ChainFinder {
     uint64_t ns = 0;
     for (const OperatorCall& call : calls) {
       const Estimate saved = &call == longest ? kSavedOfLongest : kSavedOfOthers;
-      suspects.add(*call.label, 1, call.ns, saved * static_cast<double>(call.ns), &call == longest ? 0 : 1);
+      suspects.add(*call.label, 1, call.ns, saved * static_cast<double>(call.ns),
+                   &call == longest ? 0 : 1);
       ns += call.ns;
     }
     if (ns <= costliest_ns_) return;

@@ -177,7 +177,8 @@ void find_layout_conversions(const SteadyState& steady, Explained& explained) {
     if (total.layout_ns == 0 || !is_by_choice) continue;
     suspects.add(*total.label, total.calls, total.layout_ns, static_cast<double>(total.layout_ns));
     // With the layout, the library often chooses a better kernel too.
-    suspects.add_side_effect(total, Estimate{0, 0.1, 0.2} * static_cast<double>(total.ns - total.layout_ns));
+    suspects.add_side_effect(
+        total, Estimate{0, 0.1, 0.2} * static_cast<double>(total.ns - total.layout_ns));
   }
   if (!suspects.is_noteworthy()) return;
   std::string evidence = fmt::format(

@@ -8,7 +8,8 @@
 
 namespace waveprof::analysis {
 
-void Suspects::add(const Label& label, uint64_t more_calls, uint64_t more_ns, Estimate saving, double fused_share) {
+void Suspects::add(const Label& label, uint64_t more_calls, uint64_t more_ns, Estimate saving,
+                   double fused_share) {
   calls += more_calls;
   ns += static_cast<double>(more_ns);
   saving = saving.map([](double each) { return std::max(each, 0.0); });
