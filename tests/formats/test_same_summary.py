@@ -14,7 +14,7 @@ CPU_SAMPLES = ["functions", "samples", "blocked_ns", "preempted_ns", "threads"]
 CPU_SAMPLES += ["by_process.cpu_ns", "by_process.samples", "by_process.threads"]
 CANNOT_HOLD = {
     "rocpd": [],
-    "json": [*CPU_SAMPLES, "steps.unprofiled_ns", "critical_path"],
+    "json": CPU_SAMPLES,
     "csv": [
         *CPU_SAMPLES,
         *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
@@ -24,7 +24,6 @@ CANNOT_HOLD = {
         *["operators", "operator_groups", "kernel_classes", "collectives"],
         *["modules", "module_groups", "lines", "slow_steps.difference"],
         *[f"steps.{key}" for key in ("flops", "bytes", "share_of_peak", "share_of_matrix_peak")],
-        *["steps.unprofiled_ns", "critical_path"],  # no waits, and nothing of the profiler's time
         *["copies.bytes", "gpus.index", "gpus.pid", "by_process.pid"],
     ],
 }
@@ -47,7 +46,7 @@ OTHERS = sorted(
 )
 
 
-def held_by(name, whole, has_operators=False, has_tuner=False):
+def held_by(name, whole, has_operators, has_tuner, has_own_time):
     result = json.loads(json.dumps(whole))
     for path in CANNOT_HOLD[name]:
         key, _, column = path.partition(".")
@@ -59,7 +58,9 @@ def held_by(name, whole, has_operators=False, has_tuner=False):
     has_graphs = has_operators and "cudaGraphLaunch" in by_name(result["api"])
     if name == "csv" and (has_graphs or has_tuner):
         # Steps are told by operators. Those of a graph are lost, and so is which a tuner called.
-        del result["steps"], result["slow_steps"]
+        del result["steps"], result["slow_steps"], result["critical_path"]
+    if name != "rocpd" and has_own_time:  # they hold neither that series nor the waits
+        del result["critical_path"], result["steps"]["unprofiled_ns"]
     if name == "csv":  # a process without events leaves no trace there
         result["by_process"] = [row for row in result["by_process"] if row["kernels"]]
     return result
@@ -70,7 +71,8 @@ def check(recording):
     assert before["kernels"] or before["api"] or before["ranges"] or before["functions"]
     for name in FORMATS:
         waveprof("convert", recording, "-f", name, "-d", name)
-        facts = bool(before["operators"]), Path(recording).name in WITH_A_TUNER
+        has_own_time = bool((before["steps"] or {}).get("unprofiled_ns"))
+        facts = bool(before["operators"]), Path(recording).name in WITH_A_TUNER, has_own_time
         held = [held_by(name, each, *facts) for each in (summary(name), before)]
         assert held[0] == held[1], name
     return before

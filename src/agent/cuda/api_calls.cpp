@@ -203,7 +203,6 @@ void time_call(Function& function, bool in_driver, const CUpti_CallbackData& cal
 
 void watch_api_calls(CUpti_SubscriberHandle subscriber) {
   shows_nested_driver_calls = agent::number_setting(variable::kDriverApi, 0) != 0;
-  OwnTime::declare();
   watch_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions);
   watch_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_functions);
 }

@@ -21,13 +21,6 @@ class OwnTime {
     }
   }
 
-  // A run that is too short for a point still says that it was measured.
-  static model::SeriesId declare() {
-    static const model::SeriesId series =
-        define(model::Series{.name = intern(kName), .unit = intern("ns")});
-    return series;
-  }
-
  private:
   // A prime, so that it does not fall in step with the program's pattern of calls.
   static constexpr uint32_t kOneIn = 23;
@@ -44,7 +37,9 @@ class OwnTime {
   [[gnu::noinline]] static void add_reading(uint64_t ns) {
     thread_.ns += std::min(ns, kLongestNs);
     if (++thread_.count < kReadingsInPoint) return;
-    emit(model::SeriesPoint{nanoseconds(), static_cast<double>(thread_.ns * kOneIn), declare()});
+    static const model::SeriesId series =
+        define(model::Series{.name = intern(kName), .unit = intern("ns")});
+    emit(model::SeriesPoint{nanoseconds(), static_cast<double>(thread_.ns * kOneIn), series});
     thread_ = {};
   }
 

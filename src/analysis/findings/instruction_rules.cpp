@@ -22,6 +22,13 @@ std::string place_of(uint64_t address, std::string_view source) {
   return fmt::format("{:#x} ({})", address, file_name(source.substr(0, source.find(" -> "))));
 }
 
+// Nothing says how much of a wait can be avoided, nor how much of it other waves fill. The likely
+// speed-up is the geometric mean of none and of the most.
+Estimate saving_of_wait(double share, double most_saved) {
+  const double most = std::min(share, most_saved);
+  return {0, 1 - std::sqrt(1 - most), most};
+}
+
 std::string advice_for_wait_on(std::string_view operation) {
   if (operation.starts_with("ds_")) {
     return "Issue the LDS accesses an iteration ahead of their use, wait for only as many as are "
@@ -95,7 +102,7 @@ std::string subject_of(const ThreadTraceSummary& dispatch) {
                                   : dispatch.kernels[0];
 }
 
-std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch) {
+std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch, double most_saved) {
   const std::string kernel = brief_name(subject_of(dispatch));
   if (!dispatch.kernels.empty() && traits_of_kernel(dispatch.kernels[0]).is_library) return {};
   std::vector<Finding> findings;
@@ -114,10 +121,7 @@ std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch) {
         "`{}` at {} takes {} of the traced waves' cycles, {} each time.{}", instruction.text,
         place_of(instruction.address, instruction.source), format_percent(share),
         format_count(cycles / instruction.cycles.hits), finding->evidence);
-    // While other waves keep the SIMD busy, waiting costs nothing.
-    const HiddenCycles& hidden = instruction.cycles.hidden;
-    const double exposed = std::max(1 - (hidden.stall + hidden.issue) / cycles, 0.0);
-    finding->share_of_kernel = Estimate{0, share * exposed, share};
+    finding->share_of_kernel = saving_of_wait(share, most_saved);
     findings.push_back(std::move(*finding));
   }
   return findings;
@@ -151,9 +155,7 @@ std::optional<Finding> find_stalled_instruction(const metrics::KernelHotspots& k
       "If it waits for an operand, issue the load or instruction that makes it earlier. If its "
       "pipeline is full, use fewer instructions of this kind."};
   finding.subject = kernel.name;
-  // The samples do not say how much of the stall can be avoided.
-  const double most = std::min(share, most_saved);
-  finding.share_of_kernel = Estimate{0, 1 - std::sqrt(1 - most), most};
+  finding.share_of_kernel = saving_of_wait(share, most_saved);
   return finding;
 }
 

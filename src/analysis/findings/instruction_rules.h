@@ -12,8 +12,8 @@ namespace waveprof::analysis {
 std::string subject_of(const ThreadTraceSummary& dispatch);
 
 // These give each finding its share of its kernel's time. The caller knows how much that ran.
-std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch);
 // `most_saved` is the share that can go before some unit is full.
+std::vector<Finding> find_costly_waits(const ThreadTraceSummary& dispatch, double most_saved);
 std::optional<Finding> find_stalled_instruction(const metrics::KernelHotspots& kernel,
                                                 double most_saved);
 

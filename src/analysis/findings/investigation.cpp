@@ -77,10 +77,15 @@ class KernelTimes {
   double all_ns_ = 0;
 };
 
-double most_saved_in(const metrics::Overview* overview, const std::string& kernel) {
-  if (overview == nullptr) return 1;
-  const auto found = std::ranges::find(overview->kernels, kernel, &metrics::KernelVerdict::name);
-  return found == overview->kernels.end() ? 1 : most_saved_by_not_waiting(*found);
+// By the counters of the first workload that has the kernel. Without any, all of it.
+double most_saved_in(std::span<const metrics::Overview> workloads, const std::string& kernel) {
+  const std::string name = readable_kernel_name(kernel);
+  for (const metrics::Overview& workload : workloads) {
+    for (const metrics::KernelVerdict& each : workload.kernels) {
+      if (readable_kernel_name(each.name) == name) return most_saved_by_not_waiting(each);
+    }
+  }
+  return 1;
 }
 
 class Investigator {
@@ -120,8 +125,7 @@ class Investigator {
     append(result_.notes, study.warnings);
     append(result_.notes, study.notes);
     if (study.rows.empty() && !study.workload.has_samples) fail("{} has no dispatches", path);
-    const bool has_overview = study.has_metrics() && !study.rows.empty();
-    if (has_overview) {
+    if (study.has_metrics() && !study.rows.empty()) {
       const metrics::Overview& overview =
           result_.workloads.emplace_back(make_overview(study, kMostKernels));
       append(result_.findings, counter_findings(overview));
@@ -133,9 +137,8 @@ class Investigator {
     }
     KernelTimes& times = in_workloads_.emplace_back();
     for (const metrics::TopKernel& kernel : study.kernels) times.add(kernel.name, kernel.total);
-    const metrics::Overview* overview = has_overview ? &result_.workloads.back() : nullptr;
     for (const metrics::KernelHotspots& kernel : find_hotspots(study)) {
-      if (auto finding = find_stalled_instruction(kernel, most_saved_in(overview, kernel.name))) {
+      if (auto finding = find_stalled_instruction(kernel, most_saved_in(result_.workloads, kernel.name))) {
         if (!times.weigh(*finding)) finding->prediction.why_none = "its kernel's time is not known";
         result_.findings.push_back(std::move(*finding));
       }
@@ -146,7 +149,7 @@ class Investigator {
 
   void add_thread_traces(const formats::ThreadTraceFiles& files) {
     const ThreadTraceAnalysis analysis =
-        analyze_thread_traces(formats::decode_dispatches(files.dispatches), true);
+        analyze_thread_traces(formats::decode_dispatches(files.dispatches));
     append(result_.notes, analysis.warnings);
     KernelTimes traced;
     for (const ThreadTraceSummary& dispatch : analysis.dispatches) {
@@ -154,7 +157,8 @@ class Investigator {
     }
     for (const ThreadTraceSummary& dispatch : analysis.dispatches) {
       if (!dispatch.why_empty.empty()) result_.notes.push_back(dispatch.why_empty);
-      for (Finding& finding : find_costly_waits(dispatch)) {
+      const double most_saved = most_saved_in(result_.workloads, subject_of(dispatch));
+      for (Finding& finding : find_costly_waits(dispatch, most_saved)) {
         // Only a few dispatches are traced, so any other input knows better how much it ran.
         const auto weighs = [&](const KernelTimes& times) { return times.weigh(finding); };
         if (!weighs(in_traces_) && std::ranges::none_of(in_workloads_, weighs) && !weighs(traced)) {

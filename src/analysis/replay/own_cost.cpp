@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "model/shared_names.h"
-
 namespace waveprof::analysis {
 namespace {
 
@@ -35,14 +33,10 @@ double total_in(std::span<const model::SeriesPoint> points, Interval time) {
   return ns;
 }
 
-bool was_measured(const model::Catalog& catalog, model::ProcessId process) {
-  // Reading counters or PC samples costs much more.
-  if (!catalog.all<model::Counter>().empty() || !catalog.all<model::Instruction>().empty()) {
-    return false;
-  }
-  return std::ranges::any_of(catalog.all<model::Series>(), [&](const model::Series& series) {
-    return series.process == process && catalog[series.name] == model::kOwnTimeInCudaCalls;
-  });
+// Reading counters or PC samples costs much more than the hooks' time says.
+bool was_measured(const model::Catalog& catalog, const ProcessCalls& process) {
+  return !process.own_time_in_calls.empty() && catalog.all<model::Counter>().empty() &&
+         catalog.all<model::Instruction>().empty();
 }
 
 double measured_ns(const ProcessCalls& measured, Interval time) {
@@ -69,7 +63,7 @@ double usual_ns(const ProcessCalls& recorded, Interval time, const StepGraph& gr
 
 void mark_own_cost(const WorkLog& log, const ReplayWindow& window, StepGraph& graph) {
   const model::ProcessId process = window.lane->process;
-  const bool is_measured = was_measured(log.labels.catalog(), process);
+  const bool is_measured = was_measured(log.labels.catalog(), log.calls.of(process));
   const double ns = is_measured ? measured_ns(log.calls.of(process), window.on_host)
                                 : usual_ns(log.calls.of(process), window.on_host, graph);
   graph.own_cost = is_measured ? OwnCost::kMeasured : ns > 0 ? OwnCost::kUsual : OwnCost::kUnknown;

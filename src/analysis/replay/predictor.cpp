@@ -153,7 +153,9 @@ CriticalPath Predictor::critical_path() const {
   // Only a cost that was measured is good enough for a summary.
   const bool is_measured = graph_.own_cost == OwnCost::kMeasured;
   if (is_measured) path.unprofiled_share = unchanged_.ns / as_recorded_ns_;
-  const Replayed replayed = replay(graph_, labels_, {.own_cost = is_measured ? 1.0 : 0.0}, true);
+  const bool is_usual = graph_.own_cost == OwnCost::kUsual;
+  const Replayed as_recorded = is_usual ? replay(graph_, labels_, {.own_cost = 0}, true) : Replayed{};
+  const Replayed& replayed = is_usual ? as_recorded : unchanged_;
   std::map<std::tuple<PathKind, LabelId, model::StringId>, double> by_cause;
   for (const PathStretch& stretch : replayed.path) {
     const bool is_work = stretch.kind <= PathKind::kCopies;

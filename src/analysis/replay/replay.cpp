@@ -39,14 +39,30 @@ PathKind path_kind_of(const Label& label) {
   }
 }
 
+struct Event {
+  PathStretch stretch;
+  int32_t cause;
+};
+
+// Room for two rounds. It is used again, as fresh memory costs more than the replay that fills it.
+std::span<Event> room_for_history(const StepGraph& graph) {
+  constexpr size_t kEventsOfCall = 4;
+  constexpr size_t kEventsOfWork = 2;
+  thread_local SpillVector<Event> room;
+  const size_t rounds = graph.repeats ? 2 : 1;
+  const size_t events = rounds * (kEventsOfCall * graph.calls.size() + kEventsOfWork * graph.work.size());
+  if (room.size() < events) room.resize(events);
+  return room;
+}
+
+template <bool kWithPath>
 class Replayer {
  public:
-  Replayer(const StepGraph& graph, const Labels& labels, const Scenario& scenario, bool with_path)
+  Replayer(const StepGraph& graph, const Labels& labels, const Scenario& scenario)
       : graph_(graph),
         labels_(labels),
         scenario_(scenario),
         change_(scenario.change != nullptr ? *scenario.change : no_change_),
-        with_path_(with_path),
         factors_(labels.size()),
         chains_(graph.chains),
         queues_(graph.queues),
@@ -62,7 +78,13 @@ class Replayer {
 
   Replayed run() {
     const uint64_t lead_in = graph_.repeats ? (kStepsToSettle - 1) / graph_.steps + 1 : 0;
-    for (uint64_t round = 0; round < lead_in; ++round) run_round();
+    if (kWithPath) history_ = room_for_history(graph_);
+    // The path may begin in the round before the last.
+    for (uint64_t round = 0; round < lead_in; ++round) {
+      keeps_history_ = round + 1 == lead_in;
+      run_round();
+    }
+    keeps_history_ = true;
     const Moment host_before = host_end();
     const Moment gpu_before = all_work_;
     beside_ = {};
@@ -76,15 +98,16 @@ class Replayer {
   }
 
  private:
-  struct Event {
-    PathStretch stretch;
-    Moment from;
-  };
-
-  Moment after(Moment from, double ns, PathKind kind, LabelId label, model::StringId call = {}) {
-    if (!with_path_ || ns == 0) return {from.time + ns, from.cause};
-    history_.push_back({{kind, label, call, ns}, from});
-    return {from.time + ns, static_cast<int32_t>(history_.size() - 1)};
+  [[gnu::always_inline]] Moment after(Moment from, double ns, PathKind kind, LabelId label, model::StringId call = {}) {
+    if (!kWithPath || !keeps_history_ || ns == 0) return {from.time + ns, from.cause};
+    // Filled in place, as copying a struct that was just written stalls the CPU.
+    Event& event = history_[events_];
+    event.stretch.kind = kind;
+    event.stretch.label = label;
+    event.stretch.call = call;
+    event.stretch.ns = ns;
+    event.cause = from.cause;
+    return {from.time + ns, events_++};
   }
 
   Moment host_end() const {
@@ -115,17 +138,14 @@ class Replayer {
     return std::min(removed, 1.0);
   }
 
-  void run_call(const CallNode& call) {
+  [[gnu::always_inline]] void run_call(const CallNode& call) {
     const double host = factors_[index_of(call.label)].host;
     const Change::CallsLeft& left = change_.of_calls[index_of(call.kind)];
     Moment& now = chains_[call.chain];
 
     const double before = std::max(call.before - scenario_.own_cost * call.own_before, 0.0);
-    const double kept = 1 - share_removed(call, before);
-    // As for the causes of idle time, a short gap is part of launching.
-    const bool has_operator = labels_[call.label].has_operator();
-    const double longest = has_operator ? kOperatorOverheadNs : kLaunchOverheadNs;
-    const double launching = call.before <= longest || has_operator ? std::min(before, longest) : 0;
+    const double kept = change_.host_work.empty() ? 1 : 1 - share_removed(call, before);
+    const double launching = std::min(before, call.longest_launching);
     now = after(now, kept * (before - launching), PathKind::kHostWork, call.label);
     now = after(now, kept * launching * host, PathKind::kLaunching, call.label);
 
@@ -159,7 +179,7 @@ class Replayer {
     return moment;
   }
 
-  void run_work(uint32_t place, Moment handed_over) {
+  [[gnu::always_inline]] void run_work(uint32_t place, Moment handed_over) {
     const WorkNode& work = graph_.work[place];
     const Factors& factors = factors_[index_of(work.label)];
     Moment now = awaiting(queues_[work.queue], work.awaited);
@@ -172,7 +192,7 @@ class Replayer {
       now = handed_over.time + work.latency > now.time + scaled_gap
                 ? after(handed_over, work.latency, PathKind::kGaps, work.label)
                 : after(now, scaled_gap, PathKind::kGaps, work.label);
-      const PathKind kind = path_kind_of(labels_[work.label]);
+      const PathKind kind = kWithPath || factors.runs_beside ? path_kind_of(labels_[work.label]) : PathKind{};
       now = after(now, duration, kind, work.label);
       if (factors.runs_beside) beside_ = {kind, work.label, {}, beside_.ns + work.duration};
     }
@@ -182,11 +202,12 @@ class Replayer {
 
   std::vector<PathStretch> path_to(Moment end, double start) const {
     std::vector<PathStretch> path;
-    for (Moment now = end; now.cause >= 0 && now.time > start;) {
-      const Event& event = history_[now.cause];
-      path.push_back(event.stretch);
-      path.back().ns = now.time - std::max(event.from.time, start);
-      now = event.from;
+    path.reserve(events_ / 2);
+    double left = end.time - start;
+    for (int32_t cause = end.cause; cause >= 0 && left > 0; cause = history_[cause].cause) {
+      PathStretch& stretch = path.emplace_back(history_[cause].stretch);
+      stretch.ns = std::min(stretch.ns, left);
+      left -= stretch.ns;
     }
     return path;
   }
@@ -196,7 +217,6 @@ class Replayer {
   const Labels& labels_;
   const Scenario& scenario_;
   const Change& change_;
-  const bool with_path_;
   std::vector<Factors> factors_;  // by label
 
   std::vector<Moment> chains_;
@@ -206,14 +226,17 @@ class Replayer {
   // What was moved beside the rest still has to fit into the steps.
   PathStretch beside_;
   std::vector<double> elsewhere_;
-  std::vector<Event> history_;
+  std::span<Event> history_;
+  int32_t events_ = 0;
+  bool keeps_history_ = false;
 };
 
 }  // namespace
 
 Replayed replay(const StepGraph& graph, const Labels& labels, const Scenario& scenario,
                 bool with_path) {
-  return Replayer(graph, labels, scenario, with_path).run();
+  return with_path ? Replayer<true>(graph, labels, scenario).run()
+                   : Replayer<false>(graph, labels, scenario).run();
 }
 
 }  // namespace waveprof::analysis

@@ -303,6 +303,12 @@ class GraphBuilder {
     for (auto call = graph_.calls.rbegin(); call != graph_.calls.rend(); ++call) {
       if (!call->work.empty()) next = graph_.work[call->work.first].label;
       call->label = next;
+      // As for the causes of idle time, a short gap is part of launching.
+      if (log_.labels[next].has_operator()) {
+        call->longest_launching = kOperatorOverheadNs;
+      } else if (call->before <= kLaunchOverheadNs) {
+        call->longest_launching = kLaunchOverheadNs;
+      }
     }
   }
 

@@ -20,6 +20,7 @@ struct CallNode {
   double before = 0;  // since the last call of its chain returned
   double entry = 0;   // until it hands over its work, or begins to wait
   double exit = 0;    // from then, or from the end of what it waits for, until it returns
+  double longest_launching = 0;  // no more of `before` is part of launching
   // Of `before` and of `entry`, what the profiler added.
   double own_before = 0;
   double own_entry = 0;

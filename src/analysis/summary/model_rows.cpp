@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "analysis/operators/collectives.h"
-#include "analysis/replay/predictor.h"
 #include "analysis/steps/slow_steps.h"
 #include "analysis/steps/work_log.h"
 #include "base/json_writer.h"
@@ -160,14 +159,6 @@ StepTimes time_steps(const Steps& steps, const BusySplit& split) {
   return times;
 }
 
-CriticalPath critical_path_of(const WorkLog& log) {
-  std::vector<const WorkLane*> lanes;
-  for (const WorkLane& lane : log.lanes) {
-    if (lane.steps && !lane.work.empty()) lanes.push_back(&lane);
-  }
-  return Predictor(log, lanes, 0).critical_path();
-}
-
 }  // namespace
 
 ModelRows model_rows(const WorkLog& log) {
@@ -198,7 +189,6 @@ ModelRows model_rows(const WorkLog& log) {
     rows.kernels.push_back({.name = std::string(log.labels.catalog()[name]),
                             .step = {.ns = static_cast<uint64_t>(ns)}});
   }
-  if (!rows.steps.empty() && !rows.is_on_cpu) rows.critical_path = critical_path_of(log);
   maker.move_to(rows);
   return rows;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/call_tree.h"
+#include "analysis/replay/predictor.h"
 #include "analysis/steps/markers.h"
 #include "analysis/steps/work_log.h"
 #include "analysis/summary/busy_time.h"
@@ -139,6 +140,7 @@ class Summarizer : public SummarySink {
   Summary finish() override {
     log_.finish();
     summary_.model = model_rows(log_);
+    find_critical_path();
     credit_scopes();
     summary_.kernels = kernels_.by_name(catalog_);
     summary_.api = api_.by_name(catalog_);
@@ -168,6 +170,16 @@ class Summarizer : public SummarySink {
     uint64_t gpu_ns = 0;       // of the work launched right in it
     uint64_t totalled_ns = 0;  // of the calls that the target added up
   };
+
+  void find_critical_path() {
+    std::vector<const WorkLane*> lanes;
+    for (const WorkLane& lane : log_.lanes) {
+      if (lane.steps && !lane.work.empty() && !log_.is_on_cpu()) lanes.push_back(&lane);
+    }
+    if (lanes.empty()) return;
+    step_predictor = std::make_shared<Predictor>(log_, lanes, 0);
+    summary_.model.critical_path = step_predictor->critical_path();
+  }
 
   // Also notes that `work` went on at that time.
   uint64_t duration_of(const auto& event, Work& work) {

@@ -159,12 +159,16 @@ struct Summary {
   std::vector<model::ResultTable> tables() const;
 };
 
+class Predictor;
 class WorkLog;
 
 // Memory grows with the number of names and stacks, not of events.
 class SummarySink : public model::Sink {
  public:
   virtual Summary finish() = 0;
+
+  // After finish(), if a GPU has steps. It lasts no longer than the log.
+  std::shared_ptr<Predictor> step_predictor;
 };
 
 // It fills and finishes `log`, if it is given one.
