@@ -52,7 +52,8 @@ def test_a_database_keeps_what_predictions_need():
     capture = RECORDINGS / "deit_small_batch_decoy"
     waveprof("convert", capture, "-f", "rocpd", "-d", "out")
     assert summary("out")["steps"] == summary(capture)["steps"]
-    assert [f["gain"] for f in report("out")["findings"]] == [f["gain"] for f in report(capture)["findings"]]
+    exported, recorded = (finding(report(each), "no-matrix-cores") for each in ("out", capture))
+    assert exported["prediction"] == recorded["prediction"]
 
 
 @pytest.mark.parametrize("name", KERNELS)

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from formats.torch_files import write_trace as write_torch_trace
 from models.simulated import report
 from predictions.machine import Machine, recorded, true_gain, whatif
 from simulated import write_trace
@@ -120,3 +121,21 @@ def test_without_the_launches_there_is_no_gain_and_the_finding_says_why():
     assert [finding[key] for key in ("gain", "gain_low", "gain_high")] == [None] * 3
     assert "lacks the calls that launched" in finding["prediction"] and finding["cost_ns"] > 0
     assert whatif(trace, "--kernel", "k=2")["gain"] is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_trace_that_makes_no_sense_gets_a_gain_or_a_reason(seed):
+    chance = random.Random(seed)
+    machine = Machine()
+    machine.run(random_step(chance), count=12)
+    for each in machine.events:
+        if chance.random() < 0.03:
+            each[chance.choice(["ts", "dur"])] = chance.choice([0, 1, chance.randrange(50_000)])
+        if chance.random() < 0.02 and each["args"]:
+            each["args"][chance.choice(list(each["args"]))] = chance.randrange(40)
+    trace = write_torch_trace([each for each in machine.events if chance.random() > 0.02])
+    for predicted in [whatif(trace, "--no-launch-cost"), *report(trace)["findings"]]:
+        if predicted["gain"] is None:
+            assert predicted["prediction"].startswith("Not predicted, as ")
+        else:
+            assert predicted["gain_low"] <= predicted["gain"] <= predicted["gain_high"] <= 1

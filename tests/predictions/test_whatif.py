@@ -28,7 +28,8 @@ def test_an_operator_has_the_work_of_those_that_it_calls():
 
 def test_a_module_is_named_by_its_path_or_its_type_and_has_those_inside_it():
     def gain(*names):
-        return whatif(MODEL, *(word for name in names for word in ("--module", f"{name}=2x")))["gain"]
+        flags = [word for name in names for word in ("--module", f"{name}=2x")]
+        return whatif(MODEL, *flags)["gain"]
 
     one = gain("encoder.layer.0")
     assert gain("encoder.layer.0", "encoder.layer.1") == pytest.approx(2 * one, rel=0.02)
@@ -51,7 +52,11 @@ def test_another_gpu_is_as_near_to_its_peaks():
         (["--kernel", "gemm"], 2, "expected NAME=FACTOR"),
         (["--kernel", "gemm=0"], 2, "must be above 0"),
         (["--kernel", "gemm=fast"], 2, "fast"),
-        (["--operator", "conv2d=2"], 1, "no operator matches 'conv2d'; the longest are aten::addmm"),
+        (
+            ["--operator", "conv2d=2"],
+            1,
+            "no operator matches 'conv2d'; the longest are aten::addmm",
+        ),
         (["--on-gpu", "Z80"], 1, "choose from V100-PCIE"),
         (["--overlap-communication"], 1, "no communication"),
     ],

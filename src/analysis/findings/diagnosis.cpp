@@ -91,7 +91,9 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   }
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   rank_by_cost(diagnosis.findings);  // so that the time at stake decides between equal gains
-  const auto predictor = steady.steps > 0 ? summary->step_predictor : std::make_shared<Predictor>(log, steady.lanes, run_ns(diagnosis.summary));
+  const auto predictor =
+      steady.steps > 0 ? summary->step_predictor
+                       : std::make_shared<Predictor>(log, steady.lanes, run_ns(diagnosis.summary));
   if (is_disturbed) predictor->refuse("collecting counters or PC samples changed the timeline");
   const size_t gpus = std::max<size_t>(steady.lanes.size(), 1);
   predict_gains(*predictor, diagnosis.findings, 1.0 * steady.window_ns / gpus);

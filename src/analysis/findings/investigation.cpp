@@ -138,7 +138,8 @@ class Investigator {
     KernelTimes& times = in_workloads_.emplace_back();
     for (const metrics::TopKernel& kernel : study.kernels) times.add(kernel.name, kernel.total);
     for (const metrics::KernelHotspots& kernel : find_hotspots(study)) {
-      if (auto finding = find_stalled_instruction(kernel, most_saved_in(result_.workloads, kernel.name))) {
+      if (auto finding =
+              find_stalled_instruction(kernel, most_saved_in(result_.workloads, kernel.name))) {
         if (!times.weigh(*finding)) finding->prediction.why_none = "its kernel's time is not known";
         result_.findings.push_back(std::move(*finding));
       }

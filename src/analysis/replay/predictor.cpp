@@ -154,7 +154,8 @@ CriticalPath Predictor::critical_path() const {
   const bool is_measured = graph_.own_cost == OwnCost::kMeasured;
   if (is_measured) path.unprofiled_share = unchanged_.ns / as_recorded_ns_;
   const bool is_usual = graph_.own_cost == OwnCost::kUsual;
-  const Replayed as_recorded = is_usual ? replay(graph_, labels_, {.own_cost = 0}, true) : Replayed{};
+  const Replayed as_recorded =
+      is_usual ? replay(graph_, labels_, {.own_cost = 0}, true) : Replayed{};
   const Replayed& replayed = is_usual ? as_recorded : unchanged_;
   std::map<std::tuple<PathKind, LabelId, model::StringId>, double> by_cause;
   for (const PathStretch& stretch : replayed.path) {

@@ -50,7 +50,8 @@ std::span<Event> room_for_history(const StepGraph& graph) {
   constexpr size_t kEventsOfWork = 2;
   thread_local SpillVector<Event> room;
   const size_t rounds = graph.repeats ? 2 : 1;
-  const size_t events = rounds * (kEventsOfCall * graph.calls.size() + kEventsOfWork * graph.work.size());
+  const size_t events =
+      rounds * (kEventsOfCall * graph.calls.size() + kEventsOfWork * graph.work.size());
   if (room.size() < events) room.resize(events);
   return room;
 }
@@ -98,7 +99,8 @@ class Replayer {
   }
 
  private:
-  [[gnu::always_inline]] Moment after(Moment from, double ns, PathKind kind, LabelId label, model::StringId call = {}) {
+  [[gnu::always_inline]] Moment after(Moment from, double ns, PathKind kind, LabelId label,
+                                      model::StringId call = {}) {
     if (!kWithPath || !keeps_history_ || ns == 0) return {from.time + ns, from.cause};
     // Filled in place, as copying a struct that was just written stalls the CPU.
     Event& event = history_[events_];
@@ -192,7 +194,8 @@ class Replayer {
       now = handed_over.time + work.latency > now.time + scaled_gap
                 ? after(handed_over, work.latency, PathKind::kGaps, work.label)
                 : after(now, scaled_gap, PathKind::kGaps, work.label);
-      const PathKind kind = kWithPath || factors.runs_beside ? path_kind_of(labels_[work.label]) : PathKind{};
+      const PathKind kind =
+          kWithPath || factors.runs_beside ? path_kind_of(labels_[work.label]) : PathKind{};
       now = after(now, duration, kind, work.label);
       if (factors.runs_beside) beside_ = {kind, work.label, {}, beside_.ns + work.duration};
     }

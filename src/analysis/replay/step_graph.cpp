@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/replay/hidden_times.h"
+
 namespace waveprof::analysis {
 namespace {
 
@@ -16,20 +18,9 @@ using trace::WorkId;
 constexpr uint32_t kNone = UINT32_MAX;
 // With so much work outstanding, a launch may wait for room in the queue.
 constexpr size_t kDeepQueue = 32;
-// The most that launching then takes by itself: for the call, and for each node of a graph.
-constexpr double kLongestLaunchNs = 15'000;
-constexpr double kLongestNodeLaunchNs = 2000;
-// Work that starts this long after all that it is known to wait for waited for something else.
-constexpr double kUnexplainedNs = 10'000;
 
 double between(Time from, Time to) {
   return static_cast<double>(static_cast<int64_t>(to - from));
-}
-
-double median_of(std::vector<double> values, double otherwise) {
-  if (values.empty()) return otherwise;
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
 }
 
 // PyTorch's autograd thread launches while the thread that called backward() waits for it.
@@ -79,8 +70,8 @@ class GraphBuilder {
     }
     close_chains();
     name_calls_by_next_work();
-    shorten_blocked_calls();
-    settle_delays();
+    shorten_blocked_calls(graph_, maybe_blocked_);
+    settle_delays(graph_);
     const Time last_end = std::max(by_end_.back().first, window_.on_host.end);
     graph_.recorded_ns = window_.steps > 0 ? static_cast<double>(window_.recorded_ns)
                                            : between(window_.on_host.start, last_end);
@@ -274,12 +265,15 @@ class GraphBuilder {
 
   // It waited for room on the GPU, or for an event that is not recorded. Returns until when.
   Time infer_awaited(const GpuWork& work, Time since, WorkNode& node) {
-    auto last = std::ranges::upper_bound(by_end_, std::pair(work.start, kNone));
-    if (last != by_end_.begin() && (--last)->first > since && place_of_[last->second] != kNone &&
-        recorded_[place_of_[last->second]].end <= work.start) {
-      graph_.edges.push_back(place_of_[last->second]);
-      ++node.awaited.end;
-      return last->first;
+    const auto later = std::ranges::upper_bound(by_end_, std::pair(work.start, kNone));
+    if (later != by_end_.begin()) {
+      const auto [end, id] = later[-1];
+      const uint32_t place = place_of_[id];
+      if (end > since && place != kNone && recorded_[place].end <= work.start) {
+        graph_.edges.push_back(place);
+        ++node.awaited.end;
+        return end;
+      }
     }
     // The first work of a queue may wait for some that was launched before the window.
     return last_of_queue_[node.queue] == kNone ? end_of_earlier_work({since, work.start}) : 0;
@@ -308,46 +302,6 @@ class GraphBuilder {
         call->longest_launching = kOperatorOverheadNs;
       } else if (call->before <= kLaunchOverheadNs) {
         call->longest_launching = kLaunchOverheadNs;
-      }
-    }
-  }
-
-  void shorten_blocked_calls() {
-    if (maybe_blocked_.empty()) return;
-    std::map<model::StringId, std::vector<double>> durations;
-    for (const CallNode& call : graph_.calls)
-      durations[call.name].push_back(call.entry + call.exit);
-    std::map<model::StringId, double> usual;
-    for (auto& [name, each] : durations) usual[name] = median_of(std::move(each), 0);
-    for (const uint32_t place : maybe_blocked_) {
-      CallNode& call = graph_.calls[place];
-      const double longest =
-          kLongestLaunchNs + kLongestNodeLaunchNs * (call.work.end - call.work.first);
-      const double own = std::min(usual[call.name], longest);
-      if (call.entry + call.exit <= 2 * own) continue;
-      call.entry = own;
-      call.exit = 0;
-    }
-  }
-
-  // Only the delay after what came last shows. The other is taken to be as long as is usual.
-  void settle_delays() {
-    constexpr double kUsualLatencyNs = 3000;
-    constexpr double kUsualGapNs = 1000;
-    std::vector<double> latencies;
-    std::vector<double> gaps;
-    for (const WorkNode& node : graph_.work) {
-      if (!node.is_real) continue;
-      const bool was_queued = node.gap < node.latency;
-      (was_queued ? gaps : latencies).push_back(std::min(node.gap, node.latency));
-    }
-    const double latency = std::min(median_of(latencies, kUsualLatencyNs), kUnexplainedNs);
-    const double gap = std::min(median_of(gaps, kUsualGapNs), kUnexplainedNs);
-    for (WorkNode& node : graph_.work) {
-      if (node.gap < node.latency) {
-        node.latency = std::min(node.latency, latency);
-      } else {
-        node.gap = std::min(node.gap, gap);
       }
     }
   }

@@ -10,7 +10,6 @@
 namespace waveprof::analysis {
 namespace {
 
-using model::index_of;
 using model::Time;
 
 // Steps differ by chance, so several are replayed.
@@ -165,7 +164,7 @@ class WindowMaker {
     }
     if (threads_.size() > 1) std::ranges::stable_sort(spans, {}, &model::Span::start);
     for (const model::Span& span : spans) {
-      launches_[lane_.process].add(span, window_.store.id_of(span));
+      if (span.correlation != 0) launches_[lane_.process].add(span, window_.store.id_of(span));
     }
     return true;
   }
