@@ -1,14 +1,18 @@
 #!/usr/bin/python3
-"""The report's time and size, and how often diff is wrong. usage: report.py [NAME...]"""
+"""The report's time and size, and how often diff is wrong. usage: report.py [NAME...]
+
+`prediction` needs $WAVEPROF_BASELINE: the program of a build from before there were predictions.
+"""
 
 import os
 import random
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from harness import PROGRAMS, WAVEPROF, medians, report, run
+from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
 from selenium import webdriver
 
 
@@ -39,6 +43,25 @@ def seconds_to_open(html: Path) -> float:
         return browser.execute_async_script(after_a_frame) / 1000
 
 
+def prediction(folder: Path) -> None:
+    if not (baseline := os.environ.get("WAVEPROF_BASELINE")):
+        return print("prediction: $WAVEPROF_BASELINE is not set")
+    run(PROGRAMS / "simulate-capture", folder / "large", 1, 5_000_000)
+
+    def ratio(capture: Path) -> float:
+        def timed(program: object) -> Callable[[], float]:
+            return lambda: run(program, "report", capture, "--json").seconds
+
+        seconds = medians({"ours": timed(WAVEPROF), "baseline": timed(baseline)}, rounds=9)
+        return seconds["ours"] / seconds["baseline"]
+
+    models = sorted(path.parent for path in ROOT.glob("tests/models/recordings/*/main.launch"))
+    ratios = sorted(map(ratio, models))
+    print(f"report of {len(ratios)} models, against the baseline's (limit 2):", end=" ")
+    print(f"{ratios[len(ratios) // 2]:.2f} at the median, {ratios[-1]:.2f} at most")
+    print(f"report of 10 million events: {ratio(folder / 'large'):.2f}")
+
+
 def gate(folder: Path) -> None:
     """Real runs of one range; the slow ones do 10% more work in it."""
 
@@ -61,7 +84,7 @@ def gate(folder: Path) -> None:
     print(f"Of 100 comparisons, five a side: {false_alarms} false alarms; {caught} caught 10%")
 
 
-BENCHMARKS = [page, gate]
+BENCHMARKS = [page, prediction, gate]
 
 if __name__ == "__main__":
     for benchmark in BENCHMARKS:

@@ -30,6 +30,18 @@ def test_kernels_are_tied_to_the_range_on_their_own_thread():
     assert found["complete"] and found["loss"] == {}
 
 
+def test_waits_and_the_time_of_our_hooks_are_recorded():
+    record("init threads" + 200 * " launch")
+
+    def rows(query):
+        return waveprof("query", "capture", "-q", query, "--format", "csv").stdout.split()[1:]
+
+    assert rows("SELECT count(*) FROM waveprof_wait WHERE kind = 'host_for_device'") == ["1"]
+    # One in 23 of some 800 hooks is timed, and 16 readings make a point.
+    own = "rocpd_pmc_event e JOIN rocpd_info_pmc p ON p.id = pmc_id WHERE value > 0"
+    assert rows(f"SELECT count(*) FROM {own} AND name = 'profiler_time_in_cuda_calls'") == ["2"]
+
+
 def test_each_call_shows_once_and_trivial_queries_do_not():
     assert calls(record("init threads")["api"]) == {
         "cudaLaunchKernel": 3,

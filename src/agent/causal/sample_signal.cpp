@@ -2,6 +2,8 @@
 
 #include <sys/auxv.h>
 
+#include <utility>
+
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
 #include "agent/next_function.h"
@@ -21,12 +23,14 @@ constinit SignalFunction next_sysv_signal("__sysv_signal");
 constinit NextFunction<int(const stack_t*, stack_t*)> next_sigaltstack("sigaltstack");
 
 constinit std::atomic<SampleHandler> sample_handler = nullptr;
+constinit SampleSwitch switch_samples = nullptr;
 constinit pid_t owner = 0;
 constinit Mutex action_mutex;
 constinit Action target_action{};
 constinit std::atomic<bool> has_small_stack = false;
 constinit std::atomic<uint64_t> actions_with_added_mask = 0;  // a bit for each signal
 
+WAVEPROF_THREAD_LOCAL bool holds_back_samples = false;
 WAVEPROF_THREAD_LOCAL stack_t our_stack = {};
 WAVEPROF_THREAD_LOCAL stack_t target_stack = {nullptr, SS_DISABLE, 0};
 
@@ -77,10 +81,7 @@ Action exchange_target_action(const Action* action) {
   return previous;
 }
 
-// The thread believes the signal blocked: block it really, and let the kernel choose again.
-void leave_pending(const siginfo_t& info, ucontext_t& context) {
-  const KeptErrno kept;
-  sigaddset(&context.uc_sigmask, kSampleSignal);
+void raise_again(const siginfo_t& info) {
   if (info.si_code == SI_TKILL) {
     syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), kSampleSignal, &info);
   } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kSampleSignal, &info) != 0) {
@@ -88,8 +89,35 @@ void leave_pending(const siginfo_t& info, ucontext_t& context) {
   }
 }
 
+// A sample that is pending beside the target's signal would swallow it, or be taken for it.
+void hold_back_samples(const ucontext_t& context) {
+  if (!std::exchange(holds_back_samples, true)) switch_samples(false);
+  const uint64_t bit = bit_of(kSampleSignal);
+  const timespec no_wait{};
+  siginfo_t pending{};
+  if (syscall(SYS_rt_sigtimedwait, &bit, &pending, &no_wait, sizeof bit) != kSampleSignal) return;
+  if (!sample_handler.load()(pending, context)) raise_again(pending);
+}
+
+void resume_samples() {
+  if (!holds_back_samples) return;
+  const KeptErrno kept;
+  const BlockedSignals blocked;
+  holds_back_samples = false;
+  switch_samples(true);
+}
+
+// The thread believes the signal blocked: block it really, and let the kernel choose again.
+void leave_pending(const siginfo_t& info, ucontext_t& context) {
+  const KeptErrno kept;
+  sigaddset(&context.uc_sigmask, kSampleSignal);
+  hold_back_samples(context);
+  raise_again(info);
+}
+
 [[gnu::noinline]] void deliver_to_target(siginfo_t& info, ucontext_t& context) {
   if (is_believed_blocked(context.uc_sigmask)) return leave_pending(info, context);
+  resume_samples();
   const Action action = exchange_target_action(nullptr);
   if (!has_handler(action)) return;
   if ((action.sa_flags & SA_RESETHAND) != 0) {
@@ -154,6 +182,7 @@ int change_mask(MaskFunction& next, int how, const sigset_t* set, sigset_t* prev
   }
   const int result = next(how, set != nullptr ? &real : nullptr, previous);
   if (result == 0 && previous != nullptr && was_blocked) sigaddset(previous, kSampleSignal);
+  if (together == 0) resume_samples();
   return result;
 }
 
@@ -208,16 +237,18 @@ int change_stack(const stack_t* stack, stack_t* previous) {
 
 }  // namespace
 
-void take_sample_signal(SampleHandler handler) {
+void take_sample_signal(SampleHandler handler, SampleSwitch sample_switch) {
   const CriticalSection section(action_mutex);
   next_sigaction(kSampleSignal, nullptr, &target_action);
   owner = getpid();
+  switch_samples = sample_switch;
   sample_handler = handler;
   install_handler();
 }
 
 void keep_sample_signal_after_fork() {
   action_mutex.reset_after_fork();
+  holds_back_samples = false;
   owner = getpid();
 }
 

@@ -18,7 +18,10 @@ inline constexpr int kSampleSignal = SIGURG;
 // Runs with all signals blocked, perhaps on a small stack. Returns false if the signal is not ours.
 using SampleHandler = bool (*)(const siginfo_t& info, const ucontext_t& context);
 
-void take_sample_signal(SampleHandler handler);
+// Stops or restarts the calling thread's samples. It too runs with all signals blocked.
+using SampleSwitch = void (*)(bool on);
+
+void take_sample_signal(SampleHandler handler, SampleSwitch sample_switch);
 void keep_sample_signal_after_fork();
 
 // Unblocks the signal on the calling thread, and has it delivered on `stack` unless the target

@@ -74,6 +74,10 @@ class ThreadSampler final : binary::Modules {
   void start() {
     // The program's SA_ONSTACK handlers land on this stack too.
     prepare_thread_for_signal(signal_stack_, sizeof signal_stack_);
+    open_sources();
+  }
+
+  void open_sources() {
     cpu_ns_ = 0;
     had_tick_ = false;
     balance_ns_ = random_below(period_ns);
@@ -81,9 +85,13 @@ class ThreadSampler final : binary::Modules {
     if (!tick_.open(syscall(SYS_gettid)) && !clock_.is_open()) count_loss("threads_not_sampled");
   }
 
-  void stop() {
+  void close_sources() {
     clock_.close();
     tick_.close();
+  }
+
+  void stop() {
+    close_sources();
     withdraw_signal_stack();
   }
 
@@ -112,7 +120,7 @@ class ThreadSampler final : binary::Modules {
   }
 
   uint64_t time_of_clock_signal() {
-    if (std::exchange(in_first_period_, false)) {
+    if (std::exchange(in_first_period_, false) && clock_.is_open()) {
       clock_.close();
       clock_.open(period_ns);
     }
@@ -180,6 +188,10 @@ bool on_sample_signal(const siginfo_t& info, const ucontext_t& context) {
   return true;
 }
 
+void switch_samples(bool on) {
+  if (own_sampler != nullptr) on ? own_sampler->open_sources() : own_sampler->close_sources();
+}
+
 }  // namespace
 
 void prepare_sampling(SampleObserver new_observer) {
@@ -188,7 +200,7 @@ void prepare_sampling(SampleObserver new_observer) {
   ticks_only = number_setting(variable::kCausalTicksOnly, 0) != 0;
   moved_code = reinterpret_cast<uint64_t>(dlsym(RTLD_DEFAULT, binary::kMovedCodeSymbol));
   module_table();
-  take_sample_signal(on_sample_signal);
+  take_sample_signal(on_sample_signal, switch_samples);
 }
 
 void start_sampling_thread() {

@@ -122,7 +122,7 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
     function.launches_kernel = function.name.find("Launch") != std::string_view::npos &&
                                function.name.find("Kernel") != std::string_view::npos;
     function.allocates_managed = function.name == "cuMemAllocManaged";
-    if (records_waits) function.wait = wait_call_of(function.name);
+    function.wait = records_waits ? wait_call_of(function.name) : WaitCall::kNone;
     if (function.shown || function.wait != WaitCall::kNone || is_needed(domain, function.role)) {
       CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
     }

@@ -10,7 +10,6 @@
 #include "agent/cuda/entities.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/libraries.h"
-#include "agent/gpu/waits.h"
 
 namespace waveprof::cuda {
 namespace {

@@ -5,17 +5,11 @@
 
 #include <string_view>
 
+#include "agent/gpu/waits.h"
+
 namespace waveprof::cuda {
 
-enum class WaitCall : uint8_t {
-  kNone,
-  kRecordEvent,
-  kDestroyEvent,
-  kStreamForEvent,
-  kHostForEvent,
-  kHostForStream,
-  kHostForDevice,
-};
+using agent::WaitCall;
 
 // Of a function of the driver, through which the runtime makes all its waits.
 WaitCall wait_call_of(std::string_view name);

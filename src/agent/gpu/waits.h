@@ -5,6 +5,18 @@
 
 namespace waveprof::agent {
 
+// What a function of a runtime has to do with waiting.
+enum class WaitCall : uint8_t {
+  kUnknown,  // it has not been looked at
+  kNone,
+  kRecordEvent,
+  kDestroyEvent,
+  kStreamForEvent,
+  kHostForEvent,
+  kHostForStream,
+  kHostForDevice,
+};
+
 // An event is the runtime's handle of it.
 void note_event(const void* event, uint64_t correlation, model::StreamId stream);
 void forget_event(const void* event);

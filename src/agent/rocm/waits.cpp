@@ -2,8 +2,6 @@
 
 #include <string_view>
 
-#include "agent/gpu/waits.h"
-
 namespace waveprof::rocm {
 
 // hipDeviceSynchronize does not name its GPU, so what it waited for is inferred from times.

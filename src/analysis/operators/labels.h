@@ -39,6 +39,9 @@ struct Label {
   uint32_t place = 0;      // the same for work that the same place in the program launches
   uint32_t call_mark = 0;  // of model::OperatorMarks; with 0, each piece of work is a call
 
+  // The same for all the kernels of one operator, or else of one name.
+  using WorkKey = std::pair<model::OperationId, model::StringId>;
+  WorkKey work_key() const { return {operation, has_operator() ? model::StringId{} : kernel}; }
   bool has_operator() const { return !operator_name.empty(); }
   Busy busy() const {
     if (work_class == WorkClass::kCommunication) return Busy::kCommunication;

@@ -20,8 +20,7 @@ double median_of(std::vector<double> values, double otherwise) {
 void shorten_blocked_calls(StepGraph& graph, std::span<const uint32_t> suspects) {
   if (suspects.empty()) return;
   std::map<model::StringId, std::vector<double>> durations;
-  for (const CallNode& call : graph.calls)
-    durations[call.name].push_back(call.entry + call.exit);
+  for (const CallNode& call : graph.calls) durations[call.name].push_back(call.entry + call.exit);
   std::map<model::StringId, double> usual;
   for (auto& [name, each] : durations) usual[name] = median_of(std::move(each), 0);
   for (const uint32_t place : suspects) {

@@ -1,7 +1,5 @@
 #include "analysis/replay/what_if.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <set>
 
@@ -10,6 +8,7 @@
 #include "base/kernel_name.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "trace/select/survey.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -23,8 +22,7 @@ constexpr double kFixedKernelNs = 2500;
 constexpr Estimate kEfficiencyError{1.25, 1, 0.8};
 
 bool matches(const std::string& pattern, std::string_view name) {
-  return !name.empty() &&
-         (name == pattern || fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0);
+  return !name.empty() && trace::fits(pattern, name);
 }
 
 class ChangeMaker {
@@ -81,16 +79,13 @@ class ChangeMaker {
     const std::optional<Peaks> other = peaks_of(gpu);
     if (!other)
       fail("the peaks of '{}' are not known; choose from {}", gpu, join(gpus_with_peaks(), ", "));
-    std::map<std::pair<model::OperationId, model::StringId>, Estimate> left;
-    const auto key_of = [](const Label& label) {
-      return std::pair(label.operation, label.has_operator() ? model::StringId{} : label.kernel);
-    };
+    std::map<Label::WorkKey, Estimate> left;
     for (const OperatorTotal& total : total_by_operator(labels_, totals_)) {
-      left[key_of(*total.label)] = left_on(*other, total);
+      left[total.label->work_key()] = left_on(*other, total);
     }
     Change change;
     for (const LabelTotal& total : totals_) {
-      change.of_label[total.label].gpu = left[key_of(labels_[total.label])];
+      change.of_label[total.label].gpu = left[labels_[total.label].work_key()];
     }
     result.change.add(change);
     result.parts.push_back(fmt::format("it runs on {}, as near to its peaks as here", gpu));

@@ -14,7 +14,7 @@ void Suspects::add(const Label& label, uint64_t more_calls, uint64_t more_ns, Es
   ns += static_cast<double>(more_ns);
   saving = saving.map([](double each) { return std::max(each, 0.0); });
   saving_ns += saving.likely;
-  Saving& of_work = savings_[key_of(label)];
+  Saving& of_work = savings_[label.work_key()];
   of_work.ns += saving;
   of_work.fused_ns += fused_share * static_cast<double>(more_ns);
   places.add(*label.site, more_ns);
@@ -33,18 +33,18 @@ void Suspects::add(const OperatorTotal& total, Estimate saving, double fused_sha
 }
 
 void Suspects::add_side_effect(const OperatorTotal& total, Estimate saving) {
-  savings_[key_of(*total.label)].ns += saving;
+  savings_[total.label->work_key()].ns += saving;
 }
 
 Change Suspects::change() const {
-  std::map<Key, double> whole_ns;
+  std::map<Label::WorkKey, double> whole_ns;
   for (const LabelTotal& total : steady_.totals) {
-    const Key key = key_of(steady_.labels[total.label]);
+    const Label::WorkKey key = steady_.labels[total.label].work_key();
     if (savings_.contains(key)) whole_ns[key] += static_cast<double>(total.ns);
   }
   Change change;
   for (const LabelTotal& total : steady_.totals) {
-    const auto found = savings_.find(key_of(steady_.labels[total.label]));
+    const auto found = savings_.find(steady_.labels[total.label].work_key());
     if (found == savings_.end()) continue;
     const auto left = [whole = whole_ns[found->first]](double gone) {
       return std::max(1 - gone / whole, 0.0);

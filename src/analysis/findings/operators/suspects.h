@@ -56,15 +56,10 @@ class Suspects {
     Estimate ns;
     double fused_ns = 0;  // of the work that is no longer launched
   };
-  // An operator's kernels change together.
-  using Key = std::pair<model::OperationId, model::StringId>;
-  static Key key_of(const Label& label) {
-    return {label.operation, label.has_operator() ? model::StringId{} : label.kernel};
-  }
   Change change() const;
 
   const SteadyState& steady_;
-  std::map<Key, Saving> savings_;
+  std::map<Label::WorkKey, Saving> savings_;
   std::vector<Group> groups_;
   std::map<std::pair<const OperatorWork*, model::StringId>, size_t> group_of_;
   Explained operations_;
