@@ -6,6 +6,7 @@
 
 #include "analysis/operators/wording.h"
 #include "analysis/replay/own_cost.h"
+#include "base/parallel.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -92,11 +93,29 @@ void Predictor::choose_how_to_replay() {
   if (graph_.steps == 1 && error > kCloseEnough && replay_if(false) > error) replay_if(true);
 }
 
-double Predictor::unchanged_ns(double own_cost) const {
-  if (own_cost == own_costs_[0]) return unchanged_.ns;
-  const auto [known, is_new] = unchanged_ns_.try_emplace(own_cost);
-  if (is_new) known->second = replay(graph_, labels_, {.own_cost = own_cost}).ns;
-  return known->second;
+// The fix turns out poorly or well, and the profiler cost more or less than it is thought to.
+std::vector<double> Predictor::extreme_gains(const Change& change) const {
+  std::vector<Scenario> scenarios;
+  for (const double own_cost : std::span(own_costs_).subspan(1)) {
+    scenarios.push_back({&change, &Estimate::poor, own_cost});
+    scenarios.push_back({&change, &Estimate::good, own_cost});
+  }
+  const size_t changed = scenarios.size();
+  for (const double own_cost : std::span(own_costs_).subspan(1)) {
+    if (!unchanged_ns_.contains(own_cost)) scenarios.push_back({.own_cost = own_cost});
+  }
+  std::vector<double> ns(scenarios.size());
+  parallel_for(ns.size(), [&](size_t i) { ns[i] = replay(graph_, labels_, scenarios[i]).ns; });
+  for (size_t i = changed; i < ns.size(); ++i) unchanged_ns_[scenarios[i].own_cost] = ns[i];
+  std::vector<double> gains(changed);
+  for (size_t i = 0; i < changed; ++i) {
+    gains[i] = gain_of(unchanged_ns_.at(scenarios[i].own_cost), ns[i]);
+  }
+  return gains;
+}
+
+double Predictor::gain_of(double before_ns, double after_ns) const {
+  return (before_ns - after_ns) / (before_ns + outside_ns());
 }
 
 // The run goes on before the GPU's first work and after its last.
@@ -106,23 +125,15 @@ double Predictor::outside_ns() const {
 
 Prediction Predictor::predict(const Change& change) const {
   if (!why_none_.empty()) return {.why_none = why_none_};
-  const auto gain_of = [this](double own_cost, double ns) {
-    const double before = unchanged_ns(own_cost);
-    return (before - ns) / (before + outside_ns());
-  };
   const Replayed likely =
       replay(graph_, labels_, {&change, &Estimate::likely, own_costs_[0]}, true);
-  Gain gain{.likely = gain_of(own_costs_[0], likely.ns), .next_limit = describe_limit(likely.path)};
+  Gain gain{.likely = gain_of(unchanged_.ns, likely.ns), .next_limit = describe_limit(likely.path)};
   gain.low = gain.high = gain.likely;
   gain.assumes_own_cost =
       graph_.own_cost == OwnCost::kUsual && unchanged_.ns < kNoticeableShare * as_recorded_ns_;
-  for (const Outlook outlook : {&Estimate::poor, &Estimate::good}) {
-    for (const double own_cost : std::span(own_costs_).subspan(1)) {
-      const double each =
-          gain_of(own_cost, replay(graph_, labels_, {&change, outlook, own_cost}).ns);
-      gain.low = std::min(gain.low, each);
-      gain.high = std::max(gain.high, each);
-    }
+  for (const double extreme : extreme_gains(change)) {
+    gain.low = std::min(gain.low, extreme);
+    gain.high = std::max(gain.high, extreme);
   }
   if (has_busy_workers_ && !change.speeds_up_workers && gain.likely > 0) {
     gain.likely = gain.low = 0;

@@ -27,7 +27,8 @@ class Predictor {
 
  private:
   void choose_how_to_replay();
-  double unchanged_ns(double own_cost) const;
+  std::vector<double> extreme_gains(const Change& change) const;
+  double gain_of(double before_ns, double after_ns) const;
   double outside_ns() const;
 
   const Labels& labels_;
