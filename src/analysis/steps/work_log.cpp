@@ -118,7 +118,7 @@ void WorkLog::add(std::span<const model::Span> spans) {
   for (const model::Span& span : spans) {
     if (is_gpu_api(span.domain)) calls.add(span);
     if (span.domain == model::Domain::kOperator) calls.add_operator(span);
-    if (model::is_range(span.domain)) add_range(span);
+    if (model::is_range(span.domain) && !is_plain_range(span.name)) add_range(span);
     if (span.domain == model::Domain::kOperator && !has_gpu) add_host_operator(span);
   }
 }

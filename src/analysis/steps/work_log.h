@@ -55,6 +55,12 @@ class WorkLog {
   const Label& add_gpu_work(const auto& row, uint64_t ns);
   // Adds it to the totals, and says whether the lane should keep it.
   bool count(WorkLane& lane, LabelId label, bool starts_call, model::Time start, uint64_t ns);
+  // Nearly all ranges are, so this takes no call.
+  bool is_plain_range(model::StringId name) const {
+    if (index_of(name) >= range_names_.size()) return false;
+    const RangeName& known = range_names_[index_of(name)];
+    return known.is_known && !known.is_marker && !known.is_tuning;
+  }
   void add_range(const model::Span& span);
   void add_host_operator(const model::Span& span);
   WorkLane& host_lane(model::ProcessId process);

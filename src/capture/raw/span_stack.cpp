@@ -30,7 +30,8 @@ void SpanStack::on_timed_word(uint64_t word) {
 
 void SpanStack::enter(uint64_t name, uint64_t ticks) {
   last_time_ = std::max(last_time_, context_.time_of_ticks(ticks));
-  open_.push_back({last_time_, context_.ids.string(name), true});
+  // Filled in place, as copying a struct that was just written stalls the CPU.
+  open_.emplace_back(last_time_, context_.ids.string(name), true);
 }
 
 void SpanStack::leave_to(uint32_t depth, uint64_t ticks) {
