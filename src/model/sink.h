@@ -22,7 +22,7 @@ enum class Promise {
   // Between them.
   kAllLaunches,  // no span with a correlation id follows
   kAllSpans,     // no span follows
-  // After them.
+  // After them. The linker passes this one on.
   kEnd,
 };
 

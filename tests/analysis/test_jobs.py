@@ -107,6 +107,17 @@ def test_a_job_under_one_launcher_is_divided_too(mpi):
     assert 2 <= unread < len(list(Path("job").glob("*.part")))
 
 
+def test_a_large_job_keeps_little_and_has_the_same_summary():
+    run(PROGRAMS / "simulate-capture", "job", 40, 50_000)
+    limited = 'ulimit -d 160000 && TMPDIR=/nowhere exec "$@"'
+    streamed = json.loads(
+        run("sh", "-c", limited, "sh", WAVEPROF, "summary", "job", "--json").stdout
+    )
+    # Behind a selection, every rank's work is kept.
+    kept = summary("job", "--rank", "0-39")
+    assert streamed["critical_path"] and streamed == kept
+
+
 def test_dead_rank_leaves_the_others_readable():
     record("many", 5, folder="job", env={"RANK": 0, "WORLD_SIZE": 2})
     record("kill", 7, folder="job", env={"RANK": 1, "WORLD_SIZE": 2}, status=137)

@@ -159,7 +159,7 @@ Prediction Predictor::predict(const Change& change) const {
 
 CriticalPath Predictor::critical_path() const {
   if (lane_ == nullptr || !lane_->steps) return {};
-  CriticalPath path{.pace = pace_key(*lane_)};
+  CriticalPath path{.pace = lane_->pace()};
   if (!why_none_.empty()) return path;
   // Only a cost that was measured is good enough for a summary.
   const bool is_measured = graph_.own_cost == OwnCost::kMeasured;

@@ -236,12 +236,6 @@ class WindowMaker {
 
 }  // namespace
 
-PaceKey pace_key(const WorkLane& lane) {
-  const uint64_t steps = lane.steps ? lane.steps->steady_count : 1;
-  const uint64_t waiting_ns = lane.steady_split.communication_ns / steps;
-  return {waiting_ns > 0 ? waiting_ns : UINT64_MAX, UINT64_MAX - lane.steady_split.busy_ns()};
-}
-
 std::unique_ptr<ReplayWindow> choose_window(const WorkLog& log,
                                             std::span<const WorkLane* const> lanes) {
   auto window = std::make_unique<ReplayWindow>();
@@ -249,7 +243,7 @@ std::unique_ptr<ReplayWindow> choose_window(const WorkLog& log,
     window->why_empty = "the input has no work on a GPU";
     return window;
   }
-  window->lane = *std::ranges::min_element(lanes, {}, [](auto* lane) { return pace_key(*lane); });
+  window->lane = *std::ranges::min_element(lanes, {}, &WorkLane::pace);
   window->why_empty = log.why_gaps_mislead();
   if (window->why_empty.empty()) window->why_empty = WindowMaker(log, *window).make();
   if (window->why_empty.empty() && window->store.work_count() == 0) {

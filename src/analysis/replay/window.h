@@ -27,10 +27,6 @@ struct ReplayWindow {
   std::string why_empty;
 };
 
-// Of several GPUs, the one that waits least for the others, or else the busiest. The least comes
-// first. It can be compared between the summaries of a job's parts.
-PaceKey pace_key(const WorkLane& lane);
-
 std::unique_ptr<ReplayWindow> choose_window(const WorkLog& log,
                                             std::span<const WorkLane* const> lanes);
 

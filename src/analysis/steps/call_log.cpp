@@ -27,6 +27,8 @@ CallKind kind_of_call(std::string_view name) {
 void CallLog::add(const model::Span& call) {
   if (call.end <= call.start) return;
   ThreadCalls& thread = model::at_id(threads_, call.thread);
+  if (thread.calls.empty())
+    processes_[catalog_[call.thread].process].threads.push_back(call.thread);
   if (thread.calls.size() < most_kept_) {
     thread.calls.emplace_back(call.start, call.end, static_cast<uint32_t>(call.correlation),
                               call.name);
@@ -54,6 +56,11 @@ void CallLog::add(const model::SeriesPoint& point) {
                                                 ? process.own_time_in_calls
                                                 : process.own_time_in_operators;
   if (points.size() < most_kept_) points.push_back(point);
+}
+
+void CallLog::forget(model::ProcessId process) {
+  for (const model::ThreadId thread : processes_[process].threads) threads_[index_of(thread)] = {};
+  processes_.erase(process);
 }
 
 void CallLog::finish() {

@@ -35,6 +35,7 @@ struct HostSpan {
 
 // What is kept of a process, apart from its threads' calls.
 struct ProcessCalls {
+  std::vector<model::ThreadId> threads;  // that have calls
   std::vector<model::Wait> waits;
   // Of the series that say how long the agent's hooks took.
   std::vector<model::SeriesPoint> own_time_in_calls;
@@ -56,6 +57,7 @@ class CallLog {
   }
   void add(const model::Wait& wait);
   void add(const model::SeriesPoint& point);
+  void forget(model::ProcessId process);
   // Call it once, after reading.
   void finish();
 

@@ -80,6 +80,7 @@ struct Steps {
 struct WorkLane {
   model::DeviceId device{};
   model::ProcessId process{};
+  bool is_on_cpu = false;
   SpillVector<GpuWork> work;
   std::vector<uint64_t> graph_nodes{0};
   FlatIndex<uint64_t> graph_node_numbers;
@@ -95,6 +96,13 @@ struct WorkLane {
 
   LabelTotals steady_totals;
   BusySplit steady_split;
+  std::vector<SlowStep> slow_steps;
+
+  // Of several GPUs, the one that waits least for the others sets the pace, or else the busiest.
+  PaceKey pace() const {
+    const uint64_t waiting_ns = steady_split.communication_ns / (steps ? steps->steady_count : 1);
+    return {waiting_ns > 0 ? waiting_ns : UINT64_MAX, UINT64_MAX - steady_split.busy_ns()};
+  }
 
   // The work that starts in `time`.
   std::span<const GpuWork> work_in(Interval time) const {

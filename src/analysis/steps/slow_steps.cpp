@@ -105,4 +105,22 @@ std::string describe_slowness(const WorkLane& lane, const Steps& steps, const St
       format_duration(extra_ns - extra_busy_ns), describe_longest_gap(lane, step.time, labels));
 }
 
+std::vector<SlowStep> slow_steps_of(const WorkLane& lane, const Steps& steps,
+                                    const Labels& labels) {
+  constexpr size_t kMostSlowSteps = 20;
+  std::vector<const Step*> slow;
+  for (const Step& step : steps.all) {
+    if (step.is_slow()) slow.push_back(&step);
+  }
+  std::ranges::stable_sort(slow, std::greater(), &Step::ns);
+  slow.resize(std::min(slow.size(), kMostSlowSteps));
+  std::vector<SlowStep> rows;
+  rows.reserve(slow.size());
+  for (const Step* step : slow) {
+    rows.push_back(
+        {step->number, step->time.start, step->ns, describe_slowness(lane, steps, *step, labels)});
+  }
+  return rows;
+}
+
 }  // namespace waveprof::analysis

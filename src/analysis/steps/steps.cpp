@@ -206,6 +206,13 @@ void judge(Steps& steps, const WorkLane& lane, const ProcessMarks& marks) {
 
 }  // namespace
 
+void ProcessMarks::put_in_order() {
+  std::ranges::stable_sort(markers, {}, [](const Marker& each) { return each.time.start; });
+  std::ranges::sort(compilations);
+  merge_intervals(tunings);
+  std::ranges::sort(collection);
+}
+
 std::vector<Interval> ProcessMarks::pauses() const {
   std::vector<Interval> pauses;
   Time paused_at = 0;

@@ -11,6 +11,7 @@ struct ProcessMarks {
   std::vector<Interval> tunings;
   std::vector<std::pair<model::Time, bool>> collection;  // when it paused, and when it resumed
 
+  void put_in_order();
   // Nothing if it never paused. They may begin at 0 or last for ever.
   std::vector<Interval> pauses() const;
 };

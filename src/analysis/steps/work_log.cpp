@@ -160,7 +160,7 @@ void WorkLog::add(const model::SeriesPoint& point) {
 
 WorkLane& WorkLog::host_lane(model::ProcessId process) {
   WorkLane*& lane = at_id(of_host_, process);
-  if (lane == nullptr) lane = &lanes.emplace_back(model::DeviceId{}, process);
+  if (lane == nullptr) lane = &lanes.emplace_back(model::DeviceId{}, process, true);
   return *lane;
 }
 
@@ -195,31 +195,55 @@ void WorkLog::put_in_order(WorkLane& lane) const {
   demote_short_runs(lane.work);
 }
 
-void WorkLog::finish() {
-  calls.finish();
-  for (auto& [process, marks] : marks_) {
-    std::ranges::sort(marks.markers, {}, [](const Marker& each) { return each.time.start; });
-    std::ranges::sort(marks.compilations);
-    merge_intervals(marks.tunings);
-    std::ranges::sort(marks.collection);
-    if (is_on_cpu() && !marks.markers.empty()) host_lane(process);
-  }
-  // Beside a GPU, what the CPU's operators cost is the GPU's idle time.
-  std::erase_if(totals, [this](const LabelTotal& total) {
-    return total.pieces == 0 || (has_gpu_work_ && labels[total.label].engine == Engine::kCpu);
-  });
-  for (WorkLane* lane : of_host_) {
-    if (lane != nullptr && has_gpu_work_) *lane = {};
-  }
-  for (WorkLane& lane : lanes) {
+void WorkLog::finish_lanes() {
+  for (; finished_lanes_ < lanes.size(); ++finished_lanes_) {
+    WorkLane& lane = lanes[finished_lanes_];
+    // Beside a GPU, what the CPU's operators cost is the GPU's idle time.
+    if (has_gpu_work_ && lane.is_on_cpu) lane = {.kept_until = 0};
     put_in_order(lane);
     if (is_set(lane.process) || !lane.work.empty()) {
-      find_steady_state(lane, marks_[lane.process], labels);
+      ProcessMarks& marks = marks_[lane.process];
+      marks.put_in_order();
+      find_steady_state(lane, marks, labels);
     }
     WorkInTime steady(lane, lane.steady, labels);
     lane.steady_totals = std::move(steady.totals);
     lane.steady_split = steady.split;
+    if (lane.steps) lane.slow_steps = slow_steps_of(lane, *lane.steps, labels);
   }
+}
+
+void WorkLog::retire_lanes() {
+  constexpr size_t kFewLanes = 16;
+  if (lanes.size() <= kFewLanes || !has_gpu_work_) return;
+  const size_t first = finished_lanes_;
+  finish_lanes();
+  for (size_t i = first; i < lanes.size(); ++i) {
+    WorkLane& lane = lanes[i];
+    lane.kept_until = 0;  // should any more come, it is only added up
+    holding_[lane.process].push_back(&lane);
+    if (lane.steps && (pace_setter_ == nullptr || lane.pace() < pace_setter_->pace())) {
+      pace_setter_ = &lane;
+    }
+  }
+  std::erase_if(holding_, [this](const auto& each) {
+    if (pace_setter_ != nullptr && each.first == pace_setter_->process) return false;
+    for (WorkLane* lane : each.second) lane->work = {};
+    calls.forget(each.first);
+    return true;
+  });
+}
+
+void WorkLog::finish() {
+  calls.finish();
+  for (auto& [process, marks] : marks_) {
+    marks.put_in_order();
+    if (is_on_cpu() && !marks.markers.empty()) host_lane(process);
+  }
+  std::erase_if(totals, [this](const LabelTotal& total) {
+    return total.pieces == 0 || (has_gpu_work_ && labels[total.label].engine == Engine::kCpu);
+  });
+  finish_lanes();
 }
 
 // A GPU that only sets something up has no steps, and says nothing about the others' steady state.

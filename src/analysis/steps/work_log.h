@@ -33,6 +33,9 @@ class WorkLog {
   void add(std::span<const model::Span> spans);
   void add(const model::SeriesPoint& point);
 
+  // Between one process's rows and the next's. In a large job it finishes the lanes so far, and
+  // keeps the work and the calls only of the process that sets the pace.
+  void retire_lanes();
   // Call it once, after reading. It finds each lane's steady state.
   void finish();
 
@@ -67,10 +70,14 @@ class WorkLog {
   const RangeName& range_name(model::StringId name);
   model::StringId marker_around(model::ScopeId range);
   void put_in_order(WorkLane& lane) const;
+  void finish_lanes();
 
   model::Catalog& catalog_;
   size_t most_kept_;
   bool has_gpu_work_ = false;
+  size_t finished_lanes_ = 0;
+  const WorkLane* pace_setter_ = nullptr;                       // among those
+  std::map<model::ProcessId, std::vector<WorkLane*>> holding_;  // finished, and with their work
   HostOperators host_operators_;
   std::vector<WorkLane*> of_device_;
   std::vector<WorkLane*> of_host_;  // by process

@@ -4,14 +4,11 @@
 #include <cmath>
 
 #include "analysis/operators/collectives.h"
-#include "analysis/steps/slow_steps.h"
 #include "analysis/steps/work_log.h"
 #include "base/json_writer.h"
 
 namespace waveprof::analysis {
 namespace {
-
-constexpr size_t kMostSlowSteps = 20;
 
 // An element for each input, as in PyTorch's traces: a list of tensors is a list of shapes.
 void write_by_input(JsonWriter& json, std::span<const trace::Argument> inputs, const auto& write) {
@@ -111,23 +108,6 @@ class RowMaker {
   ByName lines_;
 };
 
-std::vector<SlowStep> slow_steps_of(const WorkLane& lane, const Steps& steps,
-                                    const Labels& labels) {
-  std::vector<const Step*> slow;
-  for (const Step& step : steps.all) {
-    if (step.is_slow()) slow.push_back(&step);
-  }
-  std::ranges::stable_sort(slow, std::greater(), &Step::ns);
-  slow.resize(std::min(slow.size(), kMostSlowSteps));
-  std::vector<SlowStep> rows;
-  rows.reserve(slow.size());
-  for (const Step* step : slow) {
-    rows.push_back(
-        {step->number, step->time.start, step->ns, describe_slowness(lane, steps, *step, labels)});
-  }
-  return rows;
-}
-
 StepTimes time_steps(const Steps& steps, const BusySplit& split) {
   const uint64_t count = steps.steady_count;
   StepTimes times{
@@ -174,7 +154,7 @@ ModelRows model_rows(const WorkLog& log) {
     }
     if (!lane.steps) continue;
     StepTimes& times = rows.steps.emplace_back(time_steps(*lane.steps, lane.steady_split));
-    times.slow = slow_steps_of(lane, *lane.steps, log.labels);
+    times.slow = lane.slow_steps;
     for (const OperatorTotal& total : total_by_operator(log.labels, lane.steady_totals.all())) {
       const Effort effort = total.effort().divided_by(lane.steps->steady_count);
       maker.add(total, &WorkRow::step, effort);

@@ -137,6 +137,11 @@ class Summarizer : public SummarySink {
     }
   }
 
+  // Findings need every GPU's work, so a log that was given keeps it.
+  void promise(model::Promise promise) override {
+    if (promise == model::Promise::kEnd && &log_ == &own_log_) log_.retire_lanes();
+  }
+
   Summary finish() override {
     log_.finish();
     summary_.model = model_rows(log_);

@@ -93,6 +93,7 @@ class Linker : public Sink {
         release();
         early_work_ += section_->attribution.early_work();
         section_.emplace(catalog_);
+        next_.promise(Promise::kEnd);
         break;
     }
   }
