@@ -95,7 +95,8 @@ def test_a_blocked_thread_has_python_frames(python):
 
 def test_the_interpreters_frames_can_be_kept(python):
     _, total = sample(python, "spin(0.1)", "--python-frames", "all")
-    assert total["Py_RunMain"] >= total["spin"] > 70
+    # Frames that are read late can give `spin` a sample from before Py_RunMain.
+    assert total["_start"] >= total["spin"] > 70 and total["Py_RunMain"] > 70
 
 
 def test_python_frames_can_be_turned_off(python):
