@@ -9,13 +9,13 @@ namespace {
 // What each node of a graph may add to its launch.
 constexpr double kLongestNodeLaunchNs = 2000;
 
+}  // namespace
+
 double median_of(std::vector<double> values, double otherwise) {
   if (values.empty()) return otherwise;
   std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
   return values[values.size() / 2];
 }
-
-}  // namespace
 
 void shorten_blocked_calls(StepGraph& graph, std::span<const uint32_t> suspects) {
   if (suspects.empty()) return;

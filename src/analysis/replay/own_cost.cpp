@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "analysis/replay/hidden_times.h"
+
 namespace waveprof::analysis {
 namespace {
 
@@ -54,9 +56,8 @@ double usual_ns(const ProcessCalls& recorded, Interval time, const StepGraph& gr
     if (!call.work.empty()) launches.push_back(call.entry + call.exit);
   }
   if (operators < kFewestOperators * static_cast<double>(launches.size())) return 0;
-  const auto middle = launches.begin() + std::ssize(launches) / 2;
-  std::ranges::nth_element(launches, middle);
-  return operators * kOperatorInLaunches * std::min<double>(*middle, kLaunchOverheadNs);
+  const double launch_ns = median_of(std::move(launches), 0);
+  return operators * kOperatorInLaunches * std::min<double>(launch_ns, kLaunchOverheadNs);
 }
 
 }  // namespace
