@@ -116,6 +116,8 @@ enum class RecordType : uint32_t {
   kSampledThread,   // SampledThread, to which the samples after it belong
   kSpanFacts,  // SpanFacts, of the span that its stream entered last; the argument is its flags
   kLeaveOutOfTurn,  // ticks; the argument is the depth of the one span that ends
+  kWaitSample,      // WaitSample, then its frames from the innermost
+  kGeneratedCode,   // GeneratedCode
 };
 
 struct RecordHeader {
@@ -162,6 +164,24 @@ struct StackSample {
   uint64_t period;
   model::StringId event;
   uint32_t reserved;
+};
+
+// A wait of the sampled thread, with the fields of a model::OffCpu.
+struct WaitSample {
+  uint64_t start;  // in ticks
+  uint64_t end;
+  model::StringId cause;
+  uint32_t holder_tid;
+  uint32_t unseen_ns;
+  uint32_t reserved;
+};
+
+// The name that a JIT compiler gave to the addresses [start, end) of a module, from `ticks` on.
+struct GeneratedCode {
+  uint64_t ticks;
+  uint64_t start;
+  uint64_t end;
+  uint64_t frame;  // a named frame
 };
 
 // A frame is an address inside an instruction (for callers, the return address minus 1), or this.

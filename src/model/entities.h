@@ -162,6 +162,7 @@ struct Frame {
   using Id = FrameId;
   static constexpr uint32_t kInlined = 1;
   static constexpr uint32_t kInterpreted = 2;
+  static constexpr uint32_t kGenerated = 4;  // by a JIT compiler, which gave its name
 
   // Key.
   StringId function;

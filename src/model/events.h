@@ -136,6 +136,13 @@ struct OffCpu {
   Time end;
   ThreadId thread;
   Reason reason;
+  // The rest is known of the waits in which the launcher looked at the thread.
+  StackId stack;
+  StringId cause;   // what it waited for, such as "sleep" or "GIL"
+  ThreadId holder;  // of the GIL
+  // The thread's short waits before this one that nobody looked at. They have rows of their own,
+  // without a stack, and this one's stands for them.
+  uint32_t unseen_ns;
 };
 
 // Belongs to the kernel with the same device and dispatch.

@@ -224,10 +224,9 @@ constexpr Column kSampleColumns[] = {
 };
 
 constexpr Column kOffCpuColumns[] = {
-    TIME_COLUMN(OffCpu, start),
-    END_COLUMN(OffCpu, end),
-    COLUMN(OffCpu, thread),
-    COLUMN(OffCpu, reason),
+    TIME_COLUMN(OffCpu, start), END_COLUMN(OffCpu, end),   COLUMN(OffCpu, thread),
+    COLUMN(OffCpu, reason),     COLUMN(OffCpu, stack),     COLUMN(OffCpu, cause),
+    COLUMN(OffCpu, holder),     COLUMN(OffCpu, unseen_ns),
 };
 
 constexpr Column kCounterValueColumns[] = {
