@@ -42,7 +42,6 @@ struct StackSampling {
   bool off_cpu = true;          // record when threads are blocked or wait for a CPU
   bool ticks_only = false;      // causal experiments do without perf events
   bool own_frames = false;      // show waveprof's own functions
-  bool jit_names = true;        // ask the runtimes that we know for the names of their code
   Python python = Python::kMerged;
 };
 
