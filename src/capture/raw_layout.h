@@ -118,6 +118,7 @@ enum class RecordType : uint32_t {
   kLeaveOutOfTurn,  // ticks; the argument is the depth of the one span that ends
   kWaitSample,      // WaitSample, then its frames from the innermost
   kGeneratedCode,   // GeneratedCode
+  kMemoryCallers,   // the frames, as in a sample, of the stream's next MemoryEvent
 };
 
 struct RecordHeader {

@@ -35,6 +35,7 @@ struct ProcessTrace {
   std::span<const PcSample> pc_samples;
   std::span<const CallTotal> call_totals;
   std::span<const Wait> waits;
+  std::span<const MemoryEvent> memory_events;
 
   const Process& process() const { return catalog[id]; }
   size_t event_count() const;

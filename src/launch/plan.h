@@ -48,6 +48,7 @@ struct Tracing {
   bool driver_api = false;      // CUDA driver or HSA
   bool operators = false;       // PyTorch's and BLAS's, once a GPU is in use
   bool every_operator = false;  // also PyTorch's views, and also without a GPU
+  bool tensor_memory = true;    // with `operators`: each block of PyTorch's GPU allocator
   Rocm rocm;
 };
 

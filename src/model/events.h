@@ -228,4 +228,37 @@ struct Wait {
   uint32_t reserved;
 };
 
+// A change in who holds a GPU's memory. A framework's allocator reserves large pieces from the
+// driver, and gives blocks of them to tensors. Each row has the totals after it, so those are right
+// even where rows are missing. The linker delivers a process's rows in order of time.
+struct MemoryEvent {
+  static constexpr Table kTable = Table::kMemoryEvents;
+  enum class Action : uint32_t {
+    // The framework's allocator.
+    kAllocate,
+    kFree,
+    kFail,
+    kIdentify,  // says what a block is, which may be older than the recording; it has no totals
+    // The driver, whoever calls it. `used_bytes` is all that the process was seen to get from it.
+    kDriverAllocate,
+    kDriverFree,
+    kDriverFail,
+  };
+  static constexpr uint32_t kParameter = 1;  // a module's parameter or buffer
+
+  Time time;
+  uint64_t address;
+  uint64_t bytes;
+  uint64_t used_bytes;
+  uint64_t reserved_bytes;  // by the framework, with what is in use
+  Action action;
+  DeviceId device;
+  StringId site;  // as in Span; none where it is the operation's
+  uint32_t flags;
+  ThreadId thread;
+  ScopeId range;
+  OperationId operation;
+  StackId stack;  // the native callers of the driver
+};
+
 }  // namespace waveprof::model

@@ -66,8 +66,10 @@ enum class Table : uint32_t {
   kPcSamples,
   kCallTotals,
   kWaits,
+  kMemoryEvents,
 };
-inline constexpr uint32_t kEventTableCount = index_of(Table::kWaits) - index_of(Table::kSpans) + 1;
+inline constexpr uint32_t kEventTableCount =
+    index_of(Table::kMemoryEvents) - index_of(Table::kSpans) + 1;
 inline constexpr uint32_t kCatalogTableCount = index_of(Table::kOperations) + 1;
 
 // Where a span comes from.

@@ -40,6 +40,11 @@ std::string_view name_of(Wait::Kind kind) {
       {"host_for_device", "host_for_stream", "host_for_event", "stream_for_event", "node_for_node"},
       kind);
 }
+std::string_view name_of(MemoryEvent::Action action) {
+  return word_in(
+      {"allocate", "free", "fail", "identify", "driver_allocate", "driver_free", "driver_fail"},
+      action);
+}
 
 template <class Field>
 constexpr Column column(std::string_view name, uint32_t offset) {
@@ -277,6 +282,16 @@ constexpr Column kWaitColumns[] = {
     COLUMN(Wait, thread),      COLUMN(Wait, reserved),
 };
 
+constexpr Column kMemoryEventColumns[] = {
+    TIME_COLUMN(MemoryEvent, time),      COLUMN(MemoryEvent, address),
+    COLUMN(MemoryEvent, bytes),          COLUMN(MemoryEvent, used_bytes),
+    COLUMN(MemoryEvent, reserved_bytes), COLUMN(MemoryEvent, action),
+    COLUMN(MemoryEvent, device),         COLUMN(MemoryEvent, site),
+    COLUMN(MemoryEvent, flags),          COLUMN(MemoryEvent, thread),
+    COLUMN(MemoryEvent, range),          COLUMN(MemoryEvent, operation),
+    COLUMN(MemoryEvent, stack),
+};
+
 constexpr TableSchema kSchemas[] = {
     table<Process>("processes", kProcessColumns, offsetof(Process, parent_pid)),
     table<Thread>("threads", kThreadColumns, offsetof(Thread, name)),
@@ -303,6 +318,7 @@ constexpr TableSchema kSchemas[] = {
     table<PcSample>("pc_samples", kPcSampleColumns),
     table<CallTotal>("call_totals", kCallTotalColumns),
     table<Wait>("waits", kWaitColumns),
+    table<MemoryEvent>("memory_events", kMemoryEventColumns),
 };
 
 }  // namespace

@@ -38,6 +38,8 @@ void Sink::on_rows(Table table, const std::byte* rows, size_t count) {
       return on_call_totals(as<CallTotal>(rows, count));
     case Table::kWaits:
       return on_waits(as<Wait>(rows, count));
+    case Table::kMemoryEvents:
+      return on_memory_events(as<MemoryEvent>(rows, count));
     default:
       return;
   }

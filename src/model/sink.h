@@ -20,7 +20,7 @@ enum class Promise {
   kRangesStated,  // GPU work whose launch is missing has its range, if it was in one
   kNested,        // spans have their depths, and a thread's come in the order in which they end
   // Between them.
-  kAllLaunches,  // no span with a correlation id follows
+  kAllLaunches,  // no span with a correlation id follows, and no memory event
   kAllSpans,     // no span follows
   // After them. The linker passes this one on.
   kEnd,
@@ -45,6 +45,7 @@ class Sink {
   virtual void on_pc_samples(std::span<const PcSample> /*rows*/) {}
   virtual void on_call_totals(std::span<const CallTotal> /*rows*/) {}
   virtual void on_waits(std::span<const Wait> /*rows*/) {}
+  virtual void on_memory_events(std::span<const MemoryEvent> /*rows*/) {}
 
   virtual void promise(Promise /*promise*/) {}
 

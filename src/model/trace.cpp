@@ -15,6 +15,7 @@ void for_each_table(auto& trace, const auto& visit) {
   visit(trace.pc_samples);
   visit(trace.call_totals);
   visit(trace.waits);
+  visit(trace.memory_events);
 }
 
 }  // namespace

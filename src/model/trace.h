@@ -20,6 +20,7 @@ class Trace : public Sink {
   SpillVector<PcSample> pc_samples;
   SpillVector<CallTotal> call_totals;
   SpillVector<Wait> waits;
+  SpillVector<MemoryEvent> memory_events;
 
   void on_rows(Table table, const std::byte* rows, size_t count) override;
   // Hands every event to a sink that works with this trace's catalog.

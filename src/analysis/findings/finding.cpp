@@ -47,8 +47,11 @@ void Finding::set_saving(Estimate saved_ns, double whole_ns, Gain::Of of) {
 }
 
 void rank_by_cost(std::vector<Finding>& findings) {
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.cost_ns > b.cost_ns; });
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    return std::pair(a.urgency, a.cost_ns) > std::pair(b.urgency, b.cost_ns);
+  });
+  if (findings.empty() || findings.front().urgency != Urgency::kFatal) return;
+  std::erase_if(findings, [](const Finding& each) { return each.urgency == Urgency::kAdvice; });
 }
 
 std::string brief_name(std::string_view name) {

@@ -11,6 +11,13 @@
 
 namespace waveprof::analysis {
 
+// What comes first, whatever it costs.
+enum class Urgency {
+  kAdvice,  // the program works, and could be faster
+  kThreat,  // it will fail, or nearly did
+  kFatal,   // it failed or hung. Advice about its speed would mislead, and is left out
+};
+
 // Something to fix. docs/findings.md gives each rule's condition and the change that it assumes.
 struct Finding {
   std::string rule;
@@ -29,6 +36,8 @@ struct Finding {
   std::optional<Estimate> share_of_kernel;
   Prediction prediction;
 
+  Urgency urgency = Urgency::kAdvice;
+
   // With a gain, the costs become what it saves.
   void set(Prediction predicted);
   // For advice that saves so much of `whole_ns`, whatever else goes on.
@@ -38,6 +47,7 @@ struct Finding {
 // Below this share of the time that it is measured against, a problem is not worth raising.
 inline constexpr double kNoteworthyShare = 0.05;
 
+// The most urgent first, and then the most costly. Drops mere advice if a finding is fatal.
 void rank_by_cost(std::vector<Finding>& findings);
 
 // The name of a kernel, function or range, without a signature and short enough for a sentence.
