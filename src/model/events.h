@@ -247,7 +247,7 @@ struct MemoryEvent {
   static constexpr uint32_t kParameter = 1;  // a module's parameter or buffer
 
   Time time;
-  uint64_t address;
+  uint64_t address;  // of a failure: 1 plus the bytes that the GPU had free, if that is known
   uint64_t bytes;
   uint64_t used_bytes;
   uint64_t reserved_bytes;  // by the framework, with what is in use
