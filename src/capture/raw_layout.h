@@ -119,6 +119,7 @@ enum class RecordType : uint32_t {
   kWaitSample,      // WaitSample, then its frames from the innermost
   kGeneratedCode,   // GeneratedCode
   kMemoryCallers,   // the frames, as in a sample, of the stream's next MemoryEvent
+  kStandstill,      // StandstillHeader, a model::Standstill of `argument` bytes, then its frames
 };
 
 struct RecordHeader {
@@ -158,6 +159,12 @@ struct SampledThread {
   uint32_t pid;
   uint32_t tid;
   model::StringId name;
+};
+
+// The row's own thread is the chunk's SampledThread.
+struct StandstillHeader {
+  uint32_t holder_pid;
+  uint32_t holder_tid;
 };
 
 struct StackSample {

@@ -60,7 +60,7 @@ bool by_instance(const CounterValue& a, const CounterValue& b) {
 auto tables_of(const ProcessTrace& trace) {
   return std::tuple(trace.spans, trace.kernels, trace.copies, trace.allocations, trace.samples,
                     trace.off_cpu, trace.counter_values, trace.series_points, trace.pc_samples,
-                    trace.call_totals, trace.waits, trace.memory_events);
+                    trace.call_totals, trace.waits, trace.memory_events, trace.standstills);
 }
 
 }  // namespace
@@ -144,6 +144,7 @@ std::vector<ProcessTrace> split_by_process(Trace& trace) {
   share_events(catalog, trace.call_totals, parts, &ProcessTrace::call_totals);
   share_events(catalog, trace.waits, parts, &ProcessTrace::waits);
   share_events(catalog, trace.memory_events, parts, &ProcessTrace::memory_events);
+  share_events(catalog, trace.standstills, parts, &ProcessTrace::standstills);
 
   // The first part is for events without a process, which few traces have.
   const bool needs_first = parts.size() == 1 || parts[0].event_count() > 0;

@@ -36,6 +36,7 @@ struct ProcessTrace {
   std::span<const CallTotal> call_totals;
   std::span<const Wait> waits;
   std::span<const MemoryEvent> memory_events;
+  std::span<const Standstill> standstills;
 
   const Process& process() const { return catalog[id]; }
   size_t event_count() const;

@@ -92,6 +92,7 @@ struct Plan {
   StackSampling sampling;
   Runtimes runtimes;
   SeriesPlan series;
+  double stall_seconds = 0;  // note where threads stand after so long without progress; 0 for never
   std::optional<PythonTracing> python;
   std::optional<Probes> probes;
   std::string causal_board;  // the file that steers causal experiments

@@ -261,4 +261,61 @@ struct MemoryEvent {
   StackId stack;  // the native callers of the driver
 };
 
+// Where a thread stood when its job had stalled or was ended, and what it waited for. The rows of
+// one look at a job share their `end`. A row with a device is about GPU work that had been launched
+// and had not finished.
+struct Standstill {
+  static constexpr Table kTable = Table::kStandstills;
+  enum class Cause : uint32_t {
+    kAskedFor,  // by `stacks`
+    kStalled,
+    kMovedOn,  // the stall is over, and the thread's or the work's earlier rows no longer hold
+    kEnded,    // the last look before the job was killed, was told to end, or failed
+  };
+  enum class State : uint32_t { kRunning, kSleeping, kUninterruptible, kStopped };
+  // As far as the system shows it. The stack says more.
+  enum class Awaited : uint32_t {
+    kUnknown,
+    kTime,
+    kInput,  // a terminal, standard input or a new connection
+    kPipe,
+    kSocket,
+    kFile,
+    kDescriptors,  // any of several, as in poll
+    kChild,
+    kSignal,
+    kThread,  // to end
+    kMutex,
+    kReadWriteLock,
+    kFileLock,
+    kGil,
+    kFutex,  // a condition, a semaphore, or a lock that keeps no owner
+    kGpu,
+  };
+  static constexpr uint32_t kHoldsGil = 1;
+  static constexpr uint32_t kHasTimeLimit = 2;
+  static constexpr uint32_t kSpins = 4;         // it runs, but only to wait
+  static constexpr uint32_t kHolderIsGone = 8;  // the thread that took the lock has ended
+
+  Time start;        // since when it had stood there; for GPU work, since when that was known
+  Time end;          // when it was seen there
+  uint64_t address;  // of the lock
+  uint64_t correlation;
+  Cause cause;
+  State state;
+  Awaited awaited;
+  uint32_t flags;
+  ThreadId thread;
+  StackId stack;
+  ThreadId holder;       // of what it waits for, perhaps in another process
+  StringId subject;      // the kernel's name, or the file's
+  StringId thread_name;  // as Python knows it
+  uint32_t signal;       // that ended the job
+  DeviceId device;
+  StreamId stream;
+};
+
+std::string_view name_of(Standstill::State state);
+std::string_view name_of(Standstill::Awaited awaited);
+
 }  // namespace waveprof::model

@@ -67,9 +67,10 @@ enum class Table : uint32_t {
   kCallTotals,
   kWaits,
   kMemoryEvents,
+  kStandstills,
 };
 inline constexpr uint32_t kEventTableCount =
-    index_of(Table::kMemoryEvents) - index_of(Table::kSpans) + 1;
+    index_of(Table::kStandstills) - index_of(Table::kSpans) + 1;
 inline constexpr uint32_t kCatalogTableCount = index_of(Table::kOperations) + 1;
 
 // Where a span comes from.

@@ -45,6 +45,9 @@ std::string_view name_of(MemoryEvent::Action action) {
       {"allocate", "free", "fail", "identify", "driver_allocate", "driver_free", "driver_fail"},
       action);
 }
+std::string_view name_of(Standstill::Cause cause) {
+  return word_in({"asked_for", "stalled", "moved_on", "ended"}, cause);
+}
 
 template <class Field>
 constexpr Column column(std::string_view name, uint32_t offset) {
@@ -292,6 +295,15 @@ constexpr Column kMemoryEventColumns[] = {
     COLUMN(MemoryEvent, stack),
 };
 
+constexpr Column kStandstillColumns[] = {
+    TIME_COLUMN(Standstill, start),  END_COLUMN(Standstill, end), COLUMN(Standstill, address),
+    COLUMN(Standstill, correlation), COLUMN(Standstill, cause),   COLUMN(Standstill, state),
+    COLUMN(Standstill, awaited),     COLUMN(Standstill, flags),   COLUMN(Standstill, thread),
+    COLUMN(Standstill, stack),       COLUMN(Standstill, holder),  COLUMN(Standstill, subject),
+    COLUMN(Standstill, thread_name), COLUMN(Standstill, signal),  COLUMN(Standstill, device),
+    COLUMN(Standstill, stream),
+};
+
 constexpr TableSchema kSchemas[] = {
     table<Process>("processes", kProcessColumns, offsetof(Process, parent_pid)),
     table<Thread>("threads", kThreadColumns, offsetof(Thread, name)),
@@ -319,9 +331,21 @@ constexpr TableSchema kSchemas[] = {
     table<CallTotal>("call_totals", kCallTotalColumns),
     table<Wait>("waits", kWaitColumns),
     table<MemoryEvent>("memory_events", kMemoryEventColumns),
+    table<Standstill>("standstills", kStandstillColumns),
 };
 
 }  // namespace
+
+std::string_view name_of(Standstill::State state) {
+  return word_in({"running", "sleeping", "uninterruptible", "stopped"}, state);
+}
+
+std::string_view name_of(Standstill::Awaited awaited) {
+  return word_in(
+      {"unknown", "time", "input", "pipe", "socket", "file", "descriptors", "child", "signal",
+       "thread", "mutex", "read_write_lock", "file_lock", "gil", "futex", "gpu"},
+      awaited);
+}
 
 std::span<const TableSchema> schemas() {
   return kSchemas;

@@ -40,6 +40,8 @@ void Sink::on_rows(Table table, const std::byte* rows, size_t count) {
       return on_waits(as<Wait>(rows, count));
     case Table::kMemoryEvents:
       return on_memory_events(as<MemoryEvent>(rows, count));
+    case Table::kStandstills:
+      return on_standstills(as<Standstill>(rows, count));
     default:
       return;
   }

@@ -46,6 +46,7 @@ class Sink {
   virtual void on_call_totals(std::span<const CallTotal> /*rows*/) {}
   virtual void on_waits(std::span<const Wait> /*rows*/) {}
   virtual void on_memory_events(std::span<const MemoryEvent> /*rows*/) {}
+  virtual void on_standstills(std::span<const Standstill> /*rows*/) {}
 
   virtual void promise(Promise /*promise*/) {}
 

@@ -16,6 +16,7 @@ void for_each_table(auto& trace, const auto& visit) {
   visit(trace.call_totals);
   visit(trace.waits);
   visit(trace.memory_events);
+  visit(trace.standstills);
 }
 
 }  // namespace

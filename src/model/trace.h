@@ -21,6 +21,7 @@ class Trace : public Sink {
   SpillVector<CallTotal> call_totals;
   SpillVector<Wait> waits;
   SpillVector<MemoryEvent> memory_events;
+  SpillVector<Standstill> standstills;
 
   void on_rows(Table table, const std::byte* rows, size_t count) override;
   // Hands every event to a sink that works with this trace's catalog.
