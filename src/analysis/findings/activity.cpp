@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/steps/markers.h"
+#include "analysis/summary/waiting.h"
 #include "formats/xplane/threads.h"
 #include "model/by_id.h"
 
@@ -25,7 +26,7 @@ void order_by(std::span<Row> rows, model::Time Row::* time) {
 
 bool Activity::wants(Table table) const {
   return table == Table::kSpans || table == Table::kKernels || table == Table::kSamples ||
-         table == Table::kCounterValues || table == Table::kPcSamples;
+         table == Table::kOffCpu || table == Table::kCounterValues || table == Table::kPcSamples;
 }
 
 void Activity::on_spans(std::span<const model::Span> spans) {
@@ -70,6 +71,18 @@ void Activity::on_samples(std::span<const model::Sample> samples) {
   }
 }
 
+void Activity::on_off_cpu(std::span<const model::OffCpu> waits) {
+  for (const model::OffCpu& wait : waits) {
+    ThreadActivity& thread = at_id(of_thread, wait.thread);
+    if (wait.reason == model::OffCpu::Reason::kPreempted) {
+      thread.preempted_ns += charged_ns(wait);
+    } else if (is_set(wait.stack)) {
+      thread.waits.push_back(
+          {wait.start, wait.end, charged_ns(wait), wait.stack, wait.cause, wait.holder});
+    }
+  }
+}
+
 void Activity::on_counter_values(std::span<const model::CounterValue> values) {
   for (const model::CounterValue& value : values) at_id(is_disturbed, value.device) = 1;
 }
@@ -87,6 +100,7 @@ void Activity::sort() {
   for (ThreadActivity& thread : of_thread) {
     order_by<HostSpan>(thread.named_spans, &HostSpan::start);
     order_by<HostSample>(thread.samples, &HostSample::time);
+    order_by<HostWait>(thread.waits, &HostWait::start);
     merge_intervals(thread.loading);
   }
   for (const model::Thread& thread : catalog.all<model::Thread>()) {

@@ -18,12 +18,24 @@ struct HostSample {
   uint32_t nanoseconds;
 };
 
+// One of the waits in which the launcher looked at the thread.
+struct HostWait {
+  model::Time start;
+  model::Time end;
+  uint64_t nanoseconds;  // with the unseen waits that it stands for
+  model::StackId stack;
+  model::StringId cause;
+  model::ThreadId holder;  // of the GIL
+};
+
 // Each in order of time, after Activity::sort().
 struct ThreadActivity {
   SpillVector<HostSpan> named_spans;  // all but GPU calls, if long enough to explain a gap
   SpillVector<HostSample> samples;
+  SpillVector<HostWait> waits;
   std::vector<Interval> loading;  // in a data loader
   uint64_t lock_wait_ns = 0;
+  uint64_t preempted_ns = 0;
 };
 
 struct Tally {
@@ -48,6 +60,7 @@ class Activity : public model::Sink {
   void on_spans(std::span<const model::Span> spans) override;
   void on_kernels(std::span<const model::Kernel> kernels) override;
   void on_samples(std::span<const model::Sample> samples) override;
+  void on_off_cpu(std::span<const model::OffCpu> waits) override;
   void on_counter_values(std::span<const model::CounterValue> values) override;
   void on_pc_samples(std::span<const model::PcSample> samples) override;
 

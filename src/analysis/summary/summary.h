@@ -48,6 +48,21 @@ struct SampledFunction {
   std::string hottest_line() const { return lines.empty() ? "" : lines[0].name; }
 };
 
+// The time that threads were blocked at one place, for one cause.
+struct WaitingRow {
+  // These tell it from others.
+  std::string function;  // the user's, if the stack has one
+  std::string place;     // "file:line", or else its module
+  std::string cause;
+  std::string call;      // what the function called there
+  bool is_idle = false;  // the threads had nothing to do
+
+  uint64_t ns = 0;
+  uint64_t main_thread_ns = 0;
+  uint64_t longest_ns = 0;
+  uint64_t threads = 0;
+};
+
 struct GpuUse {
   std::string name;
   uint32_t index = 0;
@@ -140,6 +155,7 @@ struct Summary {
   std::vector<Timing> ranges;
   std::vector<Timing> calls;
   std::vector<SampledFunction> functions;
+  std::vector<WaitingRow> waiting;  // the idle ones last
   std::vector<GpuUse> gpus;
   std::vector<RankUse> ranks;         // by rank
   std::vector<ProcessUse> processes;  // by rank, host and pid

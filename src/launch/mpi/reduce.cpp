@@ -21,6 +21,11 @@ void fields(analysis::SampledFunction& row, auto& visit) {
   visit(name, module, is_python, lines, self, total);
 }
 
+void fields(analysis::WaitingRow& row, auto& visit) {
+  auto& [function, place, cause, call, is_idle, ns, main_thread, longest, threads] = row;
+  visit(function, place, cause, call, is_idle, ns, main_thread, longest, threads);
+}
+
 void fields(analysis::GpuUse& row, auto& visit) {
   auto& [name, index, pid, rank, busy, window, split, samples, clock, is_shared] = row;
   visit(name, index, pid, rank, busy, window, split, samples, clock, is_shared);
@@ -86,11 +91,12 @@ void fields(model::Loss& row, auto& visit) {
 // The imbalance and the order are not sent, since merging sets them anew.
 void fields(analysis::Summary& summary, auto& visit) {
   auto& [command, quoted, start, duration, paused, killed_by, exit_status, kernels, api, copies,
-         ranges, calls, functions, gpus, ranks, processes, model, imbalance, order, event, samples,
-         sampled, blocked, preempted, allocations, allocated, loss, notes, complete] = summary;
+         ranges, calls, functions, waiting, gpus, ranks, processes, model, imbalance, order, event,
+         samples, sampled, blocked, preempted, allocations, allocated, loss, notes, complete] =
+      summary;
   visit(command, quoted, start, duration, paused, killed_by, exit_status, kernels, api, copies,
-        ranges, calls, functions, gpus, ranks, processes, model, event, samples, sampled, blocked,
-        preempted, allocations, allocated, loss, notes, complete);
+        ranges, calls, functions, waiting, gpus, ranks, processes, model, event, samples, sampled,
+        blocked, preempted, allocations, allocated, loss, notes, complete);
 }
 
 // Moves values to or from bytes. Both ends are the same program, so the layout needs no version.
