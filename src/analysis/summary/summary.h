@@ -39,8 +39,9 @@ struct SampledLine {
 
 struct SampledFunction {
   std::string name;
-  std::string module;  // or a Python function's file
+  std::string module;  // or the source file of a function that is Python's or generated
   bool is_python = false;
+  bool is_generated = false;       // by a JIT compiler
   std::vector<SampledLine> lines;  // of its own samples, hottest first
   uint64_t self_samples = 0;
   uint64_t total_samples = 0;

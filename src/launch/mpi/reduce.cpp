@@ -17,8 +17,8 @@ void fields(analysis::SampledLine& row, auto& visit) {
 }
 
 void fields(analysis::SampledFunction& row, auto& visit) {
-  auto& [name, module, is_python, lines, self, total] = row;
-  visit(name, module, is_python, lines, self, total);
+  auto& [name, module, is_python, is_generated, lines, self, total] = row;
+  visit(name, module, is_python, is_generated, lines, self, total);
 }
 
 void fields(analysis::WaitingRow& row, auto& visit) {
