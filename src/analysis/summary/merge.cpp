@@ -199,6 +199,7 @@ void add_piece(Summary& sum, Summary& piece) {
   append(sum.ranges, piece.ranges);
   append(sum.calls, piece.calls);
   append(sum.gpus, piece.gpus);
+  append(sum.memory, piece.memory);
   append(sum.ranks, piece.ranks);
   sum.blocked_ns += piece.blocked_ns;
   sum.preempted_ns += piece.preempted_ns;
@@ -247,6 +248,9 @@ Summary merge_summaries(std::vector<Summary> pieces) {
   std::sort(sum.gpus.begin(), sum.gpus.end(), [](const GpuUse& a, const GpuUse& b) {
     return std::tie(a.rank, a.pid, a.index, a.busy_ns) <
            std::tie(b.rank, b.pid, b.index, b.busy_ns);
+  });
+  std::ranges::sort(sum.memory, {}, [](const GpuMemory& each) {
+    return std::tie(each.rank, each.pid, each.gpu, each.peak.level.time);
   });
   return sum;
 }

@@ -25,6 +25,7 @@ Work& Work::operator+=(const Work& more) {
   kernels += more.kernels;
   kernel_ns += more.kernel_ns;
   copy_ns += more.copy_ns;
+  peak_bytes = std::max(peak_bytes, more.peak_bytes);
   return *this;
 }
 
@@ -38,6 +39,12 @@ size_t Summary::thread_count() const {
   size_t count = 0;
   for (const ProcessUse& process : processes) count += process.tids.size();
   return count;
+}
+
+uint64_t Summary::host_peak_bytes() const {
+  uint64_t most = 0;
+  for (const ProcessUse& process : processes) most = std::max(most, process.work.peak_bytes);
+  return most;
 }
 
 std::vector<ProcessUse> ProcessWork::by_process(const model::Catalog& catalog) const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/memory/memory_rows.h"
 #include "analysis/summary/gpu_rows.h"
 #include "model/sink.h"
 #include "model/tally.h"
@@ -108,6 +109,7 @@ struct Work {
   uint64_t kernels = 0;
   uint64_t kernel_ns = 0;
   uint64_t copy_ns = 0;
+  uint64_t peak_bytes = 0;  // of the host's memory that was resident
 
   void add_event(model::Time start, model::Time end) {
     before_first = std::min(before_first, start - 1);  // an unknown start, 0, wraps around
@@ -158,6 +160,7 @@ struct Summary {
   std::vector<SampledFunction> functions;
   std::vector<WaitingRow> waiting;  // the idle ones last
   std::vector<GpuUse> gpus;
+  std::vector<GpuMemory> memory;      // by rank, pid and GPU
   std::vector<RankUse> ranks;         // by rank
   std::vector<ProcessUse> processes;  // by rank, host and pid
   ModelRows model;
@@ -177,6 +180,7 @@ struct Summary {
   bool complete = true;
 
   size_t thread_count() const;
+  uint64_t host_peak_bytes() const;  // of the largest process; 0 if it is not known
   // All of its tables, in the order in which they are shown. They refer to this summary.
   std::vector<model::ResultTable> tables() const;
 };

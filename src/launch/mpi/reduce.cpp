@@ -31,6 +31,38 @@ void fields(analysis::GpuUse& row, auto& visit) {
   visit(name, index, pid, rank, busy, window, split, samples, clock, is_shared);
 }
 
+void fields(analysis::MemoryOwner& row, auto& visit) {
+  auto& [name, kind, module, line, user_line, bytes, blocks] = row;
+  visit(name, kind, module, line, user_line, bytes, blocks);
+}
+
+void fields(analysis::MemoryShare& row, auto& visit) {
+  auto& [name, bytes] = row;
+  visit(name, bytes);
+}
+
+void fields(analysis::MemoryHolders& row, auto& visit) {
+  auto& [level, owners, kinds, modules, lines] = row;
+  visit(level, owners, kinds, modules, lines);
+}
+
+void fields(analysis::MemoryFailure& row, auto& visit) {
+  auto& [count, request, operator_name, is_of_framework, has_gone_on, free, held] = row;
+  visit(count, request, operator_name, is_of_framework, has_gone_on, free, held);
+}
+
+void fields(analysis::MemoryGrowth& row, auto& visit) {
+  auto& [owner, bytes, steps, is_by_step, is_outside, is_concatenated, places, start, end] = row;
+  visit(owner, bytes, steps, is_by_step, is_outside, is_concatenated, places, start, end);
+}
+
+void fields(analysis::GpuMemory& row, auto& visit) {
+  auto& [gpu, pid, rank, capacity, has_tensors, knows_outside, has_operators, peak, reserved, taken,
+         curve, failure, growth] = row;
+  visit(gpu, pid, rank, capacity, has_tensors, knows_outside, has_operators, peak, reserved, taken,
+        curve, failure, growth);
+}
+
 void fields(analysis::WorkRow& row, auto& visit) {
   auto& [name, shapes, dtypes, kind, all, step, inside] = row;
   visit(name, shapes, dtypes, kind, all, step, inside);
@@ -91,12 +123,12 @@ void fields(model::Loss& row, auto& visit) {
 // The imbalance and the order are not sent, since merging sets them anew.
 void fields(analysis::Summary& summary, auto& visit) {
   auto& [command, quoted, start, duration, paused, killed_by, exit_status, kernels, api, copies,
-         ranges, calls, functions, waiting, gpus, ranks, processes, model, imbalance, order, event,
-         samples, sampled, blocked, preempted, allocations, allocated, loss, notes, complete] =
-      summary;
+         ranges, calls, functions, waiting, gpus, memory, ranks, processes, model, imbalance, order,
+         event, samples, sampled, blocked, preempted, allocations, allocated, loss, notes,
+         complete] = summary;
   visit(command, quoted, start, duration, paused, killed_by, exit_status, kernels, api, copies,
-        ranges, calls, functions, waiting, gpus, ranks, processes, model, event, samples, sampled,
-        blocked, preempted, allocations, allocated, loss, notes, complete);
+        ranges, calls, functions, waiting, gpus, memory, ranks, processes, model, event, samples,
+        sampled, blocked, preempted, allocations, allocated, loss, notes, complete);
 }
 
 // Moves values to or from bytes. Both ends are the same program, so the layout needs no version.
