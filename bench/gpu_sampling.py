@@ -24,7 +24,7 @@ BY_NCU = {
     "dram_use": "gpu__dram_throughput" + PEAK,
     "tensor_use": "sm__pipe_tensor_cycles_active" + PEAK,
 }
-NCU_LAUNCHES = 300  # of about 800 in a step, all of which take it many minutes
+NCU_LAUNCHES = 260  # of about 800 in a step, all of which take it many minutes
 DURATION = "gpu__time_duration.sum"
 NCU: Command = ["ncu", "--clock-control", "none", "--profile-from-start", "off"]
 
@@ -119,7 +119,8 @@ def accuracy(folder: Path) -> None:
 def cost(folder: Path) -> None:
     commands: dict[tuple[str, int], Command] = {}
     flags = ("--off-cpu", "--no-gpu-counters")  # the first changes nothing
-    for turn in range(3):
+    turns = range(5)
+    for turn in turns:
         for flag in flags:
             recording = record(folder / f"cost{flag}{turn}", flag)
             commands[flag, turn] = [*recording, *steps(folder, "gpt2", "timed", 4)]
@@ -128,7 +129,7 @@ def cost(folder: Path) -> None:
     results = in_turns(commands)
 
     def with_and_without(key: str) -> list[float]:
-        return [statistics.median(results[flag, turn][key] for turn in range(3)) for flag in flags]
+        return [statistics.median(results[flag, turn][key] for turn in turns) for flag in flags]
 
     sampled, bare = with_and_without("start_up")
     report("building the model and two steps", sampled, "without counters", bare, "s", 1.05)

@@ -25,7 +25,7 @@ target_link_libraries(waveprof_cupti PUBLIC ${CMAKE_DL_LIBS})
 
 waveprof_guest_library(waveprof-cuda SOURCES
   activity.cpp activity_rows.cpp api_calls.cpp blas.cpp cache_eviction.cpp counters.cpp
-  entities.cpp graph_nodes.cpp injection.cpp launch_calls.cpp launches.cpp migration.cpp nvtx.cpp
-  nvtx_stacks.cpp pc_sampling.cpp rivals.cpp waits.cpp)
+  entities.cpp gpus_in_use.cpp graph_nodes.cpp injection.cpp launch_calls.cpp launches.cpp
+  migration.cpp nvtx.cpp nvtx_stacks.cpp pc_sampling.cpp rivals.cpp waits.cpp)
 target_link_libraries(waveprof-cuda PRIVATE
   waveprof-agent waveprof_agent_gpu waveprof-operators waveprof_cupti)

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <optional>
 #include <string_view>
-#include <utility>
 
 #include "agent/agent.h"
 #include "agent/cuda/blas.h"
 #include "agent/cuda/correlation.h"
+#include "agent/cuda/gpus_in_use.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
@@ -48,6 +47,7 @@ struct Function {
   bool shown;
   bool launches_kernel;
   bool announces_gpu;
+  bool allocates;
   bool allocates_managed;
   LaunchKind launch;
   WaitCall wait;
@@ -60,7 +60,6 @@ bool shows_nested_driver_calls = false;
 // Not WAVEPROF_THREAD_LOCAL: this library comes by dlopen, when static TLS may have run out.
 thread_local uint32_t runtime_correlation = 0;
 thread_local uint32_t own_call_depth = 0;
-thread_local std::optional<CUcontext> announced_context;
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::any_of(starts.begin(), starts.end(),
@@ -129,6 +128,10 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
     // A wait after the first copy or fill would pass for the program's own idle time.
     function.announces_gpu = function.launches_kernel || function.name == "cuGraphLaunch" ||
                              (function.role == Role::kWork && agent::waits_for_sampler());
+    // Memory of a stream's pool comes without the driver's locks.
+    function.allocates =
+        starts_with_any(function.name, {"cuMemAlloc", "cuMemCreate", "cuMemHost"}) &&
+        !function.name.ends_with("Async");
     function.allocates_managed = function.name == "cuMemAllocManaged";
     function.wait = records_waits ? wait_call_of(function.name) : WaitCall::kNone;
     if (function.shown || function.wait != WaitCall::kNone || is_needed(domain, function.role)) {
@@ -147,24 +150,6 @@ void tell_of_work(const Function& function, const CUpti_CallbackData& call) {
   const char* kernel = function.launches_kernel ? call.symbolName : nullptr;
   before_work(kernel);
   agent::enter_launch(kernel);
-}
-
-// A context alone is no sign of use: many ranks have one on GPU 0.
-void announce_gpu_of(CUcontext context) {
-  constexpr uint32_t kFirstCuptiThatSamples = 24;
-  if (std::exchange(announced_context, context) == context) return;
-  if (!agent::launcher_samples_gpus() || !has_driver()) return;
-  const OwnCalls own_calls;
-  uint32_t ordinal = 0;
-  CUdevice device = 0;
-  CUuuid uuid{};
-  if (CUPTI_TRY(cuptiGetDeviceId, context, &ordinal) != CUPTI_SUCCESS ||
-      DRIVER_TRY(cuDeviceGet, &device, static_cast<int>(ordinal)) != CUDA_SUCCESS ||
-      DRIVER_TRY(cuDeviceGetUuid_v2, &uuid, device) != CUDA_SUCCESS) {
-    return;
-  }
-  agent::announce_gpu(model::Vendor::kNvidia, ordinal, uuid_text(uuid),
-                      cupti_version() >= kFirstCuptiThatSamples ? cupti_path() : "");
 }
 
 bool has_succeeded(const CUpti_CallbackData& call) {
@@ -241,7 +226,8 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
   const bool measured = function.launch != LaunchKind::kNone && measures_kernels();
 
-  if (entering && in_driver && function.announces_gpu) announce_gpu_of(call.context);
+  if (entering && in_driver && function.announces_gpu) on_work_in(call.context);
+  if (function.allocates) on_setting_up();
   if (entering && measured) before_launch(function.launch, call);
   if (entering && function.allocates_managed) on_managed_allocation();
   time_call(function, in_driver, call);

@@ -56,6 +56,11 @@ model::SymbolId symbol_id(std::string_view mangled_name, uint32_t registers,
                                       .static_shared_bytes = static_shared_bytes});
 }
 
+size_t symbol_count() {
+  const std::lock_guard lock(entities().mutex);
+  return entities().symbols.size();
+}
+
 void set_local_bytes(model::SymbolId symbol, uint32_t bytes) {
   const std::lock_guard lock(entities().mutex);
   entities().local_bytes[symbol] = bytes;

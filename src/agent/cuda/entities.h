@@ -14,6 +14,7 @@ model::StreamId stream_id(uint32_t number);
 // Kernels of one name differ in their resources when a compiler such as Triton tunes them.
 model::SymbolId symbol_id(std::string_view mangled_name, uint32_t registers,
                           uint32_t static_shared_bytes);
+size_t symbol_count();
 
 // A kernel's stack and spills for each thread, which its trace records leave out.
 void set_local_bytes(model::SymbolId symbol, uint32_t bytes);

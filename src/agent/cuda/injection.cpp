@@ -8,6 +8,7 @@
 #include "agent/cuda/activity.h"
 #include "agent/cuda/api_calls.h"
 #include "agent/cuda/blas.h"
+#include "agent/cuda/gpus_in_use.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
@@ -125,6 +126,7 @@ class Collector final : public agent::Listener {
       const std::lock_guard lock(collector.flush_mutex_);
       if (!collector.running_) return nullptr;
       flush_activity();
+      announce_gpus_once_settled();
     }
   }
 
