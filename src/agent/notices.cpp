@@ -41,7 +41,7 @@ void post(capture::Notice::Kind kind, uint32_t id, uint64_t value, std::string_v
   capture::Notice notice{nanoseconds(), value, id, kind};
   text.remove_prefix(text.size() - std::min(text.size(), sizeof notice.text - 1));
   text.copy(notice.text, text.size());
-  target->post(notice);
+  target->notices.post(notice);
 }
 
 }  // namespace waveprof::agent::notices

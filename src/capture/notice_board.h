@@ -32,16 +32,49 @@ struct Notice {
   char text[32];  // ended by a zero byte
 };
 
-struct NoticeBoard {
+// A sign of the program's progress, from which a monitor tells its steps while nothing is traced.
+struct Beat {
+  // The later ones mark a step more surely.
+  enum class Kind : uint32_t {
+    kNone,
+    kRange,      // an outermost range opens
+    kGpuCall,    // a wait for the GPU, or the launch of a graph
+    kOptimizer,  // an optimizer's step begins
+    kMarker,     // a range opens that is named as a step
+  };
+
+  model::Time time;
+  uint32_t pid;
+  uint32_t tid;
+  Kind kind;
+};
+
+// Any process may post. A reader that falls behind misses the oldest.
+template <class Message>
+struct MessageRing {
   static constexpr uint64_t kSlots = 8192;
+
+  struct Slot {
+    std::atomic<uint64_t> number;  // of its message, from 1; written last
+    Message message;
+  };
+
+  void post(const Message& message) {
+    const uint64_t number = ++posted;
+    Slot& slot = slots[number % kSlots];
+    slot.number = 0;
+    slot.message = message;
+    slot.number = number;
+  }
+
+  alignas(64) std::atomic<uint64_t> posted;
+  Slot slots[kSlots];
+};
+
+struct NoticeBoard {
   // The file is the launcher's, reached through /proc. These show that the path still leads there,
   // and not to a file of a process that has since got the launcher's id.
   static constexpr int kSeals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW;
-
-  struct Slot {
-    std::atomic<uint64_t> number;  // of its notice, from 1; written last
-    Notice notice;
-  };
 
   // Each living process that has paused or resumed has a vote. The others collect if any votes so.
   struct alignas(8) Votes {
@@ -49,21 +82,15 @@ struct NoticeBoard {
     uint32_t for_collecting;
   };
 
-  void post(const Notice& notice) {
-    const uint64_t number = ++posted;
-    Slot& slot = slots[number % kSlots];
-    slot.number = 0;
-    slot.notice = notice;
-    slot.number = number;
-  }
-
   std::atomic<bool> collecting;
   bool collects_without_votes;
   std::atomic<uint32_t> changes;  // of `collecting`; a futex
   std::atomic<Votes> votes;
   SamplingBoard sampling;
-  alignas(64) std::atomic<uint64_t> posted;
-  Slot slots[kSlots];
+  // The launcher alone turns `collecting` on and off, and agents post beats.
+  bool is_monitored;
+  MessageRing<Notice> notices;
+  MessageRing<Beat> beats;
 };
 
 }  // namespace waveprof::capture

@@ -59,6 +59,13 @@ struct GpuSampling {
   uint64_t interval_ns = 0;    // 0 for bursts
 };
 
+// A recording that stays on for days, and traces only now and then.
+struct Monitoring {
+  uint32_t steps = 5;       // that are traced each time
+  uint64_t every = 0;       // steps from one time to the next; 0 for as many as keep the cost low
+  uint64_t most_bytes = 0;  // of the stretches that are kept
+};
+
 // The function probes of `instrument`.
 struct Probes {
   std::string socket;  // where a launched program asks for them
@@ -101,6 +108,7 @@ struct Plan {
   bool selected_regions = false;
   bool count_region_references = false;
   std::vector<Period> periods;
+  std::optional<Monitoring> monitoring;
   uint64_t ring_bytes = 0;  // keep only about this much of each process's newest records
 
   // What the program gets on behalf of the user, or of another vendor's tool.

@@ -13,6 +13,8 @@ namespace waveprof::launch {
 using capture::Notice;
 using capture::NoticeBoard;
 
+constexpr uint64_t kSlots = capture::MessageRing<Notice>::kSlots;
+
 // Under a small `ulimit -f` there is no board, and each process is on its own.
 AgentReports::AgentReports(const Plan& plan, model::Time launched, Variables& variables)
     : file_(memfd_create("waveprof-notices", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
@@ -35,10 +37,10 @@ void AgentReports::refresh() {
   if (board_ == nullptr) return;
   const std::lock_guard lock(mutex_);
   std::erase_if(unwritten_, [this](uint64_t number) { return try_to_take(number); });
-  const uint64_t posted = board_->posted;
-  if (posted > seen_ + NoticeBoard::kSlots) {
-    missed_ += posted - NoticeBoard::kSlots - seen_;
-    seen_ = posted - NoticeBoard::kSlots;
+  const uint64_t posted = board_->notices.posted;
+  if (posted > seen_ + kSlots) {
+    missed_ += posted - kSlots - seen_;
+    seen_ = posted - kSlots;
   }
   while (seen_ < posted) {
     if (!try_to_take(++seen_)) unwritten_.push_back(seen_);
@@ -47,9 +49,9 @@ void AgentReports::refresh() {
 
 // False while its agent is still writing it.
 bool AgentReports::try_to_take(uint64_t number) {
-  const NoticeBoard::Slot& slot = board_->slots[number % NoticeBoard::kSlots];
+  const auto& slot = board_->notices.slots[number % kSlots];
   if (slot.number < number) return false;
-  const Notice notice = slot.notice;
+  const Notice notice = slot.message;
   std::atomic_thread_fence(std::memory_order_acquire);
   if (slot.number == number) {
     take(notice);
