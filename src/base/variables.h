@@ -31,6 +31,7 @@ inline constexpr char kSelectedRegions[] = "WAVEPROF_SELECTED_REGIONS";
 inline constexpr char kCountRegionReferences[] = "WAVEPROF_COUNT_REGION_REFERENCES";
 inline constexpr char kRingBytes[] = "WAVEPROF_RING_BYTES";
 inline constexpr char kPeriods[] = "WAVEPROF_PERIODS";  // "delay:length:repeats,..."
+inline constexpr char kLeavesAfterPeriods[] = "WAVEPROF_LEAVES_AFTER_PERIODS";
 
 // What to trace, each 1 or 0.
 inline constexpr char kRanges[] = "WAVEPROF_RANGES";

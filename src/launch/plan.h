@@ -108,6 +108,8 @@ struct Plan {
   bool selected_regions = false;
   bool count_region_references = false;
   std::vector<Period> periods;
+  // The capture is finished after so long, while the program goes on. 0 for no limit.
+  uint64_t duration_ns = 0;
   std::optional<Monitoring> monitoring;
   uint64_t ring_bytes = 0;  // keep only about this much of each process's newest records
 
