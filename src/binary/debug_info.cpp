@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "binary/demangle.h"
 
 namespace waveprof::binary {
 namespace {
@@ -120,7 +121,7 @@ std::optional<Dwarf_Word> number_attribute(Dwarf_Die& die, unsigned name) {
 
 std::string function_name(Dwarf_Die& function) {
   for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
-    if (const char* name = text_attribute(function, attribute)) return demangle(name);
+    if (const char* name = text_attribute(function, attribute)) return demangle_host_symbol(name);
   }
   return "";
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/variables.h"
 #include "binary/debug_file.h"
+#include "binary/demangle.h"
 #include "binary/dwarf_cursor.h"
 
 namespace waveprof::binary {
@@ -78,7 +79,8 @@ std::string ModuleSymbols::stub_name(uint64_t address) const {
     const std::optional<uint64_t> slot = jump_operand(*file_, address / 16 * 16, "\xff\x25");
     if (table == nullptr || !slot) return "[plt]";
     for (const Relocation& entry : file_->relocations(*table)) {
-      if (entry.address == *slot && !entry.symbol.empty()) return demangle(entry.symbol) + "@plt";
+      if (entry.address == *slot && !entry.symbol.empty())
+        return demangle_host_symbol(entry.symbol) + "@plt";
     }
     return "[plt]";
   }
@@ -98,11 +100,12 @@ std::string ModuleSymbols::name_of_jump_to(uint64_t address) const {
 std::string ModuleSymbols::function_at(uint64_t address) const {
   const std::optional<FrameEntry> extent = frames_.find(address);
   const auto symbol = functions_ ? functions_->find(address) : std::nullopt;
-  if (symbol && symbol->size != 0) return demangle(without_clone_suffix(symbol->name));
+  if (symbol && symbol->size != 0) return demangle_host_symbol(without_clone_suffix(symbol->name));
   if (!file_) return "";
   if (std::string name = stub_name(address); !name.empty()) return name;
   // A symbol without a size must not swallow the unnamed functions after it.
-  if (symbol && (!extent || extent->start <= symbol->address)) return demangle(symbol->name);
+  if (symbol && (!extent || extent->start <= symbol->address))
+    return demangle_host_symbol(symbol->name);
   return extent && short_name_ == kVdso ? name_of_jump_to(extent->start) : "";
 }
 
