@@ -167,6 +167,7 @@ def decode(folder: Path) -> None:
     tools: dict[str, list[object]] = {
         "waveprof": record(folder),
         "at 1 kHz": record(folder, "--sample-hz", "1000"),
+        "--off-cpu false": record(folder, "--off-cpu", "false"),
         "--no-sampling": record(folder, "--no-sampling"),
         "and --no-operators": record(folder, "--no-sampling", "--no-operators"),
         "nsys": under_nsys(folder),
@@ -178,6 +179,9 @@ def decode(folder: Path) -> None:
     for rate, name in (("by default", "waveprof"), ("at 1 kHz", "at 1 kHz")):
         sampling = cost[name] - cost["--no-sampling"]
         report(f"added by sampling {rate}", sampling, "the limit", 3, "points", 1)
+    print(
+        f"added by waits and their stacks: {cost['waveprof'] - cost['--off-cpu false']:+.1f} points"
+    )
 
 
 def train(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 import pytest
 from support import ROOT
@@ -14,6 +15,14 @@ for inherited in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
 # The programs that tests start need the sanitizer's runtime before the agent; pytest does not.
 if runtime := os.environ.get("WAVEPROF_TEST_PRELOAD"):
     os.environ["LD_PRELOAD"] = runtime
+
+# Set this to other interpreters, with colons between, to check more versions of CPython.
+INTERPRETERS = [sys.executable, *filter(None, os.environ.get("WAVEPROF_PYTHONS", "").split(":"))]
+
+
+@pytest.fixture(params=INTERPRETERS)
+def python(request):
+    return request.param
 
 
 @pytest.fixture(autouse=True)

@@ -45,6 +45,12 @@ def summary(*arguments):
     return json.loads(waveprof("summary", *arguments, "--json").stdout)
 
 
+def findings(*arguments):
+    """By their rules."""
+    report = json.loads(waveprof("report", *arguments, "--json").stdout)
+    return {finding["rule"]: finding for finding in reversed(report["findings"])}
+
+
 def by_name(rows):
     return {row["name"]: row for row in rows}
 

@@ -108,6 +108,11 @@ bool is_beside_the_point(const model::ResultTable& table, const Summary& summary
       return analysis::is_framework_range(range.name);
     });
   }
+  if (table.name == "waiting") {
+    return std::ranges::none_of(summary.waiting, [&](const analysis::WaitingRow& row) {
+      return !row.is_idle && row.ns > summary.duration_ns / 10;
+    });
+  }
   return table.name == "copies" || table.name == "api" || table.name == "calls" ||
          table.name == "functions" || table.name == "by_process";
 }

@@ -1,8 +1,11 @@
 add_compile_definitions(_GNU_SOURCE)
-foreach(name stacks signals lifecycle)
+foreach(name stacks signals lifecycle waits openmp jit)
   waveprof_test_program(host-${name} ${name}.c)
   target_compile_options(host-${name} PRIVATE -fomit-frame-pointer -fno-optimize-sibling-calls)
 endforeach()
+target_compile_options(host-waits PRIVATE -g)
+target_compile_options(host-openmp PRIVATE -g -fopenmp)
+target_link_options(host-openmp PRIVATE -fopenmp)
 waveprof_test_program(host-without-perf without_perf.c)
 waveprof_test_program(host-inlines inlines.cpp)
 

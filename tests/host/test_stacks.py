@@ -62,7 +62,7 @@ def test_without_perf_events_threads_are_stopped_for_their_samples():
     result = summary("capture")
     total = totals(result)
     assert total["split"] == approx(1000, rel=0.3)
-    assert any("time off the CPU was not recorded" in note for note in result["notes"])
+    assert any("blocked time is estimated" in note for note in result["notes"])
 
 
 def test_an_unprivileged_user_is_sampled():
@@ -112,9 +112,9 @@ def test_generated_code_with_a_frame_pointer_is_unwound():
     assert total["run_code"] >= total["[generated code]"] > 50
 
 
-def test_garbage_in_the_registers_only_cuts_the_stack_short():
+def test_generated_code_with_garbage_for_a_frame_pointer_is_unwound_too():
     total = totals(record(STACKS, "garbage_registers"))
-    assert total["[incomplete stack]"] > 50
+    assert total["garbage_registers"] >= total["run_code"] >= total["[generated code]"] > 50
 
 
 def test_libraries_that_take_turns_at_one_address_are_told_apart():

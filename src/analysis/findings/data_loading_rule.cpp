@@ -44,6 +44,10 @@ Loading find_loading(const SteadyState& steady, const Activity& activity, const 
 }
 
 std::string describe_loader(HostWork work) {
+  if (work.is_blocked()) {
+    return fmt::format(" It is mostly blocked then, {} of that in {}.",
+                       format_percent(work.blocked_in.share), work.blocked_in.place);
+  }
   if (work.is_sampled()) {
     return fmt::format(" {} of the samples then are in {}.", format_percent(work.code.share),
                        work.code.place);
@@ -68,6 +72,11 @@ std::string describe_workers(const Activity& activity, const ThreadIntervals& wa
     workers.insert(thread.process);
   }
   const HostWork work = name_host_work(activity, of_workers, Blame::kInnermostPython);
+  if (work.blocked_ns > work.sampled_ns) {
+    return fmt::format(" Meanwhile its {} are mostly blocked, {} of that in {}.",
+                       format_counted(workers.size(), "worker"),
+                       format_percent(work.blocked_in.share), work.blocked_in.place);
+  }
   if (work.sampled_ns == 0) return "";
   const double load = 1.0 * work.sampled_ns / work.total_ns * of_workers.size() / workers.size();
   return fmt::format(" Meanwhile its {} are on the CPU for {} of the time, {} of that in {}.",

@@ -1,11 +1,15 @@
 // Findings about locks, hot functions and the ranks of a job.
+#include "analysis/findings/host_rules.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/findings/host_work.h"
 #include "analysis/findings/rules.h"
 #include "analysis/summary/ranks.h"
+#include "analysis/user_code.h"
 #include "base/files.h"
 #include "base/units.h"
 
@@ -44,41 +48,60 @@ void find_lock_contention(const Activity& activity, const Summary& summary,
   findings.back().set_saving({0, ns, ns}, summary.duration_ns, Gain::Of::kRun);
 }
 
-// Threads work side by side, so a saving is spread over those that are about as busy as the
-// busiest.
-size_t busy_threads(const Activity& activity) {
-  size_t most = 0;
-  for (const ThreadActivity& thread : activity.of_thread)
-    most = std::max(most, thread.samples.size());
-  const auto is_busy = [most](const ThreadActivity& thread) {
-    return thread.samples.size() * 4 >= most;
-  };
-  return std::max<size_t>(
-      1, std::count_if(activity.of_thread.begin(), activity.of_thread.end(), is_busy));
-}
+// The samples in which threads did work. OpenMP's threads spin while they wait, which is none.
+struct Working {
+  explicit Working(const Activity& activity) {
+    const model::Catalog& catalog = activity.catalog;
+    std::vector<std::optional<bool>> spins(catalog.table<model::Stack>().size());
+    for (const ThreadActivity& thread : activity.of_thread) {
+      uint64_t& of_thread = thread_ns.emplace_back();
+      for (const HostSample& sample : thread.samples) {
+        std::optional<bool>& is_spin = spins[index_of(sample.stack)];
+        if (!is_spin) is_spin = is_in_openmp_runtime(catalog, sample.stack);
+        if (*is_spin) {
+          spinning_ns += sample.nanoseconds;
+        } else {
+          stacks[sample.stack] += sample.nanoseconds;
+          of_thread += sample.nanoseconds;
+        }
+      }
+    }
+  }
+
+  // Threads work side by side, so a saving is spread over those that are about as busy as the
+  // busiest.
+  size_t busy_threads() const {
+    const uint64_t most = std::ranges::max(thread_ns);
+    return std::ranges::count_if(thread_ns, [most](uint64_t ns) { return ns * 4 >= most; });
+  }
+
+  // Those whose innermost frame is in `function`.
+  std::map<model::StackId, uint64_t> stacks_in(const model::Catalog& catalog,
+                                               std::string_view function) const {
+    std::map<model::StackId, uint64_t> found = stacks;
+    std::erase_if(found, [&](const auto& entry) {
+      return catalog[catalog[catalog[entry.first].frame].function] != function;
+    });
+    return found;
+  }
+
+  std::map<model::StackId, uint64_t> stacks;
+  std::vector<uint64_t> thread_ns;
+  uint64_t spinning_ns = 0;
+};
 
 std::string advice_on(const SampledFunction& function) {
   if (function.is_python) {
     return "Take its loop out of the interpreter: use whole-array operations (NumPy, PyTorch), or "
            "compile it (Numba, Cython).";
   }
+  if (function.is_generated) {
+    return "Call it less often or on less data, and keep allocation out of its loops.";
+  }
   return fmt::format(
       "Start {}: walk memory in the order in which it lies, move what does not change out of the "
       "loop, and check that it is vectorized.",
       function.lines.empty() ? "there (build with -g to see its lines)" : "at that line");
-}
-
-// Who ran `function`: itself, unless it is a library's.
-BlamedCode blame_for(const Activity& activity, std::string_view function) {
-  const model::Catalog& catalog = activity.catalog;
-  std::map<model::StackId, uint64_t> stacks;
-  for (const ThreadActivity& thread : activity.of_thread) {
-    for (const HostSample& sample : thread.samples) {
-      const model::Frame& innermost = catalog[catalog[sample.stack].frame];
-      if (catalog[innermost.function] == function) stacks[sample.stack] += sample.nanoseconds;
-    }
-  }
-  return blame_code(catalog, stacks);
 }
 
 void find_hot_function(const Activity& activity, const Summary& summary,
@@ -88,21 +111,36 @@ void find_hot_function(const Activity& activity, const Summary& summary,
       summary.functions.empty()) {
     return;
   }
-  const SampledFunction& function = summary.functions[0];
-  const double share = 1.0 * function.self_samples / summary.samples;
+  const model::Catalog& catalog = activity.catalog;
+  const Working working(activity);
+  const double working_share = 1 - 1.0 * working.spinning_ns / summary.sampled_ns;
+  const auto samples = static_cast<uint64_t>(std::llround(working_share * summary.samples));
+  const auto hottest = std::ranges::find_if(summary.functions, [&](const SampledFunction& each) {
+    return each.self_samples < kHotShare * samples ||
+           !working.stacks_in(catalog, each.name).empty();
+  });
+  if (samples < kFewestSamples || hottest == summary.functions.end()) return;
+  const SampledFunction& function = *hottest;
+  const double share = std::min(1.0 * function.self_samples / samples, 1.0);
   if (share < kHotShare) return;
   std::string evidence =
-      fmt::format("{} of {} samples are in its own code, in {}.", format_percent(share),
-                  format_count(summary.samples), file_name(function.module));
+      fmt::format("{} of {} samples{} are in its own code, in {}.", format_percent(share),
+                  format_count(samples), samples < summary.samples ? " outside OpenMP's waits" : "",
+                  file_name(function.module));
   std::string advice = advice_on(function);
-  const BlamedCode caller = blame_for(activity, function.name);
+  // Who ran it: itself, unless it is a library's.
+  const BlamedCode caller = blame_code(catalog, working.stacks_in(catalog, function.name));
+  const auto is_more_specific = [&](const Finding& other) {
+    return other.rule == "openmp-imbalance" && other.subject == caller.function;
+  };
+  if (std::ranges::any_of(findings, is_more_specific)) return;
   if (!caller.place.empty() && caller.function != function.name) {
     evidence +=
         fmt::format(" {} of those are called from {}.", format_percent(caller.share), caller.place);
     advice =
         "It is a library's, so start at that caller: call it less often or on less data, and keep "
         "results that do not change.";
-  } else if (!function.lines.empty()) {
+  } else if (function.lines.size() > (function.is_generated ? 1 : 0)) {  // V8 gives only the first
     evidence += fmt::format(" {} of those are at {}.",
                             format_percent(1.0 * function.lines[0].samples / function.self_samples),
                             file_name(function.lines[0].name));
@@ -110,7 +148,7 @@ void find_hot_function(const Activity& activity, const Summary& summary,
   findings.push_back({"cpu-hotspot",
                       fmt::format("{} takes most of the CPU time", brief_name(function.name)),
                       evidence, advice + " The gain shown is that of making it twice as fast."});
-  const double ns = share * summary.sampled_ns / busy_threads(activity);
+  const double ns = share * working_share * summary.sampled_ns / working.busy_threads();
   findings.back().set_saving({0, ns / 2, ns}, summary.duration_ns, Gain::Of::kRun);
 }
 
@@ -147,9 +185,28 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
 
 }  // namespace
 
+uint64_t cpu_ns_of(const ThreadActivity& thread) {
+  uint64_t ns = 0;
+  for (const HostSample& sample : thread.samples) ns += sample.nanoseconds;
+  return ns;
+}
+
+double slowdown_of(const ThreadActivity& thread) {
+  return 1 + 1.0 * thread.preempted_ns / std::max<uint64_t>(cpu_ns_of(thread), 1);
+}
+
+void add_host_finding(Finding finding, Estimate saved_ns, const Summary& summary,
+                      std::vector<Finding>& findings) {
+  finding.cost_ns = std::llround(saved_ns.likely);
+  if (summary.gpus.empty()) finding.set_saving(saved_ns, summary.duration_ns, Gain::Of::kRun);
+  findings.push_back(std::move(finding));
+}
+
 void find_host_problems(const Activity& activity, const Summary& summary,
                         std::vector<Finding>& findings) {
   find_lock_contention(activity, summary, findings);
+  find_waiting_problems(activity, summary, findings);
+  find_openmp_problems(activity, summary, findings);
   find_hot_function(activity, summary, findings);
   find_job_problems(summary, findings);
 }

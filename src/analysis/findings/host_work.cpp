@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "analysis/findings/finding.h"
+#include "analysis/summary/wait_site.h"
+#include "analysis/user_code.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -12,31 +14,14 @@
 namespace waveprof::analysis {
 namespace {
 
-// Code that the user cannot change says less than the code that called it.
-bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
-  const std::string_view file = catalog[frame.file];
-  if ((frame.flags & model::Frame::kInterpreted) != 0) {
-    return file.find("-packages/") != std::string_view::npos ||
-           file.find("/lib/python") != std::string_view::npos || file.starts_with('<');
-  }
-  const std::string module = file_name(catalog[frame.module]);
-  for (const char* prefix : {"libc.", "libm.", "libstdc++", "libgcc", "ld-linux", "libcu", "libnv",
-                             "libamdhip", "libhsa", "libwaveprof", "["}) {
-    if (module.starts_with(prefix)) return true;
-  }
-  // nvcc links CUDA's runtime into the program.
-  const std::string_view function = catalog[frame.function];
-  return function.starts_with("std::") || function.starts_with("libcudart_static_") ||
-         file.starts_with("/usr/include/");
-}
-
 // The innermost frame of the best kind: the user's Python, any Python, the user's native code.
+// Java and JavaScript rank as Python does.
 model::FrameId frame_to_blame(const model::Catalog& catalog, model::StackId stack, Blame blame) {
   model::FrameId best{};
   int best_score = -1;
   for (; model::is_set(stack); stack = catalog[stack].parent) {
     const model::Frame& frame = catalog[catalog[stack].frame];
-    const bool is_python = (frame.flags & model::Frame::kInterpreted) != 0;
+    const bool is_python = is_managed(frame);
     const bool is_wanted =
         (is_python && blame == Blame::kInnermostPython) || !is_system_code(catalog, frame);
     const int score = (is_python ? 2 : 0) + (is_wanted ? 1 : 0);
@@ -78,7 +63,26 @@ std::vector<Interval> add_span_times(std::span<const HostSpan> spans,
   return uncovered;
 }
 
+void add_blocked_times(const Activity& activity, model::ThreadId thread,
+                       std::span<const Interval> intervals,
+                       std::map<model::StackId, uint64_t>& stacks) {
+  WaitSites sites(activity.catalog);
+  for (const HostWait& wait : activity.of_thread[index_of(thread)].waits) {
+    const uint64_t inside_ns = overlap(intervals, {wait.start, wait.end});
+    if (inside_ns == 0 || sites.of(wait.stack, wait.cause).has_no_work) continue;
+    const double share = 1.0 * inside_ns / (wait.end - wait.start);
+    stacks[wait.stack] += static_cast<uint64_t>(share * wait.nanoseconds);
+  }
+}
+
 }  // namespace
+
+std::string place_of(const model::Catalog& catalog, model::FrameId id) {
+  const model::Frame& frame = catalog[id];
+  const std::string name = brief_name(catalog[frame.function]);
+  if (frame.line == 0) return name;
+  return fmt::format("{} ({}:{})", name, file_name(catalog[frame.file]), frame.line);
+}
 
 BlamedCode blame_code(const model::Catalog& catalog,
                       const std::map<model::StackId, uint64_t>& stacks, Blame blame) {
@@ -93,16 +97,14 @@ BlamedCode blame_code(const model::Catalog& catalog,
   }
   if (total_ns == 0) return {};
   const auto [function, nanoseconds] = largest_in(functions);
-  BlamedCode code{catalog[function], brief_name(catalog[function]), 1.0 * nanoseconds / total_ns};
-  if (const model::Frame& place = catalog[largest_in(places[function]).first]; place.line != 0) {
-    code.place += fmt::format(" ({}:{})", file_name(catalog[place.file]), place.line);
-  }
-  return code;
+  return {catalog[function], place_of(catalog, largest_in(places[function]).first),
+          1.0 * nanoseconds / total_ns};
 }
 
 HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, Blame blame) {
   HostWork work;
   std::map<model::StackId, uint64_t> stacks;
+  std::map<model::StackId, uint64_t> blocked_stacks;
   std::map<model::StringId, uint64_t> spans;
   for (auto [id, intervals] : times) {
     // One thread can keep several GPUs waiting at once.
@@ -117,6 +119,7 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
         if (sample->time >= interval.start) stacks[sample->stack] += sample->nanoseconds;
       }
     }
+    add_blocked_times(activity, id, intervals, blocked_stacks);
     std::vector<Interval> uncovered = add_span_times(thread.named_spans, intervals, spans);
     for (const model::ThreadId other : activity.awaited_by(id)) {
       uncovered =
@@ -125,6 +128,8 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
   }
   for (const auto& [stack, nanoseconds] : stacks) work.sampled_ns += nanoseconds;
   work.code = blame_code(activity.catalog, stacks, blame);
+  for (const auto& [stack, nanoseconds] : blocked_stacks) work.blocked_ns += nanoseconds;
+  work.blocked_in = blame_code(activity.catalog, blocked_stacks, blame);
   for (const auto& [name, ns] : spans) work.spans.emplace_back(activity.catalog[name], ns);
   std::ranges::stable_sort(work.spans, std::greater(),
                            [](const auto& each) { return each.second; });

@@ -13,6 +13,9 @@ struct BlamedCode {
   double share = 0;
 };
 
+// "function (file:line)", or the function alone.
+std::string place_of(const model::Catalog& catalog, model::FrameId id);
+
 enum class Blame { kUsersCode, kInnermostPython };
 
 // `stacks` has the time sampled in each.
@@ -27,10 +30,13 @@ struct HostWork {
   uint64_t sampled_ns = 0;
   bool has_samples = false;  // anywhere on those threads
   BlamedCode code;
+  uint64_t blocked_ns = 0;  // in waits whose place is known
+  BlamedCode blocked_in;
   // The innermost ranges and calls, with the most time first.
   std::vector<std::pair<std::string_view, uint64_t>> spans;
 
   bool is_sampled() const { return sampled_ns > total_ns / 3 && !code.place.empty(); }
+  bool is_blocked() const { return blocked_ns > std::max(total_ns / 3, sampled_ns); }
   // "aten::add (12.0%), aten::mul (9.5%) and 8 others"
   std::string list_spans() const;
 };

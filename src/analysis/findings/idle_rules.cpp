@@ -397,13 +397,24 @@ class IdleRules {
             "jax.device_put for the next batch before this step's result is read, and run fewer, "
             "larger programs.";
       }
-    } else if (!work.spans.empty() && !work.is_sampled()) {
+    } else if (!work.spans.empty() && !work.is_sampled() && !work.is_blocked()) {
       finding.evidence += " The host's time then is spread over " + work.list_spans() + ".";
       finding.advice = steady_.advice(
           "No one call stands out, so make fewer of them: a larger batch, or a CUDA or HIP graph.",
           kGraphHints);
     }
-    if (work.is_sampled()) {
+    if (work.is_blocked()) {
+      const BlamedCode& place = work.blocked_in;
+      if (place.share >= kLeadingShare) {
+        finding.title = "The GPU waits while the host is blocked in " + place.place;
+      }
+      finding.evidence +=
+          fmt::format(" The launching thread was blocked for {} of that time, {} of it in {}.",
+                      format_percent(std::min(1.0 * work.blocked_ns / work.total_ns, 1.0)),
+                      format_percent(place.share), place.place);
+      finding.advice =
+          "Do that waiting in another thread, or after the next step's work has been launched.";
+    } else if (work.is_sampled()) {
       if (work.code.share >= kLeadingShare) {
         finding.title = fmt::format("The GPU waits while the host runs {}", work.code.place);
       }

@@ -52,6 +52,7 @@ std::string describe_host(const WorkLane& lane, const Step& step, uint64_t extra
   if (busy_until < step.time.end) gaps[thread].push_back({busy_until, step.time.end});
   const HostWork work = name_host_work(activity, gaps);
   if (2 * work.total_ns < extra_ns) return "";
+  if (work.is_blocked()) return ", while the host is blocked in " + work.blocked_in.place;
   if (work.is_sampled()) return ", while the host runs " + work.code.place;
   if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
   return ", while the host is in " + brief_name(work.spans[0].first);

@@ -100,7 +100,8 @@ void settle(std::vector<ProcessUse>& processes) {
 void settle(std::vector<SampledFunction>& functions) {
   const auto key = [](const SampledFunction& function) {
     return std::pair<std::string_view, std::string_view>(
-        function.name, function.is_python ? function.module : std::string_view());
+        function.name,
+        function.is_python || function.is_generated ? function.module : std::string_view());
   };
   join_rows(functions, key, add_function);
   for (SampledFunction& function : functions) {
@@ -112,6 +113,20 @@ void settle(std::vector<SampledFunction>& functions) {
                 return std::tie(b.samples, a.name) < std::tie(a.samples, b.name);
               });
   }
+}
+
+void settle(std::vector<WaitingRow>& rows) {
+  const auto key = [](const WaitingRow& row) {
+    return std::tie(row.function, row.place, row.cause, row.call, row.is_idle);
+  };
+  join_rows(rows, key, [](WaitingRow& sum, const WaitingRow& other) {
+    sum.ns += other.ns;
+    sum.main_thread_ns += other.main_thread_ns;
+    sum.longest_ns = std::max(sum.longest_ns, other.longest_ns);
+    sum.threads += other.threads;
+  });
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const WaitingRow& row) { return std::pair(!row.is_idle, row.ns); });
 }
 
 void settle(std::vector<WorkRow>& rows) {
@@ -198,6 +213,7 @@ void add_piece(Summary& sum, Summary& piece) {
   append(sum.copies, piece.copies);
   append(sum.ranges, piece.ranges);
   append(sum.calls, piece.calls);
+  append(sum.waiting, piece.waiting);
   append(sum.gpus, piece.gpus);
   append(sum.memory, piece.memory);
   append(sum.ranks, piece.ranks);
@@ -237,6 +253,7 @@ Summary merge_summaries(std::vector<Summary> pieces) {
   join_rows(sum.calls, &Timing::name, add_timing);
   settle(sum.functions);
   sort_functions(sum, FunctionOrder::kUsual);
+  settle(sum.waiting);
   settle(sum.processes);
   settle(sum.model);
   keep_each_once(sum.notes);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/call_tree.h"
+#include "analysis/user_code.h"
 #include "base/files.h"
 #include "model/by_id.h"
 
@@ -18,10 +19,9 @@ class Functions {
 
   CallTree::Label label_of(const model::Frame& frame) {
     // A Python function is known by its file too: every model has a `forward`.
-    const bool is_python = (frame.flags & model::Frame::kInterpreted) != 0;
-    const model::StringId file = is_python ? frame.file : model::StringId{};
+    const model::StringId file = is_managed(frame) ? frame.file : model::StringId{};
     const auto [entry, is_new] = labels_.try_emplace({frame.function, file}, rows_.size());
-    if (is_new) rows_.push_back({frame.function, file});
+    if (is_new) rows_.push_back({frame.function, file, frame.flags});
     model::StringId& module = rows_[entry->second].module;
     if (catalog_[frame.module] > catalog_[module]) module = frame.module;
     return entry->second;
@@ -39,9 +39,10 @@ class Functions {
     for (const Row& row : rows_) {
       SampledFunction& function = functions.emplace_back();
       function.name = catalog_[row.name];
-      function.is_python = is_set(row.python_file);
-      function.module = function.is_python ? std::string(catalog_[row.python_file])
-                                           : file_name(catalog_[row.module]);
+      function.is_generated = (row.flags & model::Frame::kGenerated) != 0;
+      function.is_python = is_set(row.file) && !function.is_generated;
+      function.module =
+          is_set(row.file) ? std::string(catalog_[row.file]) : file_name(catalog_[row.module]);
       function.self_samples = row.self;
       function.total_samples = row.total;
       for (const auto& [at, samples] : row.lines) {
@@ -54,7 +55,8 @@ class Functions {
  private:
   struct Row {
     model::StringId name{};
-    model::StringId python_file{};
+    model::StringId file{};
+    uint32_t flags = 0;
     model::StringId module{};
     uint64_t self = 0;
     uint64_t total = 0;

@@ -15,6 +15,7 @@
 #include "analysis/summary/ranks.h"
 #include "analysis/summary/sampled_functions.h"
 #include "analysis/summary/timings.h"
+#include "analysis/summary/waiting.h"
 #include "base/text.h"
 #include "model/shared_names.h"
 
@@ -123,6 +124,7 @@ class Summarizer : public SummarySink {
       const bool was_blocked = wait.reason == model::OffCpu::Reason::kBlocked;
       (was_blocked ? summary_.blocked_ns : summary_.preempted_ns) +=
           duration_of(wait, processes_.of(wait.thread));
+      waiting_.add(wait);
     }
   }
 
@@ -156,6 +158,7 @@ class Summarizer : public SummarySink {
     give_markers_one_name();
     summary_.calls = calls_.by_name(catalog_);
     describe_samples();
+    summary_.waiting = waiting_.rows(catalog_);
     describe_gpus();
     describe_run();
     summary_.ranks = ranks_.finish(summary_.gpus);
@@ -331,6 +334,7 @@ class Summarizer : public SummarySink {
   WorkLog& log_;
   RankTimes ranks_;
   ProcessWork processes_;
+  WaitingTotals waiting_;
   Summary summary_;
   Timings kernels_;
   Timings api_;

@@ -7,7 +7,9 @@
 
 #include "analysis/summary/model_rows.h"
 #include "analysis/summary/summary.h"
+#include "analysis/summary/waiting.h"
 #include "analysis/usage/usage_columns.h"
+#include "analysis/user_code.h"
 #include "base/files.h"
 #include "base/units.h"
 #include "model/result_table.h"
@@ -137,6 +139,17 @@ bool is_in_gpu_driver(const SampledFunction& function) {
   return library.starts_with("libcuda.so") || library.starts_with("libhsa-runtime");
 }
 
+std::string remark_on_spinning(const Summary& summary) {
+  constexpr double kLeastShare = 0.05;
+  double share = 0;
+  for (const SampledFunction& function : summary.functions) {
+    if (is_openmp_runtime(function.module)) share += 1.0 * function.self_samples / summary.samples;
+  }
+  if (share < kLeastShare) return "";
+  return fmt::format("{} of the samples are in OpenMP's runtime, where threads spin as they wait.",
+                     format_percent(share));
+}
+
 ResultTable function_table(const Summary& summary) {
   using Row = SampledFunction;
   const auto share = [samples = summary.samples](auto member) {
@@ -158,6 +171,7 @@ ResultTable function_table(const Summary& summary) {
        {"", "Self", kShare, share(&Row::self_samples)},
        {"", "Total", kShare, share(&Row::total_samples)},
        {"", "Where", kName, where}});
+  table.remark = remark_on_spinning(summary);
   if (summary.order == FunctionOrder::kTotal) return table;
   std::vector<size_t>& with_own_samples = table.terminal_rows.emplace();
   for (size_t row = 0; row < summary.functions.size(); ++row) {
@@ -256,7 +270,7 @@ ResultTable process_table(const Summary& summary) {
 std::vector<ResultTable> Summary::tables() const {
   std::vector<ResultTable> all = model_tables(model);
   for (const auto make : {gpu_table, rank_table, process_table, kernel_table, copy_table, api_table,
-                          range_table, call_table, function_table}) {
+                          range_table, call_table, function_table, waiting_table}) {
     all.push_back(make(*this));
   }
   return all;

@@ -31,6 +31,7 @@ class WaitingTotals {
   struct Total {
     uint64_t ns = 0;
     uint64_t longest_ns = 0;
+    model::Time first = ~model::Time{0};
   };
 
   std::map<Key, Total> totals_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "binary/call_frames.h"
+#include "binary/stacks/registers.h"
 
 namespace waveprof::binary {
 
@@ -20,7 +21,8 @@ struct Module {
   uint64_t bias = 0;    // an address in the process minus the same address in the file
   uint32_t serial = 0;  // the same only for the same code
   bool is_waveprof = false;
-  CallFrames frames;  // with the file's addresses
+  bool is_generated = false;  // it is in no file
+  CallFrames frames;          // with the file's addresses
   PythonRuntime python;
   uint64_t entry = 0;  // where a process would start, if that is known
 };
@@ -32,6 +34,8 @@ class Modules {
   virtual const Module* find(uint64_t address, bool is_code) = 0;
   // Maps an address in code that probes moved or added, with its stack pointer, to the original.
   virtual void translate(uint64_t& pc, uint64_t& sp) = 0;
+  // Goes from a frame of generated code to its caller's, if the runtime that made it says how.
+  virtual bool step_generated(Registers& /*registers*/, bool /*was_interrupted*/) { return false; }
 
  protected:
   ~Modules() = default;

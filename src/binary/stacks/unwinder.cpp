@@ -35,8 +35,15 @@ NativeStack Unwinder::unwind(Registers registers, Modules& modules, ProcessMemor
     if (module == nullptr) break;
     const bool in_python = module->python.address != 0;
     if (in_python) stack.python = module->python;
-    frames_[count++] = {address,        registers.sp(), module->bias,
-                        module->serial, in_python,      module->is_waveprof};
+    NativeFrame& frame = frames_[count++];
+    frame = {.address = address,
+             .stack_pointer = registers.sp(),
+             .module_bias = module->bias,
+             .module_serial = module->serial,
+             .in_python = in_python,
+             .in_waveprof = module->is_waveprof,
+             .is_generated = module->is_generated,
+             .frame_pointer = registers.get(kRbp).value_or(0)};
 
     constexpr uint64_t kEntryBytes = 128;
     const bool is_at_entry = address - module->entry < kEntryBytes;
@@ -44,7 +51,14 @@ NativeStack Unwinder::unwind(Registers registers, Modules& modules, ProcessMemor
     last = step(*module, address - module->bias, registers);
     // The loader's first instructions have no call frame information.
     if (last == Step::kLost && !was_interrupted && is_at_entry) last = Step::kOutermost;
-    if (last == Step::kLost) last = guess_caller(registers = callee, was_interrupted);
+    frame.is_described = last != Step::kLost;
+    if (frame.is_described) continue;
+    last = frame.is_generated ? leave_generated_code(registers = callee, was_interrupted)
+                              : guess_caller(registers = callee, was_interrupted);
+  }
+  // What CPython itself calls of generated code is its own: its JIT's, or a trampoline for perf.
+  for (size_t index = count; index-- > 1;) {
+    frames_[index - 1].in_python |= frames_[index - 1].is_generated && frames_[index].in_python;
   }
   stack.frames = {frames_.data(), count};
   stack.complete = last == Step::kOutermost;

@@ -20,6 +20,9 @@ struct NativeFrame {
   uint32_t module_serial;
   bool in_python;
   bool in_waveprof;
+  bool is_generated;
+  bool is_described;       // by call frame information
+  uint64_t frame_pointer;  // that register's value, whatever it is used for; 0 if it is not known
 };
 
 struct NativeStack {
@@ -53,6 +56,8 @@ class Unwinder {
   Step apply(const PlainRule& rule, Registers& registers);
   Step apply(const FrameRow& row, const FrameEntry& entry, Registers& registers);
   Step guess_caller(Registers& registers, bool was_interrupted);
+  Step leave_generated_code(Registers& registers, bool was_interrupted);
+  bool leads_to_callers(Registers registers);
   void guess_frame_pointer(uint64_t function, Registers& registers);
   bool is_return_address(uint64_t address);
 

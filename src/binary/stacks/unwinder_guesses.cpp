@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint64_t kWord = sizeof(uint64_t);
 constexpr uint64_t kMaxSearchBytes = 16 << 10;
+constexpr uint64_t kMaxGeneratedBytes = 1024;  // of such a frame
 constexpr uint64_t kMaxStaleBytes = 512;
 
 bool ends_with_call(const std::array<uint8_t, 8>& code) {
@@ -56,6 +57,34 @@ Unwinder::Step Unwinder::guess_caller(Registers& registers, bool was_interrupted
   registers.set(kRip, memory_->at(slot));
   registers.set(kRsp, slot + kWord);
   return Step::kCaller;
+}
+
+// Code without a frame pointer, such as that of CPython's JIT, has its return address somewhere
+// above its locals. Those may hold stale ones, which seldom lead on to further callers.
+Unwinder::Step Unwinder::leave_generated_code(Registers& registers, bool was_interrupted) {
+  if (modules_->step_generated(registers, was_interrupted)) return Step::kCaller;
+  if (guess_caller(registers, was_interrupted) == Step::kCaller) return Step::kCaller;
+  for (uint64_t slot = registers.sp(); slot < registers.sp() + kMaxGeneratedBytes; slot += kWord) {
+    Registers caller;
+    caller.set(kRip, memory_->at(slot));
+    caller.set(kRsp, slot + kWord);
+    if (!leads_to_callers(caller)) continue;
+    registers = caller;
+    return Step::kCaller;
+  }
+  return Step::kLost;
+}
+
+bool Unwinder::leads_to_callers(Registers registers) {
+  constexpr int kEnoughCallers = 4;
+  for (int callers = 0; callers < kEnoughCallers; ++callers) {
+    if (!is_return_address(registers.pc())) return false;
+    const Module* module = modules_->find(registers.pc() - 1, false);
+    if (module->is_generated) return callers > 0;
+    const Step last = step(*module, registers.pc() - 1 - module->bias, registers);
+    if (last != Step::kCaller) return last != Step::kLost;
+  }
+  return true;
 }
 
 // Of a blocked thread the kernel tells only the program counter and the stack pointer. The frame

@@ -136,6 +136,7 @@ class RawReader {
   void read_definition(const Record& record) {
     if (record.type() == RecordType::kString) return;
     if (record.type() == RecordType::kModule) return samples_.add_module(record);
+    if (record.type() == RecordType::kGeneratedCode) return samples_.add_generated_code(record);
     if (record.type() == RecordType::kNote) {
       return catalog_.add_note(catalog_[context_.ids.string(record.header.argument)]);
     }
@@ -202,6 +203,9 @@ class RawReader {
           context_.time_of_ticks(record.as<StackSample>().ticks);
           if (!model::is_set(sampled)) sampled = context_.thread(chunk.header.tid);
           if (sink_.wants(Table::kSamples)) samples_.add_sample(record, sampled);
+          return;
+        case RecordType::kWaitSample:
+          if (sink_.wants(Table::kOffCpu)) samples_.add_wait(record, sampled);
           return;
         default:
           if (!is_span(record)) {

@@ -14,8 +14,8 @@
 namespace waveprof::capture {
 namespace {
 
-// The modules of all processes lie side by side in one imagined address space.
-constexpr unsigned kModuleBits = 40;
+// A program that compiles for days must not fill the disk with names.
+constexpr uint32_t kMostGeneratedNames = 200'000;
 
 template <class T>
 std::string_view bytes_of(const T& value) {
@@ -79,7 +79,8 @@ uint64_t SampleWriter::frame_in_module(uint32_t number, uint64_t address) {
 
 model::FrameId SampleWriter::function(std::string_view name, std::string_view file,
                                       uint32_t flags) {
-  const model::Frame frame{.function = intern(name), .file = intern(file), .flags = flags};
+  model::Frame frame{.function = intern(name), .file = intern(file), .flags = flags};
+  if ((flags & model::Frame::kGenerated) != 0) frame.module = intern(kGeneratedModule);
   const model::FrameId next{static_cast<uint32_t>(functions_.size() + 1)};
   const auto [entry, is_new] = functions_.try_emplace({frame.function, frame.file}, next);
   if (is_new) {
@@ -89,15 +90,47 @@ model::FrameId SampleWriter::function(std::string_view name, std::string_view fi
   return entry->second;
 }
 
-void SampleWriter::add(const SampledThread& thread, const StackSample& sample, uint32_t count,
-                       std::span<const uint64_t> frames) {
-  constexpr size_t kOtherWords = 8;
-  if (words_.size() + frames.size() + kOtherWords > kChunkWords) flush();
+uint32_t SampleWriter::define_generated_module() {
+  define_module(--last_generated_module_, kGeneratedModule, "-");
+  return last_generated_module_;
+}
+
+void SampleWriter::name_generated_code(GeneratedCode code, std::string_view name,
+                                       std::string_view file, uint32_t line) {
+  if (generated_names_ == kMostGeneratedNames) {
+    return note("generated code changed so often that its later samples may have earlier names");
+  }
+  ++generated_names_;
+  code.frame = named_frame(function(name, file, model::Frame::kGenerated), line & INT32_MAX);
+  append_record(new_definitions_, RecordType::kGeneratedCode, 0, bytes_of(code));
+}
+
+void SampleWriter::note(std::string_view text) {
+  constexpr uint32_t kMostNotes = 8;
+  if (notes_ == kMostNotes || strings_.contains(std::string(text))) return;
+  ++notes_;
+  append_record(new_definitions_, RecordType::kNote, model::index_of(intern(text)), "");
+}
+
+void SampleWriter::begin_sample(const SampledThread& thread, size_t frames) {
+  constexpr size_t kOtherWords = 9;
+  if (words_.size() + frames + kOtherWords > kChunkWords) flush();
   if (words_.empty() || bytes_of(thread) != bytes_of(thread_)) {
     append_record(words_, RecordType::kSampledThread, 0, bytes_of(thread_ = thread));
   }
-  append_record(words_, RecordType::kStackSample, count, bytes_of(sample), frames);
   ++samples_in_chunk_;
+}
+
+void SampleWriter::add(const SampledThread& thread, const StackSample& sample, uint32_t count,
+                       std::span<const uint64_t> frames) {
+  begin_sample(thread, frames.size());
+  append_record(words_, RecordType::kStackSample, count, bytes_of(sample), frames);
+}
+
+void SampleWriter::add(const SampledThread& thread, const WaitSample& wait,
+                       std::span<const uint64_t> frames) {
+  begin_sample(thread, frames.size());
+  append_record(words_, RecordType::kWaitSample, 0, bytes_of(wait), frames);
 }
 
 bool SampleWriter::open_files() {

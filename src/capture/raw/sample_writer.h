@@ -16,6 +16,11 @@ namespace waveprof::capture {
 
 class SampleWriter {
  public:
+  // The path of code that is in no file.
+  static constexpr char kGeneratedModule[] = "[generated code]";
+  // The modules of all processes lie side by side in one imagined address space.
+  static constexpr unsigned kModuleBits = 40;
+
   struct Place {
     std::string stem;
     uint64_t launch = 0;
@@ -34,15 +39,23 @@ class SampleWriter {
   void define_module(uint32_t number, std::string_view path, std::string_view build_id);
   static uint64_t frame_in_module(uint32_t number, uint64_t address);
   model::FrameId function(std::string_view name, std::string_view file, uint32_t flags);
+  // A module for one process's generated code. Its names may come after its samples.
+  uint32_t define_generated_module();
+  void name_generated_code(GeneratedCode code, std::string_view name, std::string_view file,
+                           uint32_t line);
 
   // `sample.ticks` is in nanoseconds.
   void add(const SampledThread& thread, const StackSample& sample, uint32_t count,
            std::span<const uint64_t> frames);
+  void add(const SampledThread& thread, const WaitSample& wait, std::span<const uint64_t> frames);
+  // Something that a reader should know. Only the first few different ones are kept.
+  void note(std::string_view text);
   void flush();
   // Returns how many samples were lost without a part to count them.
   uint64_t close();
 
  private:
+  void begin_sample(const SampledThread& thread, size_t frames);
   bool open_files();
   bool write_head();
   bool append_chunk();
@@ -56,6 +69,9 @@ class SampleWriter {
   std::vector<uint64_t> new_definitions_;
   std::vector<uint64_t> words_;  // of the next chunk
   uint64_t samples_in_chunk_ = 0;
+  uint32_t notes_ = 0;
+  uint32_t generated_names_ = 0;
+  uint32_t last_generated_module_ = (kNamedFrameBit >> kModuleBits) - 1;  // they count downwards
   SampledThread thread_{};  // of the chunk's last sample
   uint32_t sequence_ = 0;
   uint64_t log_bytes_ = 0;

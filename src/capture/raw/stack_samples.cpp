@@ -1,6 +1,7 @@
 #include "capture/raw/stack_samples.h"
 
 #include <algorithm>
+#include <set>
 
 namespace waveprof::capture {
 
@@ -14,6 +15,33 @@ void StackSamples::add_module(const Record& record) {
   }
   largest_module_ = std::max(largest_module_, module.end - module.start);
   modules_.emplace(module.start, module);
+}
+
+void StackSamples::add_generated_code(const Record& record) {
+  const auto code = record.as<GeneratedCode>();
+  if (code.end <= code.start) return;
+  largest_generated_ = std::max(largest_generated_, code.end - code.start);
+  generated_by_start_.emplace(code.start, generated_.size());
+  generated_.push_back(code);
+}
+
+// The name that the address had then. A name can be written later than its code first runs, so the
+// earliest serves when none is old enough.
+uint64_t StackSamples::with_generated_name(uint64_t frame, uint64_t ticks) {
+  if (generated_.empty() || (frame & kNamedFrameBit) != 0) return frame;
+  const auto [known, is_new] = generated_at_.try_emplace(frame);
+  std::map<uint64_t, uint64_t>& names = known->second;
+  if (is_new) {
+    std::set<size_t> in_order;  // of two for the same time, the one that was written later counts
+    for (auto entry = generated_by_start_.lower_bound(frame - std::min(frame, largest_generated_));
+         entry != generated_by_start_.end() && entry->first <= frame; ++entry) {
+      if (frame < generated_[entry->second].end) in_order.insert(entry->second);
+    }
+    for (const size_t index : in_order) names[generated_[index].ticks] = generated_[index].frame;
+  }
+  if (names.empty()) return frame;
+  const auto later = names.upper_bound(ticks);
+  return (later == names.begin() ? later : std::prev(later))->second;
 }
 
 // The one mapped there most recently. A sample can be a little older than the record of the module
@@ -54,15 +82,13 @@ const std::vector<model::FrameId>& StackSamples::frames_at(uint64_t frame, const
   return frames;
 }
 
-void StackSamples::add_sample(const Record& record, model::ThreadId thread) {
-  constexpr size_t kFixedWords = sizeof(StackSample) / 8;
-  const auto sample = record.as<StackSample>();
-  const Words frames = record.payload.subspan(std::min(kFixedWords, record.payload.size()));
+model::StackId StackSamples::stack_of(const Record& record, size_t fixed_bytes, uint64_t ticks) {
+  const Words frames = record.payload.subspan(std::min(fixed_bytes / 8, record.payload.size()));
   // Successive samples share most of their outer frames.
   model::StackId stack{};
   for (size_t depth = 0; depth < frames.size(); ++depth) {
-    const uint64_t frame = frames[frames.size() - 1 - depth];
-    const Module* module = (frame & kNamedFrameBit) == 0 ? module_at(frame, sample.ticks) : nullptr;
+    const uint64_t frame = with_generated_name(frames[frames.size() - 1 - depth], ticks);
+    const Module* module = (frame & kNamedFrameBit) == 0 ? module_at(frame, ticks) : nullptr;
     if (depth == last_path_.size() || last_path_[depth].frame != frame ||
         last_path_[depth].module != module) {
       for (const model::FrameId id : frames_at(frame, module))
@@ -72,6 +98,28 @@ void StackSamples::add_sample(const Record& record, model::ThreadId thread) {
     }
     stack = last_path_[depth].stack;
   }
+  return stack;
+}
+
+void StackSamples::add_wait(const Record& record, model::ThreadId thread) {
+  const auto wait = record.as<WaitSample>();
+  model::OffCpu row{.start = context_.time_of_ticks(wait.start),
+                    .end = context_.time_of_ticks(wait.end),
+                    .thread = thread,
+                    .reason = model::OffCpu::Reason::kBlocked,
+                    .stack = stack_of(record, sizeof wait, wait.start),
+                    .cause = context_.ids.string(model::index_of(wait.cause)),
+                    .unseen_ns = wait.unseen_ns};
+  if (wait.holder_tid != 0) {
+    model::Catalog& catalog = context_.catalog;
+    row.holder = catalog.add(model::Thread{catalog[thread].process, wait.holder_tid});
+  }
+  context_.events.add(row);
+}
+
+void StackSamples::add_sample(const Record& record, model::ThreadId thread) {
+  const auto sample = record.as<StackSample>();
+  const model::StackId stack = stack_of(record, sizeof sample, sample.ticks);
   context_.events.add(model::Sample{.time = context_.time_of_ticks(sample.ticks),
                                     .period = sample.period,
                                     .thread = thread,

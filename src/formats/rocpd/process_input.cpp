@@ -266,6 +266,21 @@ void read_table(ProcessInput& input, std::string_view table, std::string_view co
                  [&](Cells cells) { input.importer.add<Row>(read_row(cells)); });
 }
 
+void read_off_cpu(ProcessInput& input) {
+  const bool has_stacks = input.has_column("waveprof_off_cpu", "stack_id");
+  const std::string columns =
+      fmt::format("start, end, tid, reason = 'preempted', {}",
+                  has_stacks ? "stack_id, cause, unseen_ns, holder_tid" : "0, '', 0, NULL");
+  read_table<OffCpu>(input, "waveprof_off_cpu", columns, [&](Cells& cells) {
+    OffCpu row{cells.integer(),     cells.integer(),
+               input.thread(cells), OffCpu::Reason{cells.narrow()},
+               input.stack(cells),  input.catalog.intern(cells.text())};
+    row.unseen_ns = cells.narrow();
+    if (!cells.next_is_null()) row.holder = input.thread(cells);
+    return row;
+  });
+}
+
 }  // namespace
 
 void read_own_tables(ProcessInput& input) {
@@ -275,11 +290,7 @@ void read_own_tables(ProcessInput& input) {
                                      input.thread(cells), input.stack(cells),
                                      cells.narrow(),      input.catalog.intern(cells.text())};
                      });
-  read_table<OffCpu>(input, "waveprof_off_cpu", "start, end, tid, reason = 'preempted'",
-                     [&](Cells& cells) {
-                       return OffCpu{cells.integer(), cells.integer(), input.thread(cells),
-                                     OffCpu::Reason{cells.narrow()}};
-                     });
+  read_off_cpu(input);
   read_table<CallTotal>(
       input, "waveprof_call_total", "calls, total_ns, min_ns, max_ns, squared_ns, tid, scope_id",
       [&](Cells& cells) {

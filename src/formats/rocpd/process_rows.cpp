@@ -256,6 +256,7 @@ const std::vector<StackId>& ProcessRows::stacks() {
   if (stacks_) return *stacks_;
   Paths<StackId> used(catalog);
   for (const Sample& row : trace.samples) used.add(row.stack);
+  for (const OffCpu& row : trace.off_cpu) used.add(row.stack);
   return stacks_.emplace(used.sorted());
 }
 

@@ -96,6 +96,10 @@ RocpdTable off_cpu() {
   const auto reason = [](const OffCpu& row) {
     return row.reason == OffCpu::Reason::kBlocked ? "blocked" : "preempted";
   };
+  const auto holder = [](const OffCpu& row, ProcessRows& process) {
+    const uint32_t tid = process.catalog[row.holder].tid;
+    return tid != 0 ? std::optional(tid) : std::nullopt;
+  };
   return sql_table<ProcessRows>("waveprof_off_cpu", events_of<&ProcessTrace::off_cpu>)
       .numbered()
       .with(guid_column())
@@ -103,6 +107,10 @@ RocpdTable off_cpu() {
       .integer("start", field<&OffCpu::start>)
       .integer("end", field<&OffCpu::end>)
       .text("reason", reason)
+      .integer("stack_id", field<&OffCpu::stack>)
+      .text("cause", field<&OffCpu::cause>)
+      .integer("holder_tid", holder)
+      .integer("unseen_ns", field<&OffCpu::unseen_ns>)
       .done();
 }
 

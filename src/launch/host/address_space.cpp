@@ -30,7 +30,8 @@ binary::Module module_of(const CodeMapping& mapping, const CodeFile& code) {
                         .end = mapping.end,
                         .bias = mapping.start - mapping.offset,
                         .serial = code.number,
-                        .is_waveprof = mapping.path.find("/libwaveprof-") != std::string::npos};
+                        .is_waveprof = mapping.path.find("/libwaveprof-") != std::string::npos,
+                        .is_generated = is_generated(mapping)};
   const std::optional<uint64_t> bias = code.file ? bias_of(mapping, *code.file) : std::nullopt;
   if (!bias) return module;
   module.bias = *bias;
@@ -58,6 +59,8 @@ void AddressSpace::add(const CodeMapping& mapping) {
   }
   put(mapping);
   if (mapping.path.ends_with("libwaveprof-probes.so")) in_probes_library_ = mapping.start;
+  const std::string_view name = std::string_view(mapping.path).substr(mapping.path.rfind('/') + 1);
+  if (name.starts_with("jit-") && name.ends_with(".dump")) jit_dump_ = mapping.path;
 }
 
 void AddressSpace::reload(Task task) {

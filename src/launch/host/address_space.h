@@ -25,6 +25,8 @@ class AddressSpace {
   const Code* find(uint64_t address, CodeFiles& files, Task task);
   // The address of the probes' MovedCode, or 0.
   uint64_t moved_code(CodeFiles& files, Task task);
+  // The path of the jitdump that the process has mapped, or "".
+  const std::string& jit_dump() const { return jit_dump_; }
 
  private:
   struct Entry {
@@ -34,6 +36,7 @@ class AddressSpace {
 
   std::map<uint64_t, std::shared_ptr<Entry>> by_end_;
   uint64_t in_probes_library_ = 0;
+  std::string jit_dump_;
 };
 
 }  // namespace waveprof::launch

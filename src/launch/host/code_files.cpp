@@ -66,6 +66,8 @@ void load(CodeFile& code, const std::string& path, const std::string& readable_p
   code.frame_index.resize(code.frames.missing_index_rows());
   code.frames.build_index(code.frame_index.data(), code.frame_index.size());
   code.python = python_in(file);
+  if (exported_address(file, binary::kHotSpotSymbol) != 0) code.make_runtime = binary::make_hotspot;
+  if (exported_address(file, binary::kV8Symbol) != 0) code.make_runtime = binary::make_v8;
   if (path.ends_with("libwaveprof-probes.so")) {
     code.moved_code = exported_address(file, binary::kMovedCodeSymbol);
   }
@@ -91,16 +93,19 @@ class HeldFile {
 
 }  // namespace
 
+bool is_generated(const CodeMapping& mapping) {
+  return mapping.path != binary::kVdso &&
+         (mapping.inode == 0 || mapping.path.starts_with("/memfd:") ||
+          mapping.path.starts_with("/dev/"));
+}
+
 CodeFiles::CodeFiles(capture::SampleWriter& writer) : writer_(writer) {
   survive_truncated_files();
 }
 
 const CodeFile& CodeFiles::of(const CodeMapping& mapping, Task task) {
   if (mapping.path == binary::kVdso) return add({mapping.path, 0, 0}, mapping.path);
-  if (mapping.inode == 0 || mapping.path.starts_with("/memfd:") ||
-      mapping.path.starts_with("/dev/")) {
-    return add({"[generated code]", 0, 0}, "");
-  }
+  if (is_generated(mapping)) return add({capture::SampleWriter::kGeneratedModule, 0, 0}, "");
   // The process may have another root, or have ended. Its file may have been replaced.
   const std::string process = fmt::format("/proc/{}", task.tid);
   const std::string in_its_root = process + "/root" + mapping.path;

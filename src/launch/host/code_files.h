@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "binary/elf_file.h"
+#include "binary/stacks/managed_runtime.h"
 #include "binary/stacks/modules.h"
 #include "capture/raw/sample_writer.h"
 #include "launch/host/tasks.h"
@@ -23,7 +24,11 @@ struct CodeFile {
   // These are addresses of the file's, or 0.
   binary::PythonRuntime python;
   uint64_t moved_code = 0;
+  binary::ManagedRuntime::Make make_runtime = nullptr;  // if the file is a virtual machine's
 };
+
+// Whether its code is in no file.
+bool is_generated(const CodeMapping& mapping);
 
 class CodeFiles {
  public:

@@ -6,14 +6,23 @@ namespace waveprof::launch {
 
 void OffCpuRows::leaves(Task task, model::Time time, model::OffCpu::Reason reason) {
   open_[task.tid] = {task, {.start = time, .reason = reason}};
+  if (reason == model::OffCpu::Reason::kBlocked) stacks_.begins(task.tid);
+}
+
+void OffCpuRows::forget(Task task) {
+  open_.erase(task.tid);
+  stacks_.forget(task);
 }
 
 void OffCpuRows::runs(uint32_t tid, model::Time time) {
   const auto open = open_.extract(tid);
   if (!open) return;
   const auto& [task, row] = open.mapped();
+  const CollectionLog::Stretch whole{row.start, time};
+  const std::vector<CollectionLog::Stretch> collected = reports_.collected(task.pid, whole);
+  if (row.reason == model::OffCpu::Reason::kBlocked && stacks_.ends(tid, whole, collected)) return;
   const std::lock_guard lock(mutex_);
-  for (const auto& [start, end] : reports_.collected(task.pid, {row.start, time})) {
+  for (const auto& [start, end] : collected) {
     closed_.push_back({task, {.start = start, .end = end, .reason = row.reason}});
   }
 }

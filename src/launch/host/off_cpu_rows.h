@@ -4,19 +4,22 @@
 #include <unordered_map>
 #include <vector>
 
-#include "launch/host/agent_reports.h"
-#include "launch/host/tasks.h"
+#include "launch/host/wait_stacks.h"
 
 namespace waveprof::launch {
 
-// Pairs the moments at which threads leave and get a CPU. All but hand_over() is for one thread.
+// Pairs the moments at which threads leave and get a CPU. A wait that got a stack is written with
+// the samples, and the others are handed over. All but hand_over() is for one thread.
 class OffCpuRows {
  public:
-  explicit OffCpuRows(AgentReports& reports) : reports_(reports) {}
+  OffCpuRows(HostRun& run, SampleLedger& ledger, TaskTree& tree)
+      : reports_(run.reports), stacks_(run, ledger, tree) {}
 
   void leaves(Task task, model::Time time, model::OffCpu::Reason reason);
   void runs(uint32_t tid, model::Time time);
-  void forget(uint32_t tid) { open_.erase(tid); }
+  void look_now_and_then(model::Time now) { stacks_.look_now_and_then(now); }
+  // Before the tree forgets the thread.
+  void forget(Task task);
   void forget_all() { open_.clear(); }
   void close_all(model::Time time);
 
@@ -29,6 +32,7 @@ class OffCpuRows {
   };
 
   AgentReports& reports_;
+  WaitStacks stacks_;
   std::unordered_map<uint32_t, Wait> open_;
   std::mutex mutex_;
   std::vector<Wait> closed_;

@@ -30,9 +30,17 @@ ssize_t read_through_proc(uint32_t tid, std::span<const iovec> here, std::span<c
   return total;
 }
 
+// The bytes that could be read in a row, or -1 if the process is gone.
+ssize_t copy(uint32_t tid, std::span<const iovec> here, std::span<const iovec> there) {
+  const ssize_t bytes =
+      process_vm_readv(tid, here.data(), here.size(), there.data(), there.size(), 0);
+  if (bytes >= 0 || errno == ESRCH) return bytes;
+  return errno == EFAULT ? 0 : read_through_proc(tid, here, there);
+}
+
 }  // namespace
 
-ssize_t OutsideMemory::copy_blocks(std::span<Block> blocks) const {
+ssize_t OutsideMemory::copy_blocks(std::span<Block> blocks) {
   blocks = blocks.first(std::min<size_t>(blocks.size(), IOV_MAX));
   std::vector<iovec> here;
   std::vector<iovec> there;
@@ -42,9 +50,8 @@ ssize_t OutsideMemory::copy_blocks(std::span<Block> blocks) const {
     here.push_back({block.bytes.data(), block_bytes_});
     there.push_back({reinterpret_cast<void*>(block.address), block_bytes_});
   }
-  ssize_t bytes = process_vm_readv(tid_, here.data(), here.size(), there.data(), there.size(), 0);
-  if (bytes < 0 && errno == EFAULT) return 0;
-  if (bytes < 0 && errno != ESRCH) bytes = read_through_proc(tid_, here, there);
+  const ssize_t bytes = copy(tid_, here, there);
+  last_copy_ = capture::nanoseconds();
   return bytes < 0 ? -1 : bytes / static_cast<ssize_t>(block_bytes_);
 }
 
@@ -78,6 +85,13 @@ OutsideMemory::Block& OutsideMemory::block_at(uint64_t address) {
 
 bool OutsideMemory::read(uint64_t address, void* bytes, size_t count) {
   if (address < binary::kPageBytes) return false;
+  // So much would only push the useful blocks out.
+  constexpr size_t kMostCachedBytes = 4096;
+  if (count > kMostCachedBytes) {
+    const iovec there{reinterpret_cast<void*>(address), count};
+    const iovec here{bytes, count};
+    return copy(tid_, {&here, 1}, {&there, 1}) == static_cast<ssize_t>(count);
+  }
   if (has_expired_) fetch();
   was_read_ = true;
   for (size_t done = 0; done < count;) {

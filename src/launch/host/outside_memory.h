@@ -26,6 +26,8 @@ class OutsideMemory final : public binary::ProcessMemory {
   void fetch();
   // Lets the last fetch stand for `time`.
   void accept_for(model::Time time) { fetched_at_ = time; }
+  // When the process's memory was last read.
+  model::Time last_copy() const { return last_copy_; }
   bool read(uint64_t address, void* bytes, size_t count) override;
 
  private:
@@ -36,7 +38,7 @@ class OutsideMemory final : public binary::ProcessMemory {
   };
 
   // How many of them could be read in a row, or -1 if the process is gone.
-  ssize_t copy_blocks(std::span<Block> blocks) const;
+  ssize_t copy_blocks(std::span<Block> blocks);
   Block& block_at(uint64_t address);
 
   size_t block_bytes_;
@@ -44,6 +46,7 @@ class OutsideMemory final : public binary::ProcessMemory {
   uint32_t tid_ = 0;
   uint32_t round_ = 0;
   model::Time fetched_at_ = 0;
+  model::Time last_copy_ = 0;
   bool has_expired_ = false;
   bool was_read_ = false;      // in this round
   std::vector<Block> blocks_;  // in the order of their first use

@@ -26,6 +26,7 @@ class View final : public binary::Modules, public binary::ProcessMemory {
     if (state.time > process.reloaded_at + kMappingsLifetimeNs) reload();
     moved_code_ = process.space.moved_code(files, state.task);
     process.moved_code.expire_before(state.time, state.task.tid);
+    process.runtime_tables.expire_before(state.time, state.task.tid);
     thread.stack.expire_before(state.time, state.task.tid);
   }
 
@@ -33,7 +34,16 @@ class View final : public binary::Modules, public binary::ProcessMemory {
     const AddressSpace::Code* code = code_at(address);
     if (code == nullptr && (is_code || may_be_new_code(address)) && reload())
       code = code_at(address);
-    return code != nullptr ? &code->module : nullptr;
+    if (code == nullptr) return nullptr;
+    if (code->file->make_runtime != nullptr && process_.runtime == nullptr) {
+      process_.runtime =
+          code->file->make_runtime(*code->file->file, code->module.bias, process_.runtime_tables);
+    }
+    return &code->module;
+  }
+
+  bool step_generated(binary::Registers& registers, bool was_interrupted) override {
+    return process_.runtime != nullptr && process_.runtime->step(registers, was_interrupted, *this);
   }
 
   void translate(uint64_t& pc, uint64_t& sp) override {
@@ -166,7 +176,44 @@ std::vector<PythonFrame> OutsideStacks::python_frames(const NativeStack& stack,
   return frames;
 }
 
-Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFrame> python) {
+JitNames& OutsideStacks::jit_names_of(ProcessStacks& process, Task task) {
+  if (process.jit_names == nullptr) {
+    process.jit_names = jit_names_.emplace_back(std::make_shared<JitNames>(task, writer_));
+  }
+  JitNames& names = *process.jit_names;
+  if (!process.space.jit_dump().empty()) names.follow_dump(process.space.jit_dump());
+  if (process.runtime != nullptr) names.set_problem(process.runtime->problem());
+  return names;
+}
+
+void OutsideStacks::update_jit_names(bool is_last) {
+  std::erase_if(jit_names_, [is_last](const std::shared_ptr<JitNames>& names) {
+    const bool has_ended = is_last || names.use_count() == 1;
+    has_ended ? names->finish() : names->refresh();
+    return has_ended;
+  });
+}
+
+// A virtual machine knows its frames best. Other generated code is named by the process's files.
+uint64_t OutsideStacks::native_frame(const NativeStack& stack, size_t index,
+                                     const ThreadState& state, ProcessStacks& process,
+                                     binary::ProcessMemory& stack_memory) {
+  const binary::NativeFrame& frame = stack.frames[index];
+  if (!frame.is_described && process.runtime != nullptr) {
+    if (const auto* known =
+            process.runtime->function_of(stack, index, state.registers, stack_memory)) {
+      return capture::named_frame(
+          writer_.function(known->name, known->file, model::Frame::kGenerated), known->line);
+    }
+  }
+  if (!frame.is_generated) {
+    return SampleWriter::frame_in_module(frame.module_serial, frame.address - frame.module_bias);
+  }
+  return jit_names_of(process, state.task).frame_at(frame.address, state.time, index == 0);
+}
+
+Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFrame> python,
+                            const std::function<uint64_t(size_t)>& native_frame) {
   const bool hides_interpreter = !python.empty() && python_ == StackSampling::Python::kMerged;
   const bool is_complete = stack.complete && python.size() < binary::PythonStack::kMaxFrames;
   Frames frames;
@@ -180,9 +227,7 @@ Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFram
     if (frame.in_python) add_python_below(end_of(stack, index) - 1);
     const bool is_hidden =
         (frame.in_python && hides_interpreter) || (frame.in_waveprof && index > 0 && !own_frames_);
-    if (is_hidden) continue;
-    frames.push_back(
-        SampleWriter::frame_in_module(frame.module_serial, frame.address - frame.module_bias));
+    if (!is_hidden) frames.push_back(native_frame(index));
   }
   add_python_below(UINT64_MAX);
   if (!is_complete) frames.push_back(label("[incomplete stack]"));
@@ -193,7 +238,9 @@ Frames OutsideStacks::read(const ThreadState& state, ProcessStacks& process, Thr
   thread.needs_prompt_reading = false;
   View view(state, process, thread, files_);
   const NativeStack stack = unwinder_.unwind(state.registers, view, view);
-  return merge(stack, python_frames(stack, state, process, thread));
+  if (process.jit_names != nullptr) process.jit_names->count_stack();
+  return merge(stack, python_frames(stack, state, process, thread),
+               [&](size_t index) { return native_frame(stack, index, state, process, view); });
 }
 
 }  // namespace waveprof::launch

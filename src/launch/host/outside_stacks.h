@@ -2,6 +2,7 @@
 // in one list. For one thread of the launcher at a time.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "binary/stacks/python_stack.h"
 #include "binary/stacks/unwinder.h"
 #include "launch/host/address_space.h"
+#include "launch/host/jit_names.h"
 #include "launch/host/outside_memory.h"
 #include "launch/sampling.h"
 
@@ -27,6 +29,9 @@ struct ProcessStacks {
   OutsideMemory python_code{256, 2};
   OutsideMemory moved_code{256, 16};
   std::unique_ptr<binary::PythonStack> python;
+  OutsideMemory runtime_tables{256, 2};
+  std::unique_ptr<binary::ManagedRuntime> runtime;
+  std::shared_ptr<JitNames> jit_names;  // once a stack has led through generated code
 };
 
 struct ThreadStacks {
@@ -56,6 +61,9 @@ class OutsideStacks final : binary::PythonNames {
   uint64_t label(std::string_view text);
   // Nothing if there is no code at that address.
   std::optional<uint64_t> frame_at(uint64_t address, ProcessStacks& process, Task task);
+  // Writes the names of generated code that have become known, and with `is_last` all that are
+  // left.
+  void update_jit_names(bool is_last);
   bool met_unknown_python() const { return met_unknown_python_; }
 
  private:
@@ -63,13 +71,18 @@ class OutsideStacks final : binary::PythonNames {
   std::vector<binary::PythonFrame> python_frames(const binary::NativeStack& stack,
                                                  const ThreadState& state, ProcessStacks& process,
                                                  ThreadStacks& thread);
-  Frames merge(const binary::NativeStack& stack, std::span<const binary::PythonFrame> python);
+  Frames merge(const binary::NativeStack& stack, std::span<const binary::PythonFrame> python,
+               const std::function<uint64_t(size_t)>& native_frame);
+  uint64_t native_frame(const binary::NativeStack& stack, size_t index, const ThreadState& state,
+                        ProcessStacks& process, binary::ProcessMemory& stack_memory);
+  JitNames& jit_names_of(ProcessStacks& process, Task task);
 
   StackSampling::Python python_;
   bool own_frames_;
   capture::SampleWriter& writer_;
   CodeFiles files_;
   binary::Unwinder unwinder_;
+  std::vector<std::shared_ptr<JitNames>> jit_names_;  // they outlast their processes a little
   bool met_unknown_python_ = false;
 };
 

@@ -60,7 +60,7 @@ class PerfSampler final : public Sampler {
         period_(static_cast<int64_t>(run.sampling.clock_period_ns())),
         ledger_(run, 0),
         tree_(run, ledger_),
-        off_cpu_(run.reports),
+        off_cpu_(run, ledger_, tree_),
         rings_(main_event(run)),
         timing_(period_, rings_, tree_) {
     if (const StackSampling::Event& event = run.sampling.overflow_event; event.period != 0) {
@@ -79,7 +79,9 @@ class PerfSampler final : public Sampler {
     for (pollfd& ring : std::span(descriptors_).subspan(1)) {
       if ((ring.revents & POLLHUP) != 0) ring.fd = -1;  // its threads are gone, so it stays ready
     }
-    ledger_.flush_now_and_then(take_records());
+    const model::Time now = take_records();
+    off_cpu_.look_now_and_then(now);
+    ledger_.flush_now_and_then(now);
     return descriptors_[0].revents == 0;
   }
 
@@ -207,7 +209,7 @@ class PerfSampler final : public Sampler {
     FollowedThread& thread = advance(record);
     settle(thread, record.time);
     timing_.leaves(thread, record.time, false);
-    off_cpu_.forget(record.task.tid);
+    off_cpu_.forget(record.task);
     tree_.remove(thread, record.time);
   }
 

@@ -53,6 +53,10 @@ bool SampleLedger::wants_overflow(const Account& account, model::Time time) {
   return wants(run_.sampling.overflow, account, time, time - run_.launched);
 }
 
+bool SampleLedger::wants_waits(const Account& account, model::Time time) {
+  return wants(run_.sampling.cpu, account, time, time - run_.launched);
+}
+
 SampleLedger::Due SampleLedger::earn_running(Account& account, model::Time time,
                                              uint64_t running_ns) {
   Due due;
@@ -78,14 +82,22 @@ void SampleLedger::write(const Account& account, model::Time time, Due due, cons
   add(due.overflow, run_.sampling.overflow_event.period, run_.sampling.overflow_event.name);
 }
 
+void SampleLedger::write_wait(const Account& account, capture::WaitSample wait,
+                              std::string_view cause, const Frames& frames) {
+  wait.cause = writer_.intern(cause);
+  writer_.add(account.thread, wait, frames);
+}
+
 void SampleLedger::flush_now_and_then(model::Time now) {
   constexpr uint64_t kFlushIntervalNs = 100'000'000;
   if (now < next_flush_) return;
   next_flush_ = now + kFlushIntervalNs;
+  stacks_.update_jit_names(false);
   writer_.flush();
 }
 
 void SampleLedger::close(model::Catalog& catalog) {
+  stacks_.update_jit_names(true);
   catalog.count_loss("samples_dropped", writer_.close());
   if (stacks_.met_unknown_python()) {
     catalog.add_note("stacks have no Python frames, which need CPython 3.10 to 3.15");

@@ -36,7 +36,11 @@ class SampleLedger {
   Due earn_running(Account& account, model::Time time, uint64_t running_ns);
   bool wants_wall(const Account& account, model::Time time);
   bool wants_overflow(const Account& account, model::Time time);
+  bool wants_waits(const Account& account, model::Time time);
   void write(const Account& account, model::Time time, Due due, const Frames& frames);
+  void write_wait(const Account& account, capture::WaitSample wait, std::string_view cause,
+                  const Frames& frames);
+  void note(std::string_view text) { writer_.note(text); }
 
   void flush_now_and_then(model::Time now);
   void close(model::Catalog& catalog);

@@ -88,7 +88,10 @@ class SamplerThread final : public Watcher {
       sampler_ = make_perf_sampler(run_, pid);
     } catch (const Error& error) {
       if (sampling.off_cpu) {
-        catalog.add_note(fmt::format("time off the CPU was not recorded, as {}", error.what()));
+        const char* what = wants_stacks
+                               ? "blocked time is estimated, and waits for a CPU were not recorded"
+                               : "time off the CPU was not recorded";
+        catalog.add_note(fmt::format("{}, as {}", what, error.what()));
       }
       if (sampling.overflow_event.period != 0) {
         catalog.count_loss("threads_without_overflow_samples");

@@ -4,11 +4,13 @@
 #include <cerrno>
 #include <ctime>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "capture/clock.h"
 #include "launch/host/brief_stop.h"
+#include "launch/host/off_cpu_rows.h"
 #include "launch/host/task_tree.h"
 
 namespace waveprof::launch {
@@ -33,13 +35,15 @@ class StoppingSampler final : public Sampler {
       : run_(run),
         interval_ns_(std::max(run.sampling.clock_period_ns(), kShortestIntervalNs)),
         ledger_(run, 0),
-        tree_(run, ledger_) {
+        tree_(run, ledger_),
+        off_cpu_(run, ledger_, tree_) {
     for (const uint32_t first : run.first_processes(pid)) {
       Watched& process = processes_[first];
       process.cpu_ns = cpu_time_of(first).value_or(0);
       for (const Task task : tasks_of(first)) {
         process.thread_ns[task.tid] = scheduler_times(task).value_or(SchedulerTimes{}).running_ns;
-        tree_.thread(task, capture::nanoseconds());
+        tree_.thread(task, last_look_).process->stacks->follows_proc = true;
+        if (run.is_attached && is_blocked(task)) begin_wait(task, last_look_);
       }
     }
   }
@@ -53,13 +57,17 @@ class StoppingSampler final : public Sampler {
         const bool lives = look_at(entry->first, entry->second, now);
         entry = lives ? std::next(entry) : processes_.erase(entry);
       }
+      last_look_ = now;
       ledger_.flush_now_and_then(now);
       const uint64_t work = capture::read_clock(CLOCK_THREAD_CPUTIME_ID) - work_started;
       next_look_ = now + std::max(interval_ns_, work * kRestPerWork);
       check_delay_ns_ = kFirstCheckNs;
     }
+    const model::Time next_check = serve_stops();
+    // A thread that stands still for us must not be kept waiting.
+    if (stops_.empty() || now > last_look_ + interval_ns_ / 4) off_cpu_.look_now_and_then(now);
     pollfd descriptors[] = {{stop, POLLIN}};
-    wait_until(std::min(serve_stops(), next_look_), descriptors);
+    wait_until(std::min(next_check, next_look_), descriptors);
     return descriptors[0].revents == 0;
   }
 
@@ -72,7 +80,10 @@ class StoppingSampler final : public Sampler {
     }
     const model::Time now = capture::nanoseconds();
     for (auto& [tid, thread] : tree_.threads()) tree_.settle(thread, now, 0);
+    off_cpu_.close_all(now);
   }
+
+  void hand_over(Observation& observation) override { off_cpu_.hand_over(observation); }
 
   void finish(Observation& observation) override {
     model::Catalog& catalog = observation.catalog();
@@ -110,10 +121,16 @@ class StoppingSampler final : public Sampler {
       process.thread_ns[task.tid] = times->running_ns;
       FollowedThread& thread = tree_.thread(task, now);
       if (ran_ns == 0) continue;
+      thread.process->stacks->follows_proc = true;
+      off_cpu_.runs(task.tid, since_last_look(now));
       thread.postponed_ns += ran_ns;
       unseen_ns -= static_cast<int64_t>(ran_ns);
       for (const uint32_t child : children_of(task)) processes_[child];
-      if (process.cpu_ns >= kYouthNs && !is_blocked(task)) request_stop(thread, now);
+      if (is_blocked(task)) {
+        begin_wait(task, since_last_look(now));
+      } else if (process.cpu_ns >= kYouthNs) {
+        request_stop(thread, now);
+      }
     }
     if (const auto followed = tree_.processes().find(pid); followed != tree_.processes().end()) {
       followed->second.unsampled_ns += unseen_ns;
@@ -121,9 +138,21 @@ class StoppingSampler final : public Sampler {
     for (const auto& [tid, ran_ns] : ended) {
       FollowedThread& thread = tree_.thread({pid, tid}, now);
       tree_.settle(thread, now, 0);
+      off_cpu_.runs(tid, since_last_look(now));
+      off_cpu_.forget(thread.task);
       tree_.remove(thread, now);
     }
     return !process.thread_ns.empty();
+  }
+
+  // The best guess at when something happened that this look is the first to see.
+  model::Time since_last_look(model::Time now) const { return std::midpoint(last_look_, now); }
+
+  void begin_wait(Task task, model::Time time) {
+    const auto stop = stops_.find(task.tid);
+    const bool waits_for_us = stop != stops_.end() && !stop->second.is_transferring();
+    if (!run_.sampling.off_cpu || waits_for_us) return;
+    off_cpu_.leaves(task, time, model::OffCpu::Reason::kBlocked);
   }
 
   void request_stop(FollowedThread& thread, model::Time now) {
@@ -162,7 +191,6 @@ class StoppingSampler final : public Sampler {
         ledger_.earn_running(thread.account, now, std::exchange(thread.postponed_ns, 0));
     if (!due.any()) return;
     ProcessStacks& stacks = *thread.process->stacks;
-    stacks.follows_proc = true;
     if (now > stacks.reloaded_at + kShortestIntervalNs * 8)
       tree_.rename(thread, name_of(thread.task));
     thread.last_frames =
@@ -174,10 +202,12 @@ class StoppingSampler final : public Sampler {
   uint64_t interval_ns_;
   SampleLedger ledger_;
   TaskTree tree_;
+  OffCpuRows off_cpu_;
   std::map<uint32_t, Watched> processes_;
   std::map<uint32_t, BriefStop> stops_;
   std::set<uint32_t> refused_once_;
   std::set<uint32_t> refused_;
+  model::Time last_look_ = capture::nanoseconds();
   model::Time next_look_ = 0;
   uint64_t check_delay_ns_ = kFirstCheckNs;
 };

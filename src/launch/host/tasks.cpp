@@ -141,7 +141,18 @@ std::optional<BlockedAt> blocked_at(Task task) {
   // The call's number, perhaps its arguments, then the two registers; or "running".
   const std::vector<uint64_t> numbers = numbers_in(task, "syscall");
   if (numbers.size() < 3 || numbers.back() == 0) return std::nullopt;
-  return BlockedAt{numbers.back(), numbers[numbers.size() - 2]};
+  BlockedAt blocked{numbers.back(), numbers[numbers.size() - 2]};
+  if (numbers.size() == blocked.arguments.size() + 3) {
+    blocked.number = static_cast<int64_t>(numbers[0]);
+    std::copy_n(numbers.begin() + 1, blocked.arguments.size(), blocked.arguments.begin());
+  }
+  return blocked;
+}
+
+bool is_tracing_denied(Task task) {
+  if (!task_file(task, "syscall").empty()) return false;
+  const std::vector<uint64_t> pages = numbers_in(task, "statm");
+  return !pages.empty() && pages[0] != 0;
 }
 
 }  // namespace waveprof::launch

@@ -1,6 +1,7 @@
 // What /proc says about a thread. Any thread may end at any time, and then there is nothing to say.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct SchedulerTimes {
 struct BlockedAt {
   uint64_t pc = 0;
   uint64_t stack_pointer = 0;
+  int64_t number = -1;  // of its system call, if it is in one
+  std::array<uint64_t, 6> arguments{};
 
   bool operator==(const BlockedAt&) const = default;
 };
@@ -60,5 +63,7 @@ bool is_blocked(Task task);
 bool is_stopped(uint32_t pid);
 // Nothing while it runs or waits for a CPU, and without the right to trace it.
 std::optional<BlockedAt> blocked_at(Task task);
+// Whether blocked_at() is refused, for another reason than that the process is ending.
+bool is_tracing_denied(Task task);
 
 }  // namespace waveprof::launch

@@ -1,0 +1,70 @@
+#include "analysis/user_code.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace waveprof::analysis {
+namespace {
+
+using Texts = std::initializer_list<std::string_view>;
+
+bool starts_with_any(std::string_view text, Texts prefixes) {
+  return std::ranges::any_of(prefixes, [text](auto prefix) { return text.starts_with(prefix); });
+}
+
+bool contains_any(std::string_view text, Texts parts) {
+  return std::ranges::any_of(
+      parts, [text](auto part) { return text.find(part) != std::string_view::npos; });
+}
+
+std::string_view last_component(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace
+
+bool is_managed(const model::Frame& frame) {
+  return (frame.flags & (model::Frame::kInterpreted | model::Frame::kGenerated)) != 0;
+}
+
+bool is_openmp_runtime(std::string_view module) {
+  // Python's wheels put a hash into the name: libgomp-a34b3233.so.1.
+  return starts_with_any(last_component(module),
+                         {"libgomp.", "libgomp-", "libomp.", "libomp-", "libiomp5"});
+}
+
+bool is_in_openmp_runtime(const model::Catalog& catalog, model::StackId stack) {
+  for (; is_set(stack); stack = catalog[stack].parent) {
+    const std::string_view module = catalog[catalog[catalog[stack].frame].module];
+    if (is_openmp_runtime(module)) return true;
+    const bool is_c_library = module.empty() || starts_with_any(last_component(module),
+                                                                {"libc.", "libpthread", "[vdso]"});
+    if (!is_c_library) return false;
+  }
+  return false;
+}
+
+bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
+  const std::string_view file = catalog[frame.file];
+  const std::string_view function = catalog[frame.function];
+  if (is_managed(frame)) {
+    return contains_any(file, {"-packages/", "/lib/python", "/node_modules/"}) ||
+           starts_with_any(file, {"<", "node:"}) ||
+           starts_with_any(function, {"java.", "jdk.", "sun.", "["});
+  }
+  const std::string_view module = catalog[frame.module];
+  const bool is_system_library =
+      starts_with_any(module, {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"}) &&
+      contains_any(module, {".so"});
+  if (is_system_library || is_openmp_runtime(module) ||
+      starts_with_any(last_component(module),
+                      {"libc.", "libm.", "libstdc++", "libgcc", "ld-linux", "libcu", "libnv",
+                       "libamdhip", "libhsa", "libwaveprof", "libjvm.", "libjli.", "["})) {
+    return true;
+  }
+  // nvcc links CUDA's runtime into the program, and rustc its standard library.
+  return starts_with_any(function, {"std::", "libcudart_static_", "<std::", "["}) ||
+         starts_with_any(file, {"/usr/include/", "/rustc/"});
+}
+
+}  // namespace waveprof::analysis
