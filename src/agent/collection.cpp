@@ -8,6 +8,7 @@
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
 #include "agent/notices.h"
+#include "agent/pauses.h"
 #include "base/variables.h"
 
 namespace waveprof::agent {
@@ -21,6 +22,7 @@ enum class Vote { kNone, kToPause, kToCollect };
 constinit Mutex change_mutex;
 constinit std::atomic<bool> own_flag = false;
 constinit bool listeners_collect = false;  // what they were last told
+constinit bool capture_collects = false;   // what the capture was last told
 constinit std::atomic<Vote> own_vote = Vote::kNone;
 constinit bool has_follower = false;
 constinit const char* schedule = nullptr;  // "DELAY:LENGTH:REPEATS,..." in nanoseconds
@@ -42,6 +44,14 @@ void set_collecting(bool on) {
   switches.collecting = &own_flag;
   tell_listeners(on);
   own_flag = on;
+}
+
+// The capture gets the change too, so that a summary's shares are of the time that was recorded.
+void change_collecting(bool on) {
+  const bool is_change = std::exchange(capture_collects, on) != on;
+  if (is_change && !on) record_collecting(false, model::kOwnCollectingSeries);
+  set_collecting(on);
+  if (is_change && on) record_collecting(true, model::kOwnCollectingSeries);
 }
 
 void follow_tree() {
@@ -90,7 +100,7 @@ void* pass_changes_to_listeners(void* shared) {
 }
 
 void obey_call(bool on) {
-  set_collecting(on);
+  change_collecting(on);
   cast_vote(on);
 }
 
@@ -125,7 +135,7 @@ void* follow_schedule(void* number) {
       const std::lock_guard lock(change_mutex);
       if (recording_number != reinterpret_cast<uintptr_t>(number)) return nullptr;
       phase = phase_at(nanoseconds());
-      set_collecting(phase.collecting);
+      change_collecting(phase.collecting);
     }
     if (phase.until == kNever) return nullptr;
     const timespec until{static_cast<time_t>(phase.until / 1'000'000'000),
@@ -187,7 +197,7 @@ void begin_collection() {
   own_flag = schedule != nullptr ? phase_at(nanoseconds()).collecting
                                  : number_setting(variable::kSelectedRegions, 0) == 0;
   if (schedule == nullptr) follow_tree();
-  listeners_collect = collecting();
+  listeners_collect = capture_collects = collecting();
   if (schedule != nullptr) start_schedule();
 }
 

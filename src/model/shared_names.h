@@ -7,6 +7,8 @@ namespace waveprof::model {
 
 // A series of a process with GPU work: 0 where collection pauses, and 1 where it resumes.
 inline constexpr std::string_view kCollectingSeries = "gpu_collection";
+// The same for a process that pauses and resumes by its own calls or a schedule, GPU or not.
+inline constexpr std::string_view kOwnCollectingSeries = "collection";
 // Series of the time that a thread spent in the agent's hooks since its last point.
 inline constexpr std::string_view kOwnTimeInOperators = "profiler_time_in_operators";
 inline constexpr std::string_view kOwnTimeInCudaCalls = "profiler_time_in_cuda_calls";

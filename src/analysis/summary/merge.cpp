@@ -198,8 +198,12 @@ void add_samples(Summary& sum, Summary& piece) {
 }
 
 void add_piece(Summary& sum, Summary& piece) {
-  if (!piece.gpus.empty()) {
-    sum.paused_ns = sum.gpus.empty() ? piece.paused_ns : std::min(sum.paused_ns, piece.paused_ns);
+  // A piece with neither may be a launcher's, or that of a process that only follows the others.
+  const auto knows_pauses = [](const Summary& each) {
+    return !each.gpus.empty() || each.paused_ns > 0;
+  };
+  if (knows_pauses(piece)) {
+    sum.paused_ns = knows_pauses(sum) ? std::min(sum.paused_ns, piece.paused_ns) : piece.paused_ns;
   }
   add_life(sum, piece);
   sum.shell_command = std::max(sum.shell_command, piece.shell_command);

@@ -91,7 +91,12 @@ class Summarizer : public SummarySink {
   }
 
   void on_series_points(std::span<const model::SeriesPoint> points) override {
-    for (const model::SeriesPoint& point : points) log_.add(point);
+    for (const model::SeriesPoint& point : points) {
+      log_.add(point);
+      const model::Series& series = catalog_[point.series];
+      if (catalog_[series.name] != model::kOwnCollectingSeries) continue;
+      own_marks_[series.process].collection.emplace_back(point.time, point.value != 0);
+    }
   }
 
   void on_waits(std::span<const model::Wait> waits) override {
@@ -318,10 +323,12 @@ class Summarizer : public SummarySink {
     }
   }
 
-  // Of the process that collected longest.
+  // Of the process that collected longest. Its own record of its pauses is the better one, as a
+  // GPU's collector sees none before the program first uses the GPU.
   void describe_pauses() {
+    for (auto& [process, marks] : own_marks_) marks.put_in_order();
     std::optional<uint64_t> least_ns;
-    for (const auto& [process, marks] : log_.marks()) {
+    for (const auto& [process, marks] : own_marks_.empty() ? log_.marks() : own_marks_) {
       const uint64_t ns =
           overlap(marks.pauses(), {summary_.start, summary_.start + summary_.duration_ns});
       least_ns = std::min(least_ns.value_or(ns), ns);
@@ -345,6 +352,7 @@ class Summarizer : public SummarySink {
   std::vector<BusyTime> busy_;                 // by device
   std::vector<std::vector<Nesting>> nesting_;  // by domain and thread
   std::map<model::StringId, SamplesOfEvent> samples_;
+  std::map<model::ProcessId, ProcessMarks> own_marks_;
 };
 
 }  // namespace
