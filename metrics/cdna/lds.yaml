@@ -44,6 +44,10 @@ metrics:
     formula: 100 * lds.conflicts_per_access / peak(lds.conflicts_per_access)
     unit: "%"
     about: Bank conflicts against the worst case, in which all lanes use one bank
+  lds.conflict_share:
+    formula: 100 * lds.bank_conflict_cycles / lds.busy_cycles
+    unit: "%"
+    about: The share of the LDS's work that bank conflicts caused
   lds.latency:
     formula: SQ_INST_LEVEL_LDS_ACCUM / SQ_INSTS_LDS@SQ_INST_LEVEL_LDS
     unit: cycles

@@ -11,7 +11,7 @@ memory_chart:
         Branch: instructions.branch
   - - title: LDS
       above: {Instr: instructions.lds}
-      inside: {Busy: lds.utilization, Latency: lds.latency, Conflicts: lds.conflict_rate}
+      inside: {Busy: lds.utilization, Latency: lds.latency, Conflicts: lds.conflict_share}
     - title: Vector L1
       above: {Read: l1.reads, Write: l1.writes, Atomic: l1.atomics}
       inside: {Hit: l1.hit_rate, Coalesced: memory.coalescing, Stalled: l1.stall_l2_request}
