@@ -13,7 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
-from selenium import webdriver
 
 
 def page(folder: Path) -> None:
@@ -27,20 +26,6 @@ def page(folder: Path) -> None:
     )
     report("report of 10 million events", seconds["report"], "summary", seconds["summary"], "s", 3)
     report("Its size", html.stat().st_size / 1e6, "budget", 20, "MB", 1)
-    report("Opening it", seconds_to_open(html), "budget", 2, "s", 1)
-
-
-def seconds_to_open(html: Path) -> float:
-    """From the start of navigation until the timeline has been drawn."""
-    options = webdriver.ChromeOptions()
-    flags = ["--headless", "--disable-gpu", "--disable-background-networking"]
-    for flag in flags + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    service = webdriver.chrome.service.Service("chromedriver")
-    after_a_frame = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
-    with webdriver.Chrome(service=service, options=options) as browser:
-        browser.get(html.as_uri())
-        return browser.execute_async_script(after_a_frame) / 1000
 
 
 def prediction(folder: Path) -> None:

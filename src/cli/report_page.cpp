@@ -20,10 +20,9 @@ void write_report_page(const std::string& path, analysis::Investigation& found,
                        const analysis::Comparison* comparison) {
   for (analysis::Listing& listing : found.listings) {
     std::vector<std::string> places;
-    places.reserve(listing.instructions.size());
-    for (const analysis::ListedInstruction& each : listing.instructions)
-      places.push_back(each.source);
-    listing.source_text = formats::read_source_lines(places);
+    places.reserve(listing.cost_of_line.size());
+    for (const auto& [place, cost] : listing.cost_of_line) places.push_back(place);
+    listing.source = formats::read_source_lines(places);
   }
   report::write_html_report(path, found, comparison);
 }

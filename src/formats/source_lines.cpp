@@ -38,22 +38,29 @@ void add_lines(const std::string& path, const std::set<uint64_t>& wanted,
 
 }  // namespace
 
-std::map<std::string, std::string> read_source_lines(std::span<const std::string> places) {
+SourceLines read_source_lines(std::span<const std::string> places) {
   std::map<std::string, std::set<uint64_t>> lines_of_file;
   for (const std::string& place : places) {
     const size_t colon = place.rfind(':');
     const auto line = parse_unsigned(std::string_view(place).substr(colon + 1));
     if (line && *line > 0) lines_of_file[place.substr(0, colon)].insert(*line);
   }
-  std::map<std::string, std::string> text;
+  SourceLines found;
   for (const auto& [path, lines] : lines_of_file) {
+    if (!is_source_file(path)) {
+      found.why_missing[path] = "is not named as source code is, so it was not read";
+      continue;
+    }
     try {
-      if (is_source_file(path)) add_lines(path, lines, text);
+      add_lines(path, lines, found.text);
+      if (!found.text.contains(fmt::format("{}:{}", path, *lines.rbegin()))) {
+        found.why_missing[path] = "has fewer lines than when the code was built";
+      }
     } catch (const Error&) {
-      continue;  // it was built elsewhere; the line numbers are still shown
+      found.why_missing[path] = "could not be read where this report was made";
     }
   }
-  return text;
+  return found;
 }
 
 }  // namespace waveprof::formats

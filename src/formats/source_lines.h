@@ -6,8 +6,12 @@
 
 namespace waveprof::formats {
 
-// The text at each "file:line" of `places` and of two lines on either side, under the same kind of
-// key. Files that are not on this machine, or are no source code, are left out.
-std::map<std::string, std::string> read_source_lines(std::span<const std::string> places);
+struct SourceLines {
+  std::map<std::string, std::string> text;         // by "file:line"
+  std::map<std::string, std::string> why_missing;  // by file: the rest of a sentence about it
+};
+
+// The text at each "file:line" of `places` and of two lines on either side.
+SourceLines read_source_lines(std::span<const std::string> places);
 
 }  // namespace waveprof::formats

@@ -23,22 +23,27 @@ model::ResultTable shown_table(const Comparison& comparison, bool all) {
 
 std::string conclusion(const Comparison& comparison) {
   std::vector<std::string> counts;
-  for (int index = 0; index <= static_cast<int>(Verdict::kSame); ++index) {
-    const size_t count = comparison.count(Verdict{index});
-    if (count > 0)
-      counts.push_back(fmt::format("{} {}", format_count(count), name_of(Verdict{index})));
+  for (const auto& [verdict, count] : comparison.tally()) {
+    counts.push_back(fmt::format("{} {}", format_count(count), name_of(verdict)));
   }
-  const bool knows_noise = comparison.base_runs > 1 || comparison.new_runs > 1;
-  return fmt::format(
-      "{} against {}: {}. A change counts above {:g}%, in an entry with {:g}% of the time{}.",
-      format_counted(comparison.new_runs, "new run"),
-      format_counted(comparison.base_runs, "base run"), join(counts, ", "),
-      comparison.limits.threshold * 100, comparison.limits.least_share * 100,
-      knows_noise ? ", beyond the noise between runs"
-                  : "; give several runs a side to tell it from noise");
+  return fmt::format("{}: {}. {}", describe_sides(comparison), join(counts, ", "),
+                     describe_limits(comparison));
 }
 
 }  // namespace
+
+std::string describe_sides(const Comparison& comparison) {
+  return fmt::format("{} against {}", format_counted(comparison.new_runs, "new run"),
+                     format_counted(comparison.base_runs, "base run"));
+}
+
+std::string describe_limits(const Comparison& comparison) {
+  const bool knows_noise = comparison.base_runs > 1 || comparison.new_runs > 1;
+  return fmt::format("A change counts above {:g}%, in an entry with {:g}% of the time{}.",
+                     comparison.limits.threshold * 100, comparison.limits.least_share * 100,
+                     knows_noise ? ", beyond the noise between runs"
+                                 : "; give several runs a side to tell it from noise");
+}
 
 std::string diff_text(const Comparison& comparison, size_t rows, bool all) {
   const std::string table = table_text(shown_table(comparison, all), {rows});

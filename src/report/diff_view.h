@@ -14,4 +14,9 @@ std::string diff_markdown(const analysis::Comparison& comparison, size_t rows, b
 // With every entry, or the first `top`.
 void write_comparison(JsonWriter& json, const analysis::Comparison& comparison, size_t top = 0);
 
+// "2 new runs against 2 base runs"
+std::string describe_sides(const analysis::Comparison& comparison);
+// A sentence on which changes count.
+std::string describe_limits(const analysis::Comparison& comparison);
+
 }  // namespace waveprof::report

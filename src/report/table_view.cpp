@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
+#include "analysis/digest/subjects.h"
+#include "base/kernel_name.h"
 #include "base/text.h"
 #include "report/markup.h"
 #include "report/result_view.h"
@@ -63,20 +66,26 @@ std::string shown_text(const ResultColumn& column, size_t row) {
   }
 }
 
-// Those with a heading and without the flag `unwanted`, with the names at one end.
-Columns shown_columns(const ResultTable& table, uint32_t unwanted, bool names_first) {
+// Those with a heading and without the flag `unwanted`. Names come last, where they can be cut.
+Columns shown_columns(const ResultTable& table, uint32_t unwanted) {
   Columns columns;
   for (const ResultColumn& column : table.columns) {
     if (!column.heading.empty() && (column.flags & unwanted) == 0) columns.push_back(&column);
   }
-  std::stable_partition(columns.begin(), columns.end(), [=](const ResultColumn* column) {
-    return column->is_name() == names_first;
-  });
+  std::ranges::stable_partition(columns, std::not_fn(&ResultColumn::is_name));
   return columns;
 }
 
 Columns terminal_columns(const ResultTable& table) {
-  return shown_columns(table, model::kNotInTerminal, false);
+  return shown_columns(table, model::kNotInTerminal);
+}
+
+// The first of the names leads, so that a narrow window shows it with its figures.
+Columns page_columns(const ResultTable& table) {
+  Columns columns = shown_columns(table, model::kNotOnPage);
+  const auto name = std::ranges::find_if(columns, &ResultColumn::is_name);
+  if (name != columns.end()) std::rotate(columns.begin(), name, name + 1);
+  return columns;
 }
 
 std::vector<Texts> terminal_cells(const ResultTable& table, const Columns& columns, size_t most) {
@@ -119,21 +128,49 @@ std::string_view page_kind(const ResultColumn& column) {
   return column.unit == Unit::kShare ? "share" : "number";
 }
 
+// Those that the terminal shows come first, in its order.
+std::vector<size_t> page_rows(const ResultTable& table, size_t most) {
+  std::vector<size_t> rows = table.terminal_rows.value_or(std::vector<size_t>());
+  std::vector<bool> is_listed(table.row_count);
+  for (const size_t row : rows) is_listed[row] = true;
+  for (size_t row = 0; row < table.row_count && rows.size() < most; ++row) {
+    if (!is_listed[row]) rows.push_back(row);
+  }
+  rows.resize(std::min(rows.size(), most));
+  return rows;
+}
+
 // The page sorts by `values`, and shows `texts`. So units are spelled in one place, here.
-void write_page_column(JsonWriter& json, const ResultColumn& column, size_t rows) {
-  constexpr size_t kLongestName = 1000;
+void write_page_column(JsonWriter& json, const ResultColumn& column, std::span<const size_t> rows) {
+  constexpr size_t kLongestText = 1000;
+  constexpr size_t kLongestKernelName = 100;
+  json.field("key", column.key);
   json.field("heading", column.heading);
   json.field("kind", page_kind(column));
-  json.key("texts").begin_array();
-  for (size_t row = 0; row < rows; ++row) {
-    const std::string text = shown_text(column, row);
-    json.value(holds_text(column) ? elide(text, kLongestName) : replace_all(text, " us", " µs"));
-  }
-  json.end_array();
+  Texts texts;
+  for (const size_t row : rows) texts.push_back(shown_text(column, row));
+  if (column.unit == Unit::kKernelName) texts = shorten_names(texts, kLongestKernelName);
+  json.key("texts").array(texts, [&](const std::string& text) {
+    json.value(holds_text(column) ? elide(text, kLongestText) : replace_all(text, " us", " µs"));
+  });
   if (holds_text(column)) return;
-  json.key("values").begin_array();
-  for (size_t row = 0; row < rows; ++row) model::write_json(json, column.cell(row));
-  json.end_array();
+  json.key("values").array(rows, [&](size_t row) { model::write_json(json, column.cell(row)); });
+}
+
+// Rows that have a start and a duration lead to that stretch of the timeline.
+void write_page_stretches(JsonWriter& json, const ResultTable& table, std::span<const size_t> rows,
+                          uint64_t origin_ns) {
+  const auto starts = std::ranges::find(table.columns, "start_ns", &ResultColumn::key);
+  const auto durations = std::ranges::find(table.columns, "duration_ns", &ResultColumn::key);
+  if (starts == table.columns.end() || durations == table.columns.end()) return;
+  const auto time_in = [](const Cell& cell) {
+    const auto* time = std::get_if<uint64_t>(&cell);
+    return time != nullptr ? *time : 0;
+  };
+  json.key("stretches").array(rows, [&](size_t row) {
+    const uint64_t start = time_in(starts->cell(row));
+    write_page_stretch(json, start, start + time_in(durations->cell(row)), origin_ns);
+  });
 }
 
 }  // namespace
@@ -191,15 +228,28 @@ std::string table_markdown(const ResultTable& table, size_t most_rows) {
   return text;
 }
 
-void write_page_table(JsonWriter& json, const ResultTable& table, size_t most_rows) {
+void write_page_table(JsonWriter& json, const ResultTable& table, size_t most_rows,
+                      uint64_t origin_ns) {
+  const std::vector<size_t> rows = page_rows(table, most_rows);
   json.begin_object();
+  json.field("name", table.name);
   json.field("title", table.title);
   json.field("remark", table.remark);
-  json.key("columns").objects(
-      shown_columns(table, model::kNotOnPage, true), [&](const ResultColumn* column) {
-        write_page_column(json, *column, std::min(most_rows, table.row_count));
-      });
+  json.field("row_count", table.row_count);
+  json.key("subjects").array(rows, [&](size_t row) {
+    json.value(analysis::subject_of_row(table, row));
+  });
+  write_page_stretches(json, table, rows, origin_ns);
+  json.key("columns").objects(page_columns(table), [&](const ResultColumn* column) {
+    write_page_column(json, *column, rows);
+  });
   json.end_object();
+}
+
+void write_page_stretch(JsonWriter& json, uint64_t start_ns, uint64_t end_ns, uint64_t origin_ns) {
+  start_ns = std::max(start_ns, origin_ns);
+  if (end_ns <= start_ns) return json.null();
+  json.values(std::array{start_ns - origin_ns, end_ns - origin_ns});
 }
 
 }  // namespace waveprof::report

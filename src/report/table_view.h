@@ -25,7 +25,10 @@ size_t terminal_row_count(const model::ResultTable& table);
 std::string table_text(const model::ResultTable& table, const TableLayout& layout);
 // The terminal's columns and rows, for a comment on a pull request.
 std::string table_markdown(const model::ResultTable& table, size_t most_rows);
-// Writes the object that web/src/data.ts calls Table. Names come first.
-void write_page_table(JsonWriter& json, const model::ResultTable& table, size_t most_rows);
+// Writes the object that web/src/data.ts calls Table.
+void write_page_table(JsonWriter& json, const model::ResultTable& table, size_t most_rows,
+                      uint64_t origin_ns);
+// A stretch of the page's timeline, which begins at `origin_ns`. An empty one is null.
+void write_page_stretch(JsonWriter& json, uint64_t start_ns, uint64_t end_ns, uint64_t origin_ns);
 
 }  // namespace waveprof::report

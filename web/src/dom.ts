@@ -1,5 +1,11 @@
 type Attributes = Record<string, string | number>;
-type Child = Node | string | false | undefined;
+export type Child = Node | string | false | null | undefined;
+
+function fill<Made extends Element>(made: Made, attributes: Attributes, children: Child[]): Made {
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  for (const child of children) if (child) made.append(child);
+  return made;
+}
 
 // Strings become text nodes, so a name from a trace can never be markup.
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -7,69 +13,113 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   attributes: Attributes = {},
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
-  const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  for (const child of children) if (child) made.append(child);
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svgElement<Tag extends keyof SVGElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): SVGElementTagNameMap[Tag] {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export function setChildren(parent: Element, ...children: Child[]): void {
+  parent.replaceChildren();
+  fill(parent, {}, children);
+}
+
+// Whether the reader is at work in a part of `view`, and so has in sight what was just selected.
+export function isInUse(view: Element): boolean {
+  return document.activeElement !== view && view.contains(document.activeElement);
+}
+
+export function button(text: string, act: () => void, attributes: Attributes = {}) {
+  const made = element("button", { type: "button", ...attributes }, text);
+  made.onclick = act;
   return made;
 }
 
-export function hint(text: string): HTMLElement {
-  return element("p", { class: "hint" }, text);
+// A button that looks like a link, and can be broken over lines as text is.
+export function link(text: string, act: () => void): HTMLElement {
+  const made = element("a", { href: "#" }, text);
+  made.onclick = (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    act();
+  };
+  return made;
 }
 
-export function bar(share: number): HTMLElement {
+export function searchBox(label: string): HTMLInputElement {
+  return element("input", { type: "search", placeholder: label, "aria-label": label });
+}
+
+// A sentence from the analysis, which puts code between backticks and writes µs as us.
+export function prose(text: string): Child[] {
+  return text
+    .split(/`([^`]+)`/)
+    .map((piece, index) =>
+      index % 2 === 1 ? element("code", {}, piece) : piece.replace(/(\d) us\b/g, "$1 µs"),
+    );
+}
+
+export function hint(text: string): HTMLElement {
+  return element("p", { class: "hint" }, ...prose(text));
+}
+
+export function card(title: string, ...content: Child[]): HTMLElement {
+  return element("section", { class: "card" }, title && element("h2", {}, title), ...content);
+}
+
+// For a share that is not known it only takes up the room.
+export function bar(share: number | null): HTMLElement {
+  if (share === null) return element("span", { class: "bar unknown" });
   const width = Math.max(0, Math.min(100, share * 100));
   return element("span", { class: "bar" }, element("span", { style: `width:${width}%` }));
 }
 
-// Shows one of several views, chosen from a list.
-export function chooser(label: string, names: string[], view: (index: number) => Node): Node {
-  const shown = element("div", {}, view(0));
-  const list = element("select", {}, ...names.map((name) => element("option", {}, name)));
-  list.onchange = () => shown.replaceChildren(view(list.selectedIndex));
-  return element("div", {}, element("label", { class: "chooser" }, label, list), shown);
+// Values under their headings, side by side.
+export function figureRow(figures: [string, string][]): HTMLElement {
+  const figure = ([label, text]: [string, string]) =>
+    element("div", {}, element("dt", {}, label), element("dd", {}, ...prose(text)));
+  return element("dl", { class: "figures" }, ...figures.map(figure));
 }
 
-export function themeColor(name: string): string {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+// Values beside their headings, one below the other.
+export function factList(facts: [string, Child][]): HTMLElement {
+  const fact = ([label, value]: [string, Child]) => [
+    element("dt", {}, label),
+    element("dd", {}, value),
+  ];
+  return element("dl", { class: "facts" }, ...facts.flatMap(fact));
 }
 
-// Light enough for dark text in both themes.
-export function colorOf(name: string): string {
-  let hash = 0;
-  for (const letter of name) hash = (hash * 31 + letter.charCodeAt(0)) >>> 0;
-  return `hsl(${(hash * 47) % 360} 55% ${68 + (hash % 9)}%)`;
-}
-
-// Calls `draw` whenever the canvas's width or the theme changes.
-export function keepDrawn(canvas: HTMLCanvasElement, draw: () => void): void {
-  new ResizeObserver(draw).observe(canvas);
-  addEventListener("themechange", draw);
-}
-
-export function clearedContext(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = canvas.clientHeight * devicePixelRatio;
-  const context = canvas.getContext("2d")!;
-  context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = "12px system-ui, sans-serif";
-  context.textBaseline = "middle";
-  return context;
-}
-
-export interface Box {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
-
-export function drawBox(context: CanvasRenderingContext2D, box: Box, color: string, text: string) {
-  context.fillStyle = color;
-  context.fillRect(box.x, box.y, box.width > 3 ? box.width - 0.5 : box.width, box.height - 1);
-  const letters = Math.floor((box.width - 6) / 7);
-  if (letters < 3) return;
-  context.fillStyle = "#14181f";
-  const shown = text.length > letters ? `${text.slice(0, letters - 1)}…` : text;
-  context.fillText(shown, box.x + 3, box.y + box.height / 2, box.width - 6);
+// Lets the arrows, Home and End move through a table's rows, of which one is in the tab order.
+export function walkRowsByKeys(body: HTMLTableSectionElement, arrive: (row: number) => void) {
+  body.addEventListener("focusin", ({ target }) => {
+    if (!(target instanceof HTMLTableRowElement)) return;
+    for (const other of body.querySelectorAll("tr[tabindex='0']")) {
+      other.setAttribute("tabindex", "-1");
+    }
+    target.tabIndex = 0;
+  });
+  body.addEventListener("keydown", (event) => {
+    if (!(event.target instanceof HTMLTableRowElement)) return;
+    const rows = [...body.rows].filter((row) => row.hasAttribute("tabindex"));
+    const at = rows.indexOf(event.target);
+    const places: Record<string, number> = {
+      ArrowDown: at + 1,
+      ArrowUp: at - 1,
+      Home: 0,
+      End: rows.length - 1,
+      Enter: at,
+    };
+    const row = rows[places[event.key]];
+    if (!row) return;
+    event.preventDefault();
+    row.focus({ preventScroll: true });
+    arrive(row.sectionRowIndex);
+    row.scrollIntoView({ block: "nearest" });
+  });
 }

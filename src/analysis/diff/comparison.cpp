@@ -144,6 +144,12 @@ size_t Comparison::count(Verdict verdict) const {
                        [&](const Difference& entry) { return entry.verdict == verdict; });
 }
 
+std::map<Verdict, size_t> Comparison::tally() const {
+  std::map<Verdict, size_t> counts;
+  for (const Difference& entry : entries) ++counts[entry.verdict];
+  return counts;
+}
+
 Comparison compare(const std::vector<RunMeasures>& base, const std::vector<RunMeasures>& changed,
                    DiffLimits limits) {
   Comparison comparison{base.size(), changed.size(), limits};

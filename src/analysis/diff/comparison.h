@@ -52,6 +52,8 @@ struct Comparison {
 
   std::string describe_outcome() const;
   size_t count(Verdict verdict) const;
+  // How many entries have each verdict that occurs, the worst first.
+  std::map<Verdict, size_t> tally() const;
   // Of the entries, to which it refers. The terminal shows those that matter.
   model::ResultTable table() const;
 };

@@ -17,10 +17,6 @@ std::string name_with_unit(const Difference& entry) {
   return has_unit ? fmt::format("{} [{}]", entry.name, entry.unit) : entry.name;
 }
 
-std::string kind_and_name(const Difference& entry) {
-  return fmt::format("{}: {}", name_of(entry.kind), name_with_unit(entry));
-}
-
 std::string change_text(const Difference& entry) {
   return std::isnan(entry.change) ? "-" : fmt::format("{:+.1f}%", entry.change * 100);
 }
@@ -71,8 +67,7 @@ model::ResultTable Comparison::table() const {
   const bool has_steps = outcome && outcome->base_step_ns;
   model::ResultTable table = model::make_table<Row>(
       "entries", fmt::format("Runs: {} new against {} base", new_runs, base_runs), entries,
-      {{"name", "Name", kKernelName, &Row::name, model::kNotOnPage, name_with_unit},
-       {"", "Name", kName, kind_and_name, model::kNotInTerminal},
+      {{"name", "Name", kKernelName, &Row::name, 0, name_with_unit},
        {"verdict", "Verdict", kVerdict, [](const Row& row) { return name_of(row.verdict); }},
        {"change_percent", "Change", kPlain, in_percent(&Row::change), 0, change_text},
        {"noise_percent", "Noise", kPlain, in_percent(&Row::noise), 0, noise_text},
@@ -84,8 +79,7 @@ model::ResultTable Comparison::table() const {
        {"", has_steps ? "In" : "", kWord,
         [](const Row& row) { return row.base_step_ns ? "a step" : "the run"; }},
        {"unit", "", kWord, &Row::unit},
-       {"kind", "Kind", kWord, [](const Row& row) { return name_of(row.kind); },
-        model::kNotOnPage}});
+       {"kind", "Kind", kWord, [](const Row& row) { return name_of(row.kind); }}});
   table.remark = describe_outcome();
   std::vector<size_t>& that_matter = table.terminal_rows.emplace();
   for (size_t row = 0; row < entries.size(); ++row) {

@@ -7,6 +7,7 @@
 
 #include "analysis/metrics/hotspots.h"
 #include "analysis/threadtrace/thread_trace.h"
+#include "formats/source_lines.h"
 
 namespace waveprof::analysis {
 
@@ -17,13 +18,21 @@ struct ListedInstruction {
   std::string source;  // "file:line"
   uint64_t cost = 0;
   std::string remark;
+  std::vector<size_t> waits_for;  // places among the listing's instructions
 };
 
 struct Listing {
   std::string title;
-  std::string unit;                                // of the costs
-  std::vector<ListedInstruction> instructions;     // by address
-  std::map<std::string, std::string> source_text;  // by "file:line"; the command adds it
+  std::string kernel;
+  std::string unit;            // of the costs
+  std::string remark_heading;  // what the instructions' remarks are
+  // These three include the instructions that were left out for want of room.
+  size_t instruction_count = 0;
+  uint64_t cost = 0;
+  std::map<std::string, uint64_t> cost_of_line;  // by "file:line"
+
+  std::vector<ListedInstruction> instructions;  // by address
+  formats::SourceLines source;                  // the command adds it
 };
 
 Listing listing_of(const ThreadTraceSummary& dispatch);

@@ -1,80 +1,67 @@
-// A timeline of bounded size, made while events stream past. When there are too many, short ones
-// that start in the same small interval of a lane become one slice, and the interval is doubled
-// until they fit.
+// A trace as the report's timeline shows it: groups of tracks, whose rows hold the events.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "analysis/usage/sample_log.h"
-#include "model/sink.h"
+#include "analysis/digest/event_kinds.h"
+#include "analysis/steps/lane.h"
+#include "model/curve.h"
 
 namespace waveprof::analysis {
 
+// One event, or several short ones that were merged to keep the timeline's size bounded.
 struct Slice {
   model::Time start;
   model::Time end;
-  uint64_t busy_ns;      // the events' durations added up
-  model::StringId name;  // of the event that outweighs the others
+  uint32_t kind;  // of several: that of the event that outweighs the others
   uint32_t events;
+  uint64_t correlation_or_busy_ns;  // of one event, or of several
+
+  uint64_t correlation() const { return events == 1 ? correlation_or_busy_ns : 0; }
+  uint64_t busy_ns() const { return events == 1 ? end - start : correlation_or_busy_ns; }
 };
 
-struct Lane {
-  std::string group;  // its GPU or thread
+// In order of time. None begins before the one before it ends.
+using SliceRow = std::vector<Slice>;
+
+struct Track {
   std::string title;
-  std::vector<Slice> slices;  // by start
-  bool is_counter = false;    // then a slice is a sample, busy for the share of a peak that it had
+  std::vector<SliceRow> rows;  // the outermost first
+};
+
+// A value holds until the next point. NaN stands for a time without readings.
+struct CurveTrack {
+  std::string title;
+  std::string unit;
+  model::Curve points;
+};
+
+struct TrackGroup {
+  enum class Role { kGpu, kThread, kIdleThread, kSensors };
+
+  Role role{};
+  std::string title;
+  std::vector<Track> tracks;
+  std::vector<CurveTrack> curves;
 };
 
 struct Timeline {
-  std::vector<Lane> lanes;
+  std::vector<TrackGroup> groups;  // in the order of their roles
+  EventDescriptions descriptions;
+  // Slices are numbered from 1 through the groups, tracks and rows, so those of GPUs come first.
+  // For each of them, this has the number of the call that launched it, or 0.
+  std::vector<uint32_t> launches;
+  std::vector<Step> steps;  // of the GPU whose steps the summary gives
+  Interval time;            // of everything
+  Interval steady;        // from the first step after the warm-up to the last; empty without steps
+  Interval typical_step;  // empty without steps
+
   uint64_t events = 0;
   uint64_t merged_events = 0;   // those that share a slice
-  uint64_t omitted_events = 0;  // in lanes beyond the limit, or nested too deep
+  uint64_t omitted_events = 0;  // in rows beyond the limits
   uint64_t resolution_ns = 0;   // no event this long was merged
-};
-
-class TimelineSink : public model::Sink {
- public:
-  explicit TimelineSink(model::Catalog& catalog) : catalog_(catalog), samples_(catalog) {}
-
-  bool wants(model::Table table) const override;
-  void on_spans(std::span<const model::Span> spans) override;
-  void on_kernels(std::span<const model::Kernel> kernels) override;
-  void on_copies(std::span<const model::Copy> copies) override;
-  void on_off_cpu(std::span<const model::OffCpu> waits) override;
-  void on_series_points(std::span<const model::SeriesPoint> points) override;
-
-  Timeline finish();
-
- private:
-  // In the order in which they are shown.
-  enum class Kind : uint32_t { kStream, kDetachedRanges, kRanges, kCalls, kApi, kOffCpu };
-  struct Key {
-    bool on_host;
-    uint32_t owner;  // a device or a thread
-    Kind kind;
-    uint32_t number;  // a stream or a depth
-
-    auto operator<=>(const Key&) const = default;
-  };
-
-  void add(const Key& key, model::Time start, model::Time end, model::StringId name);
-  std::vector<Slice>* find_lane(const Key& key);
-  bool absorbs(Slice& slice, const Slice& next) const;
-  void compact();
-  Lane describe(const Key& key) const;
-  void add_counter_lanes(model::DeviceId device, const std::string& group);
-
-  model::Catalog& catalog_;
-  SampleLog samples_;
-  std::map<Key, std::vector<Slice>> lanes_;
-  Key last_key_{};
-  std::vector<Slice>* last_lane_ = nullptr;
-  size_t slice_count_ = 0;
-  int resolution_bits_ = -1;  // nothing is merged yet
-  Timeline timeline_;
+  Interval unmerged;            // nor any that starts in this time
 };
 
 }  // namespace waveprof::analysis

@@ -148,6 +148,7 @@ void find_hot_function(const Activity& activity, const Summary& summary,
   findings.push_back({"cpu-hotspot",
                       fmt::format("{} takes most of the CPU time", brief_name(function.name)),
                       evidence, advice + " The gain shown is that of making it twice as fast."});
+  findings.back().subject = function.name;
   const double ns = share * working_share * summary.sampled_ns / working.busy_threads();
   findings.back().set_saving({0, ns / 2, ns}, summary.duration_ns, Gain::Of::kRun);
 }

@@ -417,6 +417,7 @@ class IdleRules {
     } else if (work.is_sampled()) {
       if (work.code.share >= kLeadingShare) {
         finding.title = fmt::format("The GPU waits while the host runs {}", work.code.place);
+        finding.subject = work.code.function;
       }
       finding.evidence += fmt::format(" {} of the samples then are in {}.",
                                       format_percent(work.code.share), work.code.place);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/digest/timeline_sink.h"
 #include "analysis/findings/counter_rules.h"
 #include "analysis/findings/instruction_rules.h"
 #include "analysis/findings/kernel_load.h"
@@ -101,8 +102,8 @@ class Investigator {
     if (traces.may_have_kernel_detail()) sinks.push_back(&detail);
     if (with_views_) sinks.insert(sinks.end(), {&timeline, &flame_graph});
     result_.diagnosis = diagnose(traces, result_.catalog, sinks);
-    result_.timeline = timeline.finish();
-    result_.flame_graph = flame_graph.finish(result_.catalog);
+    result_.timeline = timeline.finish(*result_.diagnosis);
+    result_.flame_graphs = flame_graph.finish(result_.catalog, result_.timeline.steady);
     append(result_.notes, result_.diagnosis->summary.notes);
     append(result_.findings, result_.diagnosis->findings);
     for (const Timing& kernel : result_.diagnosis->summary.kernels) {

@@ -27,7 +27,7 @@ struct Investigation {
   model::Catalog catalog;
   std::optional<Diagnosis> diagnosis;
   Timeline timeline;
-  std::vector<FlameNode> flame_graph;
+  std::vector<FlameGraph> flame_graphs;
 
   std::vector<metrics::Overview> workloads;
   std::vector<Listing> listings;

@@ -23,21 +23,6 @@ void write_by_input(JsonWriter& json, std::span<const trace::Argument> inputs, c
   json.end_array();
 }
 
-WorkRow operator_row(const Label& label) {
-  using Inputs = std::span<const trace::Argument>;
-  const Inputs inputs = label.work->arguments.inputs;
-  const auto write_shapes = [&](JsonWriter& json) {
-    const auto write_shape = [&](const trace::Argument& each) { json.values(each.shape); };
-    write_by_input(json, inputs, [&](Inputs same) {
-      same.size() == 1 ? write_shape(same[0]) : json.array(same, write_shape);
-    });
-  };
-  const auto write_types = [&](JsonWriter& json) {
-    write_by_input(json, inputs, [&](Inputs same) { json.value(same[0].type.name); });
-  };
-  return {std::string(label.operator_name), json_text(write_shapes), json_text(write_types)};
-}
-
 class RowMaker {
  public:
   void add(const OperatorTotal& total, Effort WorkRow::* column, const Effort& effort) {
@@ -49,7 +34,7 @@ class RowMaker {
 
     if (label.has_operator()) {
       const auto [row, is_new] = operators_.try_emplace(label.work);
-      if (is_new) row->second = operator_row(label);
+      if (is_new) row->second = operator_row(label.operator_name, label.work->arguments);
       if (column == &WorkRow::all) row->second.kind = name_of(longest_class(total));
       row->second.*column += effort;
     }
@@ -156,6 +141,21 @@ StepTimes time_steps(const Steps& steps, const BusySplit& split) {
 }
 
 }  // namespace
+
+WorkRow operator_row(std::string_view name, const trace::Arguments& arguments) {
+  using Inputs = std::span<const trace::Argument>;
+  const Inputs inputs = arguments.inputs;
+  const auto write_shapes = [&](JsonWriter& json) {
+    const auto write_shape = [&](const trace::Argument& each) { json.values(each.shape); };
+    write_by_input(json, inputs, [&](Inputs same) {
+      same.size() == 1 ? write_shape(same[0]) : json.array(same, write_shape);
+    });
+  };
+  const auto write_types = [&](JsonWriter& json) {
+    write_by_input(json, inputs, [&](Inputs same) { json.value(same[0].type.name); });
+  };
+  return {std::string(name), json_text(write_shapes), json_text(write_types)};
+}
 
 ModelRows model_rows(const WorkLog& log) {
   ModelRows rows{.is_on_cpu = log.is_on_cpu()};

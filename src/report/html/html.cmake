@@ -3,7 +3,7 @@ find_program(NPM npm REQUIRED)
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(out ${PROJECT_BINARY_DIR}/web)
 file(MAKE_DIRECTORY ${out})
-file(GLOB web_sources CONFIGURE_DEPENDS ${web}/src/*)
+file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)
 
 add_custom_command(
   OUTPUT ${out}/installed
@@ -28,3 +28,5 @@ target_sources(waveprof_report PRIVATE ${CMAKE_CURRENT_LIST_DIR}/assets.S)
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/assets.S PROPERTIES
   COMPILE_OPTIONS -Wa,-I${out}
   OBJECT_DEPENDS "${out}/main.js;${out}/style.css;${out}/page.html")
+
+waveprof_use_packages(waveprof_report libisal)

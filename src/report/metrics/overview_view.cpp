@@ -29,12 +29,8 @@ bool is_impossible(const Figure& bar) {
 void add_bar(std::vector<std::string>& cells, const std::vector<Figure>& bars, size_t index) {
   if (index >= bars.size()) return cells.resize(cells.size() + 4);
   const Figure& bar = bars[index];
-  const bool is_rate = bar.unit != "%" && !std::isnan(bar.value);
-  const std::string share =
-      std::isnan(bar.share_of_peak) ? "N/A" : format_percent(bar.share_of_peak);
-  const char* mark = is_impossible(bar) ? "!" : bar.is_upper_bound && bar.value > 0 ? "≤" : "";
-  cells.insert(cells.end(), {bar.label, format_bar(bar.share_of_peak, kBarWidth), mark + share,
-                             is_rate && !bar.is_upper_bound ? with_unit(bar.value, bar.unit) : ""});
+  cells.insert(cells.end(), {bar.label, format_bar(bar.share_of_peak, kBarWidth),
+                             describe_share(bar), describe_rate(bar)});
 }
 
 std::string render_bars(const KernelVerdict& kernel) {
@@ -49,6 +45,35 @@ std::string render_bars(const KernelVerdict& kernel) {
     table.add_row(std::move(cells));
   }
   return table.render().substr(1);  // without the empty line of titles
+}
+
+std::string render_kernel(const KernelVerdict& kernel, const Overview& overview) {
+  const size_t width = std::max<size_t>(terminal_width(), 40);
+  std::string text = "\n" + elide(fmt::format("[{}] {}", kernel.id, printable(kernel.name)), width);
+  text += fmt::format("\n  {}", format_counted(kernel.dispatches, "dispatch"));
+  if (kernel.total_ns > 0) {
+    text += fmt::format(" of {}, {} of kernel time", format_duration(kernel.mean_ns),
+                        format_percent(kernel.share_of_time));
+  }
+  text += describe_launches(kernel);
+  text += "\n" + wrap(describe_bound(kernel, overview), kIndent, width) + render_bars(kernel);
+  if (kernel.counted_nothing()) return text;
+  text += wrap("Roofline: " + describe_roofline(kernel.roofline, overview), kIndent, width);
+  text += wrap("Occupancy: " + describe_occupancy(kernel.occupancy), kIndent, width);
+  const std::vector<std::string> remarks = side_remarks(kernel);
+  return remarks.empty() ? text : text + wrap("Also: " + join(remarks, "; "), kIndent, width);
+}
+
+}  // namespace
+
+std::string describe_share(const Figure& bar) {
+  const char* mark = is_impossible(bar) ? "!" : bar.is_upper_bound && bar.value > 0 ? "≤" : "";
+  return mark + (std::isnan(bar.share_of_peak) ? "N/A" : format_percent(bar.share_of_peak));
+}
+
+std::string describe_rate(const Figure& bar) {
+  const bool is_rate = bar.unit != "%" && !std::isnan(bar.value);
+  return is_rate && !bar.is_upper_bound ? with_unit(bar.value, bar.unit) : "";
 }
 
 std::string describe_roofline(const metrics::RooflinePoint& point, const Overview& overview) {
@@ -104,29 +129,12 @@ std::vector<std::string> side_remarks(const KernelVerdict& kernel) {
   return remarks;
 }
 
-std::string render_kernel(const KernelVerdict& kernel, const Overview& overview) {
-  const size_t width = std::max<size_t>(terminal_width(), 40);
-  std::string text = "\n" + elide(fmt::format("[{}] {}", kernel.id, printable(kernel.name)), width);
-  text += fmt::format("\n  {}", format_counted(kernel.dispatches, "dispatch"));
-  if (kernel.total_ns > 0) {
-    text += fmt::format(" of {}, {} of kernel time", format_duration(kernel.mean_ns),
-                        format_percent(kernel.share_of_time));
-  }
-  text += describe_launches(kernel);
-  text += "\n" + wrap(describe_bound(kernel, overview), kIndent, width) + render_bars(kernel);
-  if (kernel.counted_nothing()) return text;
-  text += wrap("Roofline: " + describe_roofline(kernel.roofline, overview), kIndent, width);
-  text += wrap("Occupancy: " + describe_occupancy(kernel.occupancy), kIndent, width);
-  const std::vector<std::string> remarks = side_remarks(kernel);
-  return remarks.empty() ? text : text + wrap("Also: " + join(remarks, "; "), kIndent, width);
-}
-
 // The same counters are usually missing for every kernel, so they are named once.
-std::string render_gaps(const Overview& overview) {
+std::vector<std::string> describe_gaps(std::span<const KernelVerdict> kernels) {
   std::vector<std::string> gaps;
   bool has_impossible = false;
   bool has_upper_bound = false;
-  for (const KernelVerdict& kernel : overview.kernels) {
+  for (const KernelVerdict& kernel : kernels) {
     for (const auto* bars : {&kernel.compute_bars, &kernel.memory_bars}) {
       for (const Figure& bar : *bars) {
         has_impossible |= is_impossible(bar);
@@ -143,12 +151,8 @@ std::string render_gaps(const Overview& overview) {
     gaps.emplace_back(
         "≤ is reached if the Infinity Cache served nothing; no counter gives its hits.");
   }
-  std::string text;
-  for (const std::string& gap : gaps) text += printable(gap) + "\n";
-  return text;
+  return gaps;
 }
-
-}  // namespace
 
 std::string describe_launches(const KernelVerdict& kernel) {
   std::string shape = kernel.shape.empty() ? "" : ", with " + kernel.shape;
@@ -216,7 +220,8 @@ std::string render_overview(const Overview& overview) {
     share_shown += kernel.share_of_time / kernel.share_of_kernel;
     dispatches_shown = 0;
   }
-  std::string footer = render_gaps(overview);
+  std::string footer;
+  for (const std::string& gap : describe_gaps(all)) footer += printable(gap) + "\n";
   if (const size_t more = overview.kernel_count - kernels_shown; more > 0) {
     footer +=
         fmt::format("{}, with {} of kernel time: --list-stats lists them, and -k picks one.\n",

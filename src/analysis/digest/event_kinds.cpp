@@ -1,0 +1,152 @@
+#include "analysis/digest/event_kinds.h"
+
+#include "analysis/digest/event_facts.h"
+#include "analysis/user_code.h"
+#include "model/by_id.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::at_id;
+using model::index_of;
+using model::is_set;
+
+constexpr size_t kMostFactLists = 100'000;
+constexpr int kMostFramesSearched = 500;
+
+// The first word of a key, where several sorts of key share an index.
+enum KeySort : uint64_t { kOfKernel, kOfCopy, kOfOperator, kOfFrames };
+
+uint64_t both(auto high, auto low) {
+  return uint64_t{index_of(high)} << 32 | index_of(low);
+}
+
+EventCategory category_of(model::Domain domain) {
+  if (model::is_range(domain)) return EventCategory::kRange;
+  if (domain == model::Domain::kOperator) return EventCategory::kOperator;
+  return model::is_call(domain) ? EventCategory::kCall : EventCategory::kApi;
+}
+
+// The innermost of Python's or the like, or else the innermost outside the system's libraries.
+model::FrameId telling_frame(const model::Catalog& catalog, model::StackId stack) {
+  model::FrameId own{};
+  for (int depth = 0; is_set(stack) && depth < kMostFramesSearched; ++depth) {
+    const model::FrameId frame = catalog[stack].frame;
+    if (is_managed(catalog[frame])) return frame;
+    if (!is_set(own) && !is_system_code(catalog, catalog[frame])) own = frame;
+    stack = catalog[stack].parent;
+  }
+  return own;
+}
+
+}  // namespace
+
+size_t EventKinds::HashOfKey::operator()(const Key& key) const {
+  constexpr uint64_t kOddMixer = 0xff51afd7ed558ccd;
+  uint64_t hash = 0;
+  for (const uint64_t word : key) hash = (hash + word) * kOddMixer;
+  return hash;
+}
+
+uint32_t EventKinds::number(const EventKind& kind) {
+  const auto find = [&] {
+    const auto [number, is_new] =
+        kinds_.number({both(kind.category, kind.name), both(kind.shape, kind.origin),
+                       both(kind.stack, kind.samples)});
+    if (is_new) result_.kinds.push_back(kind);
+    return number;
+  };
+  if (kind != EventKind{kind.category, kind.name}) return find();
+  uint32_t& known = at_id(at_id(plain_kind_, kind.category), kind.name);
+  if (known == 0) known = find() + 1;
+  return known - 1;
+}
+
+uint32_t EventKinds::place_in(std::vector<EventFacts>& list, Index& index, const Key& key,
+                              const auto& describe) {
+  const auto [number, is_new] = index.number(key);
+  if (number >= kMostFactLists) {
+    result_.lacks_facts = true;
+    return 0;
+  }
+  if (is_new) list.push_back(describe());
+  return list[number + 1].empty() ? 0 : number + 1;
+}
+
+uint32_t EventKinds::origin_of(LabelId id) {
+  uint32_t& known = at_id(origin_of_label_, id);
+  if (known != 0) return known - 1;
+  const Label& label = labels_[id];
+  const model::Operation& operation = catalog_[label.operation];
+  const Key key{kOfOperator, both(operation.name, operation.details), index_of(operation.site),
+                1 + index_of(label.work_class)};
+  known = 1 + place_in(result_.origins, origins_, key, [&] {
+            EventFacts facts =
+                describe_operator(label.operator_name, label.work->arguments, *label.site);
+            facts.push_back({.subject = std::string(name_of(label.work_class))});
+            return facts;
+          });
+  return known - 1;
+}
+
+uint32_t EventKinds::origin_of(model::StackId stack) {
+  if (!is_set(stack)) return 0;
+  uint32_t& known = at_id(origin_of_stack_, stack);
+  if (known != 0) return known - 1;
+  const model::FrameId innermost = catalog_[stack].frame;
+  const model::FrameId caller = telling_frame(catalog_, stack);
+  known = 1 + place_in(result_.origins, origins_, {kOfFrames, both(innermost, caller)},
+                       [&] { return describe_frames(catalog_, innermost, caller); });
+  return known - 1;
+}
+
+uint32_t EventKinds::of(const model::Kernel& kernel) {
+  const Key key{kOfKernel,
+                both(kernel.symbol, kernel.workgroup.x),
+                both(kernel.workgroup.y, kernel.workgroup.z),
+                both(kernel.shared_bytes, kernel.private_bytes),
+                kernel.grid_x,
+                kernel.grid_y,
+                kernel.grid_z};
+  const uint32_t shape =
+      place_in(result_.shapes, shapes_, key, [&] { return describe_shape(catalog_, kernel); });
+  return number({EventCategory::kKernel, kernel.name, shape, origin_of(labels_.of(kernel))});
+}
+
+uint32_t EventKinds::of(const model::Copy& copy) {
+  const Key key{kOfCopy, copy.bytes, both(copy.source_memory, copy.destination_memory)};
+  const uint32_t shape =
+      place_in(result_.shapes, shapes_, key, [&] { return describe_shape(copy); });
+  const LabelId label = labels_.of(copy);
+  return number({EventCategory::kCopy, labels_[label].kernel, shape, origin_of(label)});
+}
+
+uint32_t EventKinds::of(const model::Span& span) {
+  EventKind kind{category_of(span.domain), span.name};
+  if (kind.category == EventCategory::kOperator && (is_set(span.details) || is_set(span.site))) {
+    const Key key{kOfOperator, both(span.name, span.details), index_of(span.site)};
+    kind.origin = place_in(result_.origins, origins_, key, [&] {
+      return describe_operator(catalog_[span.name], trace::parse_arguments(catalog_[span.details]),
+                               trace::parse_site(catalog_[span.site]));
+    });
+  }
+  return number(kind);
+}
+
+uint32_t EventKinds::of(const model::Sample& sample) {
+  return number({.category = EventCategory::kSample,
+                 .name = catalog_[catalog_[sample.stack].frame].function,
+                 .origin = origin_of(sample.stack),
+                 .stack = sample.stack,
+                 .samples = sample.count});
+}
+
+uint32_t EventKinds::of(const model::OffCpu& wait) {
+  const bool was_blocked = wait.reason == model::OffCpu::Reason::kBlocked;
+  const model::StringId name =
+      is_set(wait.cause) ? wait.cause : catalog_.intern(was_blocked ? "blocked" : "preempted");
+  return number(
+      {.category = EventCategory::kOffCpu, .name = name, .origin = origin_of(wait.stack)});
+}
+
+}  // namespace waveprof::analysis

@@ -1,0 +1,54 @@
+#include "analysis/digest/subjects.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/summary/model_rows.h"
+#include "analysis/user_code.h"
+#include "base/files.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::ResultColumn;
+
+std::string text_in(const ResultColumn& column, size_t row) {
+  const model::Cell cell = column.cell(row);
+  const auto* text = std::get_if<std::string>(&cell);
+  return text != nullptr ? *text : "";
+}
+
+}  // namespace
+
+std::string subject_of_row(const model::ResultTable& table, size_t row) {
+  const auto column = [&](std::string_view key) {
+    return std::ranges::find(table.columns, key, &ResultColumn::key);
+  };
+  auto names = column("name");
+  if (names == table.columns.end()) {
+    names = std::ranges::find_if(table.columns, &ResultColumn::is_name);
+  }
+  if (names == table.columns.end()) return "";
+  std::string subject = text_in(*names, row);
+  if (table.name == "operators") {
+    subject += "\t" + text_in(*column("shapes"), row) + "\t" + text_in(*column("dtypes"), row);
+  } else if (table.name == "functions") {
+    subject += "\t" + text_in(*column("module"), row);
+  }
+  return subject;
+}
+
+std::string subject_of_operator(std::string_view name, const trace::Arguments& arguments) {
+  const WorkRow row = operator_row(name, arguments);
+  return fmt::format("{}\t{}\t{}", row.name, row.shapes, row.dtypes);
+}
+
+std::string subject_of_function(const model::Catalog& catalog, const model::Frame& frame) {
+  const bool has_file = is_managed(frame) && is_set(frame.file);
+  return fmt::format(
+      "{}\t{}", catalog[frame.function],
+      has_file ? std::string(catalog[frame.file]) : file_name(catalog[frame.module]));
+}
+
+}  // namespace waveprof::analysis

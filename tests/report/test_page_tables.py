@@ -1,0 +1,66 @@
+"""The report's tables, in headless Chromium."""
+
+import pytest
+from report.inputs import DOWN, END, ENTER, SAMPLED_MODEL
+from simulated import write_durations
+from support import PROGRAMS, run
+
+NAMES = "#tables td.name"
+
+
+def test_a_table_sorts_by_keyboard(page):
+    page.open(write_durations("trace", {"b": 30, "c": 20, "a": 10}), view="tables")
+    heading = page.find("#tables th button")
+    heading.send_keys(ENTER)
+    assert page.texts(NAMES) == ["a", "b", "c"]
+    heading.send_keys(ENTER)
+    assert page.texts(NAMES) == ["c", "b", "a"]
+
+
+def test_numbers_sort_by_value_and_not_by_their_text(page):
+    page.open(write_durations("trace", {"long": 2000, "short": 900}), view="tables")
+    page.find("#tables th:nth-child(2) button").send_keys(ENTER)
+    assert page.texts("#tables td:nth-child(2)") == ["2.00 ms", "900 µs"]
+
+
+def test_a_job_has_tables_of_ranks_and_processes(page):
+    run(PROGRAMS / "simulate-capture", "job", 2, 100)
+    page.open("job", view="tables")
+    assert page.texts("#tables h2")[:3] == ["Critical path", "Ranks and hosts", "Processes"]
+    assert "the straggler is rank 1" in page.text("#tables [data-table=ranks] .hint")
+
+
+def test_a_filter_takes_words_in_any_order_or_says_that_nothing_matches(page):
+    names = {"add_kernel<float>": 30, "add_kernel<int>": 20, "mul_kernel<float>": 10}
+    page.open(write_durations("trace", names), view="tables")
+    for query, found in [
+        ("float ADD", ["add_kernel<float>"]),
+        ("add ", ["add_kernel<float>", "add_kernel<int>"]),
+        ("slower", []),
+    ]:
+        page.type("#tables input", query)
+        assert page.texts(NAMES) == found
+    assert page.text("#tables .more") == "No row has “slower”."
+
+
+@pytest.mark.parametrize("width", [1300, 590, 360])
+def test_names_can_be_read_at_any_width(page, width):
+    page.resize(width, 800)
+    page.open(SAMPLED_MODEL, view="tables")
+    # A cell shows all of its text, or else at least 40 letters of it.
+    cut = """return [...document.querySelectorAll("#tables td > div")]
+               .filter(cell => cell.scrollHeight > cell.clientHeight
+                               ? cell.textContent.length * cell.clientHeight < 40 * cell.scrollHeight
+                               : cell.clientWidth < Math.min(cell.textContent.length * 3, 100))
+               .map(cell => cell.textContent)"""
+    assert page.texts("[data-table=functions] th") == ["Name", "Self", "Total", "Where"]
+    assert page.script(cut) == []
+
+
+def test_the_row_that_the_keys_select_stays_in_sight(page):
+    page.resize(1000, 420)
+    page.open(write_durations("trace", {f"k{n}": 100 - n for n in range(15)}), view="tables")
+    page.find("#tables tbody tr").send_keys(DOWN * 9)
+    assert page.text(".panel h2") == "k9" and page.is_in_sight("#tables tr.marked")
+    page.press(END)
+    assert page.text(".panel h2") == "k14" and page.is_in_sight("#tables tr.marked")

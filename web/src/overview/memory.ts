@@ -1,0 +1,64 @@
+// The GPUs' memory at its peak, and what holds it.
+import type { App } from "../app";
+import type { GpuMemory } from "../data";
+import { button, card, element, hint } from "../dom";
+import { bytes, percent } from "../format";
+import { TableView } from "../table";
+import { split } from "./answer";
+
+const OWNERS = 4;
+const COLORS = 6;
+
+function peakText({ peak_bytes, reserved_bytes, capacity_bytes }: GpuMemory): string {
+  const share =
+    capacity_bytes > 0
+      ? ` of ${bytes(capacity_bytes)} (${percent(peak_bytes / capacity_bytes)})`
+      : "";
+  const reserved = reserved_bytes > 0 ? `; ${bytes(reserved_bytes)} reserved` : "";
+  return bytes(peak_bytes) + share + reserved;
+}
+
+// The stretch around the peak: its step, if it is in one.
+function peakButton(app: App, { peak_ns }: GpuMemory): HTMLElement | undefined {
+  const { events } = app;
+  if (!events || peak_ns <= 0 || peak_ns > events.outline.length_ns) return undefined;
+  const margin = Math.ceil(events.outline.length_ns / 200);
+  const step = events.steps.find(({ start, end }) => start <= peak_ns && peak_ns < end);
+  const { start, end } = step ?? { start: Math.max(0, peak_ns - margin), end: peak_ns + margin };
+  return button("Timeline ›", () =>
+    app.leadTo("timeline", { type: "stretch", stretch: [start, end] }),
+  );
+}
+
+export function memoryCard(app: App): { element: HTMLElement; owners?: TableView } | undefined {
+  const [fullest, ...others] = app.report.summary?.memory ?? [];
+  if (!fullest?.peak_bytes) return undefined;
+  const parts = fullest.kinds.map(({ name, bytes: amount }, index) => {
+    return { name, amount, style: `part-${Math.min(index, COLORS - 1)}` };
+  });
+  const table = app.report.summary!.tables.find(({ name }) => name === "memory_owners");
+  const columns = table?.columns.filter(({ heading }) => ["Kind", "Bytes"].includes(heading));
+  const owners =
+    table &&
+    new TableView(
+      app,
+      { ...table, title: "", remark: "", columns: [table.columns[0], ...columns!] },
+      { firstRows: OWNERS, isBrief: true },
+    );
+  const title = element("h2", {}, `Memory of ${fullest.title} at its peak: ${peakText(fullest)}`);
+  const root = card(
+    "",
+    element(
+      "div",
+      { class: "title" },
+      title,
+      element("div", { class: "leads" }, peakButton(app, fullest)),
+    ),
+    ...(parts.length > 1 ? split(parts, fullest.peak_bytes, bytes) : []),
+    owners?.element,
+    others.length > 0 &&
+      hint(others.map((each) => `${each.title}: ${bytes(each.peak_bytes)}`).join(", ")),
+  );
+  root.classList.add("memory");
+  return { element: root, owners };
+}
