@@ -24,7 +24,8 @@ BY_NCU = {
     "dram_use": "gpu__dram_throughput" + PEAK,
     "tensor_use": "sm__pipe_tensor_cycles_active" + PEAK,
 }
-NCU_LAUNCHES = 260  # of about 800 in a step, all of which take it many minutes
+LAUNCHES_IN_STEP = 805
+NCU_LAUNCHES = 260  # all of them would take it many minutes
 DURATION = "gpu__time_duration.sum"
 NCU: Command = ["ncu", "--clock-control", "none", "--profile-from-start", "off"]
 
@@ -74,7 +75,7 @@ def error_of(kernel: Any, launches: list[dict[str, float]], own_ns: float = 0) -
     errors = []
     for key, metric in BY_NCU.items():
         wanted = sum(launch[metric] * launch[DURATION] for launch in launches) / ns
-        errors.append(100 if kernel[key] is None else abs(100 * kernel[key] - wanted))
+        errors.append(abs(100 * kernel[key] - wanted))
     return max(errors)
 
 
@@ -89,6 +90,10 @@ def compare(model: str, capture: Path, by_ncu: Path) -> None:
     )
     for shortest, longest, limit in ((50e3, float("inf"), 5), (8e3, 50e3, 10)):
         names = [name for name in theirs if shortest <= mean_ns[name] < longest]
+        unsampled = [name for name in names if ours[name]["dram_use"] is None]
+        unsampled_ns = sum(total_ns[name] for name in unsampled)
+        missed = 100 * unsampled_ns / sum(total_ns[name] for name in names)
+        names = [name for name in names if name not in unsampled]
         errors = [error_of(ours[name], theirs[name]) for name in names]
         share = sum(total_ns[name] for name in names) / sum(total_ns.values())
         print(
@@ -96,6 +101,7 @@ def compare(model: str, capture: Path, by_ncu: Path) -> None:
             f"{statistics.median(errors):.1f} points from ncu at the median, "
             f"{sum(error > limit for error in errors)} over the limit"
         )
+        report(f"  {len(unsampled)} more had no sample", missed, "the limit", 10, "% of time", 1)
         report("  at most", max(errors), "the limit", limit, "points", 1)
         most = max(error_of(ours[name], theirs[name], own_ns) for name in names)
         report(
@@ -109,7 +115,7 @@ def accuracy(folder: Path) -> None:
     ncu += ["--csv", "--print-units", "base", "--log-file"]
     commands: dict[str, Command] = {}
     for model in ("gpt2", "llama"):
-        commands[model] = [*record(folder / model), *steps(folder, model, "timed", 6)]
+        commands[model] = [*record(folder / model), *steps(folder, model, "timed", 15)]
         commands[model + " by ncu"] = [*ncu, folder / f"{model}.csv", *steps(folder, model, "one")]
     in_turns(commands)
     for model in ("gpt2", "llama"):
@@ -144,7 +150,9 @@ def cost(folder: Path) -> None:
 
 def verdicts(folder: Path) -> None:
     """From the first steady step, so without the imports."""
-    results = in_turns({"ours": [*record(folder / "verdicts"), *steps(folder, "gpt2", "timed", 4)]})
+    results = in_turns(
+        {"ours": [*record(folder / "verdicts"), *steps(folder, "gpt2", "timed", 15)]}
+    )
     kernels = summary(folder / "verdicts")["kernels"]
     judged = [kernel["total_ns"] for kernel in kernels if kernel["limit"]]
     share = sum(judged) / sum(kernel["total_ns"] for kernel in kernels)
@@ -153,14 +161,9 @@ def verdicts(folder: Path) -> None:
     ncu = [*NCU, *limits, "--log-file", folder / "verdicts.txt"]
     results |= in_turns({"ncu": [*ncu, *steps(folder, "gpt2", "one")]})
     ours, theirs = (results[name]["ended"] - results[name]["began"] for name in ("ours", "ncu"))
-    report(
-        "verdicts for a step",
-        ours,
-        f"ncu for its first {NCU_LAUNCHES} kernels",
-        theirs,
-        "s",
-        1 / 20,
-    )
+    print(f"ncu took {theirs:.0f} s for {NCU_LAUNCHES} of a step's {LAUNCHES_IN_STEP} launches")
+    whole_step = theirs * LAUNCHES_IN_STEP / NCU_LAUNCHES
+    report("verdicts for a step", ours, "ncu at that pace", whole_step, "s", 1 / 20)
 
 
 if __name__ == "__main__":

@@ -145,39 +145,28 @@ def test_a_clock_that_power_holds_down():
     assert "It draws the 700 W that it may" in clock["evidence"] and clock["gain"] == 0
 
 
-def altered(name, *changes, table="rocpd_pmc_event", setting=SET_SERIES):
-    """A recording as a database, with SIMULATED changes: each has the parameters of `setting`."""
+def altered(name, *changes):
+    """A recording as a database, with SIMULATED changes: each has the parameters of SET_SERIES."""
     waveprof("convert", name, "-f", "rocpd", "-d", "altered")
     (path,) = Path("altered").rglob("*.db")
     with closing(sqlite3.connect(path)) as database, database:
         tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        (stored,) = [each for (each,) in tables if each.startswith(table)]
-        database.executemany(f'UPDATE "{stored}" SET {setting}', changes)
+        (stored,) = [each for (each,) in tables if each.startswith("rocpd_pmc_event")]
+        database.executemany(f'UPDATE "{stored}" SET {SET_SERIES}', changes)
     return path
 
 
-def test_an_operator_that_moves_several_times_its_tensors(transformer):
+def test_an_operator_that_moves_several_times_its_tensors():
     def excess(path):
         return [found for found in findings(path) if found["rule"] == "excess-traffic"]
 
     assert excess(RECORDINGS / "transformer") == []
-    # The activation's passes pose as a norm, which no other rule explains, of a smaller tensor.
-    shape = [16, 1024, 3072]
-    setting = "name = 'aten::native_layer_norm', inputs = ? WHERE instr(inputs, ?) AND name = ?"
-    smaller = json.dumps({"Input Dims": [[1024, 3072]], "Input type": ["c10::BFloat16"]})
-    names = ["aten::mul", "aten::add", "aten::add_", "aten::pow"]
-    changes = [(smaller, "[16,1024,3072]", name) for name in names]
-    path = altered(
-        RECORDINGS / "transformer", *changes, table="waveprof_operation", setting=setting
-    )
-    (found,) = excess(path)
-    assert found["title"] == "aten::native_layer_norm moves far more bytes than it needs to"
-    passes = [
-        row for row in transformer["operators"] if row["name"] in names and shape in row["shapes"]
-    ]
-    moved = sum(row["dram_bytes"] for row in passes) / sum(row["calls"] for row in passes)
-    said, needed = re.search(r"moves (\S+) GB.* are (\S+) GB", found["evidence"]).groups()
-    assert float(said) / float(needed) == pytest.approx(moved / (2 * 1024 * 3072 * 2), rel=0.01)
+    (found,) = excess(RECORDINGS / "strided")
+    assert found["title"] == "aten::mul moves far more bytes than it needs to"
+    # It fetches a sector of 32 bytes for each float, and writes the float.
+    moved, needed = re.search(r"moves (\S+) GB.* are (\S+) MB", found["evidence"]).groups()
+    assert float(moved) * 1e9 == pytest.approx((32 + 4) << 25, rel=0.03)
+    assert int(needed) == (4 + 4 << 25) // 10**6
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ namespace {
 
 // For the launcher and its samplers together. What the launcher leaves is never taken as less than
 // the second.
-constexpr double kShareOfCore = 0.17;
+constexpr double kShareOfCore = 0.15;
 constexpr double kLeastShareOfCore = 0.04;
 constexpr double kMostSavedNs = 0.5e9;
 constexpr double kSpendingNs = 2e9;  // in which savings shrink to a third

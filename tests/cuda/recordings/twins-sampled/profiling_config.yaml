@@ -1,7 +1,7 @@
 mode: profile
 format_rocprof_output: rocpd
 name: "twins"
-output_directory: "/tmp/tmp.cLptym5eAB/out/samples"
+output_directory: "/tmp/o/rec/twins-sampled"
 remaining: ["./twins"]
 filter_blocks: ["21"]
 set_selected: ~

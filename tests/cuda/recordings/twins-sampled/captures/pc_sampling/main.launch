@@ -1,5 +1,5 @@
-launch 03110eeaca37
+launch 3ee468aac8eb
 host vm
-realtime_offset 1798749040405124981
-part vm-1007-03110eeaca37-0
-part vm-launcher-03110eeaca37-0
+realtime_offset 1798758266210648912
+part vm-1476-3ee468aac8eb-0
+part vm-launcher-3ee468aac8eb-0
