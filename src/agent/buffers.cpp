@@ -1,6 +1,7 @@
 #include "agent/buffers.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include <bit>
 #include <cstring>
@@ -101,6 +102,10 @@ void expire_all() {
   const PartFile live(part::live_path(), O_WRONLY);
   for (uint64_t i = 0; i < buffer_count; ++i) {
     live.write(i * kBufferBytes + offsetof(ChunkHeader, deadline), deadline);
+  }
+  while (free_list != nullptr) {
+    munmap(std::exchange(free_list, reinterpret_cast<ChunkHeader*>(free_list->opened.ticks)),
+           kBufferBytes);
   }
 }
 

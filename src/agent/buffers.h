@@ -13,7 +13,7 @@ capture::ChunkHeader* acquire();
 void empty_into_log(capture::ChunkHeader& chunk, size_t words);
 void release(capture::ChunkHeader& chunk);
 
-// Makes every stream take its slow path at its next record.
+// Makes every stream take its slow path at its next record, and unmaps the free buffers.
 void expire_all();
 // Starts over for a new part.
 void reset();

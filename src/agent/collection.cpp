@@ -1,10 +1,10 @@
 // Decides when the process collects: by a schedule, by the program's own pause and resume calls,
 // or, until it makes one, by those of the other processes under the same launcher.
-#include <climits>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
 
+#include "agent/beats.h"
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
 #include "agent/notices.h"
@@ -65,8 +65,7 @@ void publish_result(NoticeBoard& board) {
     const bool on = votes.cast == 0 ? board.collects_without_votes : votes.for_collecting > 0;
     if (board.collecting.exchange(on) == on) return;
     notices::post(Notice::Kind::kTreeCollection, 0, on);
-    ++board.changes;
-    if (!is_confined()) syscall(SYS_futex, &board.changes, FUTEX_WAKE, INT_MAX);
+    if (!is_confined()) board.wake_followers();
   }
 }
 
@@ -110,9 +109,9 @@ struct Phase {
 };
 constexpr model::Time kNever = ~model::Time{0};
 
-Phase phase_at(model::Time now) {
+Phase phase_at(model::Time now, const char* periods = schedule) {
   model::Time start = number_setting(variable::kLaunchNs, 0);
-  for (char* next = const_cast<char*>(schedule); *next != '\0';) {
+  for (char* next = const_cast<char*>(periods); *next != '\0';) {
     const uint64_t delay = std::strtoull(next, &next, 10);
     const uint64_t length = std::strtoull(next + 1, &next, 10);
     const uint64_t repeats = std::strtoull(next + 1, &next, 10);
@@ -137,6 +136,7 @@ void* follow_schedule(void* number) {
       phase = phase_at(nanoseconds());
       change_collecting(phase.collecting);
     }
+    if (is_recording_over()) waveprof_agent_detach();
     if (phase.until == kNever) return nullptr;
     const timespec until{static_cast<time_t>(phase.until / 1'000'000'000),
                          static_cast<long>(phase.until % 1'000'000'000)};
@@ -156,7 +156,9 @@ void request(bool resume) {
   const std::lock_guard lock(change_mutex);
   const bool is_first_call = !ever_called;
   ever_called = true;
-  if (schedule != nullptr) {
+  if (is_monitored()) {
+    if (is_first_call) note("pause and resume calls are ignored, as the program is monitored");
+  } else if (schedule != nullptr) {
     if (is_first_call) warn("pause and resume calls are ignored, as collection periods are set");
   } else if (!counts_references) {
     obey_call(resume);
@@ -188,6 +190,13 @@ void follow_other_processes() {
   start_background_thread(pass_changes_to_listeners, notices::board());
 }
 
+bool is_recording_over() {
+  const char* periods = setting(variable::kPeriods);
+  if (periods == nullptr || setting(variable::kLeavesAfterPeriods) == nullptr) return false;
+  const Phase phase = phase_at(nanoseconds(), periods);
+  return !phase.collecting && phase.until == kNever;
+}
+
 void begin_collection() {
   schedule = setting(variable::kPeriods);
   counts_references = number_setting(variable::kCountRegionReferences, 0) != 0;
@@ -205,6 +214,7 @@ void end_collection() {
   const std::lock_guard lock(change_mutex);
   ++recording_number;
   set_collecting(false);
+  if (has_follower && !is_confined()) notices::board()->wake_followers();  // so that ours ends
 }
 
 void restart_collection_after_fork() {

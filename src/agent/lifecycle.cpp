@@ -5,12 +5,14 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "agent/beats.h"
 #include "agent/buffers.h"
 #include "agent/notices.h"
 #include "agent/part.h"
 #include "agent/sampled_gpus.h"
 #include "agent/settings.h"
 #include "agent/stream.h"
+#include "agent/visiting.h"
 #include "base/variables.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -30,6 +32,7 @@ constinit std::atomic<size_t> listener_count = 0;
 constinit Mutex listeners_mutex;
 constinit std::atomic<bool> environment_read = false;
 constinit std::atomic<bool>& recording = waveprof_agent_is_recording;
+constinit bool was_attached_to = false;
 constinit pid_t recorded_pid = 0;
 constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
@@ -72,6 +75,7 @@ void close_part_at_once() {
 
 bool start() {
   if (setting(variable::kFolder) == nullptr || setting(variable::kLaunch) == nullptr) return false;
+  if (is_recording_over()) return false;
   const KeptErrno kept;
   static constinit bool hooked = false;
   if (!hooked) {
@@ -124,6 +128,10 @@ bool active() {
   return recording.load(std::memory_order_relaxed);
 }
 
+bool is_visiting() {
+  return was_attached_to || is_monitored() || setting(variable::kLeavesAfterPeriods) != nullptr;
+}
+
 pid_t own_pid() {
   return recorded_pid;
 }
@@ -154,6 +162,7 @@ using namespace waveprof::agent;
 int waveprof_agent_attach(const char* settings) {
   if (active()) return EBUSY;
   load_settings_from_block(settings);
+  was_attached_to = true;
   return start() ? 0 : EIO;
 }
 

@@ -31,6 +31,8 @@ void restart_thread_tracking_after_fork();
 // Arranges for the calling thread's listeners and streams to be told when it ends.
 void watch_thread_end();
 
+// The time for which the launcher was to record has passed.
+bool is_recording_over();
 void begin_collection();
 void end_collection();
 void restart_collection_after_fork();

@@ -17,16 +17,18 @@ constinit std::atomic<NoticeBoard*> mapped = nullptr;
 
 }  // namespace
 
-// The board of an earlier attach stays mapped, since a thread may be posting to it.
+// The board takes the place of an earlier attach's, since a thread may still be posting there.
 void open() {
+  static constinit void* place = nullptr;
   mapped = nullptr;
   const char* path = setting(variable::kNoticeBoard);
   if (path == nullptr) return;
   const int file = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
   if (file < 0) return;
   if (fcntl(file, F_GET_SEALS) == NoticeBoard::kSeals) {
-    void* memory = mmap(nullptr, sizeof(NoticeBoard), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (memory != MAP_FAILED) mapped = static_cast<NoticeBoard*>(memory);
+    const int flags = MAP_SHARED | (place != nullptr ? MAP_FIXED : 0);
+    void* memory = mmap(place, sizeof(NoticeBoard), PROT_READ | PROT_WRITE, flags, file, 0);
+    if (memory != MAP_FAILED) mapped = static_cast<NoticeBoard*>(place = memory);
   }
   syscall(SYS_close, file);
 }

@@ -177,7 +177,11 @@ void close() {
 
 void abandon() {
   const CriticalSection section(part_mutex);
-  state = State::kOff;
+  // A mapping would keep the file on the disk. A thread may still be counting a loss there.
+  if (state.exchange(State::kOff) == State::kOpen) {
+    mmap(mapped_header, sizeof(PartHeader), PROT_READ | PROT_WRITE,
+         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  }
   ++part_generation;
 }
 

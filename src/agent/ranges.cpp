@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "agent/beats.h"
 #include "agent/fixed_text.h"
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
@@ -15,6 +16,7 @@ namespace {
 constexpr uint64_t kUnrecordedBit = uint64_t{1} << 62;
 
 constinit bool ranges_wanted = false;
+constinit bool posts_beats = false;
 constinit std::atomic<uint64_t> last_range_id = 0;
 
 WAVEPROF_THREAD_LOCAL Nesting pushed{model::Domain::kRange};
@@ -46,6 +48,7 @@ bool write_detached(capture::RecordType type, uint64_t id, model::StringId name)
 
 void configure_ranges() {
   ranges_wanted = number_setting(variable::kRanges, 1) != 0;
+  posts_beats = is_monitored();
 }
 
 }  // namespace waveprof::agent
@@ -60,7 +63,11 @@ int waveprof_range_push(const char* name) {
     count_loss("ranges_in_signal_handlers");
     return 0;
   }
-  return pushed.push(collecting() ? intern_name(name) : model::StringId{});
+  const int level = pushed.push(collecting() ? intern_name(name) : model::StringId{});
+  if (posts_beats) [[unlikely]] {
+    beat_for_range(name, level == 0);
+  }
+  return level;
 }
 
 int waveprof_range_pop() {
@@ -77,6 +84,7 @@ void waveprof_range_remove(int level) {
 
 uint64_t waveprof_range_start(const char* name) {
   const uint64_t id = last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (posts_beats) beat_for_range(name, true);
   const bool recorded = wanted() && collecting() &&
                         write_detached(capture::RecordType::kRangeStart, id, intern_name(name));
   return recorded ? id : id | kUnrecordedBit;

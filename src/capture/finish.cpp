@@ -66,10 +66,6 @@ void pack(const std::string& stem, Symbolizer& symbolizer, Linker link,
   writer.finish();
 }
 
-void remove_raw_part(const std::string& stem) {
-  for (const char* suffix : {kHeadSuffix, kLiveSuffix, kLogSuffix}) remove_tree(stem + suffix);
-}
-
 // An empty block ends the queue. Saving comes after it, while the reader is busy with its results.
 void finish_into(BlockQueue& queue, const std::string& stem, const std::string& folder,
                  Symbolizer& symbolizer, Linker link) {
@@ -88,6 +84,10 @@ void finish_into(BlockQueue& queue, const std::string& stem, const std::string& 
 }
 
 }  // namespace
+
+void remove_raw_part(const std::string& stem) {
+  for (const char* suffix : {kHeadSuffix, kLiveSuffix, kLogSuffix}) remove_tree(stem + suffix);
+}
 
 void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer,
                  Linker link) {

@@ -16,8 +16,10 @@ using Linker = void (*)(model::Source& raw, model::Catalog& catalog, model::Sink
 void finish_part(const std::string& head_path, const std::string& folder, Symbolizer& symbolizer,
                  Linker link);
 
-// Does the same on a thread of its own, which alone uses `symbolizer` until this is destroyed. It
-// reports no failure: the part stays raw, for finish_part() to try again.
+void remove_raw_part(const std::string& stem);
+
+// Does what finish_part() does on a thread of its own, which alone uses `symbolizer` until this is
+// destroyed. It reports no failure: the part stays raw, for finish_part() to try again.
 class BackgroundFinish {
  public:
   BackgroundFinish(std::string head_path, const std::string& folder, Symbolizer& symbolizer,

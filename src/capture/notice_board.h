@@ -3,10 +3,16 @@
 #pragma once
 
 #include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <climits>
 #include <cstdint>
+#include <optional>
 
+#include "capture/hold_board.h"
 #include "capture/sampling_board.h"
 #include "model/ids.h"
 
@@ -67,6 +73,17 @@ struct MessageRing {
     slot.number = number;
   }
 
+  bool is_written(uint64_t number) const { return slots[number % kSlots].number >= number; }
+
+  // Nothing before it is written, and once it is overwritten.
+  std::optional<Message> read(uint64_t number) const {
+    if (!is_written(number)) return std::nullopt;
+    const Slot& slot = slots[number % kSlots];
+    const Message message = slot.message;
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return slot.number == number ? std::optional(message) : std::nullopt;
+  }
+
   alignas(64) std::atomic<uint64_t> posted;
   Slot slots[kSlots];
 };
@@ -82,11 +99,18 @@ struct NoticeBoard {
     uint32_t for_collecting;
   };
 
+  // Call it when `collecting` has changed.
+  void wake_followers() {
+    ++changes;
+    syscall(SYS_futex, &changes, FUTEX_WAKE, INT_MAX);
+  }
+
   std::atomic<bool> collecting;
   bool collects_without_votes;
   std::atomic<uint32_t> changes;  // of `collecting`; a futex
   std::atomic<Votes> votes;
   SamplingBoard sampling;
+  HoldBoard hold;
   // The launcher alone turns `collecting` on and off, and agents post beats.
   bool is_monitored;
   MessageRing<Notice> notices;

@@ -297,6 +297,14 @@ std::vector<std::string> CaptureFolder::raw_parts() const {
   return parts;
 }
 
+void CaptureFolder::wait_for_parts_to_close() const {
+  constexpr uint64_t kPatienceNs = 5'000'000'000;
+  const model::Time limit = capture::nanoseconds() + kPatienceNs;
+  while (std::ranges::any_of(raw_parts(), may_still_write) && capture::nanoseconds() < limit) {
+    usleep(5000);
+  }
+}
+
 void CaptureFolder::finish(const CaptureReader& reader) const {
   if (!exists(launch_file_.path)) fail("the capture in {} was removed while it was made", folder_);
   const std::shared_ptr<capture::Symbolizer> symbolizer = formats::make_capture_symbolizer();

@@ -38,6 +38,8 @@ class CaptureFolder {
 
   // For --overwrite, once the new run has started.
   void remove_replaced() const;
+  // For processes that close their parts by themselves, and go on. It gives up after some seconds.
+  void wait_for_parts_to_close() const;
   // Compacts the parts whose processes have ended, and brings everything over from staging.
   void finish(const CaptureReader& reader = {}) const;
   // For a target that never ran.

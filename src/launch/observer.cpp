@@ -17,16 +17,28 @@ namespace waveprof::launch {
 namespace {
 
 constexpr uint64_t kSecond = 1'000'000'000;
+// A ring is made of so many finished parts.
+constexpr size_t kPartsOfRing = 8;
+
+std::string part_path(const CaptureFolder& folder, uint32_t number) {
+  return folder.part_stem("launcher", number) + capture::kPackedSuffix;
+}
+
+int create(const std::string& path) {
+  return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
 
 }  // namespace
 
-Observer::Observer(const Watchers& watchers, uint32_t pass, const CaptureFolder& folder)
-    : Observer(watchers, {folder.part_stem("launcher", 0) + capture::kPackedSuffix,
-                          folder.launch_id(), pass}) {}
+Observer::Observer(const Watchers& watchers, const Plan& plan, const CaptureFolder& folder)
+    : Observer(watchers, {part_path(folder, 0), folder.launch_id(), plan.pass}) {
+  folder_ = &folder;
+  ring_bytes_ = plan.ring_bytes;
+}
 
 Observer::Observer(const Watchers& watchers, Place place)
     : place_(std::move(place)),
-      file_(open(place_.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
+      file_(create(place_.path)),
       writer_(catalog_, [this](std::string_view bytes) { write(bytes); }) {
   for (const std::shared_ptr<Watcher>& watcher : watchers) watchers_.push_back({watcher});
 }
@@ -80,6 +92,23 @@ void Observer::flush_if_due() {
   next_flush_ = now + kSecond;
   events_.flush();
   writer_.flush();
+  if (ring_bytes_ != 0 && file_bytes_ > ring_bytes_ / kPartsOfRing) begin_next_part();
+}
+
+void Observer::begin_next_part() {
+  events_.flush();
+  writer_.finish_early();
+  finished_parts_.push_back(place_.path);
+  if (finished_parts_.size() > kPartsOfRing) {
+    unlink(finished_parts_.front().c_str());
+    finished_parts_.pop_front();
+    catalog_.count_loss("launcher_parts_discarded_by_ring");
+  }
+  if (file_ >= 0) close(file_);
+  place_.path = part_path(*folder_, ++part_number_);
+  file_ = create(place_.path);
+  file_bytes_ = 0;
+  writer_.begin_next_part();
 }
 
 void Observer::finish_watchers() {
@@ -90,6 +119,7 @@ void Observer::finish_watchers() {
 void Observer::finish() {
   events_.flush();
   writer_.finish();
+  finished_parts_.push_back(place_.path);
 }
 
 void Observer::call(Scheduled& scheduled, const std::function<void(Watcher&)>& step) {
@@ -103,6 +133,7 @@ void Observer::call(Scheduled& scheduled, const std::function<void(Watcher&)>& s
 
 // A part that stops short is reported as such by whoever reads it.
 void Observer::write(std::string_view bytes) {
+  file_bytes_ += bytes.size();
   try {
     if (file_ >= 0) write_all(file_, bytes, place_.path);
   } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +22,7 @@ class Observer final : public Observation {
   };
 
   Observer(const Watchers& watchers, Place place);
-  Observer(const Watchers& watchers, uint32_t pass, const CaptureFolder& folder);
+  Observer(const Watchers& watchers, const Plan& plan, const CaptureFolder& folder);
   Observer(const Observer&) = delete;
   Observer& operator=(const Observer&) = delete;
   ~Observer();
@@ -30,6 +31,8 @@ class Observer final : public Observation {
   model::Batcher& events() override { return events_; }
   model::ProcessId process(uint32_t pid) override;
 
+  // For a watcher that needs the observer itself. Call it before start().
+  void add(std::shared_ptr<Watcher> watcher) { watchers_.push_back({std::move(watcher)}); }
   void start(uint32_t pid);
   // Serves the watchers until `descriptor` is readable, or for `limit_ns` at most.
   void wait(int descriptor, uint64_t limit_ns);
@@ -37,6 +40,10 @@ class Observer final : public Observation {
   void flush_if_due();
   void finish_watchers();
   void finish();
+
+  // Only with a ring. The rows so far become a finished part, and the oldest such parts go.
+  void begin_next_part();
+  const std::deque<std::string>& finished_parts() const { return finished_parts_; }
 
  private:
   struct Scheduled {
@@ -49,11 +56,17 @@ class Observer final : public Observation {
 
   Place place_;
   int file_;
+  uint64_t file_bytes_ = 0;
   model::Catalog catalog_;
   capture::PackedWriter writer_;
   model::Batcher events_{writer_};
   std::vector<Scheduled> watchers_;
   model::Time next_flush_ = 0;
+
+  const CaptureFolder* folder_ = nullptr;
+  uint64_t ring_bytes_ = 0;
+  uint32_t part_number_ = 0;
+  std::deque<std::string> finished_parts_;
 };
 
 }  // namespace waveprof::launch

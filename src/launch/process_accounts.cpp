@@ -62,7 +62,7 @@ class Accounts {
     account.parent_pid = getpid();
     account.start = started.start;
     account.end = account.end != 0 ? account.end : started.end;
-    account.signal = started.outcome.signal;
+    account.signal = started.outcome ? started.outcome->signal : 0;
     account.signal_senders.clear();
     account.found_command = command;
     account.announced.insert(account.announced.begin(), {started.start, command, command});
@@ -199,7 +199,8 @@ class Accounts {
   void name_unrecorded_programs(const Account& account) {
     for (size_t index = 0; index < account.programs.size(); ++index) {
       const SeenProgram& program = account.programs[index];
-      if (run_.is_attached || part_of(account, index) != nullptr) continue;
+      // A monitor removes the parts of processes that have ended.
+      if (run_.is_attached || run_.plan.monitoring || part_of(account, index) != nullptr) continue;
       // It may have been ended, or still be starting, before its agent could make a part.
       constexpr uint64_t kStartUpNs = 100'000'000;
       const model::Time until = account.end != 0 ? account.end : capture::nanoseconds();
@@ -304,7 +305,8 @@ void account_for_processes(HostRun& run, const std::optional<StartedProcess>& st
       model::Attribute{.process = observation.process(started->pid),
                        .name = catalog.intern(model::kShellCommand),
                        .value = catalog.intern(shell_words(without_secrets(run.plan.command)))});
-  const Outcome& outcome = started->outcome;
+  if (!started->outcome) return;
+  const Outcome& outcome = *started->outcome;
   const bool was_killed = outcome.signal != 0;
   catalog.add(model::Attribute{
       .process = observation.process(started->pid),

@@ -13,7 +13,7 @@ struct StartedProcess {
   uint32_t pid;
   model::Time start;
   model::Time end;
-  Outcome outcome;
+  std::optional<Outcome> outcome;  // none if it goes on
 };
 
 // Call it when the watchers have finished. It marks the ended processes' raw parts.

@@ -1,9 +1,11 @@
 #include "launch/recording.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -11,6 +13,8 @@
 #include "base/variables.h"
 #include "capture/clock.h"
 #include "launch/host/tasks.h"
+#include "launch/monitor/monitor.h"
+#include "launch/nvidia/thread_holder.h"
 #include "launch/observer.h"
 #include "launch/process_accounts.h"
 #include "launch/target.h"
@@ -47,21 +51,48 @@ void survive_failing_writes() {
   }
 }
 
+Watchers with_those_of_host(Watchers watchers, HostRun& host) {
+  host.add_watchers(watchers);
+  return watchers;
+}
+
+// Null unless the plan asks for one.
+std::shared_ptr<Monitor> add_monitor(HostRun& host, Observer& observer) {
+  if (!host.plan.monitoring) return nullptr;
+  auto monitor = std::make_shared<Monitor>(host, observer);
+  observer.add(monitor);
+  return monitor;
+}
+
+// Null unless collectors may have to leave a program that goes on.
+std::unique_ptr<ThreadHolder> make_thread_holder(HostRun& host) {
+  const bool goes_on = host.plan.attach || host.plan.monitoring || host.plan.duration_ns > 0;
+  if (!goes_on || host.reports.board() == nullptr) return nullptr;
+  return std::make_unique<ThreadHolder>(host.reports.board()->hold);
+}
+
+void wait_for_input(int descriptor, uint64_t limit_ns) {
+  pollfd input{descriptor, POLLIN, 0};
+  poll(&input, 1, static_cast<int>(limit_ns / 1'000'000));
+}
+
+// Returns with the capture still to be finished, unless the plan's duration was up before the end.
 Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_watchers,
-                   const CaptureFolder& folder) {
+                   const CaptureFolder& folder, const std::function<void()>& finish_early) {
   survive_failing_writes();
   HostRun host(plan, folder, identify_run(variables, folder), variables);
-  Watchers watchers = plans_watchers;
-  host.add_watchers(watchers);
+  const Watchers watchers = with_those_of_host(plans_watchers, host);
   // The target must not inherit output that waits in our buffers.
   std::fflush(nullptr);
   const SignalRelay relay(SignalRelay::Signals::kAll);
   Target target(plan.command, variables, relay);
-  Observer observer(watchers, plan.pass, folder);
-  model::Time start = 0;
+  Observer observer(watchers, plan, folder);
+  const std::shared_ptr<Monitor> monitor = add_monitor(host, observer);
+  const std::unique_ptr<ThreadHolder> holder = make_thread_holder(host);
+  StartedProcess started{static_cast<uint32_t>(target.pid())};
   try {
     observer.start(target.pid());
-    start = capture::nanoseconds();
+    started.start = capture::nanoseconds();
     target.release();
   } catch (const Error&) {
     observer.finish_watchers();
@@ -69,13 +100,26 @@ Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_
     throw;
   }
   folder.remove_replaced();
-  const Outcome outcome =
-      target.wait(relay, [&](uint64_t limit_ns) { observer.wait(relay.descriptor(), limit_ns); });
-  const StartedProcess started{static_cast<uint32_t>(target.pid()), start, capture::nanoseconds(),
-                               outcome};
-  observer.finish_watchers();
-  account_for_processes(host, started, observer);
-  observer.finish();
+
+  const auto stop_watching = [&] {
+    started.end = capture::nanoseconds();
+    observer.finish_watchers();
+    if (!started.outcome) folder.wait_for_parts_to_close();
+    account_for_processes(host, started, observer);
+    observer.finish();
+  };
+  const model::Time deadline = plan.duration_ns > 0 ? host.launched + plan.duration_ns : kNoLimit;
+  started.outcome = target.wait(relay, [&](uint64_t limit_ns) {
+    if (started.end != 0) return wait_for_input(relay.descriptor(), limit_ns);
+    const model::Time now = capture::nanoseconds();
+    if (now < deadline)
+      return observer.wait(relay.descriptor(), std::min(limit_ns, deadline - now));
+    stop_watching();
+    finish_early();
+  });
+  if (started.end == 0) stop_watching();
+  const Outcome outcome = *started.outcome;
+  if (monitor) keep_status_through([&] { monitor->save_the_rest(outcome.status != 0); });
   return outcome;
 }
 
@@ -92,8 +136,15 @@ Outcome record(const Plan& plan, const CaptureReader& reader) {
   Variables variables = target_variables(plan);
   const Watchers watchers = make_watchers(plan);
   const CaptureFolder folder(plan);
-  const Outcome outcome = run_target(plan, std::move(variables), watchers, folder);
-  keep_status_through([&] { folder.finish(reader); });
+  bool is_finished = false;
+  const auto finish = [&] {
+    if (!std::exchange(is_finished, true)) keep_status_through([&] { folder.finish(reader); });
+  };
+  const Outcome outcome = run_target(plan, std::move(variables), watchers, folder, [&] {
+    finish();
+    inform("the time is up: the capture in {} is finished, and the program goes on", plan.folder);
+  });
+  finish();
   return outcome;
 }
 
@@ -118,10 +169,11 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
     survive_failing_writes();
     HostRun host(plan, folder, identify_run(variables, folder), variables);
     host.is_attached = true;
-    Watchers watchers = plans_watchers;
-    host.add_watchers(watchers);
+    const Watchers watchers = with_those_of_host(plans_watchers, host);
     const SignalRelay relay;
-    Observer observer(watchers, plan.pass, folder);
+    Observer observer(watchers, plan, folder);
+    const std::shared_ptr<Monitor> monitor = add_monitor(host, observer);
+    const std::unique_ptr<ThreadHolder> holder = make_thread_holder(host);
     const SeenProcess target{.pid = pid, .start = host.launched, .found_command = command_of(pid)};
     observer.start(pid);
     try {
@@ -139,11 +191,14 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
       const int signal = relay.take();
       if (signal != 0 && signal != SIGCHLD) break;
     }
+    host.reports.set_collecting(false);
     observer.finish_watchers();
     detach();
     if (host.history.empty()) host.history.push_back(target);  // no sampler has seen it
     account_for_processes(host, std::nullopt, observer);
     observer.finish();
+    // How a process that is not our child ended cannot be known.
+    if (monitor) monitor->save_the_rest(false);
   }
   folder.finish();
 }

@@ -85,11 +85,16 @@ void add_tracing(const Tracing& tracing, Variables& variables) {
 }
 
 void add_schedule(const Plan& plan, Variables& variables) {
-  set(variables, variable::kSelectedRegions, plan.selected_regions || plan.count_region_references);
+  // A monitored process on another host has no board to follow, and so never collects.
+  set(variables, variable::kSelectedRegions,
+      plan.selected_regions || plan.count_region_references || plan.monitoring);
   set(variables, variable::kCountRegionReferences, plan.count_region_references);
   set(variables, variable::kRingBytes, plan.ring_bytes);
   set(variables, variable::kPass, plan.pass);
   if (!plan.periods.empty()) variables[variable::kPeriods] = describe(plan.periods);
+  if (plan.duration_ns == 0 || plan.attach) return;
+  variables[variable::kPeriods] = describe({{.length_ns = plan.duration_ns}});
+  set(variables, variable::kLeavesAfterPeriods, 1);
 }
 
 void add_probes(const Probes& probes, Variables& variables) {

@@ -12,6 +12,8 @@ inline constexpr std::string_view kOwnCollectingSeries = "collection";
 // Series of the time that a thread spent in the agent's hooks since its last point.
 inline constexpr std::string_view kOwnTimeInOperators = "profiler_time_in_operators";
 inline constexpr std::string_view kOwnTimeInCudaCalls = "profiler_time_in_cuda_calls";
+// A range that a monitor adds: a step that took far longer than its `value`, the usual time.
+inline constexpr std::string_view kLateStep = "[late step]";
 // An attribute of the process that a launcher started: its command, quoted for a shell.
 inline constexpr std::string_view kShellCommand = "shell_command";
 // A loss counter.

@@ -1,6 +1,7 @@
 #include "simulated_torch.h"
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -20,20 +21,36 @@ struct RecordFunctionCallback {
 };
 
 static RecordFunctionCallback observer{};
+static std::atomic<bool> is_enabled = false;
+constexpr uint64_t kHandleOfOperators = 1;
 
 const char* RecordFunction::name() const {
   return text;
 }
 
 uint64_t addGlobalCallback(RecordFunctionCallback callback) {
-  if (callback.scopes[0]) observer = callback;
-  return 1;
+  if (!callback.scopes[0]) return kHandleOfOperators + 1;
+  observer = callback;
+  is_enabled = true;
+  return kHandleOfOperators;
+}
+
+void disableCallback(uint64_t handle) {
+  if (handle == kHandleOfOperators) is_enabled = false;
+}
+
+void reenableCallback(uint64_t handle) {
+  if (handle == kHandleOfOperators) is_enabled = true;
 }
 
 }  // namespace at
 
+bool simulated::is_observed() {
+  return at::is_enabled;
+}
+
 void simulated::run_operator(const char* name, const std::function<void()>& body) {
-  if (!at::observer.scopes[0]) return body();
+  if (!is_observed()) return body();
   const at::RecordFunction call{name};
   const std::unique_ptr<int> context = at::observer.start(call);
   body();

@@ -6,5 +6,6 @@
 namespace simulated {
 
 void run_operator(const char* name, const std::function<void()>& body);
+bool is_observed();
 
 }  // namespace simulated

@@ -42,6 +42,13 @@ def beside_another_process(out):
         sampled("./limits", "plain", "2")(out)
 
 
+def record_by_monitor(out):
+    """Keeps only the stretches, named by their reasons."""
+    waveprof("record", "-d", "monitor", "--monitor", "--", "python3", SOURCES / "monitored.py")
+    for reason in ("routine", "slow-step"):
+        shutil.copytree(max(Path("monitor").glob("*-" + reason)), out / reason)
+
+
 def transformer_by_ncu(out):
     peak = ".avg.pct_of_peak_sustained_elapsed"
     names = f"gpu__time_duration.sum,gpu__dram_throughput{peak},sm__pipe_tensor_cycles_active{peak}"
@@ -82,6 +89,7 @@ RECIPES = {
     "limits-shared": beside_another_process,
     "hot-products": sampled("./hot_products"),
     "strided": sampled("python3", SOURCES / "strided.py"),
+    "monitored": record_by_monitor,
     "transformer": record("--", *TRANSFORMER, "timed", "5"),
     "transformer-by-ncu.csv.xz": transformer_by_ncu,
     "textbook": profile("--", "./textbook"),

@@ -23,9 +23,8 @@ target_compile_definitions(waveprof_cupti PUBLIC WAVEPROF_HAVE_CUPTI)
 target_compile_options(waveprof_cupti PRIVATE -fvisibility=hidden -ffunction-sections)
 target_link_libraries(waveprof_cupti PUBLIC ${CMAKE_DL_LIBS})
 
-waveprof_guest_library(waveprof-cuda SOURCES
-  activity.cpp activity_rows.cpp api_calls.cpp blas.cpp cache_eviction.cpp counters.cpp
-  entities.cpp gpus_in_use.cpp graph_nodes.cpp injection.cpp launch_calls.cpp launches.cpp
-  migration.cpp nvtx.cpp nvtx_stacks.cpp pc_sampling.cpp rivals.cpp waits.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(libraries|counter_library)\\.cpp$")
+waveprof_guest_library(waveprof-cuda SOURCES ${sources})
 target_link_libraries(waveprof-cuda PRIVATE
   waveprof-agent waveprof_agent_gpu waveprof-operators waveprof_cupti)

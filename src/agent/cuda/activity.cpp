@@ -2,6 +2,7 @@
 
 #include <cupti_activity.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -62,6 +63,7 @@ struct Tracer {
   BufferPool large{1 << 20, 16};
   BufferPool small{16 << 10, 2048};
   std::atomic<uint64_t> deliveries{0};
+  std::atomic<bool> discards{false};
 
   std::mutex switch_mutex;
   bool on = false;
@@ -95,7 +97,7 @@ void on_buffer_completed(CUcontext, uint32_t, uint8_t* buffer, size_t bytes, siz
   if (buffer == nullptr) return;
   CUpti_Activity* record = nullptr;
   while (CUPTI_TRY(cuptiActivityGetNextRecord, buffer, used_bytes, &record) == CUPTI_SUCCESS) {
-    emit_activity(*record);
+    if (!tracer().discards) emit_activity(*record);
   }
   BufferPool& pool = bytes > tracer().small.buffer_bytes() ? tracer().large : tracer().small;
   pool.take_back(buffer, used_bytes);
@@ -134,10 +136,24 @@ void start_activity() {
   CUPTI_CALL(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_DEVICE);
 }
 
+void describe_devices() {
+  CUPTI_TRY(cuptiActivityEnableAndDump, CUPTI_ACTIVITY_KIND_DEVICE);
+}
+
+void forget_activity() {
+  const std::lock_guard lock(tracer().switch_mutex);
+  tracer().on = false;
+  std::ranges::fill(tracer().enabled, false);
+}
+
 void set_tracing(bool on) {
   const std::lock_guard lock(tracer().switch_mutex);
   tracer().on = on;
   apply_switches();
+}
+
+void discard_activity(bool discards) {
+  tracer().discards = discards;
 }
 
 void suspend_tracing(Suspension suspension) {
@@ -151,11 +167,15 @@ void flush_activity() {
   count_dropped_records();
 }
 
+bool has_unwritten_activity() {
+  return tracer().large.lent() + tracer().small.lent() > 0;
+}
+
 // Synchronising instead would hang on a kernel that only the end of the process stops.
 void finish_activity() {
   const uint64_t deadline = agent::nanoseconds() + kExitPatienceNs;
   flush_activity();
-  while (tracer().large.lent() + tracer().small.lent() > 0 && agent::nanoseconds() < deadline) {
+  while (has_unwritten_activity() && agent::nanoseconds() < deadline) {
     usleep(1000);
     flush_activity();
   }

@@ -18,6 +18,7 @@
 #include "agent/gpu/own_time.h"
 #include "agent/operators/operators.h"
 #include "agent/sampled_gpus.h"
+#include "agent/visiting.h"
 #include "base/variables.h"
 #include "model/shared_names.h"
 
@@ -177,6 +178,12 @@ void count_device_graph(const Function& function, const void* params) {
   }
 }
 
+// A visit ends with a pause, and then would not see the call that resumes.
+void obey(Role role) {
+  if (agent::is_visiting()) return;
+  role == Role::kResume ? agent::resume_collection() : agent::pause_collection();
+}
+
 // A driver call inside a runtime call shares its correlation id, which must name only one span.
 void time_call(Function& function, bool in_driver, const CUpti_CallbackData& call) {
   if (!in_driver) runtime_correlation = call.correlationId;
@@ -240,8 +247,7 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
     record_graph_edges(call);
   }
   if (function.wait != WaitCall::kNone && has_succeeded(call)) record_wait(function.wait, call);
-  if (function.role == Role::kResume) agent::resume_collection();
-  if (function.role == Role::kPause) agent::pause_collection();
+  if (function.role == Role::kResume || function.role == Role::kPause) obey(function.role);
 }
 
 OwnCalls::OwnCalls() {

@@ -15,7 +15,9 @@ namespace {
 
 constexpr int kTraceMessages = 2;
 
+constinit std::atomic<bool> has_looked = false;
 constinit std::atomic<bool> is_watching = false;
+int (*set_mask)(int) = nullptr;
 
 // The library says when a GEMM begins, but not when it ends. It lasts for its first kernel, and for
 // those right after it that cuBLAS adds to finish a sum.
@@ -117,28 +119,32 @@ void* loaded(std::initializer_list<const char*> names) {
 
 // A user who asks for the library's log gets it as without us.
 bool wants_shapes() {
-  return agent::number_setting(variable::kOperators, 0) != 0 &&
-         std::getenv("CUBLASLT_LOG_LEVEL") == nullptr &&
-         std::getenv("CUBLASLT_LOG_MASK") == nullptr;
+  static const bool user_has_log =
+      std::getenv("CUBLASLT_LOG_LEVEL") != nullptr || std::getenv("CUBLASLT_LOG_MASK") != nullptr;
+  return agent::number_setting(variable::kOperators, 0) != 0 && !user_has_log;
 }
 
 }  // namespace
 
 void watch_blas() {
-  static std::atomic<bool> waiting{wants_shapes()};
-  if (!waiting) return;
+  if (has_looked || !wants_shapes()) return;
   void* library = loaded({"libcublasLt.so.13", "libcublasLt.so.12"});
-  if (library == nullptr || !waiting.exchange(false)) return;
+  if (library == nullptr || has_looked.exchange(true)) return;
   // PyTorch's operators say more, and at less cost.
   if (loaded({"libtorch_cpu.so"}) != nullptr) return;
   const auto set_callback =
       reinterpret_cast<int (*)(decltype(&on_message))>(dlsym(library, "cublasLtLoggerSetCallback"));
   const auto set_file = reinterpret_cast<int (*)(FILE*)>(dlsym(library, "cublasLtLoggerSetFile"));
-  const auto set_mask = reinterpret_cast<int (*)(int)>(dlsym(library, "cublasLtLoggerSetMask"));
+  set_mask = reinterpret_cast<int (*)(int)>(dlsym(library, "cublasLtLoggerSetMask"));
   if (set_callback == nullptr || set_file == nullptr || set_mask == nullptr) return;
   is_watching = true;
   // Without a file of its own the log would go to the program's stdout.
   if (set_file(nullptr) == 0 && set_callback(on_message) == 0) set_mask(kTraceMessages);
+}
+
+void stop_watching_blas() {
+  if (is_watching.exchange(false)) set_mask(0);
+  has_looked = false;
 }
 
 void before_work(const char* kernel) {

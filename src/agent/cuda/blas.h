@@ -6,6 +6,7 @@ namespace waveprof::cuda {
 
 // Call it now and then, since the library may be loaded late. It takes the loader's lock.
 void watch_blas();
+void stop_watching_blas();
 
 // Around every API call that makes work or waits. `kernel` is null unless it launches one.
 void before_work(const char* kernel);

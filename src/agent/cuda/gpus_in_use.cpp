@@ -5,7 +5,6 @@
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "agent/agent.h"
@@ -34,7 +33,8 @@ Unannounced& unannounced() {
 }
 
 std::atomic<model::Time> last_set_up = 0;
-thread_local std::optional<CUcontext> known_context;
+std::atomic<uint32_t> session = 1;
+thread_local std::pair<uint32_t, CUcontext> known_context;  // and its session
 
 void announce(uint32_t ordinal, const CUuuid& uuid) {
   constexpr uint32_t kFirstCuptiThatSamples = 24;
@@ -45,7 +45,8 @@ void announce(uint32_t ordinal, const CUuuid& uuid) {
 }  // namespace
 
 void on_work_in(CUcontext context) {
-  if (std::exchange(known_context, context) == context) return;
+  const std::pair current(session.load(std::memory_order_relaxed), context);
+  if (std::exchange(known_context, current) == current) return;
   if (!agent::launcher_samples_gpus() || !has_driver()) return;
   const OwnCalls own_calls;
   uint32_t ordinal = 0;
@@ -65,6 +66,10 @@ void on_work_in(CUcontext context) {
 
 void on_setting_up() {
   last_set_up.store(agent::nanoseconds(), std::memory_order_relaxed);
+}
+
+void forget_gpus_in_use() {
+  ++session;
 }
 
 void announce_gpus_once_settled() {

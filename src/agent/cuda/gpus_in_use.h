@@ -11,6 +11,8 @@ namespace waveprof::cuda {
 void on_work_in(CUcontext context);
 // The program allocates. Kernels that are launched for the first time count as that too.
 void on_setting_up();
+// A new session may have another launcher.
+void forget_gpus_in_use();
 // Call it now and then, from one thread.
 void announce_gpus_once_settled();
 

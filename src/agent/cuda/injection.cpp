@@ -1,85 +1,30 @@
-// The driver loads this library, named by CUDA_INJECTION64_PATH, from inside cuInit.
-#include <cupti_callbacks.h>
-
+// The collector's entry points. The driver loads this library, named by CUDA_INJECTION64_PATH, from
+// inside cuInit. A launcher that attaches loads it itself.
 #include <cstdlib>
 #include <mutex>
 
 #include "agent/agent.h"
 #include "agent/cuda/activity.h"
-#include "agent/cuda/api_calls.h"
-#include "agent/cuda/blas.h"
-#include "agent/cuda/gpus_in_use.h"
-#include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
 #include "agent/cuda/migration.h"
-#include "agent/cuda/rivals.h"
+#include "agent/cuda/session.h"
+#include "agent/cuda/visits.h"
 #include "agent/operators/operators.h"
 #include "agent/pauses.h"
-#include "base/variables.h"
+#include "agent/visiting.h"
 
 namespace waveprof::cuda {
 namespace {
 
 constexpr useconds_t kFlushIntervalMicroseconds = 100'000;
 
-void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) return stop_measuring(resource.context);
-  const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) return on_node_created(*graph);
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) return on_node_cloned(*graph);
-  const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-  on_module_loaded({module.pCubin, module.cubinSize});
-}
-
-void on_fatal_error(const CUpti_StateData& state);
-
-void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  if (domain == CUPTI_CB_DOMAIN_STATE) {
-    on_fatal_error(*static_cast<const CUpti_StateData*>(data));
-  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-    on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-  } else {
-    on_api_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
-  }
-}
-
-void subscribe() {
-  CUpti_SubscriberHandle subscriber = nullptr;
-  const CUptiResult result = CUPTI_TRY(cuptiSubscribe, &subscriber, on_callback, nullptr);
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    throw Failure(
-        "another profiler in this process (torch.profiler, Proton or Nsight, for example) already "
-        "has CUPTI, which serves one tool at a time. Turn that one off");
-  }
-  check(result, "cuptiSubscribe");
-  // Before CUDA 12.3 there is no such callback.
-  CUPTI_TRY(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_STATE,
-            CUPTI_CBID_STATE_FATAL_ERROR);
-  start_measuring();
-  watch_api_calls(subscriber);
-  if (agent::number_setting(variable::kOperators, 0) != 0) {
-    for (const CUpti_CallbackId id :
-         {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
-      CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
-    }
-  }
-  if (!measures_kernels()) return;
-  for (const CUpti_CallbackId id :
-       {CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_LOADED}) {
-    CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
-  }
-}
-
-class Collector final : public agent::Listener {
+// Has one session, which lasts until the process ends.
+class Resident final : public agent::Listener {
  public:
   void start() {
-    let_rivals_have_counters();
-    subscribe();
-    start_activity();
-    keep_rivals_from_cupti();
+    begin_session();
     running_ = true;
-    agent::declare_buffered_records();
     agent::add_listener(*this);
     agent::follow_other_processes();
     set_tracing(agent::collecting());
@@ -89,11 +34,8 @@ class Collector final : public agent::Listener {
   // A forked child has none of CUPTI's threads, and may not use CUDA.
   void forked() override { running_ = false; }
 
-  // CUPTI has shut itself down, and a call would start it again.
-  void give_up() { running_ = false; }
-
   void collecting_changed(bool collecting) override {
-    if (!running_) return;
+    if (!running_ || !has_session()) return;
     try {
       if (!collecting) agent::record_collecting(false);
       set_tracing(collecting);
@@ -104,7 +46,7 @@ class Collector final : public agent::Listener {
   }
 
   void stopping() override {
-    if (!running_.exchange(false)) return;
+    if (!running_.exchange(false) || !has_session()) return;
     const std::lock_guard lock(flush_mutex_);
     if (measures_kernels()) stop_measuring(nullptr);
     finish_activity();
@@ -118,15 +60,12 @@ class Collector final : public agent::Listener {
 
  private:
   static void* flush_periodically(void* argument) {
-    auto& collector = *static_cast<Collector*>(argument);
+    auto& resident = *static_cast<Resident*>(argument);
     while (true) {
       usleep(kFlushIntervalMicroseconds);
-      waveprof_watch_operators();
-      watch_blas();
-      const std::lock_guard lock(collector.flush_mutex_);
-      if (!collector.running_) return nullptr;
-      flush_activity();
-      announce_gpus_once_settled();
+      const std::lock_guard lock(resident.flush_mutex_);
+      if (!resident.running_ || !has_session()) return nullptr;
+      keep_session();
     }
   }
 
@@ -134,23 +73,17 @@ class Collector final : public agent::Listener {
   std::mutex flush_mutex_;
 };
 
-Collector collector;
-
-void on_fatal_error(const CUpti_StateData& state) {
-  collector.give_up();
-  const char* message = state.notification.message;
-  agent::count_loss("processes_with_gpu_work_missing");
-  agent::warn(std::string("CUPTI gave up, so GPU work is missing from then on: ") +
-              (message != nullptr ? message : "it does not say why"));
-}
+Resident resident;
+std::atomic<bool> has_started = false;
 
 void start() {
   waveprof_watch_operators();
-  watch_blas();
   try {
-    collector.start();
+    start_measuring();
+    if (agent::is_visiting() && !measures_kernels()) return start_visiting(true);
+    resident.start();
     // The agent's own exit handler is older than CUDA's, and so would run after CUDA has gone.
-    std::atexit([] { collector.stopping(); });
+    std::atexit([] { resident.stopping(); });
   } catch (const Failure& failure) {
     agent::count_loss("processes_with_gpu_work_missing");
     agent::warn(std::string("GPU work is not recorded: ") + failure.what());
@@ -160,8 +93,13 @@ void start() {
 }  // namespace
 }  // namespace waveprof::cuda
 
+using namespace waveprof;
+
 extern "C" WAVEPROF_EXPORT int InitializeInjection() {
-  static std::atomic<bool> started{false};
-  if (waveprof::agent::active() && !started.exchange(true)) waveprof::cuda::start();
+  if (agent::active() && !cuda::has_started.exchange(true)) cuda::start();
   return 1;
+}
+
+extern "C" WAVEPROF_EXPORT void waveprof_cuda_attach() {
+  if (!cuda::has_started.exchange(true)) cuda::start_visiting(false);
 }

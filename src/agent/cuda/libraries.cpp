@@ -71,28 +71,6 @@ void* load_cupti(int major) {
   return load_under("/usr/local/cuda*", name);
 }
 
-// Python's wheels rename the libraries that they bring, so it goes by what it exports.
-void* loaded_cupti() {
-  std::vector<std::string> files;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
-        return 0;
-      },
-      &files);
-  for (const std::string& file : files) {
-    void* library = already_loaded(file);
-    if (library == nullptr) continue;
-    Dl_info owner{};
-    void* function = dlsym(library, "cuptiActivityRegisterCallbacks");
-    if (function != nullptr && dladdr(function, &owner) != 0 && file == owner.dli_fname) {
-      return library;
-    }
-    dlclose(library);
-  }
-  return nullptr;
-}
-
 // Filled once, before any thread but the first calls CUPTI.
 std::vector<std::pair<std::string_view, void*>>& kept_functions() {
   static auto* const kept = new std::vector<std::pair<std::string_view, void*>>;
@@ -102,7 +80,7 @@ std::vector<std::pair<std::string_view, void*>>& kept_functions() {
 // A second copy would compete for the driver, so the process's own comes first. After that comes
 // the version of its CUDA runtime, and then the newest that the driver can serve.
 void* find_cupti() {
-  if (void* library = loaded_cupti()) return library;
+  if (void* library = loaded_library_with("cuptiActivityRegisterCallbacks")) return library;
   if (const char* path = std::getenv(variable::kCuptiLibrary)) {
     if (void* library = dlopen(path, RTLD_LAZY)) return library;
     throw Failure(std::string("cannot load ") + variable::kCuptiLibrary + ": " + dlerror());
@@ -147,6 +125,27 @@ std::string advice_for(CUptiResult result) {
 }
 
 }  // namespace
+
+void* loaded_library_with(const char* name) {
+  std::vector<std::string> files;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &files);
+  for (const std::string& file : files) {
+    void* library = already_loaded(file);
+    if (library == nullptr) continue;
+    Dl_info owner{};
+    void* function = dlsym(library, name);
+    if (function != nullptr && dladdr(function, &owner) != 0 && file == owner.dli_fname) {
+      return library;
+    }
+    dlclose(library);
+  }
+  return nullptr;
+}
 
 bool has_driver() {
   return driver() != nullptr;

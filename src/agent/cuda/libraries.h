@@ -21,6 +21,9 @@ inline constexpr char kNoCounterAccess[] =
     "with NVreg_RestrictProfilingToAdminUsers=0";
 
 bool has_driver();
+// Python's wheels rename the libraries that they bring, so this goes by a function's name. Null if
+// no library has it.
+void* loaded_library_with(const char* name);
 
 // Both load the library on first use, and throw when it or the function is missing.
 void* driver_function(const char* name);

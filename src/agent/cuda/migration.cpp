@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/cuda/entities.h"
 #include "agent/cuda/libraries.h"
+#include "agent/visiting.h"
 #include "base/variables.h"
 #include "model/shared_names.h"
 
@@ -32,6 +33,7 @@ void ask_for_records() {
 }  // namespace
 
 void on_managed_allocation() {
+  if (agent::is_visiting()) return;
   if (agent::number_setting(variable::kCopies, 1) != 0 && allocations++ == 0) ask_for_records();
 }
 

@@ -9,15 +9,18 @@
 #include <memory>
 #include <utility>
 
+#include "agent/beats.h"
 #include "agent/gpu/own_time.h"
 #include "agent/operators/hidden_operators.h"
 #include "agent/operators/inputs.h"
 #include "agent/operators/look_up.h"
 #include "agent/operators/names.h"
+#include "agent/operators/observer_switch.h"
 #include "agent/operators/site.h"
 #include "agent/operators/triton_arguments.h"
 #include "agent/ranges.h"
 #include "agent/stream.h"
+#include "agent/visiting.h"
 #include "base/variables.h"
 #include "model/shared_names.h"
 
@@ -160,7 +163,10 @@ void on_end(const RecordFunction& call, CallState* /*state*/) {
 
 // Blocks need not nest: coroutines take turns, and a collective's block ends on another thread.
 std::unique_ptr<CallState> on_block(const RecordFunction& call) {
-  if (!collecting()) return nullptr;
+  if (!collecting()) {
+    beat_for_range(name_of(&call), true);
+    return nullptr;
+  }
   auto state = std::make_unique<CallState>();
   state->range = waveprof_range_start(name_of(&call));
   return state;
@@ -185,12 +191,14 @@ void add_observers(void* library) {
       look_up(library, "_ZN2at12hasCallbacksEv", has_observers) && !has_observers();
   const auto add_for = [add](Scope scope, Observer observer) {
     observer.scopes[scope] = true;
-    add(observer);
+    return add(observer);
   };
-  add_for(kFunction,
-          {.on_start = on_operator, .on_end = on_end, .needs_inputs = torch.has_value()});
-  add_for(kBackwardFunction, {on_backward_node, on_end});
-  add_for(kUser, {on_block, on_block_end});
+  const Observers observers{
+      add_for(kFunction,
+              {.on_start = on_operator, .on_end = on_end, .needs_inputs = torch.has_value()}),
+      add_for(kBackwardFunction, {on_backward_node, on_end}),
+      add_for(kUser, {on_block, on_block_end})};
+  if (is_visiting()) return observe_only_while_collecting(library, observers);
   // A program without Python is already running, on threads whose observers cannot be seen.
   if (torch && has_python && is_alone && !records_views) hide_views(library);
 }
@@ -199,6 +207,10 @@ void add_observers(void* library) {
 
 void count_graph_captures(int change) {
   graph_captures += change;
+}
+
+void forget_graph_captures() {
+  graph_captures = 0;
 }
 
 bool is_capturing_graph() {
@@ -226,8 +238,8 @@ void leave_launch() {
 
 void waveprof_watch_operators() {
   using namespace waveprof;
-  static std::atomic<bool> waiting{agent::number_setting(variable::kOperators, 0) != 0};
-  if (!waiting) return;
+  static std::atomic<bool> waiting = true;
+  if (!waiting || agent::number_setting(variable::kOperators, 0) == 0) return;
   void* library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
   if (library != nullptr && waiting.exchange(false)) agent::add_observers(library);
 }

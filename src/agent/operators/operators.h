@@ -13,6 +13,8 @@ namespace waveprof::agent {
 // A stream began (1) or ended (-1) being captured into a graph. Meanwhile operators are noted even
 // if collection is paused, since the graph's kernels may run later and get their names from them.
 WAVEPROF_EXPORT void count_graph_captures(int change);
+// The end of those that are under way will not be seen.
+WAVEPROF_EXPORT void forget_graph_captures();
 WAVEPROF_EXPORT bool is_capturing_graph();
 
 // Around a kernel's launch. Triton and torch.compile launch from Python with no operator around,

@@ -6,6 +6,7 @@
 #include "analysis/summary/waiting.h"
 #include "formats/xplane/threads.h"
 #include "model/by_id.h"
+#include "model/shared_names.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -36,6 +37,10 @@ void Activity::on_spans(std::span<const model::Span> spans) {
     const HostSpan kept{span.start, span.end, static_cast<uint32_t>(span.correlation), span.name};
     if (span.end - span.start >= kShortestNamedSpanNs) {
       const std::string_view name = model::is_range(span.domain) ? catalog[span.name] : "";
+      if (name == model::kLateStep) {
+        late_steps.push_back(span);
+        continue;
+      }
       if (names_data_loading(name)) thread.loading.push_back({span.start, span.end});
       if (!parse_marker_name(name)) thread.named_spans.push_back(kept);
       if (span.domain == Domain::kFunction && formats::is_xla_dispatch(catalog[span.name])) {

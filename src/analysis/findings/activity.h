@@ -53,6 +53,7 @@ class Activity : public model::Sink {
   // Collecting counters or PC samples stops a GPU around each kernel, so its gaps mean nothing.
   std::vector<uint8_t> is_disturbed;  // by device
   std::vector<ThreadActivity> of_thread;
+  std::vector<model::Span> late_steps;  // that a monitor saw
   std::vector<uint32_t> private_bytes;  // by a kernel's name: the most of any launch
   std::map<std::pair<model::StringId, uint64_t>, Tally> lock_waits;  // by call and address
 

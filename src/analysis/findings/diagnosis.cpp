@@ -92,6 +92,7 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
     find_slow_steps(steady, activity, diagnosis.findings);
     diagnosis.verdict = describe_nearness_to_roofs(steady);
   }
+  find_late_step(log, activity, diagnosis.findings);
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   rank_by_cost(diagnosis.findings);  // so that the time at stake decides between equal gains
   const auto predictor =

@@ -14,7 +14,7 @@ namespace waveprof::analysis {
 // What comes first, whatever it costs.
 enum class Urgency {
   kAdvice,  // the program works, and could be faster
-  kThreat,  // it will fail, or nearly did
+  kThreat,  // it will fail or nearly did, or a monitor caught it stumbling
   kFatal,   // it failed or hung. Advice about its speed would mislead, and is left out
 };
 

@@ -19,6 +19,8 @@ void find_kernel_limits(const SteadyState& steady);
 void find_throttled_clock(const SteadyState& steady);
 void find_slow_steps(const SteadyState& steady, const Activity& activity,
                      std::vector<Finding>& findings);
+// In the stretch that a monitor kept for it.
+void find_late_step(const WorkLog& log, const Activity& activity, std::vector<Finding>& findings);
 void find_host_problems(const Activity& activity, const Summary& summary,
                         std::vector<Finding>& findings);
 

@@ -15,6 +15,11 @@ namespace {
 // With dynamic shapes, torch.compile compiles once for the first shape and once more for all.
 constexpr size_t kUsualCompilations = 2;
 
+constexpr char kAdviceOnSlowSteps[] =
+    "If that is logging, evaluation or a checkpoint, do it less often or on another "
+    "thread. If it is a new shape, pad the inputs to a few sizes. If it is another "
+    "rank, record that one too.";
+
 struct SlowOnes {
   std::vector<const Step*> steps;  // the slowest first
   uint64_t extra_ns = 0;
@@ -38,6 +43,14 @@ struct SlowOnes {
   }
 };
 
+// Goes on from a sentence, or is empty.
+std::string describe_host(const HostWork& work) {
+  if (work.is_blocked()) return ", while the host is blocked in " + work.blocked_in.place;
+  if (work.is_sampled()) return ", while the host runs " + work.code.place;
+  if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
+  return ", while the host is in " + brief_name(work.spans[0].first);
+}
+
 // What the launching thread did while the GPU was idle in that step.
 std::string describe_host(const WorkLane& lane, const Step& step, uint64_t extra_ns,
                           const Activity& activity) {
@@ -51,11 +64,25 @@ std::string describe_host(const WorkLane& lane, const Step& step, uint64_t extra
   }
   if (busy_until < step.time.end) gaps[thread].push_back({busy_until, step.time.end});
   const HostWork work = name_host_work(activity, gaps);
-  if (2 * work.total_ns < extra_ns) return "";
-  if (work.is_blocked()) return ", while the host is blocked in " + work.blocked_in.place;
-  if (work.is_sampled()) return ", while the host runs " + work.code.place;
-  if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
-  return ", while the host is in " + brief_name(work.spans[0].first);
+  return 2 * work.total_ns < extra_ns ? "" : describe_host(work);
+}
+
+// A sentence if the GPU was seen to work for a good part of that time.
+std::string describe_gpu(const WorkLog& log, Interval time) {
+  if (log.is_on_cpu()) return "";
+  std::map<model::StringId, uint64_t> kernels;
+  uint64_t busy_ns = 0;
+  for (const WorkLane& lane : log.lanes) {
+    for (const GpuWork& work : lane.work_in(time)) {
+      kernels[log.labels[work.label()].kernel] += work.ns();
+      busy_ns += work.ns();
+    }
+  }
+  if (4 * busy_ns < time.length()) return "";
+  const auto [name, ns] =
+      *std::ranges::max_element(kernels, {}, [](const auto& each) { return each.second; });
+  return fmt::format(" The GPU worked for {} of it, most in {} ({}).", format_duration(busy_ns),
+                     brief_name(log.labels.catalog()[name]), format_duration(ns));
 }
 
 std::string compare(const SlowOnes& slow, const Steps& steps) {
@@ -79,6 +106,24 @@ Finding recompilation(const SlowOnes& slow, const Steps& steps) {
 }
 
 }  // namespace
+
+void find_late_step(const WorkLog& log, const Activity& activity, std::vector<Finding>& findings) {
+  if (activity.late_steps.empty()) return;
+  const auto length_of = [](const model::Span& step) { return step.end - step.start; };
+  const model::Span step = std::ranges::max(activity.late_steps, {}, length_of);
+  const Interval time{step.start, step.end};
+  const std::string host = describe_host(name_host_work(activity, {{step.thread, {time}}}));
+  findings.push_back({.rule = "slow-steps",
+                      .title = "One step was much slower than the rest",
+                      .evidence = fmt::format(
+                          "It took {}, against a usual {}{}.{}", format_duration(time.length()),
+                          format_duration(step.value), host, describe_gpu(log, time)),
+                      .advice = kAdviceOnSlowSteps,
+                      .cost_ns = time.length() - std::min(time.length(), step.value),
+                      .instance = time,
+                      .urgency = Urgency::kThreat});
+  findings.back().prediction.why_none = "a stretch does not show how often that happens";
+}
 
 void find_slow_steps(const SteadyState& steady, const Activity& activity,
                      std::vector<Finding>& findings) {
@@ -110,6 +155,7 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
     findings.emplace_back(recompilation(compiling, steps))
         .set_saving({but_one, ns, ns}, static_cast<double>(all_ns + early_ns), Gain::Of::kRun);
   }
+  if (!activity.late_steps.empty()) return;  // which has a finding of its own
   if (others.steps.empty() || others.extra_ns < 2 * kNoteworthyShare * all_ns) return;
   const Step& slowest = *others.steps[0];
   const bool recurs = others.steps.size() > 1;
@@ -121,9 +167,7 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
            fmt::format("{}. In step {}, {}{}.", compare(others, steps), slowest.number,
                        describe_slowness(lane, steps, slowest, steady.labels),
                        describe_host(lane, slowest, slowest.ns - steps.median_ns, activity)),
-       .advice = "If that is logging, evaluation or a checkpoint, do it less often or on another "
-                 "thread. If it is a new shape, pad the inputs to a few sizes. If it is another "
-                 "rank, record that one too.",
+       .advice = kAdviceOnSlowSteps,
        .instance = slowest.time});
   const auto ns = static_cast<double>(others.extra_ns);
   if (recurs) {

@@ -6,13 +6,9 @@
 namespace waveprof::analysis {
 
 std::optional<MarkerName> parse_marker_name(std::string_view name) {
-  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  const std::string_view stem = without_final_number(name);
   const std::optional<uint64_t> number = parse_unsigned(name.substr(stem.size()));
-  if (!number) return std::nullopt;
-  const std::string word = to_lower(stem.substr(0, stem.find_last_not_of("#_ =:-") + 1));
-  if (!word.ends_with("step") && !word.ends_with("iter") && !word.ends_with("iteration")) {
-    return std::nullopt;
-  }
+  if (!number || !ends_with_word_for_step(stem)) return std::nullopt;
   return MarkerName{stem, *number};
 }
 
@@ -29,10 +25,6 @@ bool names_tuning(std::string_view name) {
 
 bool names_data_loading(std::string_view name) {
   return name.starts_with("enumerate(DataLoader)");
-}
-
-bool names_optimizer_step(std::string_view name) {
-  return name.starts_with("Optimizer.step#");
 }
 
 bool is_framework_range(std::string_view name) {

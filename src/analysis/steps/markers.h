@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "base/step_names.h"
+
 namespace waveprof::analysis {
 
 // The name of a range that marks one step: "ProfilerStep#7", "iteration 12" or "train_step_3".
@@ -22,7 +24,6 @@ bool names_tuning(std::string_view name);
 
 // Whether a range is the data loader's fetching of a batch.
 bool names_data_loading(std::string_view name);
-bool names_optimizer_step(std::string_view name);
 // Whether PyTorch opened a range by itself, and not the user.
 bool is_framework_range(std::string_view name);
 

@@ -30,12 +30,14 @@ void append_text(std::string& content, std::string_view text) {
 }  // namespace
 
 PackedWriter::PackedWriter(const model::Catalog& catalog, Output output)
-    : catalog_(catalog),
-      output_(std::move(output)),
-      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx),
-      written_rows_(model::kCatalogTableCount, 1) {
+    : catalog_(catalog), output_(std::move(output)), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
+  begin_next_part();
+}
+
+void PackedWriter::begin_next_part() {
+  written_rows_.assign(model::kCatalogTableCount, 1);
   output_(bytes_of(PackedHeader{kPackedMagic, kFormatVersion}));
   write_block(BlockKind::kSchema, 0, 0, describe_schemas().append(kLinkedLine).append("\n"));
 }
@@ -64,6 +66,14 @@ void PackedWriter::flush() {
 }
 
 void PackedWriter::finish() {
+  write_ending(true);
+}
+
+void PackedWriter::finish_early() {
+  write_ending(false);
+}
+
+void PackedWriter::write_ending(bool is_last) {
   // Rows with more than a key may have gained fields since they were written.
   for (const model::TableSchema& schema : model::schemas()) {
     if (schema.in_catalog() && schema.key_bytes < schema.row_bytes)
@@ -76,7 +86,7 @@ void PackedWriter::finish() {
     append_text(losses, loss.name);
     append_text(losses, std::to_string(loss.count));
   }
-  write_block(BlockKind::kLosses, 0, 0, losses);
+  if (is_last) write_block(BlockKind::kLosses, 0, 0, losses);
   std::string notes;
   for (const std::string& note : catalog_.notes()) append_text(notes, note);
   write_block(BlockKind::kNotes, 0, 0, notes);

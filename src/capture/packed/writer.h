@@ -25,8 +25,12 @@ class PackedWriter : public model::Sink {
   // Writes the events that wait for their block to fill.
   void flush();
   void finish();
+  // As finish(), but leaves the losses to the part that begin_next_part() then starts.
+  void finish_early();
+  void begin_next_part();
 
  private:
+  void write_ending(bool is_last);
   void write_new_catalog_rows();
   void write_new_strings();
   void write_rows(model::Table table, const std::byte* rows, size_t count, uint32_t first_id);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/job.h"
 #include "base/kernel_name.h"
+#include "capture/clock.h"
 #include "capture/part_name.h"
 #include "capture/raw/detached_ranges.h"
 #include "capture/raw/span_stack.h"
@@ -33,8 +34,9 @@ bool is_span(const Record& record) {
 class RawReader {
  public:
   RawReader(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
-            model::Sink& sink, int64_t shift)
+            model::Sink& sink, int64_t shift, model::Time since = 0)
       : stem_(stem),
+        since_(since),
         part_(stem, catalog),
         header_(part_.header()),
         catalog_(catalog),
@@ -99,7 +101,9 @@ class RawReader {
         has(PartHeader::kClosed | PartHeader::kSeenToEnd | PartHeader::kCalledExec) ||
         has_successor(stem_);
     const char* cause = nullptr;
-    if (!has_ended) {
+    if (!has_ended && since_ != 0) {
+      context_.time_of_nanoseconds(nanoseconds());  // it lives on, though it may write nothing
+    } else if (!has_ended) {
       const bool is_gone = host == host_name() && !exists(fmt::format("/proc/{}", header_.pid));
       cause = is_gone ? "ended unseen, without closing its part" : "still runs, or ended unseen";
     } else if (has(PartHeader::kKilled)) {
@@ -177,6 +181,11 @@ class RawReader {
       next = chunk.header.sequence + 1;
     }
     const bool is_ring = (header_.flags & PartHeader::kRing) != 0;
+    // The log is in the order of writing, so what is gone was written before its first chunk.
+    if (is_ring && since_ != 0 && missing > 0 &&
+        part_.chunks()[0].header.opened.nanoseconds < since_) {
+      return;
+    }
     catalog_.count_loss(is_ring ? "chunks_discarded_by_ring" : "missing_chunks", missing);
     if (missing > 0 && !is_ring) catalog_.mark_incomplete();
   }
@@ -289,6 +298,7 @@ class RawReader {
   }
 
   const std::string& stem_;
+  model::Time since_;  // 0 if all of it is wanted
   RawPart part_;
   const PartHeader& header_;
   model::Catalog& catalog_;
@@ -308,6 +318,11 @@ class RawReader {
 void read_raw_part(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
                    model::Sink& sink, int64_t shift) {
   RawReader(stem, symbolizer, catalog, sink, shift).read();
+}
+
+void read_raw_part_since(const std::string& stem, Symbolizer& symbolizer, model::Catalog& catalog,
+                         model::Sink& sink, model::Time since) {
+  RawReader(stem, symbolizer, catalog, sink, 0, since).read();
 }
 
 model::Process process_key(model::Catalog& catalog, uint64_t launch, std::string_view host,

@@ -37,10 +37,14 @@ class GpuSamplingFlags final : public FlagGroup {
     if (was_asked_for && are_taken) {
       fail_usage("--gpu-counters cannot share the GPU with --pmc, PC sampling or a thread trace");
     }
+    if (was_asked_for && plan.monitoring) {
+      fail_usage("--monitor would keep the GPU's counters from other tools for days");
+    }
     if (was_asked_for && !plan.tracing.kernels)
       fail_usage("--gpu-counters needs the kernels' trace");
     plan.gpu_sampling = {
-        .is_on = is_default_ && !is_refused_ && !are_taken && plan.tracing.kernels,
+        .is_on =
+            is_default_ && !is_refused_ && !are_taken && plan.tracing.kernels && !plan.monitoring,
         .was_asked_for = was_asked_for,
         .interval_ns = hertz_ ? static_cast<uint64_t>(std::llround(1e9 / *hertz_)) : 0};
   }

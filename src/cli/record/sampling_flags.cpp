@@ -9,17 +9,18 @@ namespace {
 
 // A thread that launches kernels has no time to spare, and its deep stacks make samples dear.
 constexpr double kHzBesideGpus = 250;
+constexpr double kHzOfMonitor = 50;
 
 class SamplingFlags final : public FlagGroup {
  public:
   void declare(Options& options, launch::Plan& plan, const std::string& amd_name) override {
     if (!amd_name.empty()) return;
-    if (launch::has_gpu_driver()) plan.sampling.cpu_hz = kHzBesideGpus;
+    is_ours_ = true;
     options.group("CPU sampling");
     options
-        .value("--sample-hz", plan.sampling.cpu_hz,
-               "Stacks per second of each thread's CPU time; 0 for none (default 1000, or 250 on "
-               "a machine with a GPU)")
+        .value("--sample-hz", hertz_,
+               "Stacks per second of each thread's CPU time; 0 for none (default 1000, 250 on "
+               "a machine with a GPU, or 50 with --monitor)")
         .label("HZ");
     options.flag("--no-sampling", no_sampling_, "Record neither stacks nor time off the CPU");
     options
@@ -58,6 +59,9 @@ class SamplingFlags final : public FlagGroup {
   void prepare(launch::Plan& plan) override {
     using Python = launch::StackSampling::Python;
     launch::StackSampling& sampling = plan.sampling;
+    if (is_ours_ && launch::has_gpu_driver()) sampling.cpu_hz = kHzBesideGpus;
+    if (plan.monitoring) sampling.cpu_hz = kHzOfMonitor;
+    sampling.cpu_hz = hertz_.value_or(sampling.cpu_hz);
     if (no_sampling_) {
       if (sampling.wall_hz != 0 || !event_name_.empty())
         fail_usage("--no-sampling contradicts --wall-hz and --sample-event");
@@ -75,6 +79,8 @@ class SamplingFlags final : public FlagGroup {
   }
 
  private:
+  bool is_ours_ = false;
+  std::optional<double> hertz_;
   launch::SampleRule rule_;
   std::string event_name_;
   uint64_t event_period_ = 0;

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "command/flag_group.h"
 #include "launch/amd/attach.h"
+#include "launch/nvidia/attach.h"
 
 namespace waveprof::compat {
 namespace {
@@ -26,7 +27,13 @@ class AttachFlags : public FlagGroup {
       fail_usage("--pid records a running process, so it takes no command");
     if (!pid_ && milliseconds_ > 0) fail_usage("--attach-duration-msec needs --pid");
     if (!pid_) return;
-    plan.attach = {*pid_, milliseconds_ / 1e3, with_children_, {launch::make_amd_attachment()}};
+    if (milliseconds_ > 0 && plan.duration_ns > 0) {
+      fail_usage("--duration and --attach-duration-msec say the same; give one");
+    }
+    plan.attach = {*pid_,
+                   milliseconds_ / 1e3 + static_cast<double>(plan.duration_ns) / 1e9,
+                   with_children_,
+                   {launch::make_amd_attachment(), launch::make_cuda_attachment()}};
   }
 
  private:

@@ -24,7 +24,9 @@ AgentReports::AgentReports(const Plan& plan, model::Time launched, Variables& va
   if (memory == MAP_FAILED) return;
   fcntl(file_, F_ADD_SEALS, NoticeBoard::kSeals);
   board_ = static_cast<NoticeBoard*>(memory);
-  board_->collecting = board_->collects_without_votes = collection_.starts_collecting();
+  board_->is_monitored = plan.monitoring.has_value();
+  board_->collecting = board_->collects_without_votes =
+      collection_.starts_collecting() && !plan.monitoring;
   variables[variable::kNoticeBoard] = fmt::format("/proc/{}/fd/{}", getpid(), file_);
 }
 
@@ -49,12 +51,9 @@ void AgentReports::refresh() {
 
 // False while its agent is still writing it.
 bool AgentReports::try_to_take(uint64_t number) {
-  const auto& slot = board_->notices.slots[number % kSlots];
-  if (slot.number < number) return false;
-  const Notice notice = slot.message;
-  std::atomic_thread_fence(std::memory_order_acquire);
-  if (slot.number == number) {
-    take(notice);
+  if (!board_->notices.is_written(number)) return false;
+  if (const std::optional<Notice> notice = board_->notices.read(number)) {
+    take(*notice);
   } else {
     ++missed_;
   }
@@ -88,6 +87,28 @@ void AgentReports::take(Notice notice) {
       notice.text[sizeof notice.text - 1] = '\0';
       process_notices_.push_back(notice);
   }
+}
+
+void AgentReports::set_collecting(bool collecting) {
+  if (board_ == nullptr) return;
+  board_->collecting = board_->collects_without_votes = collecting;
+  board_->wake_followers();
+}
+
+// One that is still being written is left for the next time, unless its writer must have died.
+std::vector<capture::Beat> AgentReports::take_beats() {
+  constexpr uint64_t kMostOvertaking = 16;
+  std::vector<capture::Beat> beats;
+  const uint64_t posted = board_->beats.posted;
+  seen_beats_ = std::max(seen_beats_, posted - std::min(posted, kSlots));
+  for (; seen_beats_ < posted; ++seen_beats_) {
+    if (const std::optional<capture::Beat> beat = board_->beats.read(seen_beats_ + 1)) {
+      beats.push_back(*beat);
+    } else if (posted - seen_beats_ < kMostOvertaking) {
+      break;
+    }
+  }
+  return beats;
 }
 
 bool AgentReports::is_collecting(uint32_t pid, model::Time time) {

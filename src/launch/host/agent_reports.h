@@ -25,6 +25,11 @@ class AgentReports {
   // Takes in the notices that have arrived.
   void refresh();
 
+  // Tells the agents, but not the launcher's own samplers.
+  void set_collecting(bool collecting);
+  // Those that have arrived since the last call, from one thread.
+  std::vector<capture::Beat> take_beats();
+
   bool is_collecting(uint32_t pid, model::Time time);
   std::vector<CollectionLog::Stretch> collected(uint32_t pid, CollectionLog::Stretch whole);
   // Whether a tracer would harm the process now: for a moment around an exec, which may be of a
@@ -46,6 +51,7 @@ class AgentReports {
   int file_;
   capture::NoticeBoard* board_ = nullptr;
   uint64_t seen_ = 0;
+  uint64_t seen_beats_ = 0;
   std::vector<uint64_t> unwritten_;  // numbers that agents have drawn
   uint64_t missed_ = 0;
   CollectionLog collection_;

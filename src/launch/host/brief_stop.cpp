@@ -38,6 +38,12 @@ void BriefStop::hurry() const {
   ptrace(PTRACE_INTERRUPT, task_.tid, nullptr, nullptr);
 }
 
+std::optional<user_regs_struct> BriefStop::registers() const {
+  user_regs_struct found{};
+  if (ptrace(PTRACE_GETREGS, task_.tid, nullptr, &found) != 0) return std::nullopt;
+  return found;
+}
+
 bool BriefStop::proceed(const std::function<void(const binary::Registers&)>& look) {
   siginfo_t event{};
   if (waitid(P_PID, task_.tid, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0) {

@@ -15,6 +15,8 @@ class BriefStop {
   // Nothing if the thread may not be traced, which errno then says, or has ended.
   static std::optional<BriefStop> request(Task task);
 
+  // Nothing until the thread stands still. It stays so until proceed() is called.
+  std::optional<user_regs_struct> registers() const;
   // Calls `look` once the thread stands still. Returns true when it is no longer traced.
   bool proceed(const std::function<void(const binary::Registers&)>& look);
   // It has been looked at, and is still traced only to finish a transfer.

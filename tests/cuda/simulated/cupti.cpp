@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <mutex>
@@ -44,6 +45,8 @@ struct State {
   std::atomic<uint32_t> correlation{0};
   std::atomic<uint32_t> flushes{0};
   std::atomic<bool> stalled{false};
+  std::atomic<int> traced_launches{0};  // under way
+  useconds_t launch_microseconds = 0;
 };
 State& state = *new State;
 
@@ -70,7 +73,12 @@ void with_callbacks(CUpti_CallbackDomain domain, const char* name, uint32_t corr
                     const std::function<void()>& body, const void* params = nullptr) {
   CUpti_CallbackId id = 0;
   while (name != nullptr && !kNames[domain].at(++id).starts_with(name)) continue;
-  if (!state.callbacks.contains({domain, id})) return body();
+  const auto subscriber = [&]() -> CUpti_CallbackFunc {
+    const std::lock_guard lock(state.mutex);
+    return state.callbacks.contains({domain, id}) ? state.subscriber : nullptr;
+  };
+  const CUpti_CallbackFunc on_entry = subscriber();
+  if (on_entry == nullptr) return body();
   uint64_t scratch = 0;
   CUresult result = CUDA_SUCCESS;
   CUpti_CallbackData data{.functionName = name,
@@ -78,10 +86,10 @@ void with_callbacks(CUpti_CallbackDomain domain, const char* name, uint32_t corr
                           .functionReturnValue = &result,
                           .correlationData = &scratch,
                           .correlationId = correlation};
-  state.subscriber(nullptr, domain, id, &data);
+  on_entry(nullptr, domain, id, &data);
   body();
   data.callbackSite = CUPTI_API_EXIT;
-  state.subscriber(nullptr, domain, id, &data);
+  if (const CUpti_CallbackFunc on_exit = subscriber()) on_exit(nullptr, domain, id, &data);
 }
 
 void make_call(const char* runtime_name, const char* driver_name, uint32_t correlation,
@@ -96,7 +104,11 @@ void launch_kernel(const char* runtime_name, const char* kernel, bool finishes, 
                    uint64_t end) {
   const uint32_t correlation = ++state.correlation;
   make_call(runtime_name, "cuLaunchKernel", correlation, [&] {
+    const bool is_traced = simulated::is_tracing();
+    state.traced_launches += is_traced ? 1 : 0;
+    if (state.launch_microseconds > 0) usleep(state.launch_microseconds);
     const std::lock_guard lock(state.mutex);
+    state.traced_launches -= is_traced ? 1 : 0;
     if (!state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) return;
     if (finishes && end == 0) {
       start = state.clock();
@@ -179,6 +191,15 @@ void simulated::fail_fatally() {
   state.callbacks.clear();
 }
 
+bool simulated::is_tracing() {
+  const std::lock_guard lock(state.mutex);
+  return state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+void simulated::slow_launches_down(uint32_t microseconds) {
+  state.launch_microseconds = microseconds;
+}
+
 void simulated::stall_flushes(bool stalled) {
   state.stalled = stalled;
 }
@@ -188,6 +209,7 @@ void simulated::wait_for_flush() {
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
+  const std::lock_guard lock(state.mutex);
   if (state.subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   state.subscriber = callback;
   return CUPTI_SUCCESS;
@@ -201,7 +223,30 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 
 CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId id) {
+  const std::lock_guard lock(state.mutex);
   state.callbacks.insert({domain, id});
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain domain) {
+  const std::lock_guard lock(state.mutex);
+  for (CUpti_CallbackId id = 1; id < kNames[domain].size(); ++id) {
+    state.callbacks.insert({domain, id});
+  }
+  return CUPTI_SUCCESS;
+}
+
+// The real one leaves a kernel to fault if a launch is under way, or if tracing was switched off.
+CUptiResult cuptiFinalize() {
+  const uint32_t launches_before = state.correlation;
+  usleep(3000);
+  const std::lock_guard lock(state.mutex);
+  if (state.traced_launches > 0 || state.correlation != launches_before || !simulated::is_tracing())
+    std::abort();
+  state.subscriber = nullptr;
+  state.callbacks.clear();
+  state.kinds.clear();
+  state.correlation = 0;
   return CUPTI_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 // SIMULATED libcuda.so.1: describes one GPU, usually an H100, to the launcher, and runs nothing.
 #include <cuda.h>
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -10,9 +11,11 @@
 
 // The real driver leaves threads behind too.
 CUresult cuInit(unsigned) {
-  std::thread([] {
+  std::thread handler([] {
     while (true) pause();
-  }).detach();
+  });
+  pthread_setname_np(handler.native_handle(), "cuda-EvtHandlr");
+  handler.detach();
   return CUDA_SUCCESS;
 }
 

@@ -9,13 +9,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "simulated.h"
 #include "simulated_torch.h"
@@ -103,6 +106,47 @@ void take_counters() {
   if (flock(open("counters", O_CREAT | O_RDWR, 0666), LOCK_EX | LOCK_NB) != 0) std::exit(9);
 }
 
+// As in a process that no profiler started.
+void set_up_driver() {
+  reinterpret_cast<int (*)(unsigned)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0);
+}
+
+// Trains on two threads, beside some that mostly sleep. For each line of its input, it says who is
+// watching.
+void serve() {
+  constexpr unsigned kSeldomWoken = 8;
+  simulated::slow_launches_down(100);
+  std::atomic<bool> has_ended = false;
+  const auto work = [&has_ended](const char* name, const char* kernel) {
+    while (!has_ended) {
+      nvtxRangePushA("step");
+      run_operator(name, [kernel] { launch(kernel, 3); });
+      nvtxRangePop();
+    }
+  };
+  const std::jthread first(work, "aten::addmm", "gemm");
+  const std::jthread second(work, "aten::relu", "clamp");
+  std::vector<std::jthread> seldom_woken;
+  for (unsigned index = 0; index < kSeldomWoken; ++index) {
+    seldom_woken.emplace_back([&has_ended, index] {
+      for (; !has_ended; usleep(20'000 + 1000 * index)) {
+        run_operator("aten::relu", [] { launch("clamp"); });
+      }
+    });
+  }
+  for (std::string line; std::getline(std::cin, line);) {
+    std::cout << (simulated::is_tracing() ? "traced" : "untraced") << ' '
+              << (simulated::is_observed() ? "observed" : "unobserved") << std::endl;
+  }
+  has_ended = true;
+}
+
+void insist_on_subscribing() {
+  CUpti_SubscriberHandle handle = nullptr;
+  const auto callback = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+  if (cuptiSubscribe(&handle, callback, nullptr) != CUPTI_SUCCESS) std::exit(9);
+}
+
 void fork_and_exit() {
   if (fork() == 0) std::exit(0);
   wait(nullptr);
@@ -113,6 +157,9 @@ void fork_and_exit() {
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> steps = {
       {"init", inject},
+      {"driver", set_up_driver},
+      {"serve", serve},
+      {"subscribe", insist_on_subscribing},
       {"launch", [] { launch("plain"); }},
       {"threads", work_on_two_threads},
       {"never-ending", [] { simulated::launch("cudaLaunchKernel", "never_ending", false); }},

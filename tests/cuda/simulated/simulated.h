@@ -12,6 +12,8 @@ void call(const char* runtime_name, const char* driver_name);
 void launch(const char* runtime_name, const char* kernel, bool finishes = true);
 // The same for a kernel that ran at these times.
 void launch_at(const char* kernel, uint64_t start, uint64_t end);
+bool is_tracing();
+void slow_launches_down(uint32_t microseconds);
 // While stalled, no buffer comes back.
 void stall_flushes(bool stalled);
 void wait_for_flush();

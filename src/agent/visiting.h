@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agent/agent.h"
+
+namespace waveprof::agent {
+
+// Whether the program is to go on unrecorded: it was attached to, is monitored, or is recorded for
+// a limited time. While it does not collect, a collector must then cost it nothing at all, even if
+// that loses what a pause would keep, such as the operators of a graph that is captured meanwhile.
+WAVEPROF_EXPORT bool is_visiting();
+
+}  // namespace waveprof::agent
