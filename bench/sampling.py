@@ -11,6 +11,7 @@ from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
 
 NATIVE: list[object] = [PROGRAMS / "bench-sampled"]
 PYTHON: list[object] = [sys.executable, ROOT / "bench" / "sampling" / "workload.py"]
+WAITING = ROOT / "bench" / "sampling" / "waiting.py"
 MOST_ADDED_PERCENT = 2
 
 
@@ -20,6 +21,7 @@ def overhead(language: str, workload: list[object], record: list[object], folder
         "alone": workload,
         "waveprof": [*record, "--", *workload],
         "perf": [*perf, "--", *workload],
+        "waveprof --off-cpu false": [*record, "--off-cpu", "false", "--", *workload],
         "waveprof without perf events": [PROGRAMS / "host-without-perf", *record, "--", *workload],
     }
     if workload is NATIVE:
@@ -44,6 +46,25 @@ def overhead(language: str, workload: list[object], record: list[object], folder
     report(title, own["waveprof"], "the target", MOST_ADDED_PERCENT, "%", 1)
     for name in list(commands)[3:]:
         print(f"{title} by {name}: {own[name]:.3g} %")
+
+
+def waiting(record: list[object]) -> None:
+    """The launcher's CPU time for threads that wait all the time, which is the worst case."""
+
+    def launchers_share(threads: int, *flags: str) -> float:
+        result = run(*record, *flags, "--", sys.executable, WAITING, threads)
+        return 100 * (result.cpu_seconds - float(result.stdout)) / result.seconds
+
+    for threads in 1, 64:
+        shares = medians(
+            {
+                "default": partial(launchers_share, threads),
+                "off": partial(launchers_share, threads, "--off-cpu", "false"),
+            },
+            rounds=3,
+        )
+        title = f"the launcher's share of a CPU, with {threads} waiting among 200 idle threads"
+        report(title, shares["default"], "--off-cpu false", shares["off"], "%", 2)
 
 
 def start_and_finish(record: list[object]) -> None:
@@ -72,6 +93,7 @@ def main() -> None:
         record: list[object] = [WAVEPROF, "record", "-q", "--overwrite", "-d", f"{folder}/capture"]
         overhead("C", NATIVE, record, folder)
         overhead("Python", PYTHON, record, folder)
+        waiting(record)
         start_and_finish(record)
 
 

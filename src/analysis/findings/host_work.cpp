@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/wait_causes.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -63,17 +64,30 @@ std::vector<Interval> add_span_times(std::span<const HostSpan> spans,
   return uncovered;
 }
 
-void add_blocked_times(const Activity& activity, model::ThreadId thread,
-                       std::span<const Interval> intervals,
-                       std::map<model::StackId, uint64_t>& stacks) {
-  WaitSites sites(activity.catalog);
-  for (const HostWait& wait : activity.of_thread[index_of(thread)].waits) {
-    const uint64_t inside_ns = overlap(intervals, {wait.start, wait.end});
-    if (inside_ns == 0 || sites.of(wait.stack, wait.cause).has_no_work) continue;
-    const double share = 1.0 * inside_ns / (wait.end - wait.start);
-    stacks[wait.stack] += static_cast<uint64_t>(share * wait.nanoseconds);
+// The times of waits, by their stacks.
+struct BlockedTimes {
+  void add(const Activity& activity, model::ThreadId thread, std::span<const Interval> intervals) {
+    WaitSites sites(activity.catalog);
+    for (const HostWait& wait : activity.of_thread[index_of(thread)].waits) {
+      const uint64_t inside_ns = overlap(intervals, {wait.start, wait.end});
+      if (inside_ns == 0) continue;
+      const WaitSite& site = sites.of(wait.stack, wait.cause);
+      if (site.has_no_work) continue;
+      const double share = 1.0 * inside_ns / (wait.end - wait.start);
+      const auto charged_ns = static_cast<uint64_t>(share * wait.nanoseconds);
+      stacks[wait.stack] += charged_ns;
+      ns += charged_ns;
+      if (site.cause != model::wait_cause::kGil) continue;
+      gil_ns += charged_ns;
+      add_holders_samples(activity, wait, of_gil_holders);
+    }
   }
-}
+
+  std::map<model::StackId, uint64_t> stacks;
+  std::map<model::StackId, uint64_t> of_gil_holders;
+  uint64_t ns = 0;
+  uint64_t gil_ns = 0;
+};
 
 }  // namespace
 
@@ -101,10 +115,19 @@ BlamedCode blame_code(const model::Catalog& catalog,
           1.0 * nanoseconds / total_ns};
 }
 
+void add_holders_samples(const Activity& activity, const HostWait& wait,
+                         std::map<model::StackId, uint64_t>& stacks) {
+  const std::span<const HostSample> all = activity.of_thread[index_of(wait.holder)].samples;
+  for (auto sample = std::ranges::lower_bound(all, wait.start, {}, &HostSample::time);
+       sample != all.end() && sample->time < wait.end; ++sample) {
+    stacks[sample->stack] += sample->nanoseconds;
+  }
+}
+
 HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, Blame blame) {
   HostWork work;
   std::map<model::StackId, uint64_t> stacks;
-  std::map<model::StackId, uint64_t> blocked_stacks;
+  BlockedTimes blocked;
   std::map<model::StringId, uint64_t> spans;
   for (auto [id, intervals] : times) {
     // One thread can keep several GPUs waiting at once.
@@ -119,7 +142,7 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
         if (sample->time >= interval.start) stacks[sample->stack] += sample->nanoseconds;
       }
     }
-    add_blocked_times(activity, id, intervals, blocked_stacks);
+    blocked.add(activity, id, intervals);
     std::vector<Interval> uncovered = add_span_times(thread.named_spans, intervals, spans);
     for (const model::ThreadId other : activity.awaited_by(id)) {
       uncovered =
@@ -128,8 +151,10 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
   }
   for (const auto& [stack, nanoseconds] : stacks) work.sampled_ns += nanoseconds;
   work.code = blame_code(activity.catalog, stacks, blame);
-  for (const auto& [stack, nanoseconds] : blocked_stacks) work.blocked_ns += nanoseconds;
-  work.blocked_in = blame_code(activity.catalog, blocked_stacks, blame);
+  work.blocked_ns = blocked.ns;
+  work.blocked_in = blame_code(activity.catalog, blocked.stacks, blame);
+  work.gil_ns = blocked.gil_ns;
+  work.gil_holder = blame_code(activity.catalog, blocked.of_gil_holders);
   for (const auto& [name, ns] : spans) work.spans.emplace_back(activity.catalog[name], ns);
   std::ranges::stable_sort(work.spans, std::greater(),
                            [](const auto& each) { return each.second; });

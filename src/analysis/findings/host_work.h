@@ -23,6 +23,14 @@ BlamedCode blame_code(const model::Catalog& catalog,
                       const std::map<model::StackId, uint64_t>& stacks,
                       Blame blame = Blame::kUsersCode);
 
+// Adds what the GIL's holder ran during a wait for it.
+void add_holders_samples(const Activity& activity, const HostWait& wait,
+                         std::map<model::StackId, uint64_t>& stacks);
+inline constexpr char kAdviceOnGil[] =
+    "Only one thread at a time runs Python code. Move that work to processes (ProcessPoolExecutor) "
+    "or to code that releases the GIL (NumPy, PyTorch, Numba with nogil), or use a free-threaded "
+    "Python.";
+
 // What some threads did in some time.
 struct HostWork {
   uint64_t total_ns = 0;
@@ -32,6 +40,8 @@ struct HostWork {
   BlamedCode code;
   uint64_t blocked_ns = 0;  // in waits whose place is known
   BlamedCode blocked_in;
+  uint64_t gil_ns = 0;  // of that
+  BlamedCode gil_holder;
   // The innermost ranges and calls, with the most time first.
   std::vector<std::pair<std::string_view, uint64_t>> spans;
 

@@ -377,6 +377,31 @@ class IdleRules {
           [this](const SteadyState&) { return without_host_work(times_of_host_work()); });
   }
 
+  static void describe_blocking(const HostWork& work, Finding& finding) {
+    const auto share_of = [&](uint64_t ns) {
+      return format_percent(std::min(1.0 * ns / work.total_ns, 1.0));
+    };
+    if (2 * work.gil_ns > work.blocked_ns) {
+      const std::string& holder = work.gil_holder.place;
+      finding.rule = "gil-contention";
+      finding.title = "The GPU waits while the host waits for the GIL";
+      if (!holder.empty()) finding.title += ", held by " + holder;
+      finding.evidence += fmt::format(
+          " The launching thread waited for the GIL for {} of that time.", share_of(work.gil_ns));
+      finding.advice = kAdviceOnGil;
+      return;
+    }
+    const BlamedCode& place = work.blocked_in;
+    if (place.share >= kLeadingShare) {
+      finding.title = "The GPU waits while the host is blocked in " + place.place;
+    }
+    finding.evidence +=
+        fmt::format(" The launching thread was blocked for {} of that time, {} of it in {}.",
+                    share_of(work.blocked_ns), format_percent(place.share), place.place);
+    finding.advice =
+        "Do that waiting in another thread, or after the next step's work has been launched.";
+  }
+
   void describe(const HostWork& work, Finding& finding) const {
     const double span_share = work.spans.empty() ? 0 : 1.0 * work.spans[0].second / work.total_ns;
     if (span_share >= kLeadingShare) {
@@ -404,16 +429,7 @@ class IdleRules {
           kGraphHints);
     }
     if (work.is_blocked()) {
-      const BlamedCode& place = work.blocked_in;
-      if (place.share >= kLeadingShare) {
-        finding.title = "The GPU waits while the host is blocked in " + place.place;
-      }
-      finding.evidence +=
-          fmt::format(" The launching thread was blocked for {} of that time, {} of it in {}.",
-                      format_percent(std::min(1.0 * work.blocked_ns / work.total_ns, 1.0)),
-                      format_percent(place.share), place.place);
-      finding.advice =
-          "Do that waiting in another thread, or after the next step's work has been launched.";
+      describe_blocking(work, finding);
     } else if (work.is_sampled()) {
       if (work.code.share >= kLeadingShare) {
         finding.title = fmt::format("The GPU waits while the host runs {}", work.code.place);

@@ -56,12 +56,6 @@ struct GilWaits {
   std::map<model::StackId, uint64_t> of_holders;  // what they ran meanwhile
 };
 
-std::span<const HostSample> samples_in(const ThreadActivity& thread, const HostWait& wait) {
-  const std::span<const HostSample> all = thread.samples;
-  return {std::ranges::lower_bound(all, wait.start, {}, &HostSample::time),
-          std::ranges::lower_bound(all, wait.end, {}, &HostSample::time)};
-}
-
 // The CPU time of all threads together, over time. On a crowded machine it counts for as long as it
 // took them to get it.
 class CpuTime {
@@ -117,10 +111,7 @@ class WaitingRules {
       GilWaits& gil = for_gil[catalog_[thread].process];
       gil.places.add(wait, site, wait.nanoseconds);
       gil.threads.insert(thread);
-      for (const HostSample& sample :
-           samples_in(activity_.of_thread[index_of(wait.holder)], wait)) {
-        gil.of_holders[sample.stack] += sample.nanoseconds;
-      }
+      add_holders_samples(activity_, wait, gil.of_holders);
     });
     const auto gil_time = [](const auto& entry) { return entry.second.places.ns; };
     if (!for_gil.empty()) judge_gil(std::ranges::max_element(for_gil, {}, gil_time)->second);
@@ -266,6 +257,8 @@ class WaitingRules {
   }
 
   void judge_gil(const GilWaits& gil) {
+    // The rule on an idle GPU may have found it, and knows the gain.
+    if (std::ranges::count(findings_, "gil-contention", &Finding::rule) > 0) return;
     uint64_t cpu_ns = 0;
     for (const model::ThreadId thread : gil.threads) {
       cpu_ns += cpu_ns_of(activity_.of_thread[index_of(thread)]);
@@ -280,9 +273,7 @@ class WaitingRules {
                     format_counted(gil.threads.size(), "thread"), format_duration(waited_ns),
                     format_duration(cpu_ns), format_duration(summary_.duration_ns),
                     place_of(catalog_, worst.site.frame)),
-        "Only one thread at a time runs Python code. Move that work to processes "
-        "(ProcessPoolExecutor) or to code that releases the GIL (NumPy, PyTorch, Numba with "
-        "nogil), or use a free-threaded Python."};
+        kAdviceOnGil};
     const BlamedCode holder = blame_code(catalog_, gil.of_holders);
     if (!holder.place.empty()) {
       finding.evidence +=

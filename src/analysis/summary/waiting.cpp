@@ -39,6 +39,7 @@ WaitingRow row_for(const model::Catalog& catalog, const WaitSite& site) {
   }
   // Of a library without symbols, the name says more than an offset.
   row.call = row.call.substr(0, row.call.find("+0x"));
+  if (catalog[catalog[site.callee].file].starts_with("<frozen importlib")) row.call = "import";
   return row;
 }
 

@@ -79,8 +79,17 @@ uint64_t SampleWriter::frame_in_module(uint32_t number, uint64_t address) {
 
 model::FrameId SampleWriter::function(std::string_view name, std::string_view file,
                                       uint32_t flags) {
+  const bool is_generated = (flags & model::Frame::kGenerated) != 0;
+  const auto is_known = [this](std::string_view text) {
+    return text.empty() || strings_.contains(std::string(text));
+  };
+  if (is_generated && functions_.size() >= kMostGeneratedNames &&
+      !(is_known(name) && is_known(file))) {
+    name = kGeneratedModule;
+    file = "";
+  }
   model::Frame frame{.function = intern(name), .file = intern(file), .flags = flags};
-  if ((flags & model::Frame::kGenerated) != 0) frame.module = intern(kGeneratedModule);
+  if (is_generated) frame.module = intern(kGeneratedModule);
   const model::FrameId next{static_cast<uint32_t>(functions_.size() + 1)};
   const auto [entry, is_new] = functions_.try_emplace({frame.function, frame.file}, next);
   if (is_new) {

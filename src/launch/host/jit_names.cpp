@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "capture/clock.h"
 #include "model/entities.h"
@@ -19,6 +20,7 @@ using Format = binary::JitParser::Format;
 
 constexpr uint64_t kReadIntervalNs = 2'000'000;
 constexpr uint64_t kSampleDelayNs = 5'000'000;  // the longest from a sample until we see it
+constexpr uint64_t kFewestSamples = 20;         // without a name, for a note
 constexpr size_t kMostPieces = 1 << 20;
 constexpr size_t kMostAddresses = 1 << 18;
 
@@ -41,6 +43,29 @@ uint64_t start_time_of(uint32_t pid) {
   const uint64_t tick_ns = 1'000'000'000 / sysconf(_SC_CLK_TCK);
   return parse_unsigned(fields[kStartField]).value_or(0) * tick_ns +
          capture::read_clock(CLOCK_REALTIME) - capture::nanoseconds();
+}
+
+// What makes the process's runtime write its names, if we know that runtime by its files.
+std::string explain_lack_of_files(Task task) {
+  constexpr std::pair<std::string_view, std::string_view> kSwitches[] = {
+      {"node", "For WebAssembly and regular expressions, run node with --perf-basic-prof"},
+      {"libnode.so", "For WebAssembly and regular expressions, run node with --perf-basic-prof"},
+      {"libcoreclr.so", "Set DOTNET_PerfMapEnabled=1"},
+      {"libjulia", "Set ENABLE_JITPROFILING=1"},
+      {"beam.smp", "Run erl with +JPperf true"},
+      {"wasmtime", "Run wasmtime with --profile=perfmap"},
+      {"libdnnl.so", "Set ONEDNN_JIT_PROFILE=2"},
+      {"libtorch_cpu.so", "For oneDNN's kernels, set ONEDNN_JIT_PROFILE=2"}};
+  const std::vector<CodeMapping> mappings = code_mappings(task);
+  for (const auto& [file, advice] : kSwitches) {
+    const auto is_its = [&file](const CodeMapping& mapping) {
+      return file_name(mapping.path).starts_with(file);
+    };
+    if (std::ranges::any_of(mappings, is_its)) {
+      return fmt::format("no perf map or jitdump has them. {}", advice);
+    }
+  }
+  return "its runtime is not known, and wrote them neither to /tmp/perf-PID.map nor to a jitdump";
 }
 
 std::string root_of(Task task) {
@@ -81,7 +106,10 @@ uint64_t JitNames::frame_at(uint64_t address, model::Time time, bool is_innermos
   Sampled& sampled = sampled_[address];
   sampled.last = std::max(sampled.last, time);
   sampled.lacks_name |= !is_named;
-  sampled.unnamed += is_innermost && !is_named ? 1 : 0;
+  if (is_innermost && !is_named) {
+    ++sampled.unnamed;
+    if (++ever_unnamed_ == kFewestSamples) lack_of_files_ = explain_lack_of_files(task_);
+  }
   return frame_in_module(address);
 }
 
@@ -165,7 +193,6 @@ void JitNames::refresh() {
 }
 
 void JitNames::finish() {
-  constexpr uint64_t kFewestSamples = 20;
   constexpr uint64_t kStacksForEachUnnamed = 10;
   if (sampled_.empty()) return;
   read_files(true);
@@ -184,12 +211,7 @@ void JitNames::finish() {
         program_));
   }
   if (is_explained || unnamed < kFewestSamples || unnamed * kStacksForEachUnnamed < stacks_) return;
-  const std::string_view reason =
-      !runtime_problem_.empty()
-          ? std::string_view(runtime_problem_)
-          : "no perf map or jitdump has them. Have its runtime write one: .NET with "
-            "DOTNET_PerfMapEnabled=1, Julia with ENABLE_JITPROFILING=1, Node's WebAssembly and "
-            "regular expressions with --perf-basic-prof";
+  const std::string& reason = !runtime_problem_.empty() ? runtime_problem_ : lack_of_files_;
   writer_.note(fmt::format("the generated code of `{}` has no names, as {}", program_, reason));
 }
 

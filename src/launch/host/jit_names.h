@@ -63,8 +63,11 @@ class JitNames {
   std::map<uint64_t, Sampled> sampled_;
   model::Time last_read_ = 0;
   uint64_t stacks_ = 0;
+  uint64_t ever_unnamed_ = 0;
   bool lacks_times_ = false;
+  // Why code has no names, which only the living process can tell.
   std::string runtime_problem_;
+  std::string lack_of_files_;
 };
 
 }  // namespace waveprof::launch
