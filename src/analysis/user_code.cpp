@@ -62,8 +62,9 @@ bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
                        "libamdhip", "libhsa", "libwaveprof", "libjvm.", "libjli.", "["})) {
     return true;
   }
-  // nvcc links CUDA's runtime into the program, and rustc its standard library.
-  return starts_with_any(function, {"std::", "libcudart_static_", "<std::", "["}) ||
+  // nvcc links CUDA's runtime into the program, rustc its standard library, and Go its scheduler.
+  return starts_with_any(function, {"std::", "libcudart_static_", "<std::", "runtime.", "runtime/",
+                                    "internal/", "["}) ||
          starts_with_any(file, {"/usr/include/", "/rustc/"});
 }
 

@@ -52,7 +52,8 @@ void find_lock_contention(const Activity& activity, const Summary& summary,
 struct Working {
   explicit Working(const Activity& activity) {
     const model::Catalog& catalog = activity.catalog;
-    std::vector<std::optional<bool>> spins(catalog.table<model::Stack>().size());
+    stack_ns.resize(catalog.table<model::Stack>().size());
+    std::vector<std::optional<bool>> spins(stack_ns.size());
     for (const ThreadActivity& thread : activity.of_thread) {
       uint64_t& of_thread = thread_ns.emplace_back();
       for (const HostSample& sample : thread.samples) {
@@ -61,7 +62,7 @@ struct Working {
         if (*is_spin) {
           spinning_ns += sample.nanoseconds;
         } else {
-          stacks[sample.stack] += sample.nanoseconds;
+          stack_ns[index_of(sample.stack)] += sample.nanoseconds;
           of_thread += sample.nanoseconds;
         }
       }
@@ -78,14 +79,17 @@ struct Working {
   // Those whose innermost frame is in `function`.
   std::map<model::StackId, uint64_t> stacks_in(const model::Catalog& catalog,
                                                std::string_view function) const {
-    std::map<model::StackId, uint64_t> found = stacks;
-    std::erase_if(found, [&](const auto& entry) {
-      return catalog[catalog[catalog[entry.first].frame].function] != function;
-    });
+    std::map<model::StackId, uint64_t> found;
+    for (uint32_t id = 0; id < stack_ns.size(); ++id) {
+      const model::Frame& innermost = catalog[catalog[model::StackId{id}].frame];
+      if (stack_ns[id] > 0 && catalog[innermost.function] == function) {
+        found[model::StackId{id}] = stack_ns[id];
+      }
+    }
     return found;
   }
 
-  std::map<model::StackId, uint64_t> stacks;
+  std::vector<uint64_t> stack_ns;
   std::vector<uint64_t> thread_ns;
   uint64_t spinning_ns = 0;
 };

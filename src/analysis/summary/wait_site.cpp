@@ -35,11 +35,11 @@ constexpr Known kManagedConditions[] = {{"wait", "threading.py"},
                                         {"ConditionObject.await"},
                                         {"ConditionObject.awaitNanos"}};
 constexpr Known kNativeConditions[] = {
-    {"pthread_cond_wait"}, {"pthread_cond_timedwait"}, {"pthread_cond_clockwait"},
-    {"sem_wait"},          {"sem_wait_slow64"},        {"Condvar::wait"},
-    {"Parker::park"},      {"Thread::park"},           {"thread::park"}};
+    {"pthread_cond_wait"}, {"pthread_cond_timedwait"}, {"pthread_cond_clockwait"}, {"sem_wait"},
+    {"sem_wait_slow64"},   {"Condvar::wait"},          {"Condvar>::wait"},         {"::park"}};
 // Java sleeps on a condition.
 constexpr Known kSleeps[] = {{"java.lang.Thread.sleep"}};
+constexpr Known kNativeLoops[] = {{"uv_run"}};
 constexpr Known kJavaMain[] = {{"JavaMain"}};
 constexpr Known kJavaLauncher[] = {{"JLI_Launch"}};
 
@@ -114,10 +114,15 @@ WaitSite site_of(const model::Catalog& catalog, model::StackId stack, std::strin
                 .is_in_java_main = has_known(catalog, frames, kJavaMain)};
   // A thread waits for the GIL wherever it happens to be.
   if (cause == cause::kGil) return site;
-  if (blamed > 0) site.callee = frames[blamed - 1];
+  for (const model::FrameId inner : frames.first(blamed)) {
+    // V8 calls native code through stubs with such names.
+    if (!catalog[catalog[inner].function].starts_with("Builtins_")) site.callee = inner;
+  }
   site.blocks_event_loop = has_known(catalog, frames.subspan(first_managed), kRunsCallbacks);
   if (site.blocks_event_loop) return site;
-  site.has_no_work = is_wrapper(catalog, frames, site);
+  site.has_no_work =
+      is_wrapper(catalog, frames, site) ||
+      (!has_managed && cause == cause::kEvents && has_known(catalog, frames, kNativeLoops));
   judge_idleness(catalog, frames.first(users), site);
   return site;
 }

@@ -130,7 +130,8 @@ model::ResultTable waiting_table(const Summary& summary) {
   }
   if (const uint64_t rest_ns = summary.blocked_ns - std::min(placed_ns, summary.blocked_ns);
       rest_ns >= least_ns) {
-    table.remark += fmt::format("{} is in waits too short to be seen. ", format_duration(rest_ns));
+    table.remark +=
+        fmt::format("{} was not placed, mostly short waits. ", format_duration(rest_ns));
   }
   if (!table.remark.empty()) table.remark.pop_back();
   return table;

@@ -97,7 +97,7 @@ uint64_t JitNames::frame_in_module(uint64_t address) {
   return SampleWriter::frame_in_module(module, address);
 }
 
-uint64_t JitNames::frame_at(uint64_t address, model::Time time, bool is_innermost) {
+uint64_t JitNames::frame_at(uint64_t address, model::Time time, bool is_missed_if_unnamed) {
   if (time > last_read_ && capture::nanoseconds() > last_read_ + kReadIntervalNs) refresh();
   const auto after = code_.upper_bound(address);
   const bool is_named = after != code_.begin() && address < std::prev(after)->second.end;
@@ -106,7 +106,7 @@ uint64_t JitNames::frame_at(uint64_t address, model::Time time, bool is_innermos
   Sampled& sampled = sampled_[address];
   sampled.last = std::max(sampled.last, time);
   sampled.lacks_name |= !is_named;
-  if (is_innermost && !is_named) {
+  if (is_missed_if_unnamed && !is_named) {
     ++sampled.unnamed;
     if (++ever_unnamed_ == kFewestSamples) lack_of_files_ = explain_lack_of_files(task_);
   }

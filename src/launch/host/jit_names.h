@@ -22,7 +22,7 @@ class JitNames {
   // A process makes its jitdump known by mapping it.
   void follow_dump(const std::string& path);
   // The frame of a sample that was taken at `time`.
-  uint64_t frame_at(uint64_t address, model::Time time, bool is_innermost);
+  uint64_t frame_at(uint64_t address, model::Time time, bool is_missed_if_unnamed);
   void count_stack() { ++stacks_; }
   void set_problem(std::string_view of_runtime) { runtime_problem_ = of_runtime; }
 

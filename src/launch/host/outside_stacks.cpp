@@ -209,7 +209,8 @@ uint64_t OutsideStacks::native_frame(const NativeStack& stack, size_t index,
   if (!frame.is_generated) {
     return SampleWriter::frame_in_module(frame.module_serial, frame.address - frame.module_bias);
   }
-  return jit_names_of(process, state.task).frame_at(frame.address, state.time, index == 0);
+  return jit_names_of(process, state.task)
+      .frame_at(frame.address, state.time, index == 0 && !frame.in_python);
 }
 
 Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFrame> python,

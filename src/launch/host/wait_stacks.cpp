@@ -92,7 +92,10 @@ void WaitStacks::look_now_and_then(model::Time now) {
   phase_ = std::fmod(phase_ + std::numbers::phi, 1);
   next_look_ = now + static_cast<uint64_t>((0.5 + phase_) * kLookIntervalNs);
 
-  std::erase_if(waiters_, [this](const auto& entry) { return !tree_.find_thread(entry.first); });
+  // Threads vanish without a record at an exec, and when records are lost.
+  if (waiters_.size() > tree_.threads().size()) {
+    std::erase_if(waiters_, [this](const auto& entry) { return !tree_.find_thread(entry.first); });
+  }
   std::vector<std::pair<model::Time, uint32_t>> turns;
   for (const auto& [tid, waiter] : waiters_) {
     if (waiter.needs_a_look) turns.emplace_back(waiter.last_look, tid);
@@ -101,11 +104,11 @@ void WaitStacks::look_now_and_then(model::Time now) {
   const model::Time started = capture::nanoseconds();
   for (const auto& [last_look, tid] : turns) {
     if (capture::nanoseconds() > started + kMostWorkNs) break;
-    FollowedThread& thread = *tree_.find_thread(tid);
-    if (!ledger_.wants_waits(thread.account, now)) continue;
+    FollowedThread* thread = tree_.find_thread(tid);
+    if (thread == nullptr || !ledger_.wants_waits(thread->account, now)) continue;
     Waiter& waiter = waiters_.at(tid);
     waiter.last_look = now;
-    waiter.look = look_at(thread, waiter);
+    waiter.look = look_at(*thread, waiter);
     waiter.needs_a_look = !waiter.look;
   }
 }
