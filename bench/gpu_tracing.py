@@ -1,6 +1,6 @@
 """What tracing an NVIDIA GPU costs. Needs the GPU, nvcc, PyTorch and Triton.
 
-usage: gpu_tracing.py [launches] [memory] [operators] [finish] [decode] [train]"""
+usage: gpu_tracing.py [launches] [memory] [operators] [finish] [decode] [train] [tensors]"""
 
 import glob
 import os
@@ -189,7 +189,33 @@ def train(folder: Path) -> None:
     report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
 
 
+def time_in_hooks(capture: Path) -> float:
+    """For each kernel, in microseconds, as the agent timed its hooks in PyTorch."""
+    sql = """SELECT sum(value) / 1e3 / (SELECT count(*) FROM kernels) FROM rocpd_pmc_event
+        JOIN rocpd_info_pmc ON rocpd_info_pmc.id = pmc_id
+        WHERE name = 'profiler_time_in_operators'"""
+    return float(run(WAVEPROF, "query", capture, "--query", sql, "-f", "csv").stdout.split()[-1])
+
+
+def tensors(folder: Path) -> None:
+    """One process differs from the next by more than this costs, so each kind runs twice."""
+    kinds = {"with": ["--no-gpu-counters"], "without": ["--no-gpu-counters", "--no-tensor-memory"]}
+    tools = {
+        f"{kind} {copy}": record(folder / copy, *flags)
+        for copy in "12"
+        for kind, flags in kinds.items()
+    }
+    cost = model_times(folder, "decode", tools | {"nsys": under_nsys(folder)}, seconds=25)
+    ours, baseline = (statistics.mean(cost[f"{kind} {copy}"] for copy in "12") for kind in kinds)
+    print(f"tensors' memory adds {ours - baseline:.1f} points to decoding")
+    report("added to decoding", ours, "nsys", cost["nsys"], "%", 1)
+    for name, command in tools.items():
+        capture = Path(str(command[3]))
+        size = sum(file.stat().st_size for file in capture.rglob("*"))
+        print(f"{name}: {time_in_hooks(capture):.2f} us a kernel in hooks; {size / 1e6:.2f} MB")
+
+
 with tempfile.TemporaryDirectory() as scratch:
-    for part in (launches, memory, operators, finish, decode, train):
+    for part in (launches, memory, operators, finish, decode, train, tensors):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part(Path(scratch))

@@ -75,6 +75,31 @@ void add_allocated_bytes(const ProcessTrace& trace, std::vector<CounterTrack>& t
   }
 }
 
+void add_framework_memory(const ProcessTrace& trace, std::vector<CounterTrack>& tracks) {
+  std::map<DeviceId, std::pair<Points, Points>> devices;
+  for (const MemoryEvent& row : trace.memory_events) {
+    if (row.action != MemoryEvent::Action::kAllocate && row.action != MemoryEvent::Action::kFree) {
+      continue;
+    }
+    auto& [used, reserved] = devices[row.device];
+    used.emplace_back(row.time, row.used_bytes);
+    const auto now_reserved = static_cast<double>(row.reserved_bytes);
+    if (now_reserved != (reserved.empty() ? 0 : reserved.back().second)) {
+      reserved.emplace_back(row.time, now_reserved);
+    }
+  }
+  for (auto& [device, points] : devices) {
+    // XLA's allocator has a series already, and does not say what it has reserved.
+    const auto is_of_xla = [gpu = device](const CounterTrack& track) {
+      return track.device == gpu && track.name.starts_with("XLA memory");
+    };
+    if (std::ranges::any_of(tracks, is_of_xla)) continue;
+    tracks.push_back({"PyTorch memory", "bytes", device, {}, std::move(points.first)});
+    if (points.second.empty()) continue;
+    tracks.push_back({"PyTorch reserved memory", "bytes", device, {}, std::move(points.second)});
+  }
+}
+
 }  // namespace
 
 std::vector<CounterTrack> counter_tracks(const ProcessTrace& trace) {
@@ -82,6 +107,7 @@ std::vector<CounterTrack> counter_tracks(const ProcessTrace& trace) {
   add_series(trace, tracks);
   add_hardware_counters(trace, tracks);
   add_allocated_bytes(trace, tracks);
+  add_framework_memory(trace, tracks);
   return tracks;
 }
 

@@ -138,6 +138,7 @@ std::vector<std::string> left_out_of(Format format, std::span<const ProcessTrace
   }
   if (!is_timeline) note(&ProcessTrace::off_cpu, "waits off the CPU");
   if (!is_timeline) note(&ProcessTrace::series_points, "readings over time");
+  if (!is_timeline) note(&ProcessTrace::memory_events, "records of who held GPU memory");
   if (is_timeline) note(&ProcessTrace::pc_samples, "PC samples");
   note(&ProcessTrace::call_totals, "call totals");
   note(&ProcessTrace::waits, "records of what a synchronizing call waited for");

@@ -17,6 +17,7 @@
 #include "capture/part_name.h"
 #include "capture/raw/part.h"
 #include "launch/target.h"
+#include "model/memory_names.h"
 #include "model/shared_names.h"
 
 namespace waveprof::launch {
@@ -306,6 +307,9 @@ void account_for_processes(HostRun& run, const std::optional<StartedProcess>& st
                        .name = catalog.intern(model::kShellCommand),
                        .value = catalog.intern(shell_words(without_secrets(run.plan.command)))});
   if (!started->outcome) return;
+  catalog.add(model::Attribute{.process = observation.process(started->pid),
+                               .name = catalog.intern(model::kPeakResidentBytes),
+                               .value = catalog.intern(std::to_string(started->peak_bytes))});
   const Outcome& outcome = *started->outcome;
   const bool was_killed = outcome.signal != 0;
   catalog.add(model::Attribute{

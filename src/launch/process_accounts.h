@@ -14,6 +14,7 @@ struct StartedProcess {
   model::Time start;
   model::Time end;
   std::optional<Outcome> outcome;  // none if it goes on
+  uint64_t peak_bytes = 0;
 };
 
 // Call it when the watchers have finished. It marks the ended processes' raw parts.

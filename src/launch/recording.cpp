@@ -117,6 +117,7 @@ Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_
     stop_watching();
     finish_early();
   });
+  started.peak_bytes = target.peak_bytes();
   if (started.end == 0) stop_watching();
   const Outcome outcome = *started.outcome;
   if (monitor) keep_status_through([&] { monitor->save_the_rest(outcome.status != 0); });

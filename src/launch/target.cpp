@@ -1,5 +1,6 @@
 #include "launch/target.h"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -84,7 +85,7 @@ void Target::release() {
   close(std::exchange(socket_, -1));
 }
 
-Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t)>& idle) const {
+Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t)>& idle) {
   constexpr uint64_t kLookAtGroupNs = 10'000'000;
   constexpr uint64_t kLookAtStateNs = 1'000'000'000;
   JobControl job(pid_, relay);
@@ -101,7 +102,9 @@ Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t
     if (event.si_pid != 0 && event.si_code != CLD_TRAPPED && event.si_code != CLD_STOPPED) {
       const int signal = event.si_code == CLD_EXITED ? 0 : event.si_status;
       if (signal == SIGINT) job.share_interruption();
-      waitpid(pid_, nullptr, 0);
+      rusage usage{};
+      wait4(pid_, nullptr, 0, &usage);
+      peak_bytes_ = static_cast<uint64_t>(usage.ru_maxrss) * 1024;
       return {signal != 0 ? 128 + signal : event.si_status, signal, job.was_told_to_end()};
     }
     job.follow(event.si_code == CLD_STOPPED ? event.si_status : 0);

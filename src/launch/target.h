@@ -27,12 +27,15 @@ class Target {
   void release();
   // Passes signals on until it ends, and stops whenever it does. `idle` must return when the relay
   // has a signal, and after `limit_ns` at the latest.
-  Outcome wait(const SignalRelay& relay, const std::function<void(uint64_t limit_ns)>& idle) const;
+  Outcome wait(const SignalRelay& relay, const std::function<void(uint64_t limit_ns)>& idle);
+  // After wait(): the most that it, or one of the children that it waited for, had resident.
+  uint64_t peak_bytes() const { return peak_bytes_; }
 
  private:
   std::string program_;
   pid_t pid_ = -1;
   int socket_ = -1;
+  uint64_t peak_bytes_ = 0;
 };
 
 }  // namespace waveprof::launch

@@ -79,6 +79,7 @@ void add_tracing(const Tracing& tracing, Variables& variables) {
   set(variables, variable::kDriverApi, tracing.driver_api);
   set(variables, variable::kOperators, tracing.operators || tracing.every_operator);
   set(variables, variable::kEveryOperator, tracing.every_operator);
+  set(variables, variable::kTensorMemory, tracing.tensor_memory);
   for (const auto& [member, name] : kRocmVariables) {
     if (const std::optional<bool> on = tracing.rocm.*member) set(variables, name, *on);
   }

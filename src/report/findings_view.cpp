@@ -30,7 +30,9 @@ std::string findings_text(std::span<const analysis::Finding> findings, size_t co
   for (size_t i = 0; i < findings.size() && i < count; ++i) {
     const analysis::Finding& finding = findings[i];
     text += wrap(fmt::format("{}. {}", i + 1, finding.title), 2, width);
-    text += wrap("Gain: " + gain_text(finding), 5, width);
+    if (finding.urgency == analysis::Urgency::kAdvice) {
+      text += wrap("Gain: " + gain_text(finding), 5, width);
+    }
     text += wrap(finding.evidence, 5, width);
     text += wrap("Next: " + finding.advice, 5, width);
   }

@@ -61,6 +61,8 @@ void write_run_fields(JsonWriter& json, const analysis::Summary& summary) {
   json.field("preempted_ns", summary.preempted_ns);
   json.field("allocations", summary.allocations);
   json.field("allocated_bytes", summary.allocated_bytes);
+  const uint64_t host_peak = summary.host_peak_bytes();
+  host_peak > 0 ? json.field("host_peak_bytes", host_peak) : json.field("host_peak_bytes", NAN);
   json.key("loss").begin_object();
   for (const model::Loss& loss : summary.loss) json.field(loss.name, loss.count);
   json.end_object();

@@ -5,6 +5,7 @@
 
 #include "analysis/steps/markers.h"
 #include "base/text.h"
+#include "report/memory_view.h"
 #include "report/steps_view.h"
 #include "report/summary_view.h"
 #include "report/table_view.h"
@@ -54,7 +55,7 @@ std::string overview(const Summary& summary, size_t rows, bool is_brief) {
     text += fmt::format("{} of {} in all\n", format_counted(summary.allocations, "allocation"),
                         format_bytes(summary.allocated_bytes));
   }
-  return text + steps_text(summary);
+  return text + memory_text(summary) + steps_text(summary);
 }
 
 std::string caveats(const Summary& summary) {
@@ -128,6 +129,8 @@ std::string summary_text(const Summary& summary, size_t rows, const std::string&
   // A line below the step's time has the gist of it.
   if (rows == 0)
     std::erase_if(tables, [](const auto& table) { return table.name == "critical_path"; });
+  if (rows == 0 && !is_memory_tight(summary))
+    std::erase_if(tables, [](const auto& table) { return table.name == "memory_owners"; });
   if (rows == 0) rows = rows_for_one_screen(tables);
   std::string text = overview(summary, rows, is_brief);
   for (const model::ResultTable& table : tables) {

@@ -45,6 +45,20 @@ void reenableCallback(uint64_t handle) {
 
 }  // namespace at
 
+namespace c10 {
+
+struct Device {
+  int8_t type;
+  int8_t index;
+};
+
+// NOLINTBEGIN(readability-identifier-naming): PyTorch's names
+void reportMemoryUsageToProfiler(void*, int64_t, size_t, size_t, Device) {}
+void reportOutOfMemoryToProfiler(int64_t, size_t, size_t, Device) {}
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace c10
+
 bool simulated::is_observed() {
   return at::is_enabled;
 }

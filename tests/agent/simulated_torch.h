@@ -1,4 +1,4 @@
-// SIMULATED libtorch_cpu.so: the two functions through which observers see operators.
+// SIMULATED libtorch_cpu.so: the functions through which observers see operators and memory.
 #pragma once
 
 #include <functional>

@@ -17,11 +17,13 @@ SAMPLED_COUNTERS = re.compile(
     "dram_.*|pcie_.*|nvlink_.*|.*_use|use_uncertainty|occupancy|overlap|limit|closer_look|"
     "counter_samples|clock_mhz|is_shared"
 )
+MEMORY = ["memory", "memory_owners", "host_peak_bytes"]
 CANNOT_HOLD = {
     "rocpd": [],
-    "json": CPU_SAMPLES,
+    "json": [*CPU_SAMPLES, *MEMORY],
     "csv": [
         *CPU_SAMPLES,
+        *MEMORY,
         *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
         *[f"by_process.{key}" for key in ("command", "duration_ns", "host", "rank", "complete")],
         *["loss", "notes", "complete"],

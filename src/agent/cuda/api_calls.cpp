@@ -9,6 +9,7 @@
 #include "agent/agent.h"
 #include "agent/cuda/blas.h"
 #include "agent/cuda/correlation.h"
+#include "agent/cuda/driver_memory.h"
 #include "agent/cuda/gpus_in_use.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
@@ -52,6 +53,7 @@ struct Function {
   bool allocates_managed;
   LaunchKind launch;
   WaitCall wait;
+  MemoryCall memory;
 };
 
 Function runtime_functions[kMaxCallbackId];
@@ -134,6 +136,7 @@ void watch_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
         starts_with_any(function.name, {"cuMemAlloc", "cuMemCreate", "cuMemHost"}) &&
         !function.name.ends_with("Async");
     function.allocates_managed = function.name == "cuMemAllocManaged";
+    function.memory = memory_call_of(function.name);
     function.wait = records_waits ? wait_call_of(function.name) : WaitCall::kNone;
     if (function.shown || function.wait != WaitCall::kNone || is_needed(domain, function.role)) {
       CUPTI_TRY(cuptiEnableCallback, 1, subscriber, domain, id);
@@ -238,6 +241,7 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
   if (entering && measured) before_launch(function.launch, call);
   if (entering && function.allocates_managed) on_managed_allocation();
   time_call(function, in_driver, call);
+  if (function.memory != MemoryCall::kNone) follow_memory(function.memory, call);
   if (entering) return;
   if (measured) after_launch(function.launch, call);
   learn_kernel(function.launch, call);

@@ -12,6 +12,7 @@
 #include "agent/cuda/blas.h"
 #include "agent/cuda/call_gate.h"
 #include "agent/cuda/correlation.h"
+#include "agent/cuda/driver_memory.h"
 #include "agent/cuda/gpus_in_use.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
@@ -28,7 +29,10 @@ std::atomic<bool> is_open = false;
 CUpti_SubscriberHandle subscriber = nullptr;
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) return stop_measuring(resource.context);
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    if (measures_kernels()) stop_measuring(resource.context);
+    return free_memory_of(resource.context);
+  }
   const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) return on_node_created(*graph);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) return on_node_cloned(*graph);
@@ -76,11 +80,11 @@ void subscribe() {
       CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
     }
   }
+  CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+             CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   if (!measures_kernels()) return;
-  for (const CUpti_CallbackId id :
-       {CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_LOADED}) {
-    CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
-  }
+  CUPTI_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+             CUPTI_CBID_RESOURCE_MODULE_LOADED);
 }
 
 // CUPTI frees memory that traced kernels write to, and two things then make one fault. One is a
@@ -104,6 +108,7 @@ bool shut_down_if_at_rest(const ClosedGate& gate) {
 void begin_session() {
   let_rivals_have_counters();
   forget_gpus_in_use();
+  forget_driver_memory();
   subscribe();
   start_activity();
   keep_rivals_from_cupti();

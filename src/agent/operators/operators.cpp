@@ -14,9 +14,11 @@
 #include "agent/operators/hidden_operators.h"
 #include "agent/operators/inputs.h"
 #include "agent/operators/look_up.h"
+#include "agent/operators/modules.h"
 #include "agent/operators/names.h"
 #include "agent/operators/observer_switch.h"
 #include "agent/operators/site.h"
+#include "agent/operators/tensor_memory.h"
 #include "agent/operators/triton_arguments.h"
 #include "agent/ranges.h"
 #include "agent/stream.h"
@@ -63,6 +65,7 @@ constinit std::atomic<int> graph_captures = 0;
 struct OpenOperator {
   const void* call;
   PythonFrame frame;
+  bool makes_parameters = false;
 };
 
 // Too large for the initial-exec model, and never used from a signal handler.
@@ -138,12 +141,16 @@ std::unique_ptr<CallState> on_operator(const RecordFunction& call) {
   const PythonFrame frame = has_python ? PythonFrame::innermost() : PythonFrame{};
   const PythonFrame caller = new_caller(open, frame);
   if (is_dispensable && !caller) return nullptr;
+  if (caller && take_turn_to_identify_parameters()) identify_parameters_again();
   const Site site = caller ? site_of(caller) : Site{};
   if (caller ? is_compiling(open, site) : open.is_in_compiler) return nullptr;
   const model::StringId details = torch && !is_dispensable
                                       ? describe_inputs(*torch, torch->inputs_of(call))
                                       : model::StringId{};
-  enter(open, {&call, frame}, name.id, {details, site.json, sequence}, 0);
+  const uint32_t depth = open.stream.depth();
+  const bool makes_parameters =
+      caller ? site.makes_parameters : depth > 0 && open.calls[depth - 1].makes_parameters;
+  enter(open, {&call, frame, makes_parameters}, name.id, {details, site.json, sequence}, 0);
   return nullptr;
 }
 
@@ -186,6 +193,7 @@ void add_observers(void* library) {
   if (!torch) note("this version of PyTorch is not known, so operators have no shapes");
   records_views = number_setting(variable::kEveryOperator, 0) != 0;
   has_python = PythonFrame::find_layout();
+  watch_tensor_memory(library, torch);
   bool (*has_observers)() = nullptr;
   const bool is_alone =
       look_up(library, "_ZN2at12hasCallbacksEv", has_observers) && !has_observers();
@@ -228,6 +236,21 @@ void enter_launch(const char* kernel) {
   find_triton_tensors(caller, tensors);
   const model::StringId details = torch ? describe_inputs(*torch, tensors) : model::StringId{};
   enter(open, {&open, caller}, intern(kernel), {details, site.json}, 0);
+}
+
+bool add_python_site(model::MemoryEvent& event) {
+  // CuPy and JAX have lines too, but no operators.
+  static const bool has_frames = has_python || PythonFrame::find_layout();
+  if (!has_frames) return false;
+  const OpenOperators& open = open_operators;
+  const uint32_t depth = open.stream.depth();
+  Site site{.makes_parameters = depth > 0 && open.calls[depth - 1].makes_parameters};
+  if (const PythonFrame caller = new_caller(open, PythonFrame::innermost())) {
+    site = site_without_gil(caller);
+  }
+  event.site = site.json;
+  if (site.makes_parameters) event.flags |= model::MemoryEvent::kParameter;
+  return true;
 }
 
 void leave_launch() {

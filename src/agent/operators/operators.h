@@ -22,4 +22,9 @@ WAVEPROF_EXPORT bool is_capturing_graph();
 WAVEPROF_EXPORT void enter_launch(const char* kernel);
 WAVEPROF_EXPORT void leave_launch();
 
+// Gives an allocation the calling thread's site, unless that is an open operator's, and says
+// whether it is for parameters. It never waits for the GIL. Returns false in a program without
+// Python.
+WAVEPROF_EXPORT bool add_python_site(model::MemoryEvent& event);
+
 }  // namespace waveprof::agent

@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdlib>
 #include <utility>
+
+#include "binary/stacks/python_code.h"
 
 namespace waveprof::agent {
 namespace {
@@ -40,6 +43,20 @@ PythonFrame PythonFrame::innermost() {
   if (holder == 0) return {};
   if (version == 11 || version == 12) holder = word_at(holder + layout.thread.c_frame);
   return running(word_at(holder + layout.thread.frame));
+}
+
+PythonPlace PythonFrame::place() const {
+  binary::OwnMemory memory;
+  const auto object = reinterpret_cast<uintptr_t>(code());
+  const auto text = [&](size_t offset) {
+    std::array<char, 1024> buffer;
+    return std::string(
+        binary::read_python_text(memory, layout, version, word_at(object + offset), buffer));
+  };
+  const uint64_t offset =
+      version == 10 ? instruction() * 2 : instruction() - object - layout.code.instructions;
+  return {text(layout.code.file), text(layout.code.name),
+          static_cast<int>(binary::python_line(memory, layout, version, object, offset))};
 }
 
 bool HeldGil::is_available() {

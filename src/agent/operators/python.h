@@ -25,6 +25,12 @@ void* python_symbol(const char* name);
     return reinterpret_cast<Result (*)(decltype(arguments)...)>(function)(arguments...); \
   }(__VA_ARGS__)
 
+struct PythonPlace {
+  std::string file;
+  std::string function;
+  int line;
+};
+
 // One of the interpreter's own frames.
 class PythonFrame {
  public:
@@ -43,6 +49,18 @@ class PythonFrame {
     return version == 10 ? static_cast<uint32_t>(field) : field;
   }
   PyObject* local(size_t slot) const { return object(locals + slot * sizeof(uint64_t)); }
+
+  // Differs, all but surely, from that of other code that once had the same address.
+  uint64_t identity_of_code() const {
+    const auto* fields = reinterpret_cast<const char*>(code());
+    const auto field = [fields](size_t offset) {
+      return *reinterpret_cast<const uint64_t*>(fields + offset);
+    };
+    return reinterpret_cast<uintptr_t>(fields) ^ field(layout.code.file) << 7 ^
+           field(layout.code.line_table) << 15;
+  }
+  // Needs no GIL, and takes some microseconds.
+  PythonPlace place() const;
 
  private:
   // From 3.12 on, a call from native code leaves a frame without code in the list.

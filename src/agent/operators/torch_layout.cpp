@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "agent/operators/look_up.h"
+#include "binary/stacks/process_memory.h"
 
 namespace waveprof::agent {
 namespace {
@@ -20,6 +22,14 @@ constinit std::atomic<uint32_t> list_tag = 0;  // learnt from the first list
 struct IntegerArray {
   const int64_t* values;
   size_t count;
+};
+
+// c10::StorageImpl, from its first field on. A tensor's first field points to one.
+struct StorageFields {
+  uint64_t address;
+  uint64_t owner[2];
+  TorchDevice device;
+  int64_t bytes;  // negative if it is a symbol of the compiler's
 };
 
 // at::TensorBase. A destructor makes it come back by address, as PyTorch's does.
@@ -94,8 +104,27 @@ bool TorchLayout::measure_tensors(void* library) {
     if (uint16_t(first[word]) == kFloat && uint16_t(second[word]) == kBfloat16) type_ = word;
   }
   // Lists and tensors begin alike: with a virtual table and two counts, in one word or in two.
-  list_elements_ = first[1] == 1 && first[2] == 1 ? 3 : 2;
+  first_field_ = first[1] == 1 && first[2] == 1 ? 3 : 2;
+  constexpr uint64_t kElements = 32;  // that those sizes and strides span
+  knows_storage_ = has_storage(first, 4 * kElements) && has_storage(second, 2 * kElements);
   return type_ != 0;
+}
+
+bool TorchLayout::has_storage(const int64_t* tensor, uint64_t bytes) const {
+  binary::OwnMemory memory;
+  const auto storage =
+      memory.at<StorageFields>(tensor[first_field_] + first_field_ * sizeof(uint64_t));
+  return storage.address != 0 && std::cmp_equal(storage.bytes, bytes) && storage.device.type == 0 &&
+         storage.device.index == -1;
+}
+
+std::optional<TensorStorage> TorchLayout::storage_of(const TensorImpl* tensor) const {
+  if (!knows_storage_ || tensor == nullptr || tensor == undefined_tensor_) return std::nullopt;
+  const auto* words = reinterpret_cast<const uint64_t*>(words_of(tensor)[first_field_]);
+  if (words == nullptr) return std::nullopt;
+  const auto& storage = *reinterpret_cast<const StorageFields*>(words + first_field_);
+  if (storage.address == 0 || storage.bytes <= 0) return std::nullopt;
+  return TensorStorage{storage.address, static_cast<uint64_t>(storage.bytes), storage.device};
 }
 
 std::span<const TorchValue> TorchLayout::inputs_of(const RecordFunction& call) const {
@@ -128,7 +157,7 @@ std::optional<std::span<const TorchValue>> TorchLayout::elements_of(const TorchV
   }
   if (value.tag != list_tag.load(std::memory_order_relaxed)) return std::nullopt;
   const auto* const* ends = reinterpret_cast<const TorchValue* const*>(value.payload);
-  return std::span(ends[list_elements_], ends[list_elements_ + 1]);
+  return std::span(ends[first_field_], ends[first_field_ + 1]);
 }
 
 }  // namespace waveprof::agent

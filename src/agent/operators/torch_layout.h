@@ -28,10 +28,30 @@ struct TorchValue {
   const TensorImpl* tensor() const { return reinterpret_cast<const TensorImpl*>(payload); }
 };
 
+// c10::Device
+struct TorchDevice {
+  int8_t type;
+  int8_t index;
+
+  // Builds for ROCm call their GPUs CUDA's, too.
+  bool is_gpu() const {
+    constexpr int8_t kCuda = 1;
+    constexpr int8_t kHip = 6;
+    return (type == kCuda || type == kHip) && index >= 0;
+  }
+};
+
 struct TensorShape {
   std::span<const int64_t> sizes;
   const int64_t* strides;
   uint16_t type;  // c10::ScalarType
+};
+
+// The block of memory that a tensor is a view of.
+struct TensorStorage {
+  uint64_t address;
+  uint64_t bytes;
+  TorchDevice device;
 };
 
 class TorchLayout {
@@ -46,18 +66,22 @@ class TorchLayout {
 
   // Nothing for a tensor that is left out, such as a missing bias.
   std::optional<TensorShape> shape_of(const TensorImpl* tensor) const;
+  // Nothing for a tensor without one, or where this version's is not as expected.
+  std::optional<TensorStorage> storage_of(const TensorImpl* tensor) const;
   // Of a list of tensors or of whole numbers; nothing for any other value.
   std::optional<std::span<const TorchValue>> elements_of(const TorchValue& value) const;
 
  private:
   bool measure_calls(void* library);
   bool measure_tensors(void* library);
+  bool has_storage(const int64_t* tensor, uint64_t bytes) const;
 
   // In words.
   size_t inputs_ = 0;
   size_t sizes_ = 0;
-  size_t list_elements_ = 0;
+  size_t first_field_ = 0;  // of a tensor, a storage or a list
   size_t type_ = 0;
+  bool knows_storage_ = false;
 
   const void* undefined_tensor_ = nullptr;
   bool (*is_integer_list_)(const TorchValue*) = nullptr;

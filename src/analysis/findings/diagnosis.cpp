@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/findings/findings_table.h"
+#include "analysis/findings/memory_rules.h"
 #include "analysis/findings/rules.h"
 #include "base/parallel.h"
 #include "model/tee.h"
@@ -94,6 +95,7 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   }
   find_late_step(log, activity, diagnosis.findings);
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
+  find_memory_problems(diagnosis.summary, diagnosis.findings);
   rank_by_cost(diagnosis.findings);  // so that the time at stake decides between equal gains
   const auto predictor =
       steady.steps > 0 ? summary->step_predictor

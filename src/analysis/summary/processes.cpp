@@ -61,6 +61,7 @@ std::vector<ProcessUse> ProcessWork::by_process(const model::Catalog& catalog) c
   for (uint32_t id = 0; id < of_device_.size(); ++id) {
     processes[index_of(catalog[model::DeviceId{id}].process)].work += of_device_[id];
   }
+  for (uint32_t id = 0; id < of_process_.size(); ++id) processes[id].work += of_process_[id];
   processes.erase(processes.begin());  // the catalog's "none"
   return processes;
 }

@@ -15,6 +15,7 @@ class ProcessWork {
   Work& of(model::DeviceId device, model::ThreadId launcher) {
     return is_set(device) ? at_id(of_device_, device) : of(launcher);
   }
+  Work& of(model::ProcessId process) { return at_id(of_process_, process); }
 
   std::vector<ProcessUse> by_process(const model::Catalog& catalog) const;
   // With the work whose process is not known.
@@ -23,6 +24,7 @@ class ProcessWork {
  private:
   std::vector<Work> of_thread_;
   std::vector<Work> of_device_;
+  std::vector<Work> of_process_;
 };
 
 }  // namespace waveprof::analysis

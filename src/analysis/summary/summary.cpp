@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/call_tree.h"
+#include "analysis/memory/memory_log.h"
 #include "analysis/replay/predictor.h"
 #include "analysis/steps/markers.h"
 #include "analysis/steps/work_log.h"
@@ -17,6 +18,8 @@
 #include "analysis/summary/timings.h"
 #include "analysis/summary/waiting.h"
 #include "base/text.h"
+#include "model/host_series.h"
+#include "model/memory_names.h"
 #include "model/shared_names.h"
 
 namespace waveprof::analysis {
@@ -35,7 +38,8 @@ class Summarizer : public SummarySink {
       : catalog_(catalog),
         own_log_(catalog, WorkLog::kEnoughForSteps),
         log_(log != nullptr ? *log : own_log_),
-        ranks_(catalog) {}
+        ranks_(catalog),
+        memory_(catalog) {}
 
   bool wants(Table table) const override {
     return table != Table::kCounterValues && table != Table::kPcSamples &&
@@ -94,6 +98,11 @@ class Summarizer : public SummarySink {
     for (const model::SeriesPoint& point : points) {
       log_.add(point);
       const model::Series& series = catalog_[point.series];
+      if (catalog_[series.name] == series_of(model::HostQuantity::kPeakMemory).name) {
+        // A file may hold any number.
+        const double bytes = point.value > 0 ? std::min(point.value, 0x1p63) : 0;
+        note_host_peak(series.process, static_cast<uint64_t>(bytes));
+      }
       if (catalog_[series.name] != model::kOwnCollectingSeries) continue;
       own_marks_[series.process].collection.emplace_back(point.time, point.value != 0);
     }
@@ -104,11 +113,16 @@ class Summarizer : public SummarySink {
   }
 
   void on_allocations(std::span<const model::Allocation> allocations) override {
+    memory_.add(allocations);
     for (const model::Allocation& allocation : allocations) {
       if (allocation.operation != model::Allocation::Operation::kAllocate) continue;
       ++summary_.allocations;
       summary_.allocated_bytes += allocation.bytes;
     }
+  }
+
+  void on_memory_events(std::span<const model::MemoryEvent> events) override {
+    memory_.add(events);
   }
 
   void on_samples(std::span<const model::Sample> samples) override {
@@ -166,6 +180,8 @@ class Summarizer : public SummarySink {
     summary_.waiting = waiting_.rows(catalog_);
     describe_gpus();
     describe_run();
+    const auto work_of = [this](model::DeviceId gpu) { return at_id(busy_, gpu).window(); };
+    summary_.memory = memory_.finish(log_, work_of, summary_.exit_status == 0);
     summary_.ranks = ranks_.finish(summary_.gpus);
     summary_.loss = catalog_.losses();
     summary_.notes = catalog_.notes();
@@ -203,6 +219,11 @@ class Summarizer : public SummarySink {
       return event.end - event.start;
     catalog_.count_loss("events_that_end_before_they_start");
     return 0;
+  }
+
+  void note_host_peak(model::ProcessId process, uint64_t bytes) {
+    uint64_t& peak = processes_.of(process).peak_bytes;
+    peak = std::max(peak, bytes);
   }
 
   Timings& timings_of(model::Domain domain) {
@@ -294,6 +315,10 @@ class Summarizer : public SummarySink {
   }
 
   void describe_run() {
+    for (const model::Attribute& fact : catalog_.all<model::Attribute>()) {
+      if (catalog_[fact.name] != model::kPeakResidentBytes) continue;
+      note_host_peak(fact.process, parse_unsigned(catalog_[fact.value]).value_or(0));
+    }
     summary_.processes = processes_.by_process(catalog_);
     const Work all = processes_.of_all();
     summary_.sampled_ns = all.cpu_ns;
@@ -340,6 +365,7 @@ class Summarizer : public SummarySink {
   WorkLog own_log_;
   WorkLog& log_;
   RankTimes ranks_;
+  MemoryLog memory_;
   ProcessWork processes_;
   WaitingTotals waiting_;
   Summary summary_;

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/memory/memory_tables.h"
 #include "analysis/summary/model_rows.h"
 #include "analysis/summary/summary.h"
 #include "analysis/summary/waiting.h"
@@ -269,8 +270,9 @@ ResultTable process_table(const Summary& summary) {
 
 std::vector<ResultTable> Summary::tables() const {
   std::vector<ResultTable> all = model_tables(model);
-  for (const auto make : {gpu_table, rank_table, process_table, kernel_table, copy_table, api_table,
-                          range_table, call_table, function_table, waiting_table}) {
+  for (const auto make :
+       {gpu_table, memory_table, memory_owner_table, rank_table, process_table, kernel_table,
+        copy_table, api_table, range_table, call_table, function_table, waiting_table}) {
     all.push_back(make(*this));
   }
   return all;

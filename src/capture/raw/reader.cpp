@@ -28,6 +28,10 @@ bool is_span(const Record& record) {
   return index_of(record.type()) == index_of(Table::kSpans);
 }
 
+bool is_memory_event(const Record& record) {
+  return index_of(record.type()) == index_of(Table::kMemoryEvents);
+}
+
 // Walks the part three times, to give the linker its rows in the order in which it has to hold the
 // least: launches, then the spans around them, then GPU work. The later passes take only the chunks
 // that concern them.
@@ -216,7 +220,11 @@ class RawReader {
         case RecordType::kWaitSample:
           if (sink_.wants(Table::kOffCpu)) samples_.add_wait(record, sampled);
           return;
+        case RecordType::kMemoryCallers:
+          callers_[chunk.header.stream] = samples_.stack_of(record, 0, chunk.header.opened.ticks);
+          return;
         default:
+          if (is_memory_event(record)) return read_memory_event(record, chunk);
           if (!is_span(record)) {
             has_rows = true;
             return;
@@ -231,6 +239,14 @@ class RawReader {
     }
     if (has_spans) stacks_.try_emplace(chunk.header.stream, nullptr);
     if (has_rows) chunks_with_rows_.insert(&chunk);
+  }
+
+  void read_memory_event(const Record& record, const Chunk& chunk) {
+    model::MemoryEvent event;
+    context_.load_row(record, *schema_of(record), reinterpret_cast<std::byte*>(&event),
+                      context_.thread(chunk.header.tid));
+    if (const auto callers = callers_.extract(chunk.header.stream)) event.stack = callers.mapped();
+    context_.events.add(event);
   }
 
   void read_spans(const Chunk& chunk) {
@@ -269,6 +285,7 @@ class RawReader {
           (record.type() >= RecordType::kWideEnter && record.type() <= RecordType::kStackSample) ||
           record.type() == RecordType::kSpanFacts || record.type() == RecordType::kLeaveOutOfTurn;
       if (is_read_already || is_span(record)) return;
+      if (is_memory_event(record) || record.type() == RecordType::kMemoryCallers) return;
       const model::TableSchema* schema = schema_of(record);
       if (schema == nullptr || schema->in_catalog()) return catalog_.count_loss("unknown_records");
       read_row(record, *schema, writer);
@@ -310,6 +327,7 @@ class RawReader {
   model::Process process_{};
   std::map<uint32_t, model::ProcessId> sampled_processes_;  // by pid
   std::map<uint32_t, std::unique_ptr<SpanStack>> stacks_;   // by stream
+  std::map<uint32_t, model::StackId> callers_;              // of the next memory event, by stream
   std::set<const Chunk*> chunks_with_rows_;
 };
 

@@ -19,6 +19,8 @@ class StackSamples {
   void add_generated_code(const Record& record);
   void add_sample(const Record& record, model::ThreadId thread);
   void add_wait(const Record& record, model::ThreadId thread);
+  // Of a record whose frames follow `fixed_bytes` of other things.
+  model::StackId stack_of(const Record& record, size_t fixed_bytes, uint64_t ticks);
 
  private:
   // A step from a stack to one that is a sampled frame deeper.
@@ -28,8 +30,6 @@ class StackSamples {
     model::StackId stack;
   };
 
-  // Of a record whose frames follow `fixed_bytes` of other things.
-  model::StackId stack_of(const Record& record, size_t fixed_bytes, uint64_t ticks);
   uint64_t with_generated_name(uint64_t frame, uint64_t ticks);
   const Module* module_at(uint64_t address, uint64_t ticks) const;
   const std::vector<model::FrameId>& frames_at(uint64_t frame, const Module* module);

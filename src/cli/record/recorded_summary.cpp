@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "analysis/findings/diagnosis.h"
+#include "analysis/findings/memory_rules.h"
 #include "base/error.h"
 #include "base/job.h"
 #include "base/text.h"
@@ -40,7 +41,12 @@ std::string describe(capture::Capture& capture, bool has_passes = false) {
   }
   trace::JoinedPasses joined(capture);
   trace::LinkedSource source(has_passes ? static_cast<model::Source&>(joined) : capture);
-  if (bytes > kLargestDiagnosedBytes) return report::summary_text(analysis::summarize(source));
+  if (bytes > kLargestDiagnosedBytes) {
+    const analysis::Summary summary = analysis::summarize(source);
+    std::vector<analysis::Finding> findings;
+    find_memory_problems(summary, findings);
+    return report::summary_text(summary, 0, report::findings_text(findings, kFindingsShown, {}));
+  }
   model::Catalog catalog;
   const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);
   return report::summary_text(diagnosis.summary, 0, advice_of(diagnosis));

@@ -69,6 +69,15 @@ void read_topology(std::string_view key, JsonValue& value, std::vector<uint64_t>
   }
 }
 
+void read_memory_banks(JsonValue& banks, Device& device) {
+  if (banks.type() != JsonValue::Type::kArray) return;
+  banks.for_each_element([&](JsonValue& bank) {
+    if (std::optional<JsonValue> size = bank.find("size_in_bytes")) {
+      device.memory_bytes += size->integer();
+    }
+  });
+}
+
 void write_topology(JsonWriter& json, const std::vector<uint64_t>& topology) {
   for (size_t i = 0; i < topology.size(); ++i) {
     const std::string_view key = topology_keys()[i];
@@ -136,6 +145,7 @@ void AgentDescription::read_json(std::string_view text, const std::string& file)
     if (key == "node_id") device.node = value.integer();
     if (key == "logical_node_id") device.logical_node = value.signed_integer();
     if (key == "logical_node_type_id") device.index = value.signed_integer();
+    if (key == "mem_banks") return read_memory_banks(value, device);
     read_topology(key, value, topology);
   });
 }
@@ -150,6 +160,7 @@ DeviceId AgentDescription::add_to(Importer& importer, ProcessId process) const {
   if (vendor_name == "NVIDIA") row.vendor = Vendor::kNvidia;
   for (const auto& [key, field] : kDeviceFields) row.*field = topology[topology_index(key)];
   row.shared_bytes_per_unit = topology[topology_index("lds_size_in_kb")] << 10;
+  if (row.memory_bytes == 0) row.memory_bytes = topology[topology_index("local_mem_size")];
 
   const DeviceId id = catalog.add(row);
   if (!importer.wants_details()) return id;
@@ -237,6 +248,10 @@ std::vector<uint64_t> Agents::topology(const Agent& agent) const {
   }
   for (const auto& [key, field] : kDeviceFields) values[topology_index(key)] = agent.*field;
   values[topology_index("lds_size_in_kb")] = agent.shared_bytes_per_unit >> 10;
+  // AMD's own description has the size in its banks, and is written as it came.
+  if (trace_.attribute("agent_json", agent.id).empty()) {
+    values[topology_index("local_mem_size")] = agent.memory_bytes;
+  }
   return values;
 }
 

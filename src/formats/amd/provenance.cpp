@@ -1,6 +1,7 @@
 #include "formats/amd/provenance.h"
 
 #include "base/text.h"
+#include "model/memory_names.h"
 
 namespace waveprof::formats {
 
@@ -19,6 +20,9 @@ void write_provenance(JsonWriter& json, const ProcessTrace& trace, bool with_los
     if (is_set(thread.name)) json.field(std::to_string(thread.tid), trace.catalog[thread.name]);
   }
   json.end_object();
+  if (const auto peak = parse_unsigned(trace.attribute(kPeakResidentBytes))) {
+    json.field(kPeakResidentBytes, *peak);
+  }
   if (with_losses) {
     json.field("complete", trace.catalog.complete());
     json.key("loss").begin_object();
@@ -35,6 +39,10 @@ void Provenance::add_to(Catalog& catalog) const {
   if (!complete) catalog.mark_incomplete();
 }
 
+void Provenance::add_peak_to(ProcessIds& process) const {
+  if (!peak_resident_bytes.empty()) process.set_attribute(kPeakResidentBytes, peak_resident_bytes);
+}
+
 Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process) {
   Provenance whole;
   object.for_each_field([&](std::string_view key, JsonValue& value) {
@@ -48,6 +56,7 @@ Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process
     }
     if (key == "realtime_offset") process.realtime_offset = value.signed_integer();
     if (key == "closed" && value.raw() == "false") process.flags |= Process::kUnclosed;
+    if (key == kPeakResidentBytes) whole.peak_resident_bytes = value.raw();
     if (key == "complete") whole.complete = value.raw() != "false";
     if (key == "thread_names") {
       value.for_each_field([&](std::string_view tid, JsonValue& name) {

@@ -1,7 +1,8 @@
 // What AMD's formats have no place for, as a JSON object in their metadata: a process's rank and
-// pass, its threads' names, and what was lost while recording.
+// pass, its threads' names, its peak of memory, and what was lost while recording.
 #pragma once
 
+#include "formats/importer.h"
 #include "formats/io/json_reader.h"
 #include "formats/process_trace.h"
 
@@ -16,8 +17,10 @@ struct Provenance {
   std::vector<std::string> notes;
   bool complete = true;
   std::vector<std::pair<uint32_t, StringId>> thread_names;  // by tid
+  std::string peak_resident_bytes;
 
-  void add_to(Catalog& catalog) const;  // all but the names
+  void add_to(Catalog& catalog) const;  // all but the last two
+  void add_peak_to(ProcessIds& process) const;
 };
 Provenance read_provenance(JsonValue& object, Catalog& catalog, Process& process);
 

@@ -79,14 +79,17 @@ ProcessIds ProcessInput::read_process(std::string_view guid) {
     process.start = cells.integer();
     process.end = cells.integer();
   }
+  Provenance provenance;
   Statement extra = select("SELECT value FROM [rocpd_metadata@] WHERE tag = 'waveprof'");
   if (extra.next()) {
     JsonDocument document(extra.text(0), database.name() + " (metadata)");
     JsonValue root = document.root();
-    read_provenance(root, catalog, process).add_to(catalog);
+    provenance = read_provenance(root, catalog, process);
+    provenance.add_to(catalog);
   }
   process.guid = catalog.intern(guid);
   ProcessIds result(catalog, process);
+  provenance.add_peak_to(result);
   if (!listed) return result;
   if (const std::string_view config = cells.text(); config.starts_with("{\"output_path\"")) {
     result.set_attribute("rocprofv3_config", config);
@@ -258,6 +261,22 @@ Wait read_wait(ProcessInput& input, Cells& cells) {
   return row;
 }
 
+// An action that a later version adds gets a number that nothing acts on.
+MemoryEvent read_memory_event(ProcessInput& input, Cells& cells) {
+  MemoryEvent row{cells.integer(), cells.integer(), cells.integer(), cells.integer(),
+                  cells.integer()};
+  const auto* action = std::ranges::find(kMemoryActions, cells.text());
+  row.action = static_cast<MemoryEvent::Action>(action - std::begin(kMemoryActions));
+  row.device = input.device(cells);
+  row.site = input.catalog.intern(cells.text());
+  row.flags = cells.narrow();
+  row.thread = input.thread(cells);
+  row.range = input.scope(cells);
+  row.operation = input.operation(cells);
+  row.stack = input.stack(cells);
+  return row;
+}
+
 template <class Row>
 void read_table(ProcessInput& input, std::string_view table, std::string_view columns,
                 const auto& read_row) {
@@ -308,6 +327,11 @@ void read_own_tables(ProcessInput& input) {
       input, "waveprof_wait",
       "start, end, stack_id, event_stack_id, kind, agent_id, stream_id, event_stream_id",
       [&](Cells& cells) { return read_wait(input, cells); });
+  read_table<MemoryEvent>(
+      input, "waveprof_memory_event",
+      "timestamp, address, bytes, used_bytes, reserved_bytes, action, agent_id, "
+      "site, flags, tid, range_id, operation_id, stack_id",
+      [&](Cells& cells) { return read_memory_event(input, cells); });
 }
 
 }  // namespace waveprof::formats

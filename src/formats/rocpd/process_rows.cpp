@@ -241,6 +241,7 @@ const std::vector<ScopeId>& ProcessRows::scopes() {
     used.add(row.caller);
   }
   for (const CallTotal& row : trace.call_totals) used.add(row.scope);
+  for (const MemoryEvent& row : trace.memory_events) used.add(row.range);
   return scopes_.emplace(used.sorted());
 }
 
@@ -249,6 +250,7 @@ const std::vector<OperationId>& ProcessRows::operations() {
   Paths<OperationId> used(catalog);
   for (const Kernel& row : trace.kernels) used.add(row.operation);
   for (const Copy& row : trace.copies) used.add(row.operation);
+  for (const MemoryEvent& row : trace.memory_events) used.add(row.operation);
   return operations_.emplace(used.sorted());
 }
 
@@ -257,6 +259,7 @@ const std::vector<StackId>& ProcessRows::stacks() {
   Paths<StackId> used(catalog);
   for (const Sample& row : trace.samples) used.add(row.stack);
   for (const OffCpu& row : trace.off_cpu) used.add(row.stack);
+  for (const MemoryEvent& row : trace.memory_events) used.add(row.stack);
   return stacks_.emplace(used.sorted());
 }
 

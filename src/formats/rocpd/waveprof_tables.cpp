@@ -191,11 +191,35 @@ RocpdTable waits() {
       .done();
 }
 
+RocpdTable memory_events() {
+  const auto action = [](const MemoryEvent& row) {
+    const uint32_t number = index_of(row.action);
+    return number < std::size(kMemoryActions) ? kMemoryActions[number] : "unknown";
+  };
+  return sql_table<ProcessRows>("waveprof_memory_event", events_of<&ProcessTrace::memory_events>)
+      .numbered()
+      .with(guid_column())
+      .integer("tid", tid_of)
+      .integer("timestamp", field<&MemoryEvent::time>)
+      .text("action", action)
+      .integer("agent_id", agent_of)
+      .integer("address", field<&MemoryEvent::address>)
+      .integer("bytes", field<&MemoryEvent::bytes>)
+      .integer("used_bytes", field<&MemoryEvent::used_bytes>)
+      .integer("reserved_bytes", field<&MemoryEvent::reserved_bytes>)
+      .text("site", field<&MemoryEvent::site>)
+      .integer("flags", field<&MemoryEvent::flags>)
+      .integer("range_id", field<&MemoryEvent::range>)
+      .integer("operation_id", field<&MemoryEvent::operation>)
+      .integer("stack_id", field<&MemoryEvent::stack>)
+      .done();
+}
+
 }  // namespace
 
 std::vector<RocpdTable> waveprof_tables() {
   return {extras(),  scopes(),      operations(), stacks(), cpu_samples(),
-          off_cpu(), call_totals(), pc_samples(), waits()};
+          off_cpu(), call_totals(), pc_samples(), waits(),  memory_events()};
 }
 
 }  // namespace waveprof::formats

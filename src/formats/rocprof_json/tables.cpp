@@ -79,6 +79,7 @@ bool JsonTables::open() {
   process_.emplace(catalog_, row);
   for (const auto& [name, value] : attributes_) process_->set_attribute(name, value);
   provenance_.add_to(catalog_);
+  provenance_.add_peak_to(*process_);
   for (const auto& [tid, name] : provenance_.thread_names) {
     catalog_.add(Thread{process_->id(), tid, name});
   }

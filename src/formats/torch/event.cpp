@@ -34,6 +34,14 @@ std::optional<uint64_t> read_number(JsonValue& value) {
   return number_in(unquoted(value));
 }
 
+int64_t read_change(JsonValue& value) {
+  const std::string_view text = unquoted(value);
+  const bool is_negative = text.starts_with('-');
+  const auto size = static_cast<int64_t>(
+      std::min<uint64_t>(number_in(text.substr(is_negative ? 1 : 0)).value_or(0), INT64_MAX));
+  return is_negative ? -size : size;
+}
+
 // Scripts that join files make "[TP01] 4242" or "rank 1" of a pid. The profiler's own words for its
 // tracks have no digits.
 [[gnu::flatten]] void read_pid(JsonValue& value, TorchEvent& event) {
@@ -132,7 +140,10 @@ void add_detail(std::string_view key, JsonValue& value, std::string& details) {
   if (key == "block") event.block = read_extent(value);
   if (key == "wait_on_stream") event.event_stream = read_stream(value);
   if (key == "wait_on_cuda_event_record_corr_id") event.event_correlation = number();
-  if (key == "Total Allocated") event.total_allocated = parse_real(unquoted(value));
+  if (key == "Bytes") event.memory_change = read_change(value);
+  if (key == "Addr") event.address = number();
+  if (key == "Total Allocated") event.total_allocated = read_number(value);
+  if (key == "Total Reserved") event.total_reserved = number();
 }
 
 }  // namespace

@@ -48,7 +48,11 @@ struct TorchEvent {
   std::optional<uint64_t> event_stream;
   uint64_t event_correlation = 0;
 
-  std::optional<double> total_allocated;
+  // The allocator's. Older files have only the change.
+  int64_t memory_change = 0;
+  uint64_t address = 0;
+  std::optional<uint64_t> total_allocated;
+  uint64_t total_reserved = 0;
 
   // A row that has the event's times and correlation id.
   template <class Row>

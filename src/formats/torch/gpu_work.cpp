@@ -81,13 +81,6 @@ bool TorchGpuWork::keep_wait(const TorchEvent& event) {
   return true;
 }
 
-void TorchGpuWork::keep_memory_reading(uint32_t process, const TorchEvent& event) {
-  if (event.device) gpus_with_memory_.insert({process, *event.device});
-  if (!importer_.wants<SeriesPoint>()) return;
-  memory_readings_.push_back(
-      {event.timed<Span>().start, *event.total_allocated, process, event.device});
-}
-
 // With ROCm a launch has the grid too, and in older versions only the launch has.
 void TorchGpuWork::note_call(uint32_t process, const TorchEvent& call) {
   const bool in_work_items = counts_work_items(call.name);
@@ -104,7 +97,6 @@ void TorchGpuWork::add_devices(std::span<TorchOwner> owners) {
   for (const auto& [track, gpu] : gpus_with_work_) {
     owners[processes_.owner_of(track)].devices.note_work_on(gpu);
   }
-  for (const auto& [process, gpu] : gpus_with_memory_) owners[process].devices.note_memory_on(gpu);
   for (TorchOwner& owner : owners) owner.devices.add_to(owner.ids);
   for (const Collective& collective : collectives_) {
     const uint32_t process = processes_.owner_of(collective.track);
@@ -169,17 +161,6 @@ void TorchGpuWork::deliver(std::span<TorchOwner> owners) {
     wait.stream = stream_of(place.stream, ids);
     wait.event_stream = stream_of(event_stream, ids);
     importer_.add(wait);
-  }
-  std::vector<NumberMap<SeriesId>> series_of_device(owners.size());
-  for (const auto& [time, bytes, process, ordinal] : memory_readings_) {
-    SeriesId& series = series_of_device[process][ordinal ? *ordinal + 1 : 0];
-    if (!is_set(series)) {
-      auto& [ids, devices] = owners[process];
-      const DeviceId device = ordinal ? devices.with_ordinal(*ordinal, ids) : DeviceId{};
-      series = catalog_.add(Series{
-          ids.id(), {}, device, catalog_.intern("PyTorch memory"), catalog_.intern("bytes")});
-    }
-    importer_.add(SeriesPoint{time, bytes, series});
   }
 }
 

@@ -15,7 +15,7 @@ struct TorchOwner {
   TorchDevices devices;
 };
 
-// Holds a trace's kernels, copies, waits and memory readings until its end, since the description
+// Holds a trace's kernels, copies and waits until its end, since the description
 // of their GPU and the launches that explain their grids may come after them. The linker would
 // otherwise hold them for as long.
 class TorchGpuWork {
@@ -25,7 +25,6 @@ class TorchGpuWork {
 
   // False if the event is not the GPU's.
   bool keep(const TorchEvent& event);
-  void keep_memory_reading(uint32_t process, const TorchEvent& event);
   void note_call(uint32_t process, const TorchEvent& call);
   void note_collective_operator(uint32_t process, const TorchEvent& event);
 
@@ -75,12 +74,6 @@ class TorchGpuWork {
     Shape shape;
     bool grid_counts_work_items;
   };
-  struct MemoryReading {
-    Time time;
-    double bytes;
-    uint32_t process;
-    std::optional<uint32_t> ordinal;  // none for the host's memory
-  };
   struct Collective {
     uint32_t track;
     uint64_t correlation;
@@ -102,9 +95,7 @@ class TorchGpuWork {
   SpillVector<HeldCopy> copies_;
   SpillVector<HeldWait> waits_;
   SpillVector<Launch> launches_;
-  SpillVector<MemoryReading> memory_readings_;
-  std::set<std::pair<uint32_t, uint32_t>> gpus_with_work_;    // by track
-  std::set<std::pair<uint32_t, uint32_t>> gpus_with_memory_;  // by process
+  std::set<std::pair<uint32_t, uint32_t>> gpus_with_work_;  // by track
   std::vector<Collective> collectives_;
   std::set<InProcess> described_operators_;  // by external id
   std::map<InProcess, StringId> details_of_launches_;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/io/json_stream.h"
 #include "formats/torch/gpu_work.h"
+#include "formats/torch/memory.h"
 
 namespace waveprof::formats {
 namespace {
@@ -68,7 +69,8 @@ class Reader {
         wants_details_(importer.wants_operator_details()),
         stream_(path, JsonStream::BadStrings::kRepair),
         devices_(catalog_),
-        gpu_work_(importer, processes_) {}
+        gpu_work_(importer, processes_),
+        memory_(importer) {}
 
   void read() {
     if (stream_.at_array()) {
@@ -125,8 +127,7 @@ class Reader {
     ++ordinal_;
     if (event.phase == "M" && event.name == "thread_name") take_thread_name(event);
     if (event.phase == "M" && event.name == "process_name") processes_.note_process_name(event);
-    if (event.total_allocated)
-      gpu_work_.keep_memory_reading(processes_.of_host_event(event), event);
+    if (event.memory_change != 0) memory_.keep(processes_.of_host_event(event), event);
     if (event.phase == "B") ++unread_[std::string(event.category)];  // torch.profiler writes none
     if (event.phase != "X") return;
     if (const std::optional<Domain> domain = domain_of(event)) return take_span(event, *domain);
@@ -222,7 +223,9 @@ class Reader {
       complete_process(owners.size(), ids.id());
       owners.push_back({ProcessIds(catalog_, catalog_[ids.id()]), devices_});
     }
+    memory_.note_gpus(owners);
     gpu_work_.add_devices(owners);
+    memory_.deliver(owners);
     for (HeldSpan span : held_spans_) {
       if (!is_set(span.row.details) && span.row.correlation != 0) {
         span.row.details = gpu_work_.details_for_launch(span.process, span.row.correlation);
@@ -243,6 +246,7 @@ class Reader {
   TorchDevices devices_;  // what the file says for all of its processes
   TorchProcesses processes_;
   TorchGpuWork gpu_work_;
+  TorchMemory memory_;
 
   bool has_header_ = false;  // false in a file that some tool rewrote with the events first
   bool is_repeat_ = false;   // another input has given its processes already

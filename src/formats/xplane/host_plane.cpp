@@ -158,7 +158,6 @@ class ThreadReader {
 
   // An allocator is named as "GPU_0_bfc".
   void take_memory_reading(const XEvent& event) {
-    if (!importer_.wants<SeriesPoint>()) return;
     const std::string_view allocator = event.stats.text(XStatKey::kAllocator);
     SeriesId& series = memory_series_[allocator];
     if (!is_set(series)) {
@@ -171,6 +170,17 @@ class ThreadReader {
                                    catalog_.intern(fmt::format("XLA memory in {}", allocator)),
                                    catalog_.intern("bytes")});
     }
+    if (is_set(catalog_[series].device) && event.stats.has(XStatKey::kAddress)) {
+      using enum MemoryEvent::Action;
+      importer_.add(MemoryEvent{.time = event.start,
+                                .address = event.stats.number(XStatKey::kAddress),
+                                .bytes = event.stats.number(XStatKey::kBlockBytes),
+                                .used_bytes = event.stats.number(XStatKey::kBytesAllocated),
+                                .action = event.name == "MemoryDeallocation" ? kFree : kAllocate,
+                                .device = catalog_[series].device,
+                                .thread = thread_});
+    }
+    if (!importer_.wants<SeriesPoint>()) return;
     const auto bytes = static_cast<double>(event.stats.number(XStatKey::kBytesAllocated));
     importer_.add(SeriesPoint{event.start, bytes, series});
   }

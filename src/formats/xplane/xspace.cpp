@@ -34,6 +34,8 @@ XStatKey key_named(std::string_view name) {
       {"_src", kRuntimeLink},
       {"allocator_name", kAllocator},
       {"bytes_allocated", kBytesAllocated},
+      {"allocation_bytes", kBlockBytes},
+      {"addr", kAddress},
       {"Hlo Proto", kHloProto},
       {"process_id", kProcess},
       {"profile_start_time", kStartTime},

@@ -35,6 +35,8 @@ enum class XStatKey : uint8_t {
   kRuntimeLink,  // only XLA's own code writes these
   kAllocator,
   kBytesAllocated,
+  kBlockBytes,
+  kAddress,
   kHloProto,
   kProcess,
   kStartTime,

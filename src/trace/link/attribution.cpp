@@ -10,8 +10,41 @@ namespace {
 
 // Profilers align the two clocks to some microseconds.
 constexpr uint64_t kClockToleranceNs = 100'000;
+// A request's place among the memory events, plus this, serves as its correlation id.
+constexpr uint64_t kFirstRequest = ~uint64_t{0} << 40;
 
 }  // namespace
+
+void Attribution::add_requests(std::span<MemoryEvent> events) {
+  using enum MemoryEvent::Action;
+  if (events.empty()) return;
+  memory_events_ = events;
+  const StringId name = catalog_.intern("request for memory");
+  for (size_t i = 0; i < events.size(); ++i) {
+    const MemoryEvent& event = events[i];
+    if (event.action == kFree || event.action == kDriverFree || event.action == kIdentify) continue;
+    add_launch({.start = event.time,
+                .end = event.time,
+                .correlation = kFirstRequest + i,
+                .thread = event.thread,
+                .name = name});
+  }
+}
+
+void Attribution::label_requests() {
+  if (memory_events_.empty()) return;
+  if (!has_labelled_launches_) label_launches();
+  for (auto& [process, of_process] : launches_) {
+    of_process.remove_from(kFirstRequest, [&](const Launch& request) {
+      // A file may have such an id of its own.
+      if (request.correlation - kFirstRequest >= memory_events_.size()) return;
+      MemoryEvent& event = memory_events_[request.correlation - kFirstRequest];
+      if (is_set(request.range)) event.range = request.range;
+      if (request.call != 0) event.operation = operations_.operation_at(request);
+    });
+  }
+  memory_events_ = {};
+}
 
 void Attribution::add_range_or_call(const Span& span) {
   autograd_.add(span);

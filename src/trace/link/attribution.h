@@ -17,6 +17,8 @@ class Attribution {
     launches_[catalog_[span.thread].process].add(span, {});
     if (span.value != 0 && is_api(span.domain)) operations_.add_captured(span);
   }
+  // A request for memory is placed as a launch is. The events must last until label_requests().
+  void add_requests(std::span<MemoryEvent> events);
   bool has_launches() const { return !launches_.empty(); }
   // From now on, only the spans that are open at one of the launches are kept.
   void end_launches() { knows_all_launches_ = true; }
@@ -27,6 +29,7 @@ class Attribution {
   void label(Kernel& kernel, bool may_guess);
   void label(Copy& copy, bool may_guess);
   void label(Allocation& allocation, bool may_guess);
+  void label_requests();
 
   // How much of the labelled work seems to start well before its launch.
   uint64_t early_work() const { return early_work_; }
@@ -49,6 +52,7 @@ class Attribution {
   LastUsedMap<ThreadId, ThreadSpans> threads_;
   Autograd autograd_;
   OperationLinker operations_;
+  std::span<MemoryEvent> memory_events_;
   uint64_t early_work_ = 0;
   bool knows_all_launches_ = false;
   bool has_labelled_launches_ = false;

@@ -6,10 +6,15 @@
 namespace waveprof::trace {
 namespace {
 
-// With one launching thread they are in both orders already.
+// With one launching thread they are in both orders already, and so are the requests for memory
+// that follow them.
 void order(SpillVector<Launch>& launches, const auto& before) {
-  if (std::is_sorted(launches.begin(), launches.end(), before)) return;
-  std::sort(launches.begin(), launches.end(), before);
+  Launch* rest = std::is_sorted_until(launches.begin(), launches.end(), before);
+  if (std::is_sorted(rest, launches.end(), before)) {
+    std::inplace_merge(launches.begin(), rest, launches.end(), before);
+  } else {
+    std::sort(launches.begin(), launches.end(), before);
+  }
 }
 
 }  // namespace

@@ -36,6 +36,15 @@ class ProcessLaunches {
     order_ = Order::kNone;
   }
 
+  // Gives `take` those whose ids are from `first` on, and forgets them.
+  void remove_from(uint64_t first, const auto& take) {
+    launches_.erase_if([&](const Launch& launch) {
+      if (launch.correlation >= first) take(launch);
+      return launch.correlation >= first;
+    });
+    last_found_ = 0;
+  }
+
   // These two keep the launches in another order than find() does, so do not call them in turns.
   std::span<Launch> by_time();
   bool has_any_during(const Span& span);

@@ -28,6 +28,7 @@ struct Section {
   SpillVector<Kernel> kernels;
   SpillVector<Copy> copies;
   SpillVector<Allocation> allocations;
+  SpillVector<MemoryEvent> memory_events;
 };
 
 class Linker : public Sink {
@@ -39,7 +40,8 @@ class Linker : public Sink {
   }
 
   void on_rows(Table table, const std::byte* rows, size_t count) override {
-    const bool is_involved = table >= Table::kSpans && table <= Table::kAllocations;
+    const bool is_involved =
+        (table >= Table::kSpans && table <= Table::kAllocations) || table == Table::kMemoryEvents;
     if (is_involved && !section_->is_linked) return Sink::on_rows(table, rows, count);
     if (next_.wants(table)) next_.on_rows(table, rows, count);
   }
@@ -70,6 +72,11 @@ class Linker : public Sink {
     take_work(rows, section_->allocations);
   }
 
+  void on_memory_events(std::span<const MemoryEvent> rows) override {
+    if (section_->has_all_launches) return pass_on(rows);
+    if (next_.wants(Table::kMemoryEvents)) section_->memory_events.append(rows.data(), rows.size());
+  }
+
   void promise(Promise promise) override {
     switch (promise) {
       case Promise::kLinked:
@@ -82,7 +89,7 @@ class Linker : public Sink {
         section_->is_nested = true;
         break;
       case Promise::kAllLaunches:
-        section_->has_all_launches = true;
+        end_launches();
         // A guess would need the spans that have no launch in them.
         if (section_->states_ranges) section_->attribution.end_launches();
         break;
@@ -108,7 +115,16 @@ class Linker : public Sink {
  private:
   bool wants_work() const {
     return next_.wants(Table::kKernels) || next_.wants(Table::kCopies) ||
-           next_.wants(Table::kAllocations);
+           next_.wants(Table::kAllocations) || next_.wants(Table::kMemoryEvents);
+  }
+
+  void end_launches() {
+    if (std::exchange(section_->has_all_launches, true)) return;
+    SpillVector<MemoryEvent>& events = section_->memory_events;
+    if (!std::ranges::is_sorted(events, {}, &MemoryEvent::time)) {
+      std::ranges::stable_sort(events, {}, &MemoryEvent::time);
+    }
+    section_->attribution.add_requests(events);
   }
 
   template <class Row>
@@ -162,10 +178,13 @@ class Linker : public Sink {
   void release() {
     Section& section = *section_;
     if (std::exchange(section.has_all_spans, true)) return;
+    end_launches();
     std::exchange(section.nester, {}).deliver([&](std::span<const Span> spans) {
       for (const Span& span : spans) section.attribution.add_range_or_call(span);
       pass_on(spans);
     });
+    section.attribution.label_requests();
+    pass_on<MemoryEvent>(std::exchange(section.memory_events, {}));
     label_and_pass_on(section.kernels);
     label_and_pass_on(section.copies);
     label_and_pass_on(section.allocations);

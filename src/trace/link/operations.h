@@ -24,6 +24,7 @@ class OperationLinker {
   uint64_t origin_of(ProcessId process, uint64_t node) const;
   // `origin` is that id, if `launch` is such a launch.
   std::pair<OperationId, OperatorMarks> label(const Launch& launch, uint64_t origin);
+  OperationId operation_at(const Launch& launch) const { return calls_[launch.call].operation; }
 
  private:
   struct HeldSpan {

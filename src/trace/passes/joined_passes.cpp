@@ -55,6 +55,7 @@ class PassFolding {
     keep_one_pass(store_.series_points);
     keep_one_pass(store_.call_totals);
     keep_one_pass(store_.waits);
+    keep_one_pass(store_.memory_events);
     for (size_t id = 0; id < is_left_.size(); ++id) {
       if (pass_of_process_[id] == kNoPass || pass_of_process_[id] == main_) is_left_[id] = true;
     }

@@ -20,6 +20,9 @@ class OmissionRule {
   bool keep(const Kernel& row) const { return !omissions_.kernels && in_periods(row); }
   bool keep(const Copy& row) const { return !omissions_.copies && in_periods(row); }
   bool keep(const Allocation& row) const { return !omissions_.allocations && in_periods(row); }
+  bool keep(const MemoryEvent& row) const {
+    return !omissions_.allocations && in_periods(row.thread, row.time);
+  }
   bool keep(Sample& row);
   bool keep(const SeriesPoint& row) const;
   bool keep(const OffCpu& /*row*/) const { return true; }

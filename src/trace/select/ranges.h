@@ -41,6 +41,12 @@ class RangeRule {
   bool keep(const OffCpu& row) const { return inside(row.thread, row.start, row.end); }
   bool keep(const Sample& row) const { return inside(row.thread, row.time, row.time); }
   bool keep(const Wait& /*row*/) const { return true; }
+  // What a range allocates may be freed anywhere.
+  bool keep(const MemoryEvent& row) const {
+    return row.action == MemoryEvent::Action::kFree ||
+           row.action == MemoryEvent::Action::kDriverFree ||
+           row.action == MemoryEvent::Action::kIdentify || inside(row.thread, row.time, row.time);
+  }
   bool keep(const SeriesPoint& row) const;
   bool keep(const CallTotal& row) { return matches(row.scope); }
 

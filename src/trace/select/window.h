@@ -44,6 +44,7 @@ class Window {
   }
   bool keep(const Sample& row) const { return holds(row.time); }
   bool keep(const SeriesPoint& row) const { return holds(row.time); }
+  bool keep(const MemoryEvent& row) const { return holds(row.time); }
   bool keep(const PcSample& row) const { return holds(row.time); }
   bool keep(const CallTotal& row) const;
 

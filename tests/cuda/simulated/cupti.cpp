@@ -27,7 +27,8 @@ struct Buffer {
 const std::vector<std::string_view> kNames[] = {
     {},
     {"", "cuLaunchKernel", "cuProfilerStart", "cuProfilerStop", "cuCtxSynchronize",
-     "cuCtxGetDevice", "cuGraphInstantiateWithFlags", "cuMemAllocManaged"},
+     "cuCtxGetDevice", "cuGraphInstantiateWithFlags", "cuMemAllocManaged", "cuMemAlloc_v2",
+     "cuMemFree_v2"},
     {"", "cudaLaunchKernel_v7000", "cudaProfilerStart_v4000", "cudaProfilerStop_v4000",
      "cudaDeviceSynchronize_v3020", "cudaGetDevice_v3020"},
 };
@@ -70,7 +71,8 @@ void add_record(const Record& record, bool complete) {
 }
 
 void with_callbacks(CUpti_CallbackDomain domain, const char* name, uint32_t correlation,
-                    const std::function<void()>& body, const void* params = nullptr) {
+                    const std::function<void()>& body, const void* params = nullptr,
+                    CUresult result = CUDA_SUCCESS) {
   CUpti_CallbackId id = 0;
   while (name != nullptr && !kNames[domain].at(++id).starts_with(name)) continue;
   const auto subscriber = [&]() -> CUpti_CallbackFunc {
@@ -80,7 +82,6 @@ void with_callbacks(CUpti_CallbackDomain domain, const char* name, uint32_t corr
   const CUpti_CallbackFunc on_entry = subscriber();
   if (on_entry == nullptr) return body();
   uint64_t scratch = 0;
-  CUresult result = CUDA_SUCCESS;
   CUpti_CallbackData data{.functionName = name,
                           .functionParams = params,
                           .functionReturnValue = &result,
@@ -142,6 +143,19 @@ void simulated::launch(const char* runtime_name, const char* kernel, bool finish
 
 void simulated::launch_at(const char* kernel, uint64_t start, uint64_t end) {
   launch_kernel("cudaLaunchKernel", kernel, true, start, end);
+}
+
+void simulated::allocate(uint64_t address, uint64_t bytes) {
+  CUdeviceptr result = address;
+  const cuMemAlloc_v2_params params{&result, bytes};
+  with_callbacks(
+      CUPTI_CB_DOMAIN_DRIVER_API, "cuMemAlloc_v2", ++state.correlation, [] {}, &params,
+      address != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+void simulated::free(uint64_t address) {
+  const cuMemFree_v2_params params{address};
+  with_callbacks(CUPTI_CB_DOMAIN_DRIVER_API, "cuMemFree_v2", ++state.correlation, [] {}, &params);
 }
 
 void simulated::instantiate_graph(uint64_t flags) {

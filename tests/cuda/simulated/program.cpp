@@ -175,6 +175,7 @@ int main(int argc, char** argv) {
        [] { simulated::instantiate_graph(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH); }},
       {"batch", [] { simulated::copy_batch(8, 8 << 20); }},
       {"managed", [] { call(nullptr, "cuMemAllocManaged"); }},
+      {"out-of-memory", [] { simulated::allocate(0, 1ULL << 40); }},
       {"migrate", [] { simulated::migrate(2 << 20); }},
       {"much-later", launch_after_many_calls},
       {"fatal", simulated::fail_fatally},

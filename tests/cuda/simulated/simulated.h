@@ -18,6 +18,9 @@ void slow_launches_down(uint32_t microseconds);
 void stall_flushes(bool stalled);
 void wait_for_flush();
 
+// It fails if the address is 0.
+void allocate(uint64_t address, uint64_t bytes);
+void free(uint64_t address);
 void instantiate_graph(uint64_t flags);
 void copy_batch(uint64_t copies, uint64_t bytes);
 void migrate(uint64_t bytes);

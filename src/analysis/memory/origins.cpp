@@ -1,0 +1,183 @@
+#include "analysis/memory/origins.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/steps/markers.h"
+#include "base/files.h"
+#include "base/kernel_name.h"
+#include "trace/arguments.h"
+
+namespace waveprof::analysis {
+namespace {
+
+using model::MemoryEvent;
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [text](auto part) { return text.find(part) != text.npos; });
+}
+
+// What an optimizer computes is gone when its step ends. What it fills or copies is its state.
+bool fills_or_copies(std::string_view name) {
+  return has_any(name, {"zeros", "ones", "full", "clone", "_to_copy"}) || name == "aten::to";
+}
+
+bool computes(std::string_view name) {
+  return !name.empty() && !fills_or_copies(name) &&
+         !has_any(name, {"aten::empty", "aten::rand", "aten::arange", "aten::resize_"});
+}
+
+// The frames of CUDA's libraries, of which the runtime may be linked into the program.
+bool is_inside_runtime(const model::Catalog& catalog, const model::Frame& frame) {
+  const std::string library = file_name(std::string(catalog[frame.module]));
+  const std::string_view function = catalog[frame.function];
+  return library.starts_with("libcuda") || library.starts_with("libcupti") ||
+         library.starts_with("libwaveprof-") || function.starts_with("cudaMalloc") ||
+         has_any(function, {"cudart", "cudaError cudaMalloc"});
+}
+
+}  // namespace
+
+OriginId Origins::number(const Origin& origin) {
+  const auto [entry, is_new] = ids_.try_emplace(origin, OriginId(origins_.size()));
+  if (is_new) origins_.push_back(origin);
+  return entry->second;
+}
+
+OriginId Origins::of(const MemoryEvent& request) {
+  const bool has_place = is_set(request.operation) || is_set(request.site) || is_set(request.stack);
+  const Key key{request.operation,
+                request.site,
+                request.stack,
+                has_place ? model::ScopeId{} : request.range,
+                (request.flags & MemoryEvent::kParameter) != 0,
+                is_in_optimizer(request.range),
+                request.action >= MemoryEvent::Action::kDriverAllocate};
+  const auto [place, is_new] = keys_.number(key);
+  if (is_new) of_key_.push_back(number(work_out(key)));
+  return of_key_[place];
+}
+
+OriginId Origins::as_parameter(OriginId made_by, model::StringId site) {
+  return number({MemoryUse::kParameters, (*this)[made_by].site, site});
+}
+
+bool Origins::is_in_optimizer(model::ScopeId range) {
+  while (is_in_optimizer_.size() <= index_of(range)) {
+    const model::Scope& scope = catalog_[static_cast<model::ScopeId>(is_in_optimizer_.size())];
+    const size_t parent = index_of(scope.parent);
+    is_in_optimizer_.push_back((parent < is_in_optimizer_.size() && is_in_optimizer_[parent]) ||
+                               names_optimizer_step(catalog_[scope.name]));
+  }
+  return is_in_optimizer_[index_of(range)];
+}
+
+model::StringId Origins::name_of(model::ScopeId scope) {
+  const model::StringId name = catalog_[scope].name;
+  const std::optional<MarkerName> marker = parse_marker_name(catalog_[name]);
+  return marker ? catalog_.intern(std::string(marker->stem) + "N") : name;
+}
+
+Origin Origins::work_out(const Key& key) {
+  const model::Operation innermost = catalog_[key.operation];
+  Origin origin{.site = is_set(key.site) ? key.site : innermost.site,
+                .stack = key.stack,
+                .scope = name_of(key.scope)};
+  // The operator that the line called, and the site of a backward pass's node.
+  model::StringId outermost_site{};
+  for (model::OperationId id = key.operation; is_set(id); id = catalog_[id].parent) {
+    const model::Operation& each = catalog_[id];
+    if (is_set(each.site)) outermost_site = each.site;
+    if (each.site == origin.site && !catalog_[each.name].starts_with("autograd::engine")) {
+      origin.operator_name = each.name;
+    }
+  }
+  // What a framework gets from the driver serves whatever comes next.
+  if (key.is_of_driver) return origin;
+
+  const std::string_view name = catalog_[origin.operator_name];
+  const bool is_in_module = !trace::parse_site(catalog_[origin.site]).module_type.empty();
+  if (key.is_parameter) {
+    origin.use = MemoryUse::kParameters;
+  } else if ((innermost.flags & model::Operation::kBackward) != 0) {
+    // With checkpointing, a backward pass runs parts of the forward pass again.
+    const bool is_recomputed = is_in_module && origin.site != outermost_site;
+    origin.use = is_recomputed ? MemoryUse::kActivations : MemoryUse::kGradients;
+  } else if (key.is_in_optimizer && !is_in_module) {
+    origin.use = fills_or_copies(name) ? MemoryUse::kOptimizerState : MemoryUse::kOther;
+  } else if (is_in_module || computes(name)) {
+    origin.use = MemoryUse::kActivations;
+  }
+  return origin;
+}
+
+// The line is the one that called the runtime. A program often has a function of its own for that,
+// so that one's caller is given too.
+void Origins::describe_stack(model::StackId stack, MemoryOwner& owner) const {
+  std::vector<const model::Frame*> callers;
+  for (; is_set(stack); stack = catalog_[stack].parent) {
+    const model::Frame& frame = catalog_[catalog_[stack].frame];
+    callers.push_back(&frame);
+    if (is_inside_runtime(catalog_, frame)) callers.clear();
+  }
+  std::vector<std::string> lines;
+  for (const model::Frame* frame : callers) {
+    const std::string_view file = catalog_[frame->file];
+    if (frame->line != 0 && !has_any(file, {"/include/c++/", "/include/thrust/", "/cccl/"})) {
+      lines.push_back(fmt::format("{}:{}", file, frame->line));
+    }
+    if (catalog_[frame->function] == "main") break;
+  }
+  if (lines.empty() && !callers.empty()) {
+    owner.name = without_signature(catalog_[callers[0]->function]);
+  }
+  if (lines.empty()) return;
+  owner.line = lines[0];
+  owner.user_line = lines[std::min<size_t>(1, lines.size() - 1)];
+}
+
+MemoryOwner Origins::describe(OriginId id) const {
+  constexpr const char* kKinds[] = {kOtherMemory, "parameters", "gradients", "optimizer state",
+                                    "activations"};
+  const Origin& origin = (*this)[id];
+  const trace::Site site = trace::parse_site(catalog_[origin.site]);
+  MemoryOwner owner{.kind = kKinds[model::index_of(origin.use)],
+                    .module = site.module,
+                    .line = site.source,
+                    .user_line = site.user_line};
+  if (is_set(origin.module_site)) {
+    owner.module = trace::parse_site(catalog_[origin.module_site]).module;
+  }
+  if (owner.line.empty()) describe_stack(origin.stack, owner);
+  if (owner.line.empty() && owner.module.empty() && owner.name.empty()) {
+    owner.name = catalog_[is_set(origin.operator_name) ? origin.operator_name : origin.scope];
+  }
+  return owner;
+}
+
+std::string lines_of(const MemoryOwner& owner) {
+  const bool has_two = !owner.user_line.empty() && owner.user_line != owner.line;
+  return file_name(owner.line) + (has_two ? ", from " + file_name(owner.user_line) : "");
+}
+
+std::string end_of_module_path(std::string_view path) {
+  constexpr size_t kLongest = 40;
+  std::string_view end = path;
+  while (end.size() > kLongest && end.find('.') != end.npos) end.remove_prefix(end.find('.') + 1);
+  return (end.size() < path.size() ? "…." : "") + std::string(end);
+}
+
+std::string name_of_owner(const MemoryOwner& owner) {
+  const std::string kind = owner.kind == kOtherMemory ? "" : owner.kind + " ";
+  const std::string lines = lines_of(owner);
+  if (!owner.module.empty()) {
+    return (kind.empty() ? "" : kind + "of ") + end_of_module_path(owner.module) +
+           (lines.empty() ? "" : " (" + lines + ")");
+  }
+  const std::string& place = lines.empty() ? owner.name : lines;
+  if (place.empty()) return owner.kind;
+  return kind.empty() ? place : kind + "from " + place;
+}
+
+}  // namespace waveprof::analysis
