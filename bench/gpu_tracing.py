@@ -3,6 +3,7 @@
 usage: gpu_tracing.py [launches] [memory] [operators] [finish] [decode] [train] [tensors]"""
 
 import glob
+import json
 import os
 import select
 import shutil
@@ -212,7 +213,12 @@ def tensors(folder: Path) -> None:
     for name, command in tools.items():
         capture = Path(str(command[3]))
         size = sum(file.stat().st_size for file in capture.rglob("*"))
-        print(f"{name}: {time_in_hooks(capture):.2f} us a kernel in hooks; {size / 1e6:.2f} MB")
+        summing = run(WAVEPROF, "summary", capture, "--json")
+        kernels = sum(row["calls"] for row in json.loads(summing.stdout)["kernels"])
+        print(
+            f"{name}, for each of {kernels:,} kernels: {time_in_hooks(capture):.2f} us in hooks, "
+            f"{size / kernels:.1f} bytes, {summing.cpu_seconds / kernels * 1e6:.2f} us in `summary`"
+        )
 
 
 with tempfile.TemporaryDirectory() as scratch:

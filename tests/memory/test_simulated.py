@@ -90,7 +90,7 @@ def test_a_leak_and_the_failure_that_ends_it_survive_a_kill_and_silence_other_ad
         os.kill(os.getpid(), 9)
     """
     printed = record(code, status=128 + signal.SIGKILL).stderr
-    assert "1. GPU 0 ran out of memory: a request for 67.1 MB at app.py:7 failed" in printed
+    assert "1. GPU 0 ran out of memory at app.py:7\n     A request for 67.1 MB failed" in printed
     failure, growth = json.loads(waveprof("report", "capture", "--json").stdout)["findings"]
     assert (failure["rule"], failure["subject"]) == ("out-of-memory", line("fail"))
     assert "The largest holders: app.py:4, 252 MB." in failure["evidence"]
@@ -147,6 +147,20 @@ def test_pauses_leave_the_totals_right_and_no_freed_block_is_held():
     assert waveprof("query", "capture", "--query", sql, "-f", "csv").stdout.split()[-1] == "2"
 
 
+def test_buffers_from_start_up_are_no_leak_but_a_loop_without_steps_can_have_one():
+    record("buffers = [gpu.allocate(MB) for _ in range(20)]\ngpu.fail(MB)\nexit(1)", status=1)
+    assert [each["rule"] for each in emergencies()] == ["out-of-memory"]
+    code = """
+        for _ in range(20):
+            gpu.free(gpu.allocate(5 * MB))
+            kept = gpu.allocate(MB)
+        gpu.fail(5 * MB)
+        exit(1)
+    """
+    record(code, status=1)
+    assert [each["subject"] for each in emergencies()] == [line("fail"), line("kept")]
+
+
 def test_a_refusal_that_the_allocator_makes_up_for_is_no_error():
     record("""
         driver_allocate(0, 100 * MB)
@@ -163,14 +177,14 @@ def test_a_program_that_goes_on_is_told_so():
             gpu.free(gpu.allocate(MB))
     """)
     (finding,) = emergencies()
-    assert "ran out of memory, and the program went on" in finding["title"]
+    assert "ran out of memory at app.py:2, and the program went on" in finding["title"]
 
 
 def test_a_native_program_that_is_refused_gets_its_own_caller_and_survives_a_kill():
     steps = ["init", "launch", "out-of-memory", "kill"]
     waveprof("record", "-d", "capture", "--", PROGRAM, *steps, status=128 + signal.SIGKILL)
     (finding,) = emergencies()
-    assert "a request for 1.10 TB" in finding["title"]
+    assert "A request for 1.10 TB" in finding["evidence"]
     assert "main" in finding["subject"] or "program.cpp" in finding["subject"]
 
 

@@ -168,13 +168,30 @@ std::string largest_holders(const MemoryHolders& held) {
   return words.empty() ? "" : " The largest holders: " + join(words, "; ") + ".";
 }
 
+std::string request_in_words(const MemoryFailure& failure) {
+  const MemoryOwner& request = failure.request;
+  std::string asker = failure.operator_name;
+  if (asker.empty() && request.module.empty() && request.line.empty() &&
+      request.name != request.kind) {
+    asker = request.name;  // a function or a range
+  }
+  std::string text = "A request for " + size_of(request.bytes);
+  if (!asker.empty()) text += " by " + brief_name(asker);
+  if (!request.module.empty()) text += " in " + end_of_module_path(request.module);
+  // The title has the user's line.
+  if (!request.line.empty() && request.line != subject_of(request)) {
+    text += " (" + file_name(request.line) + ")";
+  }
+  return text;
+}
+
 std::string failure_evidence(const GpuMemory& memory, const Shortage& shortage) {
   const MemoryFailure& failure = memory.failure;
   const MemoryLevel& level = failure.held.level;
-  std::string text =
-      size_of(level.used_bytes) +
-      (memory.capacity_bytes > 0 ? fmt::format(" of {} were in use", size_of(memory.capacity_bytes))
-                                 : " were in use");
+  const std::string capacity =
+      memory.capacity_bytes > 0 ? " of " + size_of(memory.capacity_bytes) : "";
+  std::string text = fmt::format("{} failed, with {}{} in use", request_in_words(failure),
+                                 size_of(level.used_bytes), capacity);
   const std::string kinds = kinds_in_words(failure.held);
   text += kinds.empty() ? "." : ": " + kinds + ".";
   text += largest_holders(failure.held);
@@ -224,8 +241,8 @@ std::string failure_advice(const GpuMemory& memory, const Shortage& shortage) {
   if (is_growth_noteworthy(memory)) {
     const std::string line = file_name(subject_of(memory.growth[0].owner));
     return fmt::format(
-        "Stop the growth{}, which the next finding describes. A smaller batch would "
-        "only put this off.",
+        "Stop the growth{}, which the next finding describes. Using less elsewhere would only put "
+        "this off.",
         line.empty() ? "" : " from " + line);
   }
   if (shortage.is_fragmented) {
@@ -258,21 +275,14 @@ Finding failure_finding(const GpuMemory& memory, const Summary& summary, size_t 
   const MemoryOwner& request = failure.request;
   const model::Time time = failure.held.level.time;
   const Shortage shortage(memory);
-  std::string asker =
-      failure.operator_name.empty() ? "" : " by " + brief_name(failure.operator_name);
-  if (!request.module.empty()) asker += " in " + end_of_module_path(request.module);
-  if (asker.empty() && request.line.empty() && request.name != request.kind) {
-    asker = " in " + brief_name(request.name);
-  }
-  if (!request.line.empty()) asker += " at " + lines_of(request);
+  const std::string subject = subject_of(request);
+  const std::string place = request.line.empty() ? "" : " at " + file_name(subject);
   return {.rule = "out-of-memory",
-          .title = fmt::format("{} ran out of memory{}: a request for {}{} failed",
-                               name_of_gpu(memory, summary),
-                               failure.has_gone_on ? ", and the program went on" : "",
-                               size_of(request.bytes), asker),
+          .title = fmt::format("{} ran out of memory{}{}", name_of_gpu(memory, summary), place,
+                               failure.has_gone_on ? ", and the program went on" : ""),
           .evidence = failure_evidence(memory, shortage) + others_too(gpus),
           .advice = failure_advice(memory, shortage),
-          .subject = subject_of(request),
+          .subject = subject,
           .instance = {less(time, kShownNs), time},
           .urgency = failure.has_gone_on ? Urgency::kThreat : Urgency::kFatal};
 }

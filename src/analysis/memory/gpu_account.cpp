@@ -63,6 +63,7 @@ void GpuAccount::allocate(const MemoryEvent& event) {
 
 void GpuAccount::add_driver_event(const MemoryEvent& event) {
   has_driver_events_ = true;
+  driver_bytes_ = event.used_bytes;
   // An allocator that is refused gives back what it has cached, or asks for a little less.
   if (event.action == Action::kDriverAllocate) excuse_failures(event.thread, 2 * event.bytes);
   if (event.action == Action::kDriverFree) {
@@ -105,6 +106,10 @@ void GpuAccount::take_reserved(uint64_t reserved_bytes) {
 }
 
 void GpuAccount::apply_driver_events() {
+  // If the framework's own pieces went unseen, as before an attach, so did others.
+  if (has_tensors_)
+    result_.knows_outside = has_driver_events_ && driver_bytes_ >= explained_reserved_;
+  if (result_.knows_outside) level_.outside_bytes = driver_bytes_ - explained_reserved_;
   for (const auto& [event, is_settled] : waiting_) {
     if (is_settled) continue;
     if (event.action == Action::kDriverFail) {
@@ -115,11 +120,7 @@ void GpuAccount::apply_driver_events() {
     allocates ? driver_.allocate(event.time, event.address, event.bytes, origins_.of(event))
               : driver_.free(event.address);
     driver_.check_against(event.used_bytes);
-    if (has_tensors_) {
-      level_.outside_bytes = driver_.bytes();
-    } else {
-      level_.used_bytes = event.used_bytes;
-    }
+    if (!has_tensors_) level_.used_bytes = event.used_bytes;
     allocates ? note_request(event.time) : note_level(event.time);
   }
   waiting_.clear();
@@ -155,7 +156,8 @@ void GpuAccount::note_failure(const MemoryEvent& event) {
     level.used_bytes = event.used_bytes;
     level.reserved_bytes = event.reserved_bytes;
   }
-  last_failure_ = {event, level, main_ledger().holdings_now(), allocations_};
+  last_failure_ = {event, level, main_ledger().holdings_now(),
+                   has_tensors_ ? driver_.holdings_now() : Ledger::Holdings{}, allocations_};
 }
 
 MemoryFailure GpuAccount::describe_failure(const Failure& failure) const {
@@ -186,20 +188,19 @@ void GpuAccount::work_out_outside() {
 }
 
 std::optional<GpuMemory> GpuAccount::finish(Course course, bool has_ended_well) {
-  apply_driver_events();
+  if (!waiting_.empty()) apply_driver_events();
   if (allocations_ == 0 && !last_failure_) return std::nullopt;
   result_.has_tensors = has_tensors_;
-  // If the framework's own pieces went unseen, as before an attach, so did others.
-  uint64_t seen_reserved = 0;
-  for (const auto& [address, bytes] : reserved_pieces_) seen_reserved += bytes;
-  result_.knows_outside =
-      has_tensors_ && has_driver_events_ && seen_reserved >= explained_reserved_;
   result_.peak = describe_holders(main_ledger().holdings_at_peak(), result_.peak.level, origins_);
   result_.curve = curve_.levels();
   if (last_failure_) {
     result_.failure = describe_failure(*last_failure_);
     result_.failure.has_gone_on |= has_ended_well && course.work.end > last_failure_->event.time;
     course.has_failed = !result_.failure.has_gone_on;
+    course.refused = origins_.of(last_failure_->event);
+    for (const Ledger::Holdings* holdings : {&last_failure_->held, &last_failure_->held_outside}) {
+      for (const auto& [origin, held] : *holdings) course.held_bytes[origin] += held.bytes;
+    }
   }
   if (has_tensors_ && !driver_totals_.empty()) work_out_outside();
   result_.growth = find_growth(tensors_, origins_, course, false);

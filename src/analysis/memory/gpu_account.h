@@ -37,6 +37,7 @@ class GpuAccount {
     model::MemoryEvent event;
     MemoryLevel level;
     Ledger::Holdings held;
+    Ledger::Holdings held_outside;
     uint64_t allocations_before = 0;
   };
 
@@ -57,8 +58,9 @@ class GpuAccount {
   Ledger driver_;  // without the framework's pieces
   SpillVector<DriverEvent> waiting_;
   std::unordered_map<uint64_t, uint64_t> reserved_pieces_;  // their bytes, by address
-  model::Curve driver_totals_;
+  uint64_t driver_bytes_ = 0;                               // with those
   uint64_t explained_reserved_ = 0;
+  model::Curve driver_totals_;
   bool has_tensors_ = false;
   bool has_driver_events_ = false;
   uint64_t allocations_ = 0;

@@ -38,19 +38,34 @@ std::optional<MemoryGrowth> growth_by_step(const Rises& rises, const Course& cou
   return MemoryGrowth{.step_bytes = bytes / steps, .steps = steps + 2};
 }
 
-// Buffers that a loop makes at start-up are also kept, but are all there when the work begins.
-std::optional<MemoryGrowth> growth_by_call(const Rises& rises, const Course& course) {
-  const Rises::Rise& first = rises.all().front();
-  const Rises::Rise& last = rises.all().back();
+// Buffers that a loop makes at start-up are also kept. But they are all there when the work begins,
+// and no other allocation comes between them.
+std::optional<MemoryGrowth> growth_by_call(const Ledger& ledger, const Ledger::Account& account,
+                                           const Course& course) {
+  const Rises::Rise& first = account.rises.all().front();
+  const Rises::Rise& last = account.rises.all().back();
   const uint64_t calls = last.most.blocks - first.most.blocks;
-  const bool has_stopped = rises.last_allocation() - last.time > (last.time - first.time) / 4;
   const Interval time{first.time, last.time};
-  const bool is_lasting = course.has_failed || 2 * overlap({&time, 1}, course.work) >
-                                                   std::max<uint64_t>(course.work.length(), 1);
-  if (calls < kLeastCallsWithoutSteps || has_stopped || !is_lasting) return std::nullopt;
+  const bool has_stopped = account.rises.last_allocation() - last.time > time.length() / 4;
+  if (calls < kLeastCallsWithoutSteps || has_stopped) return std::nullopt;
+  const uint64_t period = (last.number - first.number) / calls;
+  const bool is_in_failed_loop =
+      course.has_failed && (course.refused == account.origin ||
+                            (period > 1 && ledger.allocations() - last.number <= 2 * period));
+  const bool is_during_work = 2 * overlap({&time, 1}, course.work) > course.work.length();
+  if (!is_in_failed_loop && !is_during_work) return std::nullopt;
   return MemoryGrowth{.step_bytes = (last.most.bytes - first.most.bytes) / calls,
                       .steps = calls + 1,
                       .is_by_step = false};
+}
+
+// What was freed again before a failure is not its cause. At its heights, a tensor that is made
+// longer counts twice.
+bool was_freed_in_time(const Ledger::Account& account, const Course& course, bool is_concatenated) {
+  const auto held = course.held_bytes.find(account.origin);
+  const uint64_t bytes = held != course.held_bytes.end() ? held->second : 0;
+  const uint64_t most = account.rises.all().back().most.bytes / (is_concatenated ? 2 : 1);
+  return course.has_failed && bytes < most - most / 4;
 }
 
 MemoryGrowth completed(MemoryGrowth growth, const Rises& rises, MemoryOwner owner) {
@@ -62,8 +77,8 @@ MemoryGrowth completed(MemoryGrowth growth, const Rises& rises, MemoryOwner owne
   return growth;
 }
 
-std::optional<MemoryGrowth> growth_of(const Ledger::Account& account, const Origins& origins,
-                                      const Course& course) {
+std::optional<MemoryGrowth> growth_of(const Ledger& ledger, const Ledger::Account& account,
+                                      const Origins& origins, const Course& course) {
   const Origin& origin = origins[account.origin];
   const Rises& rises = account.rises;
   if (rises.all().size() <= kParts) return std::nullopt;
@@ -76,9 +91,9 @@ std::optional<MemoryGrowth> growth_of(const Ledger::Account& account, const Orig
   const bool is_of_program = origin.use == MemoryUse::kOther && account.origin != OriginId{} &&
                              (is_set(origin.site) || !is_set(origin.operator_name));
   if (!growth && course.step_starts.size() <= kParts + 1 && is_of_program) {
-    growth = growth_by_call(rises, course);
+    growth = growth_by_call(ledger, account, course);
   }
-  if (!growth) return std::nullopt;
+  if (!growth || was_freed_in_time(account, course, growth->is_concatenated)) return std::nullopt;
   MemoryOwner owner = origins.describe(account.origin);
   // A model's cache of keys and values grows so on purpose.
   const bool is_in_model = !owner.module.empty() || owner.line != owner.user_line;
@@ -127,7 +142,7 @@ std::vector<MemoryGrowth> find_growth(const Ledger& ledger, const Origins& origi
   for (const Ledger::Account& account : ledger.accounts()) {
     // A framework's pieces pass from one operator to another, so only their sum means anything.
     if (is_of_driver && !whole && is_set(origins[account.origin].operator_name)) continue;
-    if (auto part = growth_of(account, origins, course)) parts.push_back(std::move(*part));
+    if (auto part = growth_of(ledger, account, origins, course)) parts.push_back(std::move(*part));
   }
   uint64_t explained = 0;
   for (const MemoryGrowth& part : parts) explained += part.step_bytes;

@@ -18,7 +18,11 @@ class WorkLog;
 struct Course {
   std::vector<model::Time> step_starts;  // on the host, which allocates long before the GPU runs
   Interval work;
+
+  // If it ended for lack of memory: who was refused, and what each origin held then.
   bool has_failed = false;
+  OriginId refused{};
+  std::map<OriginId, uint64_t> held_bytes;
 };
 
 std::vector<model::Time> step_starts_on_host(const WorkLog& log, const WorkLane& lane,

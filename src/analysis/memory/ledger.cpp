@@ -22,11 +22,11 @@ std::vector<MemoryShare> largest_first(const std::map<std::string, uint64_t>& su
 }  // namespace
 
 // The newest is always there, and stays once its turn has come.
-void Rises::add(model::Time time, Holding held) {
+void Rises::add(model::Time time, uint64_t number, Holding held) {
   most_ = {std::max(most_.bytes, held.bytes), std::max(most_.blocks, held.blocks)};
   if (count_ > 0 && (count_ - 1) % stride_ != 0) rises_.pop_back();
   ++count_;
-  rises_.push_back({time, most_});
+  rises_.push_back({time, number, most_});
   if (rises_.size() <= kMostRises || (count_ - 1) % stride_ != 0) return;
   for (size_t i = 0; 2 * i < rises_.size(); ++i) rises_[i] = rises_[2 * i];
   rises_.resize(kMostRises / 2 + 1);
@@ -70,8 +70,8 @@ void Ledger::allocate(model::Time time, uint64_t address, uint64_t bytes, Origin
   Block& block = block_at(address);
   free(block);  // if that went unseen
   Account& account = hold(block, bytes, origin);
-  account.rises.note_allocation(time, account.now);
-  rises_of_all_.note_allocation(time, total_);
+  account.rises.note_allocation(time, ++allocations_, account.now);
+  rises_of_all_.note_allocation(time, allocations_, total_);
 }
 
 void Ledger::forget_all() {

@@ -18,12 +18,13 @@ class Rises {
  public:
   struct Rise {
     model::Time time;
+    uint64_t number;  // of the allocation, among all of the ledger's
     Holding most;
   };
 
-  void note_allocation(model::Time time, Holding held) {
+  void note_allocation(model::Time time, uint64_t number, Holding held) {
     last_allocation_ = time;
-    if (held.bytes > most_.bytes || held.blocks > most_.blocks) add(time, held);
+    if (held.bytes > most_.bytes || held.blocks > most_.blocks) add(time, number, held);
   }
 
   std::span<const Rise> all() const { return rises_; }
@@ -31,7 +32,7 @@ class Rises {
   model::Time last_allocation() const { return last_allocation_; }
 
  private:
-  void add(model::Time time, Holding held);
+  void add(model::Time time, uint64_t number, Holding held);
 
   Holding most_;
   model::Time last_allocation_ = 0;
@@ -73,6 +74,7 @@ class Ledger {
   void mark_peak() { ++peak_number_; }
 
   uint64_t bytes() const { return total_.bytes; }
+  uint64_t allocations() const { return allocations_; }
   std::span<const Account> accounts() const { return accounts_; }
   const Rises& rises_of_all() const { return rises_of_all_; }
   Holdings holdings_now() const;
@@ -98,6 +100,7 @@ class Ledger {
   std::vector<Account> accounts_;
   Holding total_;
   Rises rises_of_all_;
+  uint64_t allocations_ = 0;
   uint64_t peak_number_ = 0;
   uint32_t generation_ = 1;
 };

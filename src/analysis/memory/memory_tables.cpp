@@ -86,30 +86,16 @@ ResultTable memory_owner_table(const Summary& summary) {
   using Row = MemoryOwner;
   const GpuMemory* memory = fullest_gpu(summary);
   const uint64_t peak = memory != nullptr ? memory->peak.level.used_bytes : 0;
-  const auto place = [](const Row& row) {
-    return row.module.empty() && row.line.empty() ? row.name : end_of_module_path(row.module);
-  };
   std::span<const Row> owners;
   if (memory != nullptr) owners = memory->peak.owners;
-  const auto has_any = [owners](std::string Row::* member) {
-    return std::ranges::any_of(owners, [&](const Row& row) { return !(row.*member).empty(); });
-  };
-  const bool has_modules = has_any(&Row::module);
-  const bool has_lines = has_any(&Row::line);
-  const auto line = [has_modules](const Row& row) {
-    return has_modules || !row.line.empty() ? lines_of(row) : row.name;
-  };
-  const bool is_worth_showing = std::ranges::any_of(
+  const bool says_anything = std::ranges::any_of(
       owners, [](const Row& row) { return row.name != row.kind && row.kind != kUnrecordedMemory; });
+  const std::string title =
+      says_anything ? fmt::format("Memory of {} at its peak", name_of_gpu(*memory, summary)) : "";
   return make_table<Row>(
-      "memory_owners",
-      is_worth_showing ? fmt::format("Memory of {} at its peak", name_of_gpu(*memory, summary))
-                       : "",
-      owners,
-      {{"name", "", kName, &Row::name},
-       {"", has_modules || !has_lines ? "Holder" : "", kName, place},
-       {"", has_lines ? "Line" : "", kName, line},
-       {"kind", memory != nullptr && memory->has_tensors ? "Kind" : "", kWord, &Row::kind},
+      "memory_owners", title, owners,
+      {{"name", "Name", kName, &Row::name},
+       {"kind", "", kWord, &Row::kind},
        {"bytes", "Bytes", kBytes, &Row::bytes},
        {"", "Share", kShare, [peak](const Row& row) { return 1.0 * row.bytes / peak; }},
        {"blocks", "Blocks", kCount, &Row::blocks, model::kNotInTerminal | model::kDashForZero}});

@@ -7,6 +7,7 @@
 #include "analysis/steps/markers.h"
 #include "base/files.h"
 #include "base/kernel_name.h"
+#include "base/python_file.h"
 #include "trace/arguments.h"
 
 namespace waveprof::analysis {
@@ -93,14 +94,20 @@ Origin Origins::work_out(const Key& key) {
       origin.operator_name = each.name;
     }
   }
+  // A backward pass that Python code runs, as a compiled one, is placed by its forward pass.
+  const trace::Site site = trace::parse_site(catalog_[origin.site]);
+  const bool is_backward = (innermost.flags & model::Operation::kBackward) != 0;
+  const bool is_in_module = !site.module_type.empty();
+  if (is_backward && !is_in_module && site.user_line.empty() && is_set(outermost_site)) {
+    origin.site = outermost_site;
+  }
   // What a framework gets from the driver serves whatever comes next.
   if (key.is_of_driver) return origin;
 
   const std::string_view name = catalog_[origin.operator_name];
-  const bool is_in_module = !trace::parse_site(catalog_[origin.site]).module_type.empty();
   if (key.is_parameter) {
     origin.use = MemoryUse::kParameters;
-  } else if ((innermost.flags & model::Operation::kBackward) != 0) {
+  } else if (is_backward) {
     // With checkpointing, a backward pass runs parts of the forward pass again.
     const bool is_recomputed = is_in_module && origin.site != outermost_site;
     origin.use = is_recomputed ? MemoryUse::kActivations : MemoryUse::kGradients;
@@ -143,12 +150,17 @@ MemoryOwner Origins::describe(OriginId id) const {
   const Origin& origin = (*this)[id];
   const trace::Site site = trace::parse_site(catalog_[origin.site]);
   MemoryOwner owner{.kind = kKinds[model::index_of(origin.use)],
-                    .module = site.module,
                     .line = site.source,
                     .user_line = site.user_line};
-  if (is_set(origin.module_site)) {
-    owner.module = trace::parse_site(catalog_[origin.module_site]).module;
+  if (classify_python_file(owner.line) == PythonFile::kGenerated && !owner.user_line.empty()) {
+    owner.line = owner.user_line;
   }
+  const trace::Site holder =
+      is_set(origin.module_site) ? trace::parse_site(catalog_[origin.module_site]) : site;
+  // The parts of an nn.Sequential have only numbers.
+  const bool has_only_numbers =
+      !holder.module.empty() && holder.module.find_first_not_of(".0123456789") == std::string::npos;
+  owner.module = has_only_numbers ? holder.model + "." + holder.module : holder.module;
   if (owner.line.empty()) describe_stack(origin.stack, owner);
   if (owner.line.empty() && owner.module.empty() && owner.name.empty()) {
     owner.name = catalog_[is_set(origin.operator_name) ? origin.operator_name : origin.scope];

@@ -1,0 +1,4 @@
+launch ce2215824c50
+host vm
+realtime_offset 1798760494955611908
+part vm-2823-ce2215824c50-0

@@ -1,0 +1,4 @@
+launch 775bc13687d8
+host vm
+realtime_offset 1798760494955611929
+part vm-3350-775bc13687d8-0

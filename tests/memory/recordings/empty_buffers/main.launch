@@ -1,0 +1,4 @@
+launch 2bb08289799c
+host vm
+realtime_offset 1798760494955611876
+part vm-1497-2bb08289799c-0

@@ -1,0 +1,4 @@
+launch 551a24270d5f
+host vm
+realtime_offset 1798760494955611917
+part vm-1502-551a24270d5f-0
