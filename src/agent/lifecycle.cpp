@@ -132,6 +132,10 @@ bool is_visiting() {
   return was_attached_to || is_monitored() || setting(variable::kLeavesAfterPeriods) != nullptr;
 }
 
+void count_starting_collector(int change) {
+  if (capture::NoticeBoard* board = notices::board()) board->starting_collectors += change;
+}
+
 pid_t own_pid() {
   return recorded_pid;
 }

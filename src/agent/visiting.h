@@ -9,4 +9,7 @@ namespace waveprof::agent {
 // that loses what a pause would keep, such as the operators of a graph that is captured meanwhile.
 WAVEPROF_EXPORT bool is_visiting();
 
+// Tells the launcher that a collector is getting ready to trace (1), or has done so (-1).
+WAVEPROF_EXPORT void count_starting_collector(int change);
+
 }  // namespace waveprof::agent

@@ -113,6 +113,8 @@ struct NoticeBoard {
   HoldBoard hold;
   // The launcher alone turns `collecting` on and off, and agents post beats.
   bool is_monitored;
+  // The collectors that are to trace, and are not ready for it yet.
+  std::atomic<int32_t> starting_collectors;
   MessageRing<Notice> notices;
   MessageRing<Beat> beats;
 };

@@ -162,6 +162,7 @@ void keep_status_through(const std::function<void()>& write_results) {
 void record_attached(const Plan& plan, uint32_t pid, double seconds,
                      const std::function<void(const Variables&)>& attach,
                      const std::function<void()>& detach) {
+  constexpr uint64_t kLongestStartNs = 3'000'000'000;
   constexpr uint64_t kLivenessCheckNs = 50'000'000;
   Variables variables = target_variables(plan);
   const Watchers plans_watchers = make_watchers(plan);
@@ -185,6 +186,10 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
       throw;
     }
     folder.remove_replaced();
+    const model::Time ready_by = capture::nanoseconds() + kLongestStartNs;
+    while (host.reports.are_collectors_starting() && capture::nanoseconds() < ready_by) {
+      observer.wait(-1, kLongestStartNs / 1000);
+    }
     const model::Time end =
         seconds > 0 ? capture::nanoseconds() + static_cast<uint64_t>(seconds * 1e9) : kNoLimit;
     for (model::Time now = 0; (now = capture::nanoseconds()) < end && is_running(pid);) {

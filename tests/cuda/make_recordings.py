@@ -42,11 +42,9 @@ def beside_another_process(out):
         sampled("./limits", "plain", "2")(out)
 
 
-def record_by_monitor(out):
-    """Keeps only the stretches, named by their reasons."""
+def slow_step_by_monitor(out):
     waveprof("record", "-d", "monitor", "--monitor", "--", "python3", SOURCES / "monitored.py")
-    for reason in ("routine", "slow-step"):
-        shutil.copytree(max(Path("monitor").glob("*-" + reason)), out / reason)
+    shutil.copytree(max(Path("monitor").glob("*-slow-step")), out)
 
 
 def transformer_by_ncu(out):
@@ -89,7 +87,7 @@ RECIPES = {
     "limits-shared": beside_another_process,
     "hot-products": sampled("./hot_products"),
     "strided": sampled("python3", SOURCES / "strided.py"),
-    "monitored": record_by_monitor,
+    "monitored": slow_step_by_monitor,
     "transformer": record("--", *TRANSFORMER, "timed", "5"),
     "transformer-by-ncu.csv.xz": transformer_by_ncu,
     "textbook": profile("--", "./textbook"),

@@ -244,3 +244,13 @@ def test_a_failing_nvdisasm_leaves_a_note(tmp_path):
     (tmp_path / "nvdisasm").symlink_to(shutil.which("false"))
     result = waveprof("summary", RECORDINGS / "pc-samples-raw", env={"PATH": tmp_path})
     assert "PC samples lack SASS" in result.stdout
+
+
+def test_a_monitor_keeps_a_slow_token_with_its_cause_and_the_steps_after_it():
+    result = waveprof("report", RECORDINGS / "monitored", "--json")
+    top = json.loads(result.stdout)["findings"][0]
+    assert top["rule"] == "slow-steps" and "compact_the_cache (monitored.py:1" in top["evidence"]
+    assert 500e6 <= top["end_ns"] - top["start_ns"] < 550e6
+    found = summary(RECORDINGS / "monitored")
+    assert found["complete"] and found["steps"]["found_by"] == "repetition"
+    assert "lm_head" in [row["name"].split()[0] for row in found["modules"]]

@@ -52,7 +52,24 @@ def test_a_slow_step_is_kept_with_its_cause(steps):
     assert top["rule"] == "slow-steps" and "rebuild_index (paced_loop.c:" in top["evidence"]
 
 
-def test_only_a_few_steps_are_traced_and_old_stretches_make_room():
+def test_routine_stretches_make_room_first():
+    seen = set()
+
+    def has_seen_enough():
+        seen.update(stretches("routine"))
+        return len(seen) >= 6 and stretches("slow-step")
+
+    flags = ["--monitor-every", "1", "--monitor-space", "0.1"]
+    with recorded("--monitor", *flags) as job:
+        wait_until(lambda: stretches("routine"))
+        job.tell("s")
+        wait_until(has_seen_enough)
+    files = [file for stretch in stretches("") for file in stretch.iterdir()]
+    assert sum(file.stat().st_blocks * 512 for file in files) <= 100_000
+    assert stretches("slow-step") and min(stretches("routine")) > min(seen)
+
+
+def test_only_the_steps_that_are_asked_for_are_traced():
     with recorded("--monitor", "--monitor-steps", "40", "--monitor-every", "100"):
         wait_until(lambda: len(stretches("routine")) >= 2)
     numbers = []

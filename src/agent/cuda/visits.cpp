@@ -19,6 +19,7 @@
 #include "agent/cuda/session.h"
 #include "agent/operators/operators.h"
 #include "agent/pauses.h"
+#include "agent/visiting.h"
 #include "capture/hold_board.h"
 
 // The launcher reads this from outside, and detaches once it is false.
@@ -107,6 +108,7 @@ class Visitor final : public agent::Listener {
   void want(bool is_wanted) {
     const std::lock_guard lock(mutex_);
     is_wanted_ = is_wanted;
+    if (is_wanted && !std::exchange(is_awaited_, true)) agent::count_starting_collector(1);
     has_news_ = true;
     changed_.notify_all();
   }
@@ -114,6 +116,7 @@ class Visitor final : public agent::Listener {
   void wait_for_turn() {
     std::unique_lock lock(mutex_);
     waveprof_cuda_is_visiting = has_session();
+    if (!has_news_ && std::exchange(is_awaited_, false)) agent::count_starting_collector(-1);
     changed_.notify_all();
     const auto take_news = [this] { return std::exchange(has_news_, false); };
     if (has_session()) {
@@ -167,6 +170,7 @@ class Visitor final : public agent::Listener {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool has_news_ = false;
+  bool is_awaited_ = false;  // by the launcher
   std::atomic<bool> is_wanted_ = false;
   std::atomic<bool> is_new_recording_ = false;
   std::atomic<bool> is_forked_ = false;

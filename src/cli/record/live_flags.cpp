@@ -7,7 +7,8 @@ namespace {
 
 constexpr uint64_t kMegabyte = 1'000'000;
 constexpr uint64_t kUsualRingBytes = 64 * kMegabyte;
-constexpr uint64_t kUsualKeptMegabytes = 500;
+constexpr double kUsualKeptMegabytes = 500;
+constexpr double kMostMegabytes = 1e9;
 constexpr double kLongestSeconds = 1e9;
 
 class LiveFlags final : public FlagGroup {
@@ -68,12 +69,17 @@ class LiveFlags final : public FlagGroup {
 
  private:
   void monitor(launch::Plan& plan) const {
-    if (steps_ == 0U || every_ == 0U || megabytes_ == 0U) {
-      fail_usage("--monitor-steps, --monitor-every and --monitor-space must be at least 1");
+    if (steps_ == 0U || every_ == 0U) {
+      fail_usage("--monitor-steps and --monitor-every must be at least 1");
+    }
+    const double megabytes = megabytes_.value_or(kUsualKeptMegabytes);
+    if (!(megabytes > 0 && megabytes <= kMostMegabytes)) {
+      fail_usage("--monitor-space: expected over 0 and up to {:g} MB, found {}", kMostMegabytes,
+                 megabytes);
     }
     plan.monitoring = {.steps = steps_.value_or(launch::Monitoring().steps),
                        .every = every_.value_or(0),
-                       .most_bytes = megabytes_.value_or(kUsualKeptMegabytes) * kMegabyte};
+                       .most_bytes = static_cast<uint64_t>(megabytes * kMegabyte)};
     if (plan.ring_bytes == 0) plan.ring_bytes = kUsualRingBytes;
   }
 
@@ -81,7 +87,7 @@ class LiveFlags final : public FlagGroup {
   bool monitors_ = false;
   std::optional<uint32_t> steps_;
   std::optional<uint32_t> every_;
-  std::optional<uint32_t> megabytes_;
+  std::optional<double> megabytes_;
 };
 
 // After the capture's flags, and before those whose defaults differ in a monitored run.

@@ -27,6 +27,10 @@ class AgentReports {
 
   // Tells the agents, but not the launcher's own samplers.
   void set_collecting(bool collecting);
+  // Whether some collector that is to trace is not ready yet. One that dies meanwhile never is.
+  bool are_collectors_starting() const {
+    return board_ != nullptr && board_->starting_collectors > 0;
+  }
   // Those that have arrived since the last call, from one thread.
   std::vector<capture::Beat> take_beats();
 

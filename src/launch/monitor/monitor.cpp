@@ -23,6 +23,7 @@ constexpr Time kNever = ~Time{0};
 constexpr uint64_t kLookNs = 20 * kMillisecond;
 // Collectors take up to so long to start or stop, and hold the program up meanwhile.
 constexpr uint64_t kSwitchingNs = 200 * kMillisecond;
+constexpr uint64_t kLongestStartNs = 3 * kSecond;
 // In this time everybody's records reach the files.
 constexpr uint64_t kSettlingNs = 1500 * kMillisecond;
 constexpr size_t kMostUnsaved = 4;
@@ -64,6 +65,7 @@ uint64_t Monitor::poll(Observation& /*observation*/) {
   // Read before the beats, so that a launcher that was held up does not find the program late.
   const Time now = capture::nanoseconds();
   for (const capture::Beat& beat : run_.reports.take_beats()) take_beat(beat);
+  if (open_ && open_->traced_from != 0) await_collectors(now);
   if (!open_ && now >= next_choice_) choose_source(now);
   if (followed_) {
     const Time last = pulses_[*followed_].clock.last_beat();
@@ -119,7 +121,11 @@ void Monitor::choose_source(Time now) {
 bool Monitor::is_late(Time from, uint64_t gap_ns) const {
   const StepClock& clock = pulses_.at(*followed_).clock;
   const bool is_traced = from + gap_ns > traced_from_ && from < traced_until_;
-  return gap_ns > clock.slow_ns() + (is_traced ? clock.usual_ns() + kSwitchingNs : 0);
+  const bool was_late_before = traced_from_ > from + clock.slow_ns();
+  if (!is_traced || was_late_before) return gap_ns > clock.slow_ns();
+  // Tracing slows a step, and getting ready for it may hold the program up.
+  const uint64_t starting_ns = ready_at_ - std::min(ready_at_, std::max(from, traced_from_));
+  return gap_ns > clock.slow_ns() + clock.usual_ns() + kSwitchingNs + starting_ns;
 }
 
 // Call it as often as the gap is seen to have grown.
@@ -152,14 +158,22 @@ bool Monitor::is_routine_due(Time now) const {
 
 void Monitor::begin_tracing(Time now) {
   run_.reports.set_collecting(true);
-  open_->traced_from = traced_from_ = now;
+  open_->traced_from = traced_from_ = ready_at_ = now;
   traced_until_ = kNever;
   counts_from_ = std::max(counts_from_, now + kSwitchingNs / 2);
   steps_ = 0;
 }
 
+// The time to trace counts from when all of them are ready.
+void Monitor::await_collectors(Time now) {
+  if (!run_.reports.are_collectors_starting() || now > traced_from_ + kLongestStartNs) return;
+  open_->traced_from = ready_at_ = now;
+  counts_from_ = std::max(counts_from_, now + kLookNs);
+  steps_ = 0;
+}
+
 bool Monitor::is_open_one_whole(Time now) const {
-  if (!followed_) return now >= traced_from_ + kTracingWithoutStepsNs;
+  if (!followed_) return now >= open_->traced_from + kTracingWithoutStepsNs;
   const StepClock& clock = pulses_.at(*followed_).clock;
   // Where the threads stand is noted first.
   const auto noted_ns = static_cast<uint64_t>(run_.plan.stall_seconds * 1.5e9);

@@ -47,6 +47,7 @@ class Monitor final : public Watcher {
   bool is_routine_due(model::Time now) const;
   bool is_open_one_whole(model::Time now) const;
   void begin_tracing(model::Time now);
+  void await_collectors(model::Time now);
   void close_stretch(model::Time now);
   void save_next();
   void sweep(model::Time now);
@@ -69,6 +70,7 @@ class Monitor final : public Watcher {
   model::Time last_end_ = 0;
 
   model::Time traced_from_ = 0;
+  model::Time ready_at_ = 0;
   model::Time traced_until_ = 0;
   bool has_traced_steps_ = false;
   model::Time next_routine_ = 0;
