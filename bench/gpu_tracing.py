@@ -190,35 +190,18 @@ def train(folder: Path) -> None:
     report("added to a training step", cost["waveprof"], "the limit", 2, "%", 1)
 
 
-def time_in_hooks(capture: Path) -> float:
-    """For each kernel, in microseconds, as the agent timed its hooks in PyTorch."""
-    sql = """SELECT sum(value) / 1e3 / (SELECT count(*) FROM kernels) FROM rocpd_pmc_event
-        JOIN rocpd_info_pmc ON rocpd_info_pmc.id = pmc_id
-        WHERE name = 'profiler_time_in_operators'"""
-    return float(run(WAVEPROF, "query", capture, "--query", sql, "-f", "csv").stdout.split()[-1])
-
-
 def tensors(folder: Path) -> None:
-    """One process differs from the next by more than this costs, so each kind runs twice."""
-    kinds = {"with": ["--no-gpu-counters"], "without": ["--no-gpu-counters", "--no-tensor-memory"]}
-    tools = {
-        f"{kind} {copy}": record(folder / copy, *flags)
-        for copy in "12"
-        for kind, flags in kinds.items()
-    }
-    cost = model_times(folder, "decode", tools | {"nsys": under_nsys(folder)}, seconds=25)
-    ours, baseline = (statistics.mean(cost[f"{kind} {copy}"] for copy in "12") for kind in kinds)
-    print(f"tensors' memory adds {ours - baseline:.1f} points to decoding")
-    report("added to decoding", ours, "nsys", cost["nsys"], "%", 1)
-    for name, command in tools.items():
-        capture = Path(str(command[3]))
-        size = sum(file.stat().st_size for file in capture.rglob("*"))
-        summing = run(WAVEPROF, "summary", capture, "--json")
-        kernels = sum(row["calls"] for row in json.loads(summing.stdout)["kernels"])
-        print(
-            f"{name}, for each of {kernels:,} kernels: {time_in_hooks(capture):.2f} us in hooks, "
-            f"{size / kernels:.1f} bytes, {summing.cpu_seconds / kernels * 1e6:.2f} us in `summary`"
-        )
+    """Processes differ by more than this costs, so each step is set against the next in one."""
+
+    def added_to(model: str) -> str:
+        own = folder / model
+        own.mkdir()
+        steps = [sys.executable, ROOT / "bench/cuda/transformer_steps.py", model, own]
+        output = run(*record(own, "--no-gpu-counters"), *steps, "tensors", 15).stdout
+        return f"{100 * (json.loads(output.splitlines()[-1])['ratio'] - 1):+.2f}%"
+
+    for model in ("decode", "gpt2"):
+        print(f"tensors' memory adds to a recorded step of {model}: {added_to(model)}", flush=True)
 
 
 with tempfile.TemporaryDirectory() as scratch:

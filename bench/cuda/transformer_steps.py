@@ -3,13 +3,16 @@
 usage: transformer_steps.py MODEL FOLDER timed SECONDS   prints a line of JSON with the step's time
        transformer_steps.py MODEL FOLDER one 0           one step inside cudaProfilerStart and Stop
        transformer_steps.py MODEL FOLDER paired SECONDS  every other step with the sampler stopped
+       transformer_steps.py MODEL FOLDER tensors SECONDS every other step without its tensors
 """
 
+import ctypes
 import fcntl
 import json
 import os
 import signal
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -77,17 +80,31 @@ def launchers_cpu_seconds() -> float:
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def paired_ratio(step: Step, seconds: float) -> float:
-    """A host's speed changes from second to second, so each step is set against the next."""
+def samplers_switch() -> Callable[[bool], None]:
     time.sleep(1)
     (sampler,) = launchers_processes()[1:]
+    return lambda is_on: os.kill(sampler, signal.SIGCONT if is_on else signal.SIGSTOP)
+
+
+def tensors_switch() -> Callable[[bool], None]:
+    """Sets the agent's own variable, which the symbols of a build tree lead to."""
+    maps = Path("/proc/self/maps").read_text().splitlines()
+    first = next(line for line in maps if line.endswith("libwaveprof-operators.so"))
+    symbols = subprocess.check_output(["nm", first.split()[-1]], text=True).splitlines()
+    (offset,) = (int(line.split()[0], 16) for line in symbols if "records_blocks" in line)
+    variable = ctypes.c_bool.from_address(int(first.split("-")[0], 16) + offset)
+    return lambda is_on: setattr(variable, "value", is_on)
+
+
+def paired_ratio(step: Step, seconds: float, switch: Callable[[bool], None]) -> float:
+    """A host's speed changes from second to second, so each step is set against the next."""
     pairs = []
     end = time.monotonic() + seconds
     while time.monotonic() < end:
-        sampled = timed(step)
-        os.kill(sampler, signal.SIGSTOP)
-        pairs.append((sampled, timed(step)))
-        os.kill(sampler, signal.SIGCONT)
+        with_it = timed(step)
+        switch(False)
+        pairs.append((with_it, timed(step)))
+        switch(True)
     # Without the pairs that something else disturbed most, either way.
     pairs.sort(key=lambda pair: pair[0] / pair[1])
     kept = pairs[len(pairs) // 10 : -len(pairs) // 10]
@@ -108,7 +125,9 @@ def main(model: str, folder: str, mode: str, seconds: float) -> None:
         with torch.cuda.profiler.profile():
             result["step"] = timed(step)
     elif mode == "paired":
-        result["ratio"] = paired_ratio(step, seconds)
+        result["ratio"] = paired_ratio(step, seconds, samplers_switch())
+    elif mode == "tensors":
+        result["ratio"] = paired_ratio(step, seconds, tensors_switch())
     else:
         cpu_before = launchers_cpu_seconds()
         steps = []

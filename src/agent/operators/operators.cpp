@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -66,6 +67,7 @@ struct OpenOperator {
   const void* call;
   PythonFrame frame;
   bool makes_parameters = false;
+  bool is_built_in = false;  // it runs no Python code, unless for a subclass of tensors
 };
 
 // Too large for the initial-exec model, and never used from a signal handler.
@@ -133,7 +135,8 @@ std::unique_ptr<CallState> on_operator(const RecordFunction& call) {
   const uint64_t sequence = sequence_value(call);
   if (sequence > 1) show_views_with_gradients();
   if (!is_wanted()) return nullptr;
-  const OperatorName name = operator_name(name_of(&call));
+  const char* const text = name_of(&call);
+  const OperatorName name = operator_name(text);
   // A view launches nothing, but its gradient may, and that gets its module from the view.
   const bool is_dispensable = name.is_view && !records_views;
   if (is_dispensable && sequence == 0) return nullptr;
@@ -150,7 +153,8 @@ std::unique_ptr<CallState> on_operator(const RecordFunction& call) {
   const uint32_t depth = open.stream.depth();
   const bool makes_parameters =
       caller ? site.makes_parameters : depth > 0 && open.calls[depth - 1].makes_parameters;
-  enter(open, {&call, frame, makes_parameters}, name.id, {details, site.json, sequence}, 0);
+  enter(open, {&call, frame, makes_parameters, std::strncmp(text, "aten::", 6) == 0}, name.id,
+        {details, site.json, sequence}, 0);
   return nullptr;
 }
 
@@ -239,14 +243,16 @@ void enter_launch(const char* kernel) {
 }
 
 bool add_python_site(model::MemoryEvent& event) {
-  // CuPy and JAX have lines too, but no operators.
-  static const bool has_frames = has_python || PythonFrame::find_layout();
-  if (!has_frames) return false;
   const OpenOperators& open = open_operators;
   const uint32_t depth = open.stream.depth();
-  Site site{.makes_parameters = depth > 0 && open.calls[depth - 1].makes_parameters};
-  if (const PythonFrame caller = new_caller(open, PythonFrame::innermost())) {
-    site = site_without_gil(caller);
+  const OpenOperator around = depth > 0 ? open.calls[depth - 1] : OpenOperator{};
+  Site site{.makes_parameters = around.makes_parameters};
+  if (!around.is_built_in || !has_python) {
+    // CuPy and JAX have lines too, but no operators.
+    static const bool has_frames = has_python || PythonFrame::find_layout();
+    if (!has_frames) return false;
+    const PythonFrame caller = new_caller(open, PythonFrame::innermost());
+    if (caller) site = site_without_gil(caller);
   }
   event.site = site.json;
   if (site.makes_parameters) event.flags |= model::MemoryEvent::kParameter;

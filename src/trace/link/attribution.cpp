@@ -15,12 +15,13 @@ constexpr uint64_t kFirstRequest = ~uint64_t{0} << 40;
 
 }  // namespace
 
-void Attribution::add_requests(std::span<MemoryEvent> events) {
+void Attribution::add_requests(std::span<MemoryEvent> events,
+                               std::span<const uint32_t> order_of_time) {
   using enum MemoryEvent::Action;
   if (events.empty()) return;
   memory_events_ = events;
   const StringId name = catalog_.intern("request for memory");
-  for (size_t i = 0; i < events.size(); ++i) {
+  for (const uint32_t i : order_of_time) {
     const MemoryEvent& event = events[i];
     if (event.action == kFree || event.action == kDriverFree || event.action == kIdentify) continue;
     add_launch({.start = event.time,

@@ -18,7 +18,7 @@ class Attribution {
     if (span.value != 0 && is_api(span.domain)) operations_.add_captured(span);
   }
   // A request for memory is placed as a launch is. The events must last until label_requests().
-  void add_requests(std::span<MemoryEvent> events);
+  void add_requests(std::span<MemoryEvent> events, std::span<const uint32_t> order_of_time);
   bool has_launches() const { return !launches_.empty(); }
   // From now on, only the spans that are open at one of the launches are kept.
   void end_launches() { knows_all_launches_ = true; }

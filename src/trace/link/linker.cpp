@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "trace/link/attribution.h"
+#include "trace/link/memory_order.h"
 #include "trace/link/nesting.h"
 
 namespace waveprof::trace {
@@ -29,6 +30,7 @@ struct Section {
   SpillVector<Copy> copies;
   SpillVector<Allocation> allocations;
   SpillVector<MemoryEvent> memory_events;
+  SpillVector<uint32_t> memory_order;
 };
 
 class Linker : public Sink {
@@ -120,11 +122,18 @@ class Linker : public Sink {
 
   void end_launches() {
     if (std::exchange(section_->has_all_launches, true)) return;
-    SpillVector<MemoryEvent>& events = section_->memory_events;
-    if (!std::ranges::is_sorted(events, {}, &MemoryEvent::time)) {
-      std::ranges::stable_sort(events, {}, &MemoryEvent::time);
+    section_->memory_order = order_of_time(section_->memory_events);
+    section_->attribution.add_requests(section_->memory_events, section_->memory_order);
+  }
+
+  void pass_on_memory_events() {
+    section_->attribution.label_requests();
+    const SpillVector<MemoryEvent> events = std::exchange(section_->memory_events, {});
+    Batcher batcher(next_);
+    for (const uint32_t place : std::exchange(section_->memory_order, {})) {
+      batcher.add(events[place]);
     }
-    section_->attribution.add_requests(events);
+    batcher.flush();
   }
 
   template <class Row>
@@ -183,8 +192,7 @@ class Linker : public Sink {
       for (const Span& span : spans) section.attribution.add_range_or_call(span);
       pass_on(spans);
     });
-    section.attribution.label_requests();
-    pass_on<MemoryEvent>(std::exchange(section.memory_events, {}));
+    pass_on_memory_events();
     label_and_pass_on(section.kernels);
     label_and_pass_on(section.copies);
     label_and_pass_on(section.allocations);
