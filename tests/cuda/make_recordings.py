@@ -21,6 +21,7 @@ TRAIN = ["python3", SOURCES / "train.py"]
 LABELS = ["python3", SOURCES / "labels.py"]
 TUTORIAL = ["python3", SOURCES.parents[2] / "examples/pytorch/train.py"]
 TRANSFORMER = ["python3", SOURCES.parents[2] / "bench/cuda/transformer_steps.py", "gpt2", "."]
+BLOCKED_HOST = ["--selected-regions", "--no-gpu-counters", "python3", SOURCES / "blocked_host.py"]
 ONE_PASS = ["dram__bytes_read.sum", "dram__bytes_write.sum", "smsp__inst_executed.sum"]
 FLOPS = [f"smsp__sass_thread_inst_executed_op_f{op}_pred_on.sum" for op in ("add", "mul", "fma")]
 
@@ -79,6 +80,8 @@ RECIPES = {
     "labels-compiled": by_default("--", *LABELS, "default"),
     "tutorial": by_default("--", *TUTORIAL),
     "tutorial-graph": by_default("--", *TUTORIAL, "normalize", "graph"),
+    "blocked-sleep": by_default(*BLOCKED_HOST, "sleep"),
+    "blocked-gil": by_default(*BLOCKED_HOST, "gil"),
     "jax": by_default("--", "python3", SOURCES / "jax_mlp.py"),
     "blas": by_default("--", "./blas"),
     "limits": sampled("./limits", "plain", "2"),
