@@ -14,14 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from support import run, waveprof  # noqa: E402
+from support import PYTHON_PACKAGES, run, waveprof  # noqa: E402
 
 SOURCES = Path(__file__).resolve().with_name("programs")
 TRAIN = ["python3", SOURCES / "train.py"]
 LABELS = ["python3", SOURCES / "labels.py"]
 TUTORIAL = ["python3", SOURCES.parents[2] / "examples/pytorch/train.py"]
 TRANSFORMER = ["python3", SOURCES.parents[2] / "bench/cuda/transformer_steps.py", "gpt2", "."]
-BLOCKED_HOST = ["--selected-regions", "--no-gpu-counters", "python3", SOURCES / "blocked_host.py"]
 ONE_PASS = ["dram__bytes_read.sum", "dram__bytes_write.sum", "smsp__inst_executed.sum"]
 FLOPS = [f"smsp__sass_thread_inst_executed_op_f{op}_pred_on.sum" for op in ("add", "mul", "fma")]
 
@@ -32,6 +31,12 @@ def record(*flags, status=0):
 
 def by_default(*command):
     return lambda out: waveprof("record", "-d", out, *command)
+
+
+def blocked_host(how):
+    command = ["--selected-regions", "--no-gpu-counters", "python3", SOURCES / "blocked_host.py"]
+    env = {"PYTHONPATH": PYTHON_PACKAGES}
+    return lambda out: waveprof("record", "-d", out, *command, how, env=env)
 
 
 def sampled(*command):
@@ -80,8 +85,8 @@ RECIPES = {
     "labels-compiled": by_default("--", *LABELS, "default"),
     "tutorial": by_default("--", *TUTORIAL),
     "tutorial-graph": by_default("--", *TUTORIAL, "normalize", "graph"),
-    "blocked-sleep": by_default(*BLOCKED_HOST, "sleep"),
-    "blocked-gil": by_default(*BLOCKED_HOST, "gil"),
+    "blocked-sleep": blocked_host("sleep"),
+    "blocked-gil": blocked_host("gil"),
     "jax": by_default("--", "python3", SOURCES / "jax_mlp.py"),
     "blas": by_default("--", "./blas"),
     "limits": sampled("./limits", "plain", "2"),

@@ -28,7 +28,8 @@ static void generate(void) {
 
 SEPARATE void run_code(uintptr_t address, double milliseconds) {
   const double until = cpu_ms() + milliseconds;
-  while (cpu_ms() < until) ((void (*)(long))address)(1000000);
+  // As in SPIN, the clock is seldom read.
+  while (cpu_ms() < until) ((void (*)(long))address)((long)(milliseconds * 100000));
 }
 
 static void write_map(const char* mode, const char* text) {

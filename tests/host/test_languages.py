@@ -58,13 +58,13 @@ def test_javascript(node, flags):
 
 
 JAVA = """\
+import java.lang.management.*;
 public class App {
   static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
   static void work() {
-    java.lang.management.ThreadMXBean clock = java.lang.management.ManagementFactory.getThreadMXBean();
-    for (long end = clock.getCurrentThreadUserTime() + 300000000; clock.getCurrentThreadUserTime() < end; ) {
-      if (fib(25) == 0) return;
-    }
+    ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+    long end = clock.getCurrentThreadUserTime() + 300000000;
+    while (clock.getCurrentThreadUserTime() < end && fib(25) > 0) continue;
   }
   static void naps() throws Exception { Thread.sleep(200); }
   public static void main(String[] arguments) throws Exception { work(); naps(); }

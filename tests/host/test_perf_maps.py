@@ -34,12 +34,18 @@ def assert_is_named(rows):
     assert rows["run_both"]["total_samples"] == approx(300, rel=0.25)
 
 
-@pytest.mark.parametrize("wrapper", [[], [PROGRAMS / "host-without-perf"]], ids=["perf", "ptrace"])
 @pytest.mark.parametrize("when", ["map_first", "map_at_exit"])
-def test_a_perf_map_names_code_and_stacks_pass_through_it(when, wrapper):
-    rows, notes = record(JIT, when, MAP, wrapper=wrapper)
+def test_a_perf_map_names_code_and_stacks_pass_through_it(when):
+    rows, notes = record(JIT, when, MAP)
     assert_is_named(rows)
     assert "perf map" not in notes
+
+
+def test_so_it_does_without_perf_events():
+    rows, _ = record(JIT, "map_at_exit", MAP, wrapper=[PROGRAMS / "host-without-perf"])
+    generated = {name for name, row in rows.items() if row["module"] == UNNAMED}
+    assert generated == {"no_frame_pointer", "inner (a, b)", "toy::outer()"}
+    assert rows["run_both"]["total_samples"] == approx(300, rel=0.25)
 
 
 def test_the_forms_that_runtimes_and_editors_write_are_read_alike():

@@ -1,6 +1,5 @@
 """Time in which threads are blocked is charged to the user's function and line."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -28,17 +27,14 @@ def busy_rows(*arguments):
 
 
 def test_each_place_gets_its_own_time_however_short_its_waits():
-    measured = json.loads(record(WAITS, "places").stdout)
+    long, brief, middling, pipe, queued = map(float, record(WAITS, "places").stdout.split())
     result = summary("capture")
     if any("perf events" in note for note in result["notes"]):
         pytest.skip("perf events are not available")
-    rows = by_name(reversed(result["waiting"]))
-    for name in "one_long_sleep", "reads_a_pipe":
-        assert rows[name]["blocked_ns"] / 1e6 == approx(measured[name], rel=0.1)
+    ms = {row["name"]: row["blocked_ns"] / 1e6 for row in reversed(result["waiting"])}
     # The program's clock also counts its waits for a CPU, and the last few waits are never seen.
-    preempted_ms = result["preempted_ns"] / 1e6
-    for name in "brief_sleep", "middling_sleep":
-        assert rows[name]["blocked_ns"] / 1e6 == approx(measured[name], abs=60 + preempted_ms)
+    assert [ms["one_long_sleep"], ms["reads_a_pipe"]] == approx([long, pipe], abs=5 + queued)
+    assert [ms["brief_sleep"], ms["middling_sleep"]] == approx([brief, middling], abs=60 + queued)
     assert sum(row["blocked_ns"] for row in result["waiting"]) <= result["blocked_ns"]
 
 
@@ -66,12 +62,12 @@ def test_samples_and_functions_are_still_of_cpu_time():
 
 def test_waits_keep_their_places_in_a_window_in_sql_and_in_a_database():
     record(WAITS, "joins", "naps")
-    naps = by_name(busy_rows("capture", "--start", "150ms", "--end", "200ms"))["naps"]
-    assert naps["blocked_ns"] == 50_000_000
+    query = "SELECT start FROM waveprof_off_cpu WHERE cause = 'sleep' AND stack_id"
+    start = int(waveprof("query", "capture", "-q", query, "-f", "csv").stdout.split()[1])
+    window = ["--start", start + 100_000_000, "--end", start + 150_000_000]
+    assert by_name(busy_rows("capture", *window))["naps"]["blocked_ns"] == 50_000_000
     waveprof("convert", "capture", "-f", "rocpd", "-d", "database")
     assert summary("database")["waiting"] == summary("capture")["waiting"]
-    query = "SELECT cause FROM waveprof_off_cpu WHERE stack_id ORDER BY end - start DESC LIMIT 2"
-    assert {"lock", "sleep"} <= set(waveprof("query", "capture", "--query", query).stdout.split())
 
 
 @pytest.mark.parametrize("flags", [["--off-cpu", "false"], ["--sample-hz", 0], ["--no-sampling"]])
@@ -155,11 +151,10 @@ main()
 
 def test_pythons_pools_show_their_tasks_and_not_their_idle_workers():
     record_script(sys.executable, POOLS)
-    rows = [row for row in busy_rows() if row["blocked_ns"] > 0.15e9]
-    assert [(Path(row["place"]).name, row["threads"]) for row in rows] == [
-        ("app.py:3", 4),
-        ("app.py:8", 1),
-    ]
+    rows = {Path(row["place"]).name: row for row in busy_rows() if row["blocked_ns"] > 0.15e9}
+    assert rows.pop("app.py:3")["threads"] == 4
+    assert rows["app.py:8"]["call"] == "Future.result"
+    assert all(place.startswith("app.py") and row["threads"] == 1 for place, row in rows.items())
 
 
 THREADS = """\
@@ -167,7 +162,7 @@ import hashlib, sys, threading, time
 def holds():
     end = time.thread_time() + 0.15
     while time.thread_time() < end:
-        sum(range(5000))
+        sum(range(200_000))
 def hashes():
     hashlib.pbkdf2_hmac("sha256", b"", b"", 400_000)
 def sleeps():

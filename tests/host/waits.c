@@ -13,6 +13,15 @@ static double blocked_ms(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6 - cpu_ms();
 }
 
+static double queued_ms(void) {
+  double running_ns = 0;
+  double queued_ns = 0;
+  FILE* times = fopen("/proc/thread-self/schedstat", "r");
+  CHECK(fscanf(times, "%lf %lf", &running_ns, &queued_ns) == 2);
+  fclose(times);
+  return queued_ns / 1e6;
+}
+
 #define TIMED(total, call) ((total) -= blocked_ms(), (call), (total) += blocked_ms())
 
 SEPARATE void one_long_sleep(void) {
@@ -50,9 +59,7 @@ SEPARATE void places(void) {
     TIMED(times[2], middling_sleep());
   }
   TIMED(times[3], reads_a_pipe());
-  printf(
-      "{\"one_long_sleep\": %f, \"brief_sleep\": %f, \"middling_sleep\": %f, \"reads_a_pipe\": %f}",
-      times[0], times[1], times[2], times[3]);
+  printf("%f %f %f %f %f", times[0], times[1], times[2], times[3], queued_ms());
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -93,7 +93,7 @@ struct BlockedTimes {
 
 std::string place_of(const model::Catalog& catalog, model::FrameId id) {
   const model::Frame& frame = catalog[id];
-  const std::string name = brief_name(catalog[frame.function]);
+  std::string name = brief_name(catalog[frame.function]);
   if (frame.line == 0) return name;
   return fmt::format("{} ({}:{})", name, file_name(catalog[frame.file]), frame.line);
 }

@@ -104,21 +104,22 @@ struct Candidate {
   double lost_ns = 0;
 };
 
-Candidate judge_region(const model::Catalog& catalog, const Team& team,
+Candidate judge_region(const Activity& activity, const Team& team,
                        const std::map<model::ThreadId, Work>& threads) {
   // With several teams in a process, it is not known whose the threads without work are.
   const size_t size = team.leaders.size() > 1 ? threads.size() : team.threads.size();
   const auto time = [](const auto& entry) { return entry.second.ns; };
-  const Work& most = std::ranges::max_element(threads, {}, time)->second;
+  const auto& [busiest, most] = *std::ranges::max_element(threads, {}, time);
   const uint64_t least_ns =
       threads.size() < size ? 0 : std::ranges::min_element(threads, {}, time)->second.ns;
   double mean_ns = 0;
   for (const auto& [thread, work] : threads) mean_ns += 1.0 * work.ns / size;
-  const double lost_ns = std::min(most.ns - mean_ns, team.waiting_ns / size);
+  const double slowdown = slowdown_of(activity.of_thread[index_of(busiest)]);
+  const double excess_ns = std::min(most.ns - mean_ns, team.waiting_ns / size / slowdown);
   const double noise_ns = most.ns / std::sqrt(most.samples) * std::sqrt(mean_ns / most.ns) / 2;
-  if (lost_ns < kUnevenShare * most.ns || lost_ns < kStandardErrors * noise_ns) return {};
+  if (excess_ns < kUnevenShare * most.ns || excess_ns < kStandardErrors * noise_ns) return {};
 
-  const BlamedCode code = blame_code(catalog, most.stacks);
+  const BlamedCode code = blame_code(activity.catalog, most.stacks);
   Finding finding{
       "openmp-imbalance", "OpenMP threads have uneven work in " + code.place,
       fmt::format("The busiest of {} works for {} in that region, the average one for {} and the "
@@ -128,7 +129,7 @@ Candidate judge_region(const model::Catalog& catalog, const Team& team,
       "Give the loop schedule(dynamic) or schedule(guided), or schedule(static, 1) if the work "
       "grows steadily with the index. If it has few iterations, use collapse or tasks."};
   finding.subject = code.function;
-  return {std::move(finding), lost_ns};
+  return {std::move(finding), excess_ns * slowdown};
 }
 
 // A worker also waits while the leader runs serial code, but the leader waits only at barriers.
@@ -182,7 +183,7 @@ void find_openmp_problems(const Activity& activity, const Summary& summary,
   const std::map<model::ProcessId, Team> teams = teams_of(activity);
   for (const auto& [process, team] : teams) {
     for (const auto& [region, threads] : team.regions) {
-      keep(region, judge_region(activity.catalog, team, threads), kNoteworthyShare);
+      keep(region, judge_region(activity, team, threads), kNoteworthyShare);
     }
   }
   if (worst.empty()) {

@@ -26,4 +26,6 @@ with waveprof.region():
         (weights @ weights).relu_()
         if sys.argv[1] == "sleep":
             fetch_reward()
+        else:
+            torch.cuda.synchronize()
     torch.cuda.synchronize()

@@ -1,0 +1,14 @@
+"""Recordings from a real H200 of programs/blocked_host.py. make_recordings.py makes them."""
+
+import os
+from pathlib import Path
+
+from support import findings
+
+RECORDINGS = Path(os.environ.get("WAVEPROF_RECORDINGS", Path(__file__).with_name("recordings")))
+
+
+def test_a_sleep_between_steps_is_named_by_its_line():
+    found = findings(RECORDINGS / "blocked-sleep")
+    assert found["host-work"]["title"].endswith("is blocked in fetch_reward (blocked_host.py:12)")
+    assert not found.keys() & {"main-thread-waits", "gil-contention"}
