@@ -293,6 +293,19 @@ def paused():
     FACTS["parameters"] = sum(each.nbytes for each in model.parameters())
 
 
+# A leak in a second loop
+
+
+@case
+def validation():
+    limit_to(2048)
+    model, total = gpt2(), 0
+    list(train(model))
+    for _ in range(100):
+        batch = tokens(4, 256)
+        total += model(batch, labels=batch).loss  # planted: validation
+
+
 def main(name):
     try:
         CASES[name]()

@@ -102,7 +102,7 @@ def test_a_leak_and_the_failure_that_ends_it_survive_a_kill_and_silence_other_ad
     "body",
     [
         "queue.append(gpu.allocate(8 * MB)); len(queue) > 12 and gpu.free(queue.popleft())",
-        "queue.append(gpu.allocate(8 * MB)); step % 15 or [gpu.free(queue.pop()) for _ in [*queue]]",
+        "queue.append(gpu.allocate(8 * MB)); step % 15 or [*map(gpu.free, queue), queue.clear()]",
         "queue.append(gpu.allocate(step * MB + MB)); step and gpu.free(queue.popleft())",
         "step < 5 and gpu.allocate(8 * MB); gpu.free(gpu.allocate(MB))",
     ],
@@ -159,6 +159,32 @@ def test_buffers_from_start_up_are_no_leak_but_a_loop_without_steps_can_have_one
     """
     record(code, status=1)
     assert [each["subject"] for each in emergencies()] == [line("fail"), line("kept")]
+
+
+def test_a_leak_in_a_loop_after_the_steps_is_found_when_the_memory_runs_out():
+    code = """
+        for step in range(20):
+            gpu.free(gpu.allocate(5 * MB))
+            run_step()
+        for batch in range(20):
+            gpu.free(gpu.allocate(2 * MB))
+            kept = gpu.allocate(MB)
+        gpu.fail(2 * MB)
+        exit(1)
+    """
+    record(code, status=1)
+    assert [each["subject"] for each in emergencies()] == [line("fail"), line("kept")]
+
+
+@pytest.mark.parametrize(("unused", "is_blamed"), [(300, True), (30, False)])
+def test_fragmentation_is_blamed_only_if_much_is_unused(unused, is_blamed):
+    code = f"""
+        weights = gpu.allocate(1000 * MB)
+        gpu.free(gpu.allocate({unused} * MB))
+        gpu.fail(20 * MB)
+    """
+    record(code)
+    assert ("expandable_segments" in emergencies()[0]["advice"]) == is_blamed
 
 
 def test_a_refusal_that_the_allocator_makes_up_for_is_no_error():

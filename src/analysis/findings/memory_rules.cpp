@@ -81,6 +81,9 @@ std::string growth_advice(const GpuMemory& memory, const MemoryGrowth& line) {
     return "Free what is allocated there, or allocate it once and use it again." +
            flag_hint(memory);
   }
+  if (line.is_concatenated && !line.owner.module.empty()) {
+    return "If that is a cache of keys and values, generate fewer or shorter sequences at a time.";
+  }
   if (line.is_concatenated) {
     return "Bound the length of that tensor, or gather its pieces on the CPU.";
   }
@@ -144,7 +147,9 @@ struct Shortage {
     const uint64_t free = std::max<int64_t>(failure.free_bytes, 0);
     cached = less(level.reserved_bytes, level.used_bytes);
     is_capped = failure.is_of_framework && free >= wanted + kLargestRounding;
-    is_fragmented = failure.is_of_framework && cached + (is_capped ? 0 : free) >= wanted;
+    // A full GPU always has some crumbs, and joining those would only put the failure off.
+    is_fragmented = failure.is_of_framework && cached + (is_capped ? 0 : free) >= wanted &&
+                    cached >= level.reserved_bytes / 20;
     if (failure.free_bytes >= 0) {
       elsewhere =
           less(memory.capacity_bytes, free + level.used_bytes + cached + level.outside_bytes);
@@ -238,7 +243,7 @@ std::string_view advice_for_kind(std::string_view kind) {
 std::string failure_advice(const GpuMemory& memory, const Shortage& shortage) {
   const MemoryFailure& failure = memory.failure;
   const MemoryHolders& held = failure.held;
-  if (is_growth_noteworthy(memory)) {
+  if (has_failed(memory) && is_growth_noteworthy(memory)) {
     const std::string line = file_name(subject_of(memory.growth[0].owner));
     return fmt::format(
         "Stop the growth{}, which the next finding describes. Using less elsewhere would only put "
@@ -269,6 +274,15 @@ std::string failure_advice(const GpuMemory& memory, const Shortage& shortage) {
   return advice + flag_hint(memory);
 }
 
+// As when a child process tries a size out.
+bool has_job_gone_on(const Summary& summary, model::Time failure) {
+  constexpr uint64_t kEndingNs = 1'000'000'000;
+  return summary.exit_status == 0 &&
+         std::ranges::any_of(summary.memory, [&](const GpuMemory& each) {
+           return each.failure.count == 0 && each.peak.level.time > failure + kEndingNs;
+         });
+}
+
 Finding failure_finding(const GpuMemory& memory, const Summary& summary, size_t gpus) {
   constexpr uint64_t kShownNs = 1'000'000;
   const MemoryFailure& failure = memory.failure;
@@ -284,7 +298,8 @@ Finding failure_finding(const GpuMemory& memory, const Summary& summary, size_t 
           .advice = failure_advice(memory, shortage),
           .subject = subject,
           .instance = {less(time, kShownNs), time},
-          .urgency = failure.has_gone_on ? Urgency::kThreat : Urgency::kFatal};
+          .urgency = failure.has_gone_on || has_job_gone_on(summary, time) ? Urgency::kThreat
+                                                                           : Urgency::kFatal};
 }
 
 }  // namespace

@@ -90,7 +90,12 @@ std::optional<MemoryGrowth> growth_of(const Ledger& ledger, const Ledger::Accoun
   // A model's layers keep their results too, for one pass.
   const bool is_of_program = origin.use == MemoryUse::kOther && account.origin != OriginId{} &&
                              (is_set(origin.site) || !is_set(origin.operator_name));
-  if (!growth && course.step_starts.size() <= kParts + 1 && is_of_program) {
+  const std::vector<model::Time>& starts = course.step_starts;
+  const bool lacks_steps = starts.size() <= kParts + 1;
+  // A loop that begins after the steps did, as a validation does, has none of its own.
+  const bool is_later_loop = course.has_failed && starts.size() > 1 &&
+                             rises.all().front().time > starts[1] && is_set(origin.site);
+  if (!growth && ((lacks_steps && is_of_program) || is_later_loop)) {
     growth = growth_by_call(ledger, account, course);
   }
   if (!growth || was_freed_in_time(account, course, growth->is_concatenated)) return std::nullopt;

@@ -57,6 +57,7 @@ void MemoryLog::add(std::span<const model::Allocation> allocations) {
 // AMD's record of a free has neither size nor device; they are those of the allocation.
 void MemoryLog::replay_allocations() {
   std::vector<bool> is_covered;
+  is_covered.reserve(accounts_.size());
   for (const auto& account : accounts_) is_covered.push_back(account != nullptr);
   std::ranges::stable_sort(allocations_, {}, &MemoryEvent::time);
   std::map<std::pair<model::ProcessId, uint64_t>, const MemoryEvent*> held;
