@@ -13,6 +13,14 @@ COMPAT = BUILD / "lib" / "waveprof" / "compat"
 PYTHON_PACKAGES = BUILD / "lib" / "waveprof" / "python"
 FIXTURES = ROOT / "tests" / "fixtures"
 PROGRAMS = Path(os.environ.get("WAVEPROF_TEST_PROGRAMS", BUILD / "test-programs"))
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_pml": "ob1",
+    "UCX_TLS": "self,sm",
+}
 
 
 def run(*command, status=0, env=None, timeout=300, **options):

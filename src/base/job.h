@@ -40,30 +40,32 @@ struct JobPlace {
   bool has_others() const { return size != 1; }
 };
 
-// -1 unless the variable is a number.
-inline int job_number(const char* name) {
-  const char* value = std::getenv(name);
-  const std::string_view text = value != nullptr ? value : "";
-  int number = -1;
-  return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : -1;
-}
-
-// Slurm gives a batch script and salloc's shell rank 0 too, but not the number of a step.
-inline bool is_outside_slurm_step(std::string_view name, int rank) {
-  return name == variable::kSlurmRank && rank == 0 && job_number(variable::kSlurmStepId) < 0;
-}
-
-// It does not allocate, so the agent can use it.
-inline JobPlace job_place() {
+// `value_of` gives a variable's value, or null. It does not allocate, so the agent can use it.
+JobPlace job_place(const auto& value_of) {
+  // -1 unless the variable is a number.
+  const auto number_in = [&](const char* name) {
+    const char* value = value_of(name);
+    const std::string_view text = value != nullptr ? value : "";
+    int number = -1;
+    return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : -1;
+  };
   for (const RankVariables& names : kRankVariables) {
-    const int rank = job_number(names.rank);
-    if (rank < 0 || is_outside_slurm_step(names.rank, rank)) continue;
-    int size = job_number(names.size);
-    if (size < 0) size = job_number(names.other_size);
+    const int rank = number_in(names.rank);
+    // Slurm gives a batch script and salloc's shell rank 0 too, but not the number of a step.
+    const bool is_outside_slurm_step = std::string_view(names.rank) == variable::kSlurmRank &&
+                                       rank == 0 && number_in(variable::kSlurmStepId) < 0;
+    if (rank < 0 || is_outside_slurm_step) continue;
+    int size = number_in(names.size);
+    if (size < 0) size = number_in(names.other_size);
     if (size < 0) size = rank > 0 || names.may_lack_size ? 0 : 1;
     return {rank, size, static_cast<int>(&names - kRankVariables)};
   }
   return {};
+}
+
+// Of this process.
+inline JobPlace job_place() {
+  return job_place([](const char* name) { return std::getenv(name); });
 }
 
 std::string host_name();

@@ -17,6 +17,7 @@
 #include "launch/nvidia/thread_holder.h"
 #include "launch/observer.h"
 #include "launch/process_accounts.h"
+#include "launch/stacks/stall_watcher.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -106,16 +107,20 @@ Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_
     observer.finish_watchers();
     if (!started.outcome) folder.wait_for_parts_to_close();
     account_for_processes(host, started, observer);
+    if (host.stalls) host.stalls->close(observer, started.outcome);
     observer.finish();
   };
   const model::Time deadline = plan.duration_ns > 0 ? host.launched + plan.duration_ns : kNoLimit;
-  started.outcome = target.wait(relay, [&](uint64_t limit_ns) {
+  const auto watch = [&](uint64_t limit_ns) {
     if (started.end != 0) return wait_for_input(relay.descriptor(), limit_ns);
     const model::Time now = capture::nanoseconds();
     if (now < deadline)
       return observer.wait(relay.descriptor(), std::min(limit_ns, deadline - now));
     stop_watching();
     finish_early();
+  };
+  started.outcome = target.wait(relay, watch, [&](int signal) {
+    if (host.stalls && started.end == 0) host.stalls->on_signal(signal);
   });
   started.peak_bytes = target.peak_bytes();
   if (started.end == 0) stop_watching();
@@ -202,6 +207,7 @@ void record_attached(const Plan& plan, uint32_t pid, double seconds,
     detach();
     if (host.history.empty()) host.history.push_back(target);  // no sampler has seen it
     account_for_processes(host, std::nullopt, observer);
+    if (host.stalls) host.stalls->close(observer, std::nullopt);
     observer.finish();
     // How a process that is not our child ended cannot be known.
     if (monitor) monitor->save_the_rest(false);

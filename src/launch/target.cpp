@@ -85,14 +85,17 @@ void Target::release() {
   close(std::exchange(socket_, -1));
 }
 
-Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t)>& idle) {
+Outcome Target::wait(const SignalRelay& relay, const std::function<void(uint64_t)>& idle,
+                     const std::function<void(int)>& on_signal) {
   constexpr uint64_t kLookAtGroupNs = 10'000'000;
   constexpr uint64_t kLookAtStateNs = 1'000'000'000;
   JobControl job(pid_, relay);
   for (;;) {
     idle(job.needs_looking_after() ? kLookAtGroupNs : kLookAtStateNs);
     while (const int signal = relay.take()) {
-      if (signal != SIGCHLD) job.pass_on(signal);
+      if (signal == SIGCHLD) continue;
+      on_signal(signal);
+      job.pass_on(signal);
     }
     // A stop by ptrace is reported here too, and must be left for the sampler's thread.
     siginfo_t event{};

@@ -26,8 +26,10 @@ class Target {
   // Lets it call exec; throws if that fails.
   void release();
   // Passes signals on until it ends, and stops whenever it does. `idle` must return when the relay
-  // has a signal, and after `limit_ns` at the latest.
-  Outcome wait(const SignalRelay& relay, const std::function<void(uint64_t limit_ns)>& idle);
+  // has a signal, and after `limit_ns` at the latest. `on_signal` hears of each one first.
+  Outcome wait(
+      const SignalRelay& relay, const std::function<void(uint64_t limit_ns)>& idle,
+      const std::function<void(int)>& on_signal = [](int) {});
   // After wait(): the most that it, or one of the children that it waited for, had resident.
   uint64_t peak_bytes() const { return peak_bytes_; }
 

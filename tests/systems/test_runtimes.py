@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
-from support import COMPAT, PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
+from support import COMPAT, MPI_ENVIRONMENT, PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
 from systems.outputs import (
     PLAIN_NAMES,
     SCENARIOS,
@@ -17,15 +17,6 @@ from systems.outputs import (
     sys_run,
     totals,
 )
-
-MPI_ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": 1,
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-    "OMPI_MCA_rmaps_base_oversubscribe": 1,
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_pml": "ob1",
-    "UCX_TLS": "self,sm",
-}
 
 
 def build(compiler, source, *flags, needs=None):

@@ -27,4 +27,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(libraries|counter_library)\\.cpp$")
 waveprof_guest_library(waveprof-cuda SOURCES ${sources})
 target_link_libraries(waveprof-cuda PRIVATE
-  waveprof-agent waveprof_agent_gpu waveprof-operators waveprof_cupti)
+  waveprof-agent waveprof_agent_gpu waveprof-operators waveprof_binary waveprof_cupti)

@@ -11,6 +11,7 @@
 
 #include "agent/agent.h"
 #include "agent/cuda/activity_rows.h"
+#include "agent/cuda/held_buffers.h"
 #include "agent/cuda/libraries.h"
 #include "base/variables.h"
 
@@ -83,6 +84,7 @@ void on_buffer_requested(uint8_t** buffer, size_t* bytes, size_t* max_records) {
     *buffer = pool->lend();
     if (*buffer == nullptr) continue;
     *bytes = pool->buffer_bytes();
+    note_lent_buffer({*buffer, *bytes});
     return;
   }
 }
@@ -96,6 +98,9 @@ void count_dropped_records() {
 void on_buffer_completed(CUcontext, uint32_t, uint8_t* buffer, size_t bytes, size_t used_bytes) {
   if (buffer == nullptr) return;
   CUpti_Activity* record = nullptr;
+  for (size_t written = note_returned_buffer(buffer); written > 0; --written) {
+    CUPTI_TRY(cuptiActivityGetNextRecord, buffer, used_bytes, &record);
+  }
   while (CUPTI_TRY(cuptiActivityGetNextRecord, buffer, used_bytes, &record) == CUPTI_SUCCESS) {
     if (!tracer().discards) emit_activity(*record);
   }
@@ -165,6 +170,7 @@ void suspend_tracing(Suspension suspension) {
 void flush_activity() {
   CUPTI_TRY(cuptiActivityFlushAll, 0);
   count_dropped_records();
+  if (!tracer().discards) look_into_held_buffers();
 }
 
 bool has_unwritten_activity() {

@@ -18,6 +18,8 @@ constexpr int kOtherError = 16;
 
 // An implementation may call its own public functions, and Fortran's call C's.
 WAVEPROF_THREAD_LOCAL bool inside = false;
+// A call is written as it begins, so the capture has one that never returns.
+WAVEPROF_THREAD_LOCAL Stream calls{model::Domain::kMpi};
 
 // A long loop of tests would fill the disk, so after its first calls the rest share spans.
 constexpr uint64_t kSeparateTests = 1'000;
@@ -76,8 +78,10 @@ int traced(Wrapped& function, Shape shape, Language language, Arguments argument
   Status status{};
   if (shape == Shape::kReceive && language != Language::kFortran) supply_status(arguments, status);
   model::Span span{.name = function.name(), .domain = model::Domain::kMpi};
-  const bool recorded = collecting();
+  const bool is_entered = collecting() && shape != Shape::kPoll;
+  if (is_entered) end_polling();
   span.start = boundary();
+  if (is_entered) calls.enter(span.name, span.start);
   const int result = std::apply(real, arguments);
   span.end = boundary();
   if (result == kSuccess || language == Language::kFortran) {
@@ -91,9 +95,9 @@ int traced(Wrapped& function, Shape shape, Language language, Arguments argument
   }
   if (shape == Shape::kPoll) {
     add_poll(span);
-  } else if (recorded) {
-    end_polling();
-    emit(span, Clock::kTicks);
+  } else if (is_entered) {
+    calls.add_facts({.details = span.details, .value = span.value}, 0);
+    calls.leave_to(0, span.end);
   }
   return result;
 }

@@ -13,6 +13,8 @@ constexpr int kNone = -1;
 constexpr uint8_t kTypeSizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
 
 WAVEPROF_THREAD_LOCAL bool inside = false;
+// A call is written as it begins, so the capture has one that never returns.
+WAVEPROF_THREAD_LOCAL Stream calls{model::Domain::kNccl};
 
 struct Shape {
   int count = kNone;  // the type follows it
@@ -26,18 +28,20 @@ int traced(Wrapped& function, Shape shape, Words... words) {
   if (real == nullptr) return kInternalError;
   const Reentry reentry(inside);
   if (reentry.nested() || !collecting()) return real(words...);
-  model::Span span{.start = boundary(), .name = function.name(), .domain = model::Domain::kNccl};
-  const int result = real(words...);
-  span.end = boundary();
+  capture::SpanFacts facts{};
   const Word arguments[] = {words...};
   if (shape.count != kNone) {
     const auto type = static_cast<uint32_t>(arguments[shape.count + 1]);
-    if (type < std::size(kTypeSizes)) span.value = arguments[shape.count] * kTypeSizes[type];
+    if (type < std::size(kTypeSizes)) facts.value = arguments[shape.count] * kTypeSizes[type];
   }
   if (shape.rank != kNone) {
-    span.details = number_detail(shape.role, static_cast<uint32_t>(arguments[shape.rank]));
+    facts.details = number_detail(shape.role, static_cast<uint32_t>(arguments[shape.rank]));
   }
-  emit(span, Clock::kTicks);
+  const model::StringId name = function.name();
+  calls.enter(name, boundary());
+  calls.add_facts(facts, 0);
+  const int result = real(words...);
+  calls.leave_to(0, boundary());
   return result;
 }
 

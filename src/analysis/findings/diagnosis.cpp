@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/findings/findings_table.h"
+#include "analysis/findings/hang_rule.h"
 #include "analysis/findings/memory_rules.h"
 #include "analysis/findings/rules.h"
 #include "base/parallel.h"
@@ -54,6 +55,8 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   Activity activity(catalog, log.calls);
   others.push_back(summary.get());
   others.push_back(&activity);
+  SceneLog scene_log;
+  others.push_back(&scene_log);
   model::Tee tee(std::move(others));
   source.read(catalog, tee);
 
@@ -96,6 +99,7 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   find_late_step(log, activity, diagnosis.findings);
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   find_memory_problems(diagnosis.summary, diagnosis.findings);
+  if (auto hang = find_hang(scene_log.scene(catalog), catalog)) diagnosis.findings.push_back(*hang);
   rank_by_cost(diagnosis.findings);  // so that the time at stake decides between equal gains
   const auto predictor =
       steady.steps > 0 ? summary->step_predictor

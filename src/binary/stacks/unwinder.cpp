@@ -80,7 +80,7 @@ Unwinder::Step Unwinder::step(const Module& module, uint64_t address, Registers&
   if (entry->is_signal_frame || !make_plain(*row, rule)) return apply(*row, *entry, registers);
   known = rule;
   if (rule.cfa_register == kRbp && !registers.get(kRbp))
-    guess_frame_pointer(module.bias + entry->start, registers);
+    guess_frame_pointer(module.bias + entry->start, rule.cfa_offset, registers);
   return apply(rule, registers);
 }
 

@@ -58,7 +58,7 @@ class Unwinder {
   Step guess_caller(Registers& registers, bool was_interrupted);
   Step leave_generated_code(Registers& registers, bool was_interrupted);
   bool leads_to_callers(Registers registers);
-  void guess_frame_pointer(uint64_t function, Registers& registers);
+  void guess_frame_pointer(uint64_t function, int32_t cfa_offset, Registers& registers);
   bool is_return_address(uint64_t address);
 
   Modules* modules_ = nullptr;  // these two are those of the present walk

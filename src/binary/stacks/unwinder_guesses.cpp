@@ -88,9 +88,9 @@ bool Unwinder::leads_to_callers(Registers registers) {
 }
 
 // Of a blocked thread the kernel tells only the program counter and the stack pointer. The frame
-// pointer is just below the first return address above the locals. After alloca() that may be a
+// pointer follows from the first return address above the locals. After alloca() that may be a
 // stale one, so a direct call to this very function a little further up is preferred.
-void Unwinder::guess_frame_pointer(uint64_t function, Registers& registers) {
+void Unwinder::guess_frame_pointer(uint64_t function, int32_t cfa_offset, Registers& registers) {
   const uint64_t first =
       registers.sp() + bytes_for_locals(memory_->at<std::array<uint8_t, 48>>(function));
   uint64_t end = first + kMaxSearchBytes;
@@ -98,7 +98,7 @@ void Unwinder::guess_frame_pointer(uint64_t function, Registers& registers) {
     const uint64_t address = memory_->at(slot);
     if (!is_return_address(address)) continue;
     const bool calls_here = address + memory_->at<int32_t>(address - sizeof(int32_t)) == function;
-    if (calls_here || !registers.get(kRbp)) registers.set(kRbp, slot - kWord);
+    if (calls_here || !registers.get(kRbp)) registers.set(kRbp, slot + kWord - cfa_offset);
     end = calls_here ? 0 : std::min(end, slot + kMaxStaleBytes);
   }
 }

@@ -131,6 +131,12 @@ class RawReader {
         model::Thread{known->second, thread.tid, context_.ids.string(index_of(thread.name))});
   }
 
+  void add_standstill(const Record& record, model::ThreadId thread) {
+    const auto [pid, tid] = record.as<StandstillHeader>();
+    samples_.add_standstill(record, thread,
+                            tid != 0 ? add_sampled_thread({pid, tid}) : model::ThreadId{});
+  }
+
   // Before the definitions, so that a name which the program gave wins.
   void name_threads() {
     for (const Chunk& chunk : part_.chunks()) {
@@ -222,6 +228,9 @@ class RawReader {
           return;
         case RecordType::kMemoryCallers:
           callers_[chunk.header.stream] = samples_.stack_of(record, 0, chunk.header.opened.ticks);
+          return;
+        case RecordType::kStandstill:
+          if (sink_.wants(Table::kStandstills)) add_standstill(record, sampled);
           return;
         default:
           if (is_memory_event(record)) return read_memory_event(record, chunk);

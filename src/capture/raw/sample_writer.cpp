@@ -71,6 +71,12 @@ void SampleWriter::define_module(uint32_t number, std::string_view path,
   const Module module{0,     start,        frame_in_module(number + 1, 0),
                       start, intern(path), intern(build_id)};
   append_record(new_definitions_, RecordType::kModule, 0, bytes_of(module));
+  module_paths_[number] = path;
+}
+
+std::string_view SampleWriter::module_path(uint32_t number) const {
+  const auto found = module_paths_.find(number);
+  return found == module_paths_.end() ? std::string_view() : found->second;
 }
 
 uint64_t SampleWriter::frame_in_module(uint32_t number, uint64_t address) {
@@ -140,6 +146,13 @@ void SampleWriter::add(const SampledThread& thread, const WaitSample& wait,
                        std::span<const uint64_t> frames) {
   begin_sample(thread, frames.size());
   append_record(words_, RecordType::kWaitSample, 0, bytes_of(wait), frames);
+}
+
+void SampleWriter::add(const SampledThread& thread, StandstillHeader header,
+                       const model::Standstill& row, std::span<const uint64_t> frames) {
+  const std::string fixed = std::string(bytes_of(header)).append(bytes_of(row));
+  begin_sample(thread, fixed.size() / sizeof(uint64_t) + frames.size());
+  append_record(words_, RecordType::kStandstill, sizeof row, fixed, frames);
 }
 
 bool SampleWriter::open_files() {

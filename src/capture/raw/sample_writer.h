@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "capture/raw_layout.h"
+#include "model/events.h"
 
 namespace waveprof::capture {
 
@@ -37,6 +38,7 @@ class SampleWriter {
   model::StringId intern(std::string_view text);
   // The frames of a sample. A module is known by a number from 1, and has the file's addresses.
   void define_module(uint32_t number, std::string_view path, std::string_view build_id);
+  std::string_view module_path(uint32_t number) const;
   static uint64_t frame_in_module(uint32_t number, uint64_t address);
   model::FrameId function(std::string_view name, std::string_view file, uint32_t flags);
   // A module for one process's generated code. Its names may come after its samples.
@@ -48,6 +50,9 @@ class SampleWriter {
   void add(const SampledThread& thread, const StackSample& sample, uint32_t count,
            std::span<const uint64_t> frames);
   void add(const SampledThread& thread, const WaitSample& wait, std::span<const uint64_t> frames);
+  // The row's thread, holder and stack are given beside it.
+  void add(const SampledThread& thread, StandstillHeader header, const model::Standstill& row,
+           std::span<const uint64_t> frames);
   // Something that a reader should know. Only the first few different ones are kept.
   void note(std::string_view text);
   void flush();
@@ -66,6 +71,7 @@ class SampleWriter {
   int log_ = -1;
   std::unordered_map<std::string, model::StringId> strings_;
   std::map<std::pair<model::StringId, model::StringId>, model::FrameId> functions_;
+  std::map<uint32_t, std::string> module_paths_;
   std::vector<uint64_t> new_definitions_;
   std::vector<uint64_t> words_;  // of the next chunk
   uint64_t samples_in_chunk_ = 0;

@@ -117,6 +117,23 @@ void StackSamples::add_wait(const Record& record, model::ThreadId thread) {
   context_.events.add(row);
 }
 
+void StackSamples::add_standstill(const Record& record, model::ThreadId thread,
+                                  model::ThreadId holder) {
+  constexpr size_t kHeaderWords = sizeof(StandstillHeader) / 8;
+  const size_t fixed_bytes = sizeof(StandstillHeader) + record.header.argument;
+  if (fixed_bytes > record.header.payload_bytes) {
+    return context_.catalog.count_loss("unknown_records");
+  }
+  Record stored{record.header, record.payload.subspan(kHeaderWords)};
+  stored.header.payload_bytes = record.header.argument;
+  model::Standstill row;
+  context_.load_row(stored, *model::find_schema(model::Table::kStandstills),
+                    reinterpret_cast<std::byte*>(&row), thread);
+  row.holder = holder;
+  row.stack = stack_of(record, fixed_bytes, stored.as<model::Standstill>().end);
+  context_.events.add(row);
+}
+
 void StackSamples::add_sample(const Record& record, model::ThreadId thread) {
   const auto sample = record.as<StackSample>();
   const model::StackId stack = stack_of(record, sizeof sample, sample.ticks);

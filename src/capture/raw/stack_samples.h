@@ -19,6 +19,7 @@ class StackSamples {
   void add_generated_code(const Record& record);
   void add_sample(const Record& record, model::ThreadId thread);
   void add_wait(const Record& record, model::ThreadId thread);
+  void add_standstill(const Record& record, model::ThreadId thread, model::ThreadId holder);
   // Of a record whose frames follow `fixed_bytes` of other things.
   model::StackId stack_of(const Record& record, size_t fixed_bytes, uint64_t ticks);
 

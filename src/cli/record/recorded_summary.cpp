@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "analysis/findings/diagnosis.h"
+#include "analysis/findings/hang_rule.h"
 #include "analysis/findings/memory_rules.h"
 #include "base/error.h"
 #include "base/job.h"
@@ -10,6 +11,7 @@
 #include "capture/capture.h"
 #include "formats/capture/symbolizer.h"
 #include "formats/recognise.h"
+#include "model/tee.h"
 #include "report/findings_view.h"
 #include "report/summary_view.h"
 #include "report/terminal.h"
@@ -32,6 +34,20 @@ std::string advice_of(const analysis::Diagnosis& diagnosis) {
          report::wrap("Nothing stands out. " + diagnosis.verdict, 0, report::terminal_width());
 }
 
+// With only the findings about emergencies.
+std::string describe_briefly(model::Source& source) {
+  model::Catalog catalog;
+  const std::unique_ptr<analysis::SummarySink> sink = analysis::make_summary_sink(catalog);
+  analysis::SceneLog scene_log;
+  model::Tee both({sink.get(), &scene_log});
+  source.read(catalog, both);
+  const analysis::Summary summary = sink->finish();
+  std::vector<analysis::Finding> findings;
+  find_memory_problems(summary, findings);
+  if (auto hang = find_hang(scene_log.scene(catalog), catalog)) findings.push_back(*hang);
+  return report::summary_text(summary, 0, report::findings_text(findings, kFindingsShown, {}));
+}
+
 std::string describe(capture::Capture& capture, bool has_passes = false) {
   capture.keep_launches_of(job_place().rank);
   uint64_t bytes = 0;
@@ -42,10 +58,7 @@ std::string describe(capture::Capture& capture, bool has_passes = false) {
   trace::JoinedPasses joined(capture);
   trace::LinkedSource source(has_passes ? static_cast<model::Source&>(joined) : capture);
   if (bytes > kLargestDiagnosedBytes) {
-    const analysis::Summary summary = analysis::summarize(source);
-    std::vector<analysis::Finding> findings;
-    find_memory_problems(summary, findings);
-    return report::summary_text(summary, 0, report::findings_text(findings, kFindingsShown, {}));
+    return describe_briefly(source);
   }
   model::Catalog catalog;
   const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);

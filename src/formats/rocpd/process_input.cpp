@@ -10,6 +10,7 @@
 #include "formats/amd/provenance.h"
 #include "formats/amd/vocabulary.h"
 #include "formats/rocpd/schema.h"
+#include "formats/rocpd/standstills.h"
 
 namespace waveprof::formats {
 
@@ -316,6 +317,7 @@ void read_own_tables(ProcessInput& input) {
         return CallTotal{cells.integer(), cells.integer(),     cells.integer(),   cells.integer(),
                          cells.real(),    input.thread(cells), input.scope(cells)};
       });
+  read_standstills(input);
   read_table<PcSample>(
       input, "waveprof_pc_sample",
       "timestamp, dispatch_id, stack_id, correlation_id, exec_mask, hw_id, count, agent_id, "

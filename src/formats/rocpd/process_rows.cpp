@@ -257,6 +257,7 @@ const std::vector<OperationId>& ProcessRows::operations() {
 const std::vector<StackId>& ProcessRows::stacks() {
   if (stacks_) return *stacks_;
   Paths<StackId> used(catalog);
+  for (const Standstill& row : trace.standstills) used.add(row.stack);
   for (const Sample& row : trace.samples) used.add(row.stack);
   for (const OffCpu& row : trace.off_cpu) used.add(row.stack);
   for (const MemoryEvent& row : trace.memory_events) used.add(row.stack);

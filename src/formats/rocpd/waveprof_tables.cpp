@@ -1,5 +1,6 @@
 #include "formats/amd/vocabulary.h"
 #include "formats/rocpd/schema.h"
+#include "formats/rocpd/standstills.h"
 #include "formats/rocpd/tables.h"
 
 namespace waveprof::formats {
@@ -218,8 +219,8 @@ RocpdTable memory_events() {
 }  // namespace
 
 std::vector<RocpdTable> waveprof_tables() {
-  return {extras(),  scopes(),      operations(), stacks(), cpu_samples(),
-          off_cpu(), call_totals(), pc_samples(), waits(),  memory_events()};
+  return {extras(),      scopes(),     operations(), stacks(),        cpu_samples(),     off_cpu(),
+          call_totals(), pc_samples(), waits(),      memory_events(), standstill_table()};
 }
 
 }  // namespace waveprof::formats

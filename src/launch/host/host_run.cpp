@@ -4,6 +4,7 @@
 #include "launch/host/sampler_thread.h"
 #include "launch/host/tasks.h"
 #include "launch/host/wall_sampler.h"
+#include "launch/stacks/stall_watcher.h"
 
 namespace waveprof::launch {
 
@@ -20,6 +21,7 @@ HostRun::HostRun(const Plan& plan, const CaptureFolder& folder, model::Time laun
 void HostRun::add_watchers(Watchers& watchers) {
   watchers.push_back(make_sampler_thread(*this));
   if (sampling.wall_hz != 0) watchers.push_back(make_wall_sampler(*this));
+  if (plan.stall_seconds > 0) watchers.push_back(stalls = std::make_shared<StallWatcher>(*this));
   if (auto of_gpus = make_gpu_sampler_watcher(*this)) watchers.push_back(std::move(of_gpus));
 }
 

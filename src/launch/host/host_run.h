@@ -10,6 +10,8 @@
 
 namespace waveprof::launch {
 
+class StallWatcher;
+
 struct HostRun {
   // Adds the variable that the agents need.
   HostRun(const Plan& plan, const CaptureFolder& folder, model::Time launched,
@@ -26,6 +28,7 @@ struct HostRun {
   model::Time launched;
   bool is_attached = false;  // the process ran before the recording began
   AgentReports reports;
+  std::shared_ptr<StallWatcher> stalls;  // from add_watchers() on, if the plan asks for it
   // These are the sampler's until the watchers have finished.
   ProcessHistory history;
   bool has_sampled = false;

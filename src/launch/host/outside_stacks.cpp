@@ -238,7 +238,7 @@ Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFram
 Frames OutsideStacks::read(const ThreadState& state, ProcessStacks& process, ThreadStacks& thread) {
   thread.needs_prompt_reading = false;
   View view(state, process, thread, files_);
-  const NativeStack stack = unwinder_.unwind(state.registers, view, view);
+  const NativeStack& stack = last_native_ = unwinder_.unwind(state.registers, view, view);
   if (process.jit_names != nullptr) process.jit_names->count_stack();
   return merge(stack, python_frames(stack, state, process, thread),
                [&](size_t index) { return native_frame(stack, index, state, process, view); });

@@ -58,6 +58,8 @@ class OutsideStacks final : binary::PythonNames {
 
   // Never empty. A stack that could not be followed to its start ends with "[incomplete stack]".
   Frames read(const ThreadState& state, ProcessStacks& process, ThreadStacks& thread);
+  // What the last stack was made from. It lasts until the next.
+  const binary::NativeStack& last_native() const { return last_native_; }
   uint64_t label(std::string_view text);
   // Nothing if there is no code at that address.
   std::optional<uint64_t> frame_at(uint64_t address, ProcessStacks& process, Task task);
@@ -82,6 +84,7 @@ class OutsideStacks final : binary::PythonNames {
   capture::SampleWriter& writer_;
   CodeFiles files_;
   binary::Unwinder unwinder_;
+  binary::NativeStack last_native_;
   std::vector<std::shared_ptr<JitNames>> jit_names_;  // they outlast their processes a little
   bool met_unknown_python_ = false;
 };

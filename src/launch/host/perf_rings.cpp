@@ -215,6 +215,16 @@ int PerfRings::follow(uint32_t tid) {
   return error;
 }
 
+int PerfRings::sample_once(uint32_t tid) {
+  attributes_.inherit = attributes_.exclude_kernel = 0;
+  attributes_.disabled = 1;
+  const int descriptor = open_event(tid, -1);
+  if (descriptor < 0) return errno;
+  all_descriptors_.push_back(descriptor);
+  if (const int error = map_rings({descriptor}, kSmallestRingBytes)) return error;
+  return ioctl(descriptor, PERF_EVENT_IOC_REFRESH, 1) == 0 ? 0 : errno;
+}
+
 bool PerfRings::has_news(uint32_t cpu) const {
   perf_event_mmap_page& ring = *rings_[cpu].memory;
   return std::atomic_ref(ring.data_head).load(std::memory_order_acquire) != ring.data_tail;

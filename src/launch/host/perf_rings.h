@@ -60,6 +60,8 @@ class PerfRings {
 
   // Returns 0, or an errno value.
   int follow(uint32_t tid);
+  // Instead of follow(): takes a single sample of that thread alone, on whichever CPU it runs.
+  int sample_once(uint32_t tid);
   // False if the system lets us sample user mode only.
   bool sees_kernel() const { return attributes_.exclude_kernel == 0; }
 

@@ -22,10 +22,16 @@ std::vector<uint64_t> numbers_in(Task task, std::string_view name) {
   return numbers;
 }
 
-bool has_state(Task task, std::string_view letters) {
+// Counted from the state, which follows the name.
+uint64_t stat_number(Task task, size_t index) {
   const std::string status = task_file(task, "stat");
-  const size_t state = status.rfind(") ");
-  return state != std::string::npos && status.substr(state + 2, 1).find_first_of(letters) == 0;
+  const std::vector<std::string_view> fields =
+      split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+  return fields.size() > index ? parse_unsigned(fields[index]).value_or(0) : 0;
+}
+
+bool has_state(Task task, std::string_view letters) {
+  return letters.find(state_letter(task)) != std::string_view::npos;
 }
 
 }  // namespace
@@ -72,11 +78,17 @@ std::vector<uint32_t> descendants_of(uint32_t pid) {
   return {family.begin() + 1, family.end()};
 }
 
+uint32_t process_of(uint32_t tid) {
+  constexpr std::string_view kKey = "Tgid:";
+  const std::string status = task_file({tid, tid}, "status");
+  for (const std::string_view line : split(status, "\n")) {
+    if (line.starts_with(kKey)) return parse_unsigned(trim(line.substr(kKey.size()))).value_or(0);
+  }
+  return 0;
+}
+
 uint32_t parent_of(uint32_t pid) {
-  const std::string status = task_file({pid, pid}, "stat");
-  const std::vector<std::string_view> fields =
-      split(std::string_view(status).substr(status.rfind(')') + 1), " ");
-  return fields.size() > 1 ? parse_unsigned(fields[1]).value_or(0) : 0;
+  return stat_number({pid, pid}, 1);
 }
 
 std::string command_of(uint32_t pid) {
@@ -129,8 +141,19 @@ std::optional<SchedulerTimes> scheduler_times(Task task) {
   return SchedulerTimes{numbers[0], numbers[1], numbers[2]};
 }
 
+char state_letter(Task task) {
+  const std::string status = task_file(task, "stat");
+  const size_t state = status.rfind(") ");
+  return state == std::string::npos ? '\0' : status[state + 2];
+}
+
 bool is_blocked(Task task) {
   return has_state(task, "SDTt");
+}
+
+bool is_exiting(Task task) {
+  constexpr uint64_t kExitingFlag = 4;
+  return (stat_number(task, 6) & kExitingFlag) != 0;
 }
 
 bool is_stopped(uint32_t pid) {

@@ -50,6 +50,7 @@ std::vector<Task> tasks_of(uint32_t pid);  // oldest first
 std::vector<uint32_t> children_of(Task task);
 // Parents come first. This process, and the one in front of it, are left out.
 std::vector<uint32_t> descendants_of(uint32_t pid);
+uint32_t process_of(uint32_t tid);
 uint32_t parent_of(uint32_t pid);
 std::string command_of(uint32_t pid);  // with blanks between the words
 std::string name_of(Task task);
@@ -58,7 +59,10 @@ CodeMapping with_plain_path(CodeMapping mapping);
 std::vector<CodeMapping> code_mappings(Task task);
 bool maps_undeleted_file(Task task, const CodeMapping& mapping);
 std::optional<SchedulerTimes> scheduler_times(Task task);
+// As ps shows it, or 0.
+char state_letter(Task task);
 bool is_blocked(Task task);
+bool is_exiting(Task task);
 // By a signal, or by a debugger.
 bool is_stopped(uint32_t pid);
 // Nothing while it runs or waits for a CPU, and without the right to trace it.

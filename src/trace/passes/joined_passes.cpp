@@ -53,6 +53,7 @@ class PassFolding {
     keep_one_pass(store_.samples);
     keep_one_pass(store_.off_cpu);
     keep_one_pass(store_.series_points);
+    keep_one_pass(store_.standstills);
     keep_one_pass(store_.call_totals);
     keep_one_pass(store_.waits);
     keep_one_pass(store_.memory_events);

@@ -29,6 +29,7 @@ class Filter : public Sink {
   void on_call_totals(std::span<const CallTotal> rows) override { pass(rows); }
   void on_waits(std::span<const Wait> rows) override { pass(rows); }
   void on_memory_events(std::span<const MemoryEvent> rows) override { pass(rows); }
+  void on_standstills(std::span<const Standstill> rows) override { pass(rows); }
   void on_counter_values(std::span<const CounterValue> rows) override { hold(rows, values_); }
   void on_pc_samples(std::span<const PcSample> rows) override { hold(rows, pc_samples_); }
 

@@ -26,6 +26,7 @@ class OmissionRule {
   bool keep(Sample& row);
   bool keep(const SeriesPoint& row) const;
   bool keep(const OffCpu& /*row*/) const { return true; }
+  bool keep(const Standstill& /*row*/) const { return true; }
   bool keep(const CallTotal& /*row*/) const { return true; }
   bool keep(const Wait& /*row*/) const { return true; }
 

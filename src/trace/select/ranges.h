@@ -48,6 +48,7 @@ class RangeRule {
            row.action == MemoryEvent::Action::kIdentify || inside(row.thread, row.time, row.time);
   }
   bool keep(const SeriesPoint& row) const;
+  bool keep(const Standstill& /*row*/) const { return false; }
   bool keep(const CallTotal& row) { return matches(row.scope); }
 
  private:

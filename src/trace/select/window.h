@@ -46,6 +46,11 @@ class Window {
   bool keep(const SeriesPoint& row) const { return holds(row.time); }
   bool keep(const MemoryEvent& row) const { return holds(row.time); }
   bool keep(const PcSample& row) const { return holds(row.time); }
+  // A stall may have been written long before. Without the row that ends it, it would seem to go
+  // on.
+  bool keep(const Standstill& row) const {
+    return row.cause == Standstill::Cause::kMovedOn || row.end <= end_;
+  }
   bool keep(const CallTotal& row) const;
 
  private:

@@ -54,6 +54,13 @@ State& state = *new State;
 // Every record takes the room of a kernel's.
 constexpr size_t kRecordBytes = sizeof(CUpti_ActivityKernel9);
 
+// The real CUPTI sets this in a record's kind until its work finishes, or a flush is forced.
+constexpr uint32_t kUnfinished = 1U << 31;
+
+uint32_t& kind_at(const Buffer& buffer, size_t offset) {
+  return *reinterpret_cast<uint32_t*>(buffer.bytes + offset);
+}
+
 template <class Record>
 void add_record(const Record& record, bool complete) {
   if (state.buffers.empty() ||
@@ -66,6 +73,7 @@ void add_record(const Record& record, bool complete) {
   }
   Buffer& buffer = state.buffers.back();
   std::memcpy(buffer.bytes + buffer.used, &record, sizeof record);
+  if (!complete) kind_at(buffer, buffer.used) |= kUnfinished;
   buffer.used += kRecordBytes;
   buffer.complete &= complete;
 }
@@ -324,6 +332,9 @@ CUptiResult cuptiActivityFlushAll(uint32_t forced) {
   const std::lock_guard lock(state.mutex);
   std::erase_if(state.buffers, [forced](const Buffer& buffer) {
     if (state.stalled || (!buffer.complete && forced == 0)) return false;
+    for (size_t offset = 0; offset < buffer.used; offset += kRecordBytes) {
+      kind_at(buffer, offset) &= ~kUnfinished;
+    }
     state.complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
     return true;
   });
@@ -334,7 +345,9 @@ CUptiResult cuptiActivityFlushAll(uint32_t forced) {
 CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activity** record) {
   uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<uint8_t*>(*record) + kRecordBytes;
   *record = reinterpret_cast<CUpti_Activity*>(next);
-  return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+  if (next >= buffer + used) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  const uint32_t kind = kind_at({buffer}, next - buffer);
+  return kind == 0 || (kind & kUnfinished) != 0 ? CUPTI_ERROR_INVALID_KIND : CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, uint32_t, size_t* dropped) {

@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -183,6 +184,7 @@ int main(int argc, char** argv) {
       {"timetable", [] { keep_timetable(30); }},
       {"take-counters", take_counters},
       {"fork", fork_and_exit},
+      {"input", [] { std::getchar(); }},
       {"kill", [] { std::raise(SIGKILL); }},
       {"_exit", [] { _exit(0); }},
   };
