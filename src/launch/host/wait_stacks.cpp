@@ -17,8 +17,10 @@
 namespace waveprof::launch {
 namespace {
 
-// On average. It varies, so that looks do not keep step with a program that sleeps regularly.
-constexpr uint64_t kLookIntervalNs = 8'000'000;
+// The time between looks varies, so that they do not keep step with a program that sleeps
+// regularly. Between these limits it is the samples' period, so that a low rate is cheap here too.
+constexpr uint64_t kShortestIntervalNs = 8'000'000;
+constexpr uint64_t kLongestIntervalNs = 20'000'000;
 // Samples wait while we look, so threads beyond this much work have to wait for the next time.
 constexpr uint64_t kMostWorkNs = 400'000;
 // A thread with no more seen waits than this may be one of many that each serve one request.
@@ -90,7 +92,9 @@ void WaitStacks::forget(Task task) {
 void WaitStacks::look_now_and_then(model::Time now) {
   if (now < next_look_) return;
   phase_ = std::fmod(phase_ + std::numbers::phi, 1);
-  next_look_ = now + static_cast<uint64_t>((0.5 + phase_) * kLookIntervalNs);
+  const uint64_t interval_ns =
+      std::clamp(run_.sampling.clock_period_ns(), kShortestIntervalNs, kLongestIntervalNs);
+  next_look_ = now + static_cast<uint64_t>((0.5 + phase_) * interval_ns);
 
   // Threads vanish without a record at an exec, and when records are lost.
   if (waiters_.size() > tree_.threads().size()) {
