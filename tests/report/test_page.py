@@ -1,11 +1,12 @@
 """The HTML report as a whole, in headless Chromium: what it opens on, and its one selection."""
 
+import re
 from pathlib import Path
 
 import pytest
-from report.inputs import ESCAPE, EXAMPLES, SAMPLED_MODEL, TRANSFORMER
+from report.inputs import ESCAPE, EXAMPLES, RECORDINGS, SAMPLED_MODEL, TRANSFORMER
 from simulated import write_trace
-from support import PYTHON_PACKAGES, ROOT, summary, waveprof
+from support import PYTHON_PACKAGES, summary, waveprof
 
 
 def test_it_opens_on_the_answer_and_asks_for_nothing(page):
@@ -87,7 +88,11 @@ def test_names_stay_text(page):
 
 def test_code_in_a_finding_is_set_as_code(page):
     page.open(EXAMPLES / "spills")
-    assert page.texts(".finding code") and "`" not in page.text(".findings")
+    assert "__launch_bounds__" in page.texts(".finding code")
+    page.open(RECORDINGS / "twins-sampled")
+    code = page.texts(".finding code")
+    assert any(re.fullmatch(r"BRA `\(\.L_x_\d+\)", text) for text in code)
+    assert page.text(".findings").count("`") == "".join(code).count("`")
 
 
 def test_theme_follows_the_system_and_the_switch(page):
@@ -100,7 +105,7 @@ def test_theme_follows_the_system_and_the_switch(page):
 
 def test_no_view_is_wider_than_a_phone(page):
     page.resize(380, 700)
-    page.open(SAMPLED_MODEL, EXAMPLES / "bank_conflicts", ROOT / "tests/cuda/recordings/pc-samples")
+    page.open(SAMPLED_MODEL, EXAMPLES / "bank_conflicts", RECORDINGS / "pc-samples")
     overflow = """return [document.body, document.querySelector("main > :not([inert])")]
                     .map(each => each.scrollWidth - each.clientWidth)"""
     for title in page.texts("header nav button"):

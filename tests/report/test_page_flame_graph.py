@@ -1,7 +1,9 @@
 """The report's flame graph, in headless Chromium, on real recordings."""
 
+import re
+
 from report.inputs import DOWN, ENTER, EXAMPLES, SAMPLED_MODEL, UP
-from support import by_name, summary
+from support import ROOT, by_name, summary
 
 
 def test_a_frame_has_its_self_time_and_its_lines(page):
@@ -28,8 +30,16 @@ def test_a_finding_leads_to_the_frame_and_that_to_its_samples_and_back(page):
     page.type("#timeline input", "build_table")
     page.press(ENTER)
     assert page.text(".panel h2").startswith("CPU sample")
-    assert page.facts()["Stack"].startswith("build_table(float*) ‹ main")
+    assert "build_table(float*) ‹ main" in page.facts()["Stack"]
     assert "Flame graph ›" in page.texts(".panel .leads button")
+
+
+def test_it_opens_on_the_steps_without_the_start_up(page):
+    page.open(ROOT / "tests" / "predictions" / "recordings" / "resnet_copies", view="flame")
+    page.type("#flame input", "importlib")
+    assert page.text(".found") == "No frame matches"
+    page.click(".toolbar label", "Steps only")
+    assert float(re.search(r"([\d.]+)% of the samples", page.text(".found"))[1]) > 50
 
 
 def test_search_gives_the_share_of_the_samples(page):

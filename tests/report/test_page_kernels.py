@@ -91,9 +91,10 @@ def test_source_lines_and_instructions_mark_each_other_under_headings(page):
 
 def test_a_stall_on_nvidia_leads_to_the_load_of_its_operand(page):
     page.open(RECORDINGS / "twins-sampled", RECORDINGS / "twins", view="code")
-    assert page.texts("tr.chosen .code")[:2] == ["0x450", "FADD R7, R7, R16"]
+    page.click("#code option", "random_gather")
+    (loaded,) = re.fullmatch(r"0x\w+ FADD R\d+, R\w+, (R\d+)", page.text(".panel h2")).groups()
     page.click("tr.chosen .awaited a")
-    assert re.fullmatch(r"0x\w+ LDG\.E R16, .*", page.text(".panel h2"))
+    assert re.fullmatch(rf"0x\w+ LDG\.E {loaded}, .*", page.text(".panel h2"))
     page.click(".panel [data-lead=kernels]")
     assert "random_gather" in page.text("#kernels tr.marked .name")
 
@@ -134,6 +135,15 @@ def test_code_built_with_g_has_its_source_and_a_wait_leads_to_its_load(page):
     assert "global_load_dword" in page.text("tr.chosen")
     assert page.texts("[aria-label=Source] tr.marked .code") == ["  float value = in[at];"]
     assert "s_waitcnt vmcnt(0)" in page.facts()["Awaited by"]
+
+
+def test_each_finding_leads_to_its_own_instruction(page, shared_data):
+    case = shared_data / "att" / "gfx942_load_b32"
+    page.open(*case.glob("*.att"), "--isa", case / "expected" / "vendor" / "stats.csv")
+    for place, address in enumerate(["0x1e28", "0x1b40", "0x1608"], 1):
+        page.click(f".finding:nth-child({place}) [data-lead=code]")
+        assert page.texts("tr.chosen .code")[0] == address and page.is_in_sight("tr.chosen")
+        page.click("header button", "Overview")
 
 
 def test_missing_source_has_a_reason(page):

@@ -55,10 +55,11 @@ export function searchBox(label: string): HTMLInputElement {
   return element("input", { type: "search", placeholder: label, "aria-label": label });
 }
 
-// A sentence from the analysis, which puts code between backticks and writes µs as us.
+// A sentence from the analysis, which puts code between backticks and writes µs as us. NVIDIA's
+// branches have a backtick of their own, before a bracket.
 export function prose(text: string): Child[] {
   return text
-    .split(/`([^`]+)`/)
+    .split(/`((?:[^`]|`(?=\())+)`/)
     .map((piece, index) =>
       index % 2 === 1 ? element("code", {}, piece) : piece.replace(/(\d) us\b/g, "$1 µs"),
     );

@@ -17,10 +17,10 @@ export function bytes(amount: number): string {
   return scaled(amount, ["B", "kB", "MB", "GB", "TB"]);
 }
 
-// A point in time, with as many digits as tell it from one that is `step` away.
-export function moment(nanoseconds: number, step = 1): string {
-  const size = Math.max(Math.abs(nanoseconds), step, 1);
-  const unit = Math.min(Math.floor(Math.log10(size) / 3), TIME_UNITS.length - 1);
+// A point in time, with as many digits as tell it from one that is `step` away. The unit
+// is the one that suits `size`.
+export function moment(nanoseconds: number, step = 1, size = nanoseconds): string {
+  const unit = Math.min(Math.floor(Math.log10(Math.max(size, 1)) / 3), TIME_UNITS.length - 1);
   const decimals = Math.max(0, 3 * unit - Math.floor(Math.log10(Math.max(step, 1)) + 1e-9));
   return `${(nanoseconds / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}`;
 }

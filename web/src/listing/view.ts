@@ -9,7 +9,7 @@ import { instructionPane, sourcePane, type Pane } from "./panes";
 const MOST_REASONS = 3;
 
 // The place of the costliest instruction, of one source line or of all; -1 if there is none.
-export function costliest({ instructions }: Listing, source?: string): number {
+function costliest({ instructions }: Listing, source?: string): number {
   let best = -1;
   instructions.forEach((each, index) => {
     const counts = source === undefined || each.source === source;
@@ -112,7 +112,13 @@ export function listingsView(app: App): View {
     if (focus.selection?.type === "instruction")
       return show(focus.selection.listing, focus.selection.index);
     const number = listings.findIndex((listing) => focus.concerns(listing.subject));
-    if (number >= 0 || !shown) show(Math.max(number, 0));
+    if (number < 0) return shown ? undefined : show(0);
+    // A finding on an instruction gives its address before any other.
+    const finding =
+      focus.selection?.type === "finding" && app.report.findings[focus.selection.index];
+    const address = finding && `${finding.title} ${finding.evidence}`.match(/ at (0x\w+)/)?.[1];
+    const index = listings[number].instructions.findIndex((each) => each.address === address);
+    show(number, index < 0 ? undefined : index);
   };
   return {
     element: element("div", { class: "full" }, element("div", { class: "toolbar" }, chooser), body),

@@ -61,6 +61,10 @@ function sectionsOf(groups: Group[]): Section[] {
 export class Pane {
   private content = element("div");
   readonly element = element("div", { class: "pane" }, this.content);
+  // As it was last drawn, from the top of the stage: its edges, and where its list begins.
+  top = 0;
+  bottom = 0;
+  offset = 0;
   private sections: Section[];
   private items: Item[] = [];
   private places = new Map<Row, RowPlace>();
@@ -82,11 +86,6 @@ export class Pane {
     this.layOut();
   }
 
-  // Where the list's top is, from the top of the stage. It is above the pane once that scrolls.
-  get offset(): number {
-    return this.element.offsetTop - this.element.scrollTop;
-  }
-
   placeOf(row: Row): RowPlace | undefined {
     return this.places.get(row);
   }
@@ -97,7 +96,12 @@ export class Pane {
 
   // Labels the items that are in sight, and gives them.
   update(): Item[] {
-    const { scrollTop, clientHeight } = this.element;
+    const { offsetTop, scrollTop, clientHeight } = this.element;
+    [this.top, this.bottom, this.offset] = [
+      offsetTop,
+      offsetTop + clientHeight,
+      offsetTop - scrollTop,
+    ];
     const shown = this.items.filter(
       ({ top, height }) => top + height > scrollTop && top < scrollTop + clientHeight,
     );
@@ -105,8 +109,8 @@ export class Pane {
     let last: HTMLElement | undefined;
     for (const item of shown) {
       item.label ??= item.makeLabel();
-      item.label.style.cssText = `top:${item.top}px;height:${item.height}px`;
       if (!item.label.isConnected) {
+        item.label.style.cssText = `top:${item.top}px;height:${item.height}px`;
         if (last) last.after(item.label);
         else this.content.prepend(item.label);
       }
@@ -117,8 +121,7 @@ export class Pane {
 
   // `y` counts from the top of the stage.
   at(y: number): { row?: Row; curve?: Curve } | undefined {
-    const { offsetTop, clientHeight } = this.element;
-    if (y < offsetTop || y >= offsetTop + clientHeight) return undefined;
+    if (y < this.top || y >= this.bottom) return undefined;
     const holds = ({ top, height }: Item | RowPlace) =>
       y - this.offset >= top && y - this.offset < top + height;
     const item = this.labelled.find(holds);

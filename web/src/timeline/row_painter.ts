@@ -43,15 +43,9 @@ export class RowPainter {
     return this.highlight !== undefined && !this.highlight.kinds[this.events.kindNumbers[index]];
   }
 
-  // `roomy` gets the events that have `roomyWidth` pixels for a label.
-  paint(
-    line: Uint32Array,
-    row: Row,
-    from: number,
-    to: number,
-    roomyWidth: number,
-    roomy?: number[],
-  ) {
+  // Gives the events that have `roomyWidth` pixels for a label.
+  paint(line: Uint32Array, row: Row, from: number, to: number, roomyWidth: number): number[] {
+    const roomy: number[] = [];
     const { starts, ends, busyBefore } = this.events;
     const scale = line.length / (to - from);
     const [low, high] = this.events.within(row, [from, to]);
@@ -66,7 +60,7 @@ export class RowPainter {
           Math.max(0, Math.round(left)),
           Math.max(0, Math.min(end, line.length)),
         );
-        if (right - left >= roomyWidth) roomy?.push(index);
+        if (right - left >= roomyWidth) roomy.push(index);
         index++;
         continue;
       }
@@ -77,7 +71,7 @@ export class RowPainter {
       if (starts[shown] === ends[shown]) {
         line.fill(this.pixel(shown, 1), column, column + 3);
         const room = next < high ? (starts[next] - from) * scale - left : Infinity;
-        if (room >= roomyWidth) roomy?.push(shown);
+        if (room >= roomyWidth) roomy.push(shown);
       } else {
         // What is lit up must not be lost for being short.
         const busy = this.highlight ? 1 : (busyBefore[next] - busyBefore[index]) * scale;
@@ -85,6 +79,7 @@ export class RowPainter {
       }
       index = next;
     }
+    return roomy;
   }
 
   // One that is lit up, or else the one in which the middle of their busy time falls.

@@ -24,7 +24,7 @@ export function drawTimes(context: CanvasRenderingContext2D, viewport: Viewport)
     context.fillStyle = line;
     context.fillRect(x, 2, 1, RULER - 2);
     context.fillStyle = muted;
-    context.fillText(moment(tick, step), x + 4, RULER / 2 + 1);
+    context.fillText(moment(tick, step, viewport.end), x + 4, RULER / 2 + 1);
   }
 }
 

@@ -39,7 +39,7 @@ export class Stage {
   selectedWork: number[] = []; // whose launches are drawn
   selectedStretch?: Stretch;
   showsLaunches = true;
-  private image = new ImageData(1, 1);
+  private lines = new OffscreenCanvas(1, 1).getContext("2d")!;
 
   constructor(
     readonly events: Events,
@@ -64,10 +64,8 @@ export class Stage {
   // In pixels of the canvas. A row that is out of sight is at the nearer edge of its pane.
   edgesOf(row: Row): { top: number; bottom: number } {
     const pane = this.panes[row.track.group.role === "gpu" ? 0 : 1];
-    const { offsetTop, clientHeight } = pane.element;
     const { top, height } = pane.placeOf(row) ?? { top: Infinity, height: 0 };
-    const inside = (y: number) =>
-      Math.max(offsetTop, Math.min(pane.offset + y, offsetTop + clientHeight));
+    const inside = (y: number) => Math.max(pane.top, Math.min(pane.offset + y, pane.bottom));
     return { top: inside(top), bottom: inside(top + height - 1) };
   }
 
@@ -121,20 +119,17 @@ export class Stage {
     this.measure();
     const shown = this.panes.map((pane) => pane.update());
     const context = clearedContext(this.canvas);
-    if (this.image.width !== this.canvas.width || this.image.height !== this.canvas.height) {
-      this.image = new ImageData(this.canvas.width, this.canvas.height);
-    }
-    const pixels = new Uint32Array(this.image.data.buffer).fill(0);
-    const labels = shown.map((items, pane) => this.paintRows(this.panes[pane], items, pixels));
-    context.putImageData(this.image, 0, 0);
     this.panes.forEach((pane, index) => {
       context.save();
       context.beginPath();
-      context.rect(0, pane.element.offsetTop, this.viewport.width, pane.element.clientHeight);
+      context.rect(0, pane.top, this.viewport.width, pane.bottom - pane.top);
       context.clip();
       context.translate(0, pane.offset);
       this.drawCurves(context, shown[index]);
-      this.drawLabels(context, labels[index]);
+      this.drawRows(
+        context,
+        shown[index].flatMap((item) => item.rows),
+      );
       context.restore();
     });
     drawTimes(context, this.viewport);
@@ -147,55 +142,53 @@ export class Stage {
     this.drawSelection(context);
   }
 
-  // Gives the events that have room for a label.
-  private paintRows(pane: Pane, items: Item[], pixels: Uint32Array): [RowPlace, number[]][] {
-    const { width, height } = this.image;
+  // Each row is painted as one line of pixels, which is then stretched to its height.
+  private drawRows(context: CanvasRenderingContext2D, places: RowPlace[]): void {
+    if (places.length === 0) return;
+    const { width } = this.canvas;
     const { start, end } = this.viewport;
-    const lineAt = (y: number) => Math.min(Math.round(y * devicePixelRatio), height);
-    const {
-      offset,
-      element: { offsetTop, clientHeight },
-    } = pane;
-    return items
-      .flatMap((item) => item.rows)
-      .map((place) => {
-        const gap = place.height >= LEAST_LABELLED_HEIGHT ? 1 : 0;
-        const top = lineAt(Math.max(offset + place.top, offsetTop));
-        const bottom = lineAt(
-          Math.min(offset + place.top + place.height - gap, offsetTop + clientHeight),
-        );
-        const roomy: number[] = [];
-        if (top >= bottom) return [place, roomy];
-        const line = pixels.subarray(top * width, (top + 1) * width);
-        this.painter.paint(
-          line,
-          place.row,
-          start,
-          end,
-          LABEL_ROOM * devicePixelRatio,
-          gap ? roomy : undefined,
-        );
-        for (let y = top + 1; y < bottom; y++) pixels.set(line, y * width);
-        return [place, roomy];
-      });
+    const image = new ImageData(width, places.length);
+    const pixels = new Uint32Array(image.data.buffer);
+    const roomy = places.map(({ row }, line) =>
+      this.painter.paint(
+        pixels.subarray(line * width, (line + 1) * width),
+        row,
+        start,
+        end,
+        LABEL_ROOM * devicePixelRatio,
+      ),
+    );
+    const { canvas: lines } = this.lines;
+    if (lines.width < width || lines.height < places.length)
+      [lines.width, lines.height] = [width, places.length];
+    this.lines.putImageData(image, 0, 0);
+    context.imageSmoothingEnabled = false;
+    places.forEach((place, line) => {
+      const hasLabels = place.height >= LEAST_LABELLED_HEIGHT;
+      const height = place.height - (hasLabels ? 1 : 0);
+      context.drawImage(lines, 0, line, width, 1, 0, place.top, width / devicePixelRatio, height);
+      if (hasLabels) this.drawLabels(context, place, roomy[line]);
+    });
   }
 
-  private drawLabels(context: CanvasRenderingContext2D, rows: [RowPlace, number[]][]): void {
+  private drawLabels(
+    context: CanvasRenderingContext2D,
+    { row, top, height }: RowPlace,
+    indexes: number[],
+  ): void {
     const { events, viewport } = this;
     const muted = themeColor("muted");
-    for (const [{ row, top, height }, indexes] of rows) {
-      for (const index of indexes) {
-        const [start, end] = events.stretchOf(index);
-        // An instant's label goes beside it.
-        const isInstant = start === end;
-        const until = !isInstant ? end : index + 1 < row.end ? events.starts[index + 1] : Infinity;
-        const x = Math.max(viewport.xOf(start) + (isInstant ? 3 : 0), 0);
-        const width = Math.min(viewport.xOf(until), viewport.width) - x;
-        const merged = events.merged.get(index);
-        context.fillStyle = isInstant || this.painter.isDim(index) ? muted : TEXT_ON_BOXES;
-        const text = merged ? counted(merged.events, "merged event") : events.kindOf(index).label;
-        drawLabel(context, { x, y: top, width, height: height - 1 }, text);
-      }
+    for (const index of indexes) {
+      const [start, end] = events.stretchOf(index);
+      // An instant's label goes beside it.
+      const isInstant = start === end;
+      const until = !isInstant ? end : index + 1 < row.end ? events.starts[index + 1] : Infinity;
+      const x = Math.max(viewport.xOf(start) + (isInstant ? 3 : 0), 0);
+      const width = Math.min(viewport.xOf(until), viewport.width) - x;
+      const merged = events.merged.get(index);
+      context.fillStyle = isInstant || this.painter.isDim(index) ? muted : TEXT_ON_BOXES;
+      const text = merged ? counted(merged.events, "merged event") : events.kindOf(index).label;
+      drawLabel(context, { x, y: top, width, height: height - 1 }, text);
     }
   }
 
