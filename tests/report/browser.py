@@ -148,6 +148,7 @@ class Page:
         script = """const canvas = document.querySelector(arguments[0]);
                     const { x, y } = canvas.getBoundingClientRect();
                     const copy = new OffscreenCanvas(1, 1).getContext("2d");
-                    copy.drawImage(canvas, Math.ceil(x - arguments[1]), Math.ceil(y - arguments[2]));
+                    const [left, top] = [x - arguments[1], y - arguments[2]].map(Math.ceil);
+                    copy.drawImage(canvas, left, top);
                     return [...copy.getImageData(0, 0, 1, 1).data]"""
         return self.script(script, canvas, x, y)

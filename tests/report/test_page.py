@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
+from formats.torch_files import event
+from models.simulated import Program
 from report.inputs import ESCAPE, EXAMPLES, RECORDINGS, SAMPLED_MODEL, TRANSFORMER
 from simulated import write_trace
 from support import PYTHON_PACKAGES, summary, waveprof
@@ -21,6 +23,29 @@ def test_it_opens_on_the_answer_and_asks_for_nothing(page):
     for part in ".finding h3", "[data-table=module_groups] td", "[data-table=operator_groups] td":
         assert page.is_in_sight(part)
     assert page.requests() == [Path("report.html").resolve().as_uri()]
+
+
+def test_memory_is_in_the_opening_view_and_leads_to_its_track_and_its_module(page):
+    program = Program()
+    for step in range(6):
+        with program.range(f"ProfilerStep#{step}"):
+            for size, total in (300, 300), (-300, 0):
+                with program.module("Linear_0"), program.span("cpu_op", "aten::mm"):
+                    block = {"Device Type": 1, "Device Id": 0, "Addr": 4096, "Bytes": size * 10**6}
+                    block["Total Allocated"] = total * 10**6
+                    request = event("cpu_instant_event", "[memory]", program.now + 1, 0, **block)
+                    program.events.append({**request, "ph": "i"})
+                    program.kernel("gemm", 500)
+    page.open(program.write())
+    assert page.facts(".answer")["Peak GPU memory"] == "300 MB"
+    assert page.rows(".memory") == [["activations of Linear_0", "300 MB"]]
+    page.click(".memory td")
+    assert page.texts("[data-table=module_groups] tr.marked .name") == ["Linear_0"]
+    page.click(".memory button", "Timeline")
+    start, end = page.window()
+    for share, held in (0.3, "300 MB"), (0.7, "0 B"):
+        page.mouse("mouseMoved", *page.place("Memory in use", start + share * (end - start)))
+        assert page.text(".tooltip b") == held
 
 
 def test_a_finding_leads_to_its_kernel_and_that_to_its_line(page):

@@ -92,6 +92,7 @@ def test_source_lines_and_instructions_mark_each_other_under_headings(page):
 def test_a_stall_on_nvidia_leads_to_the_load_of_its_operand(page):
     page.open(RECORDINGS / "twins-sampled", RECORDINGS / "twins", view="code")
     page.click("#code option", "random_gather")
+    page.click("[aria-label=Instructions] td", "FADD")
     (loaded,) = re.fullmatch(r"0x\w+ FADD R\d+, R\w+, (R\d+)", page.text(".panel h2")).groups()
     page.click("tr.chosen .awaited a")
     assert re.fullmatch(rf"0x\w+ LDG\.E {loaded}, .*", page.text(".panel h2"))

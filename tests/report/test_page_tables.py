@@ -49,9 +49,9 @@ def test_names_can_be_read_at_any_width(page, width):
     page.open(SAMPLED_MODEL, view="tables")
     # A cell shows all of its text, or else at least 40 letters of it.
     cut = """return [...document.querySelectorAll("#tables td > div")]
-               .filter(cell => cell.scrollHeight > cell.clientHeight
-                               ? cell.textContent.length * cell.clientHeight < 40 * cell.scrollHeight
-                               : cell.clientWidth < Math.min(cell.textContent.length * 3, 100))
+               .filter(({ textContent: { length }, scrollHeight, clientHeight, clientWidth }) =>
+                 scrollHeight > clientHeight ? length * clientHeight < 40 * scrollHeight
+                                             : clientWidth < Math.min(length * 3, 100))
                .map(cell => cell.textContent)"""
     assert page.texts("[data-table=functions] th") == ["Name", "Self", "Total", "Where"]
     assert page.script(cut) == []

@@ -55,6 +55,7 @@ Listing finished(Listing listing, std::vector<ListedInstruction> all) {
 Listing listing_of(const ThreadTraceSummary& dispatch) {
   const std::string kernel = dispatch.kernels.empty() ? "" : dispatch.kernels[0];
   std::vector<ListedInstruction> all;
+  all.reserve(dispatch.instructions.size());
   for (const TracedInstruction& each : dispatch.instructions) {
     all.push_back({each.code_object_id, each.address, each.text,
                    each.source.substr(0, each.source.find(" -> ")), each.cycles.total(),
@@ -72,6 +73,7 @@ Listing listing_of(const ThreadTraceSummary& dispatch) {
 
 Listing listing_of(const metrics::KernelHotspots& kernel) {
   std::vector<ListedInstruction> all;
+  all.reserve(kernel.instructions.size());
   for (const metrics::InstructionHotspot& each : kernel.instructions) {
     const auto stalls = each.samples.main_stalls(1);
     all.push_back({each.code_object, each.offset, each.text, each.source, each.samples.total,

@@ -35,6 +35,11 @@ std::string subject_of_row(const model::ResultTable& table, size_t row) {
     subject += "\t" + text_in(*column("shapes"), row) + "\t" + text_in(*column("dtypes"), row);
   } else if (table.name == "functions") {
     subject += "\t" + text_in(*column("module"), row);
+  } else if (table.name == "memory_owners") {
+    // An owner's name is a description, which nothing else has.
+    for (const std::string_view key : {"module", "line"}) {
+      if (std::string place = text_in(*column(key), row); !place.empty()) return place;
+    }
   }
   return subject;
 }

@@ -46,7 +46,7 @@ void GpuAccount::allocate(const MemoryEvent& event) {
   // Until now, the levels were the driver's.
   if (!std::exchange(has_tensors_, true)) {
     level_ = result_.peak.level = {};
-    curve_ = {};
+    curve_.clear();
   }
   if (!waiting_.empty()) {
     take_reserved(event.reserved_bytes);

@@ -17,7 +17,8 @@ namespace waveprof::analysis {
 
 class GpuAccount {
  public:
-  explicit GpuAccount(Origins& origins) : origins_(origins) {}
+  GpuAccount(Origins& origins, size_t curve_stretches)
+      : origins_(origins), curve_(curve_stretches) {}
 
   void add(const model::MemoryEvent& event);
   // For a GPU whose driver is known only by allocations, which come after all its events.

@@ -5,9 +5,8 @@
 namespace waveprof::analysis {
 
 void LevelCurve::begin_stretch(const MemoryLevel& level) {
-  constexpr size_t kMostStretches = 400;
   stretches_.push_back({level.time, level, level, level});
-  while (stretches_.size() > kMostStretches) {
+  while (stretches_.size() > most_stretches_) {
     length_ns_ *= 2;
     size_t kept = 0;
     for (const Stretch& next : std::span(stretches_).subspan(1)) {

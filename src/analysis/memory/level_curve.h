@@ -9,6 +9,8 @@ namespace waveprof::analysis {
 // Thins out levels, which come in order of time, to what GpuMemory::curve holds.
 class LevelCurve {
  public:
+  explicit LevelCurve(size_t most_stretches) : most_stretches_(most_stretches) {}
+
   void add(const MemoryLevel& level) {
     if (level.time < end_ && !stretches_.empty()) [[likely]] {
       return stretches_.back().add(level);
@@ -16,6 +18,7 @@ class LevelCurve {
     begin_stretch(level);
   }
 
+  void clear() { *this = LevelCurve(most_stretches_); }
   std::vector<MemoryLevel> levels() const;
 
  private:
@@ -34,6 +37,7 @@ class LevelCurve {
 
   void begin_stretch(const MemoryLevel& level);
 
+  size_t most_stretches_;
   std::vector<Stretch> stretches_;
   uint64_t length_ns_ = 1;
   model::Time end_ = 0;  // of the last stretch

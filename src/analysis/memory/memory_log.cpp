@@ -13,6 +13,9 @@ namespace {
 using model::MemoryEvent;
 using Action = MemoryEvent::Action;
 
+constexpr size_t kCoarseStretches = 400;
+constexpr size_t kFineStretches = 30'000;
+
 // Managed memory moves between the host and the GPU, and may be larger than the GPU.
 bool may_be_on_gpu(model::MemoryKind kind) {
   using enum model::MemoryKind;
@@ -21,14 +24,18 @@ bool may_be_on_gpu(model::MemoryKind kind) {
 
 }  // namespace
 
-MemoryLog::MemoryLog(model::Catalog& catalog)
-    : catalog_(catalog), origins_(std::make_unique<Origins>(catalog)) {}
+MemoryLog::MemoryLog(model::Catalog& catalog, size_t fine_curves)
+    : catalog_(catalog), fine_curves_(fine_curves), origins_(std::make_unique<Origins>(catalog)) {}
 
 MemoryLog::~MemoryLog() = default;
 
 GpuAccount& MemoryLog::account_of(model::DeviceId device) {
   std::unique_ptr<GpuAccount>& account = model::at_id(accounts_, device);
-  if (account == nullptr) account = std::make_unique<GpuAccount>(*origins_);
+  if (account == nullptr) {
+    const bool is_fine = fine_curves_ > 0;
+    fine_curves_ -= is_fine ? 1 : 0;
+    account = std::make_unique<GpuAccount>(*origins_, is_fine ? kFineStretches : kCoarseStretches);
+  }
   return *account;
 }
 

@@ -20,7 +20,8 @@ class WorkLog;
 
 class MemoryLog {
  public:
-  explicit MemoryLog(model::Catalog& catalog);
+  // The first so many GPUs get a curve that is fine enough to show one step.
+  MemoryLog(model::Catalog& catalog, size_t fine_curves);
   ~MemoryLog();
 
   void add(std::span<const model::MemoryEvent> events);
@@ -37,6 +38,7 @@ class MemoryLog {
   void replay_allocations();
 
   model::Catalog& catalog_;
+  size_t fine_curves_;
   std::unique_ptr<Origins> origins_;
   std::vector<std::unique_ptr<GpuAccount>> accounts_;  // by device
   SpillVector<model::MemoryEvent> allocations_;

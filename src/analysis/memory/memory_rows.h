@@ -80,9 +80,8 @@ struct GpuMemory {
   MemoryHolders peak;
   uint64_t most_reserved_bytes = 0;
   uint64_t most_taken_bytes = 0;  // from the driver: reserved and outside together
-  // About a thousand levels at most, in order of time. Each holds until the next. Of the events in
-  // a stretch of time, those with the least and the most in use are kept, so the peak is among
-  // them.
+  // A bounded number of levels, in order of time. Each holds until the next. Of the events in a
+  // stretch of time, those with the least and the most in use are kept, so the peak is among them.
   std::vector<MemoryLevel> curve;
 
   MemoryFailure failure;

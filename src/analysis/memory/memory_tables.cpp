@@ -95,6 +95,8 @@ ResultTable memory_owner_table(const Summary& summary) {
   return make_table<Row>(
       "memory_owners", title, owners,
       {{"name", "Name", kName, &Row::name},
+       {"module", "", kName, &Row::module},
+       {"line", "", kName, &Row::line},
        {"kind", "", kWord, &Row::kind},
        {"bytes", "Bytes", kBytes, &Row::bytes},
        {"", "Share", kShare, [peak](const Row& row) { return 1.0 * row.bytes / peak; }},

@@ -27,6 +27,9 @@ namespace {
 
 using model::Table;
 
+// For the report's timeline. A summary alone keeps less.
+constexpr size_t kGpusWithFineMemory = 8;
+
 bool nests(const model::Span& span) {
   return (model::is_range(span.domain) || model::is_call(span.domain)) &&
          (span.flags & (model::Span::kMark | model::Span::kDetached)) == 0;
@@ -39,7 +42,7 @@ class Summarizer : public SummarySink {
         own_log_(catalog, WorkLog::kEnoughForSteps),
         log_(log != nullptr ? *log : own_log_),
         ranks_(catalog),
-        memory_(catalog) {}
+        memory_(catalog, log != nullptr ? kGpusWithFineMemory : 0) {}
 
   bool wants(Table table) const override {
     return table != Table::kCounterValues && table != Table::kPcSamples &&

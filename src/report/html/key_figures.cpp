@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/memory/memory_tables.h"
 #include "analysis/operators/wording.h"
 #include "base/units.h"
 #include "report/html/page_data.h"
@@ -42,6 +43,11 @@ void write_key_figures(JsonWriter& json, const analysis::Summary& summary) {
                                     {"Preempted", summary.preempted_ns}}) {
       if (ns > 0) figures.emplace_back(label, format_duration(ns));
     }
+  }
+  if (const analysis::GpuMemory* memory = analysis::fullest_gpu(summary)) {
+    figures.emplace_back("Peak GPU memory", format_bytes(memory->peak.level.used_bytes));
+  } else if (const uint64_t bytes = summary.host_peak_bytes(); bytes > 0) {
+    figures.emplace_back("Peak host memory", format_bytes(bytes));
   }
   json.objects(figures, [&](const auto& figure) {
     json.field("label", figure.first);

@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "analysis/memory/memory_tables.h"
 #include "report/html/page_data.h"
 
 namespace waveprof::report {
@@ -23,7 +22,7 @@ void write_memory(JsonWriter& json, const analysis::Summary& summary, model::Tim
   gpus.resize(std::min(gpus.size(), kMostGpus));
   json.objects(gpus, [&](const GpuMemory* memory) {
     const analysis::MemoryLevel& peak = memory->peak.level;
-    json.field("title", fmt::format("GPU {}", memory->gpu));
+    json.field("title", analysis::name_of_gpu(*memory, summary));
     json.field("peak_bytes", peak.used_bytes);
     json.field("peak_ns", peak.time - std::min(peak.time, origin));
     json.field("reserved_bytes", memory->most_reserved_bytes);

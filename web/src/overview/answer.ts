@@ -13,7 +13,12 @@ export interface Part {
 }
 
 // A bar of parts, with a legend.
-export function split(parts: Part[], whole: number, format: (amount: number) => string): Child[] {
+export function split(
+  parts: Part[],
+  whole: number,
+  format: (amount: number) => string,
+  lead = "",
+): Child[] {
   const shown = parts.filter((part) => part.amount >= whole / 2000);
   const piece = ({ style, amount, name }: Part) =>
     element("span", { class: style, title: name, style: `width:${(100 * amount) / whole}%` });
@@ -28,7 +33,7 @@ export function split(parts: Part[], whole: number, format: (amount: number) => 
     );
   return [
     element("div", { class: "stacked" }, ...shown.map(piece)),
-    element("div", { class: "legend" }, ...shown.map(entry)),
+    element("div", { class: "legend" }, lead, ...shown.map(entry)),
   ];
 }
 
@@ -61,7 +66,9 @@ function stepAnswer(summary: Summary, steps: Steps, figures: [string, string][])
   ];
   return [
     headline(`A step takes ${duration(steps.median_ns)}`, detail, figures),
-    ...(steps.compute_ns === undefined ? [] : split(parts, steps.mean_ns, duration)),
+    ...(steps.compute_ns === undefined
+      ? []
+      : split(parts, steps.mean_ns, duration, steps.count > 1 ? "On average:" : "")),
   ];
 }
 
@@ -111,5 +118,6 @@ function workloadAnswer({ total_ns, dispatch_count, kernel_count, gpu }: Workloa
 export function answerCard(report: Report): HTMLElement | undefined {
   const { summary, workloads } = report;
   const content = summary ? summaryAnswer(report, summary) : workloads.map(workloadAnswer);
-  return content.length > 0 ? card("", ...content, ...warnings(report).map(note)) : undefined;
+  const warning = warnings(report).join(" ");
+  return content.length > 0 ? card("", ...content, warning && note(warning)) : undefined;
 }

@@ -40,7 +40,12 @@ function findingItem(app: App, finding: Finding, index: number): HTMLElement {
   return element(
     "li",
     { class: isUrgent ? "finding urgent" : "finding" },
-    element("h3", {}, title, text && element("span", { class: "stake" }, text)),
+    element(
+      "h3",
+      {},
+      title,
+      text && element("span", { class: finding.gain === null ? "stake" : "stake gain" }, text),
+    ),
     ...findingText(finding, isUrgent),
     element("div", { class: "leads" }, ...leadButtons(app, new Focus(app, selection))),
   );

@@ -9,13 +9,12 @@ import { split } from "./answer";
 const OWNERS = 4;
 const COLORS = 6;
 
-function peakText({ peak_bytes, reserved_bytes, capacity_bytes }: GpuMemory): string {
+function roomText({ peak_bytes, reserved_bytes, capacity_bytes }: GpuMemory): string {
   const share =
-    capacity_bytes > 0
-      ? ` of ${bytes(capacity_bytes)} (${percent(peak_bytes / capacity_bytes)})`
-      : "";
-  const reserved = reserved_bytes > 0 ? `; ${bytes(reserved_bytes)} reserved` : "";
-  return bytes(peak_bytes) + share + reserved;
+    capacity_bytes > 0 && `${percent(peak_bytes / capacity_bytes)} of ${bytes(capacity_bytes)}`;
+  return [share, reserved_bytes > 0 && `${bytes(reserved_bytes)} reserved`]
+    .filter(Boolean)
+    .join(", ");
 }
 
 // The stretch around the peak: its step, if it is in one.
@@ -37,7 +36,7 @@ export function memoryCard(app: App): { element: HTMLElement; owners?: TableView
     return { name, amount, style: `part-${Math.min(index, COLORS - 1)}` };
   });
   const table = app.report.summary!.tables.find(({ name }) => name === "memory_owners");
-  const columns = table?.columns.filter(({ heading }) => ["Kind", "Bytes"].includes(heading));
+  const columns = table?.columns.filter(({ heading }) => heading === "Bytes");
   const owners =
     table &&
     new TableView(
@@ -45,7 +44,12 @@ export function memoryCard(app: App): { element: HTMLElement; owners?: TableView
       { ...table, title: "", remark: "", columns: [table.columns[0], ...columns!] },
       { firstRows: OWNERS, isBrief: true },
     );
-  const title = element("h2", {}, `Memory of ${fullest.title} at its peak: ${peakText(fullest)}`);
+  const title = element(
+    "h2",
+    {},
+    `Memory of ${fullest.title} at its peak: ${bytes(fullest.peak_bytes)} `,
+    element("span", { class: "hint" }, roomText(fullest)),
+  );
   const root = card(
     "",
     element(

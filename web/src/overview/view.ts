@@ -8,7 +8,7 @@ import { answerCard, idleBars } from "./answer";
 import { findingsCard } from "./findings";
 import { memoryCard } from "./memory";
 
-const ROWS = 6;
+const ROWS = 5;
 const MOST_TABLES = 4;
 // The tables that say most, in order.
 const LEADING = [

@@ -19,7 +19,7 @@ function loadOf(events: Events, rows: Row[], columns: number, whole: number): nu
       if (low === high) continue;
       const outside = Math.max(0, from - starts[low]) + Math.max(0, ends[high - 1] - to);
       const time = busyBefore[high] - busyBefore[low];
-      busy += time === 0 ? length / 2 : Math.max(time - outside, length / 10);
+      busy += time === 0 ? length / 2 : Math.max(time - outside, length / 5);
     }
     return Math.min(busy / length, 1);
   });
