@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "model/waiting_libraries.h"
+
 namespace waveprof::analysis {
 namespace {
 
@@ -28,9 +30,7 @@ bool is_managed(const model::Frame& frame) {
 }
 
 bool is_openmp_runtime(std::string_view module) {
-  // Python's wheels put a hash into the name: libgomp-a34b3233.so.1.
-  return starts_with_any(last_component(module),
-                         {"libgomp.", "libgomp-", "libomp.", "libomp-", "libiomp5"});
+  return model::waiting_library(module) == model::WaitingLibrary::kOpenMp;
 }
 
 bool is_in_openmp_runtime(const model::Catalog& catalog, model::StackId stack) {

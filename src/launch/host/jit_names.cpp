@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "capture/clock.h"
-#include "model/entities.h"
+#include "launch/stacks/awaited.h"
 
 namespace waveprof::launch {
 namespace {
@@ -23,27 +22,6 @@ constexpr uint64_t kSampleDelayNs = 5'000'000;  // the longest from a sample unt
 constexpr uint64_t kFewestSamples = 20;         // without a name, for a note
 constexpr size_t kMostPieces = 1 << 20;
 constexpr size_t kMostAddresses = 1 << 18;
-
-// The last number on a line of /proc/PID/status.
-uint32_t last_in_status(std::string_view status, std::string_view key, uint32_t otherwise) {
-  const size_t start = status.find(key);
-  if (start == std::string_view::npos) return otherwise;
-  status.remove_prefix(start + key.size());
-  const std::vector<std::string_view> words = split(status.substr(0, status.find('\n')), "\t ");
-  return words.empty() ? otherwise : parse_unsigned(words.back()).value_or(otherwise);
-}
-
-// On the realtime clock; 0 if the process is gone.
-uint64_t start_time_of(uint32_t pid) {
-  constexpr size_t kStartField = 19;  // counted from the state
-  const std::string status = task_file({pid, pid}, "stat");
-  const std::vector<std::string_view> fields =
-      split(std::string_view(status).substr(status.rfind(')') + 1), " ");
-  if (fields.size() <= kStartField) return 0;
-  const uint64_t tick_ns = 1'000'000'000 / sysconf(_SC_CLK_TCK);
-  return parse_unsigned(fields[kStartField]).value_or(0) * tick_ns +
-         capture::read_clock(CLOCK_REALTIME) - capture::nanoseconds();
-}
 
 // What makes the process's runtime write its names, if we know that runtime by its files.
 std::string explain_lack_of_files(Task task) {
@@ -77,9 +55,12 @@ std::string root_of(Task task) {
 // In a container the process has another /tmp, and knows itself by another id.
 JitNames::JitNames(Task task, SampleWriter& writer)
     : task_(task), program_(name_of({task.pid, task.pid})), writer_(writer) {
-  const std::string status = task_file(task, "status");
-  owner_ = {last_in_status(status, "\nUid:", getuid()), start_time_of(task.pid)};
-  const uint32_t own_pid = last_in_status(status, "\nNStgid:", task.pid);
+  owner_ = {.uid = file_uid_of(task).value_or(getuid())};
+  if (const uint64_t started = start_time_of(task.pid)) {
+    owner_.started = started + capture::read_clock(CLOCK_REALTIME) - capture::nanoseconds();
+  }
+  const uint32_t found_pid = own_tid_of({task.pid, task.pid});
+  const uint32_t own_pid = found_pid != 0 ? found_pid : task.pid;
   files_.emplace_back(Format::kPerfMap, root_of(task), fmt::format("/tmp/perf-{}.map", own_pid),
                       owner_);
 }

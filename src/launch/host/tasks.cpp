@@ -91,6 +91,19 @@ uint32_t parent_of(uint32_t pid) {
   return stat_number({pid, pid}, 1);
 }
 
+uint64_t start_time_of(uint32_t pid) {
+  constexpr size_t kStartField = 19;
+  return stat_number({pid, pid}, kStartField) * (1'000'000'000 / sysconf(_SC_CLK_TCK));
+}
+
+std::optional<uint32_t> file_uid_of(Task task) {
+  const std::string status = task_file(task, "status");
+  for (const std::string_view line : split(status, "\n")) {
+    if (line.starts_with("Uid:")) return parse_unsigned(split(line, "\t").back());
+  }
+  return std::nullopt;
+}
+
 std::string command_of(uint32_t pid) {
   constexpr size_t kMaxBytes = 4096;
   std::string words = without_secrets(task_file({pid, pid}, "cmdline").substr(0, kMaxBytes));

@@ -52,6 +52,9 @@ std::vector<uint32_t> children_of(Task task);
 std::vector<uint32_t> descendants_of(uint32_t pid);
 uint32_t process_of(uint32_t tid);
 uint32_t parent_of(uint32_t pid);
+uint64_t start_time_of(uint32_t pid);  // nanoseconds since boot, to a tick; or 0
+// The owner of the files that it makes.
+std::optional<uint32_t> file_uid_of(Task task);
 std::string command_of(uint32_t pid);  // with blanks between the words
 std::string name_of(Task task);
 // Takes " (deleted)" off a path as the kernel gives it.

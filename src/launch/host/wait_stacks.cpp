@@ -12,6 +12,7 @@
 #include "binary/stacks/python_threads.h"
 #include "capture/clock.h"
 #include "launch/host/wait_cause.h"
+#include "launch/stacks/awaited.h"
 #include "model/wait_causes.h"
 
 namespace waveprof::launch {
@@ -128,7 +129,8 @@ void WaitStacks::look_for_gil(const FollowedThread& thread, uint64_t futex, Look
     look.cause = model::wait_cause::kGil;
     // In a container the process has other ids for its threads than we do.
     const FollowedThread* holder = tree_.find_thread(gil.holder_tid);
-    if (holder != nullptr && holder->process == thread.process) look.holder_tid = gil.holder_tid;
+    const bool is_ours = holder != nullptr && holder->process == thread.process;
+    look.holder_tid = is_ours ? gil.holder_tid : find_thread(thread.task.pid, gil.holder_tid).tid;
   }
 }
 
