@@ -19,6 +19,7 @@ std::string peak_of(const analysis::GpuMemory& memory, const analysis::Summary& 
   text += " on " + name_of_gpu(memory, summary);
   if (summary.memory.size() > 1) text += fmt::format(", the fullest of {}", summary.memory.size());
   if (memory.failure.count > 0) text += ", which ran out";
+  if (!memory.has_tensors) return text + " (from the driver)";
   if (memory.most_reserved_bytes == 0) return text;
   text += fmt::format(" ({} reserved", size_of(memory.most_reserved_bytes));
   const uint64_t outside = memory.peak.level.outside_bytes;

@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support import by_name, summary, waveprof
+from support import ROOT, by_name, summary, waveprof
 
 MB = 1 << 20
 GPU = {"id": 0, "name": "NVIDIA H100", "totalGlobalMem": 1000 * MB}
@@ -104,6 +104,32 @@ def test_holders_are_those_of_a_plain_replay_and_add_up_even_if_events_are_missi
     write_trace([each for each in changes if each[3] == peak or chance.random() < 0.8], spans)
     gpu = memory("trace.json")
     assert sum(each["bytes"] for each in gpu["owners"]) == gpu["peak_bytes"] == peak
+
+
+def number_from(recording, sql):
+    return float(waveprof("query", recording, "--query", sql, "-f", "csv").stdout.split()[-1])
+
+
+def test_jax_has_the_peak_of_its_allocators_series():
+    path = ROOT / "tests/formats/recordings/jax-h100-stalled.xplane.pb.xz"
+    sql = """SELECT max(value) FROM rocpd_pmc_event JOIN rocpd_info_pmc AS info ON info.id = pmc_id
+        WHERE name = 'XLA memory in GPU_0_bfc'"""
+    gpu = memory(path)
+    assert (gpu["peak_bytes"], gpu["step_growth_bytes"]) == (number_from(path, sql), 0)
+    assert gpu["owners"][0]["name"] == "train step#N"
+
+
+@pytest.mark.parametrize("form", ["rocpd", "json", "csv"])
+def test_the_drivers_allocations_serve_where_there_is_nothing_else(form):
+    recording = ROOT / "tests/models/recordings/convnext_empty_cache"
+    sql = """SELECT max(held) FROM (
+        SELECT sum(iif(type = 'FREE', -size, size)) OVER (ORDER BY start, id) AS held
+        FROM memory_allocations WHERE agent_type = 'GPU')"""
+    waveprof("convert", recording, "-f", form, "-d", "out")
+    gpu = memory("out")
+    assert (gpu["source"], gpu["step_growth_bytes"]) == ("driver", 0)
+    assert gpu["peak_bytes"] == number_from(recording, sql)
+    assert gpu["owners"][0]["name"] in ("aten::addmm", "aten::linear")
 
 
 def test_a_timeline_has_tracks_for_what_is_used_and_reserved():

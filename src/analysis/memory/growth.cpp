@@ -145,8 +145,11 @@ std::vector<MemoryGrowth> find_growth(const Ledger& ledger, const Origins& origi
   std::optional<MemoryGrowth> whole;
   if (is_of_driver && !of_all.all().empty()) whole = growth_by_step(of_all, course, false);
   for (const Ledger::Account& account : ledger.accounts()) {
-    // A framework's pieces pass from one operator to another, so only their sum means anything.
-    if (is_of_driver && !whole && is_set(origins[account.origin].operator_name)) continue;
+    // A pool that gives pieces back gets them again for whoever asks next, so then only their sum
+    // means anything.
+    const bool gives_back =
+        account.first_free != 0 && account.first_free < account.rises.last_allocation();
+    if (is_of_driver && !whole && gives_back) continue;
     if (auto part = growth_of(ledger, account, origins, course)) parts.push_back(std::move(*part));
   }
   uint64_t explained = 0;

@@ -60,6 +60,8 @@ Ledger::Account& Ledger::hold(Block& block, uint64_t bytes, OriginId origin) {
 
 void Ledger::free(Block& block) {
   if (!is_held(block)) return;
+  model::Time& first_free = accounts_[block.account].first_free;
+  if (first_free == 0) first_free = rises_of_all_.last_allocation();
   for (Holding* sum : {&change(accounts_[block.account]), &total_}) {
     *sum = {sum->bytes - block.bytes, sum->blocks - 1};
   }

@@ -47,6 +47,7 @@ class Ledger {
     OriginId origin{};
     Holding now;
     Rises rises;
+    model::Time first_free = 0;  // roughly; 0 if it has freed nothing
     // What it held at the peak of that number. It is noted at the first change after the peak.
     Holding at_peak;
     uint64_t peak_number = 0;
