@@ -2,6 +2,7 @@
 // Takes steps of 10 ms, each in a range of that name and a number, until its input ends. A letter
 // there makes the next step go wrong. It prints how long a slow step took, in nanoseconds.
 #include <fcntl.h>
+#include <pthread.h>
 #include <rocprofiler-sdk-roctx/roctx.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,11 +23,9 @@ __attribute__((noinline)) static void rebuild_index(void) {
   }
 }
 
-__attribute__((noinline)) static void wait_for_peer(void) {
-  char letter = 0;
-  fcntl(STDIN_FILENO, F_SETFL, 0);
-  if (read(STDIN_FILENO, &letter, 1) != 1) exit(0);
-  fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
+__attribute__((noinline)) static void lock_twice(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  for (;;) pthread_mutex_lock(&lock);
 }
 
 int main(int argc, char** argv) {
@@ -44,7 +43,7 @@ int main(int argc, char** argv) {
     usleep(10000);
     roctxRangePop();
     if (letter == 's') rebuild_index();
-    if (letter == 'h') wait_for_peer();
+    if (letter == 'h') lock_twice();
     if (letter == 'c') abort();
     roctxRangePop();
     if (letter == 's') printf("%lld\n", now(CLOCK_BOOTTIME) - start);

@@ -80,14 +80,18 @@ def test_only_the_steps_that_are_asked_for_are_traced():
     assert min(numbers[1]) - max(numbers[0]) > 100
 
 
-def test_a_stall_is_kept_while_it_lasts():
-    with recorded("--monitor") as job:
-        wait_until(lambda: stretches("routine"))
+@pytest.mark.parametrize("knows_steps", [True, False])
+def test_a_stall_is_kept_while_it_lasts(knows_steps):
+    with recorded("--monitor", status=143) as job:
+        wait_until(lambda: not knows_steps or stretches("routine"))
         job.tell("h")
         wait_until(lambda: stretches("stall"))
-        job.tell(" ")
-    (stall,) = stretches("stall")
+        (stall,) = stretches("stall")
+        top = findings(stall)[0]
+        job.terminate()
     assert any("made no progress" in note for note in summary(stall)["notes"])
+    assert top["rule"] == "hang" and top["subject"].startswith("paced_loop.c:")
+    assert stretches("stall") == [stall]
 
 
 def test_the_seconds_before_a_crash_are_kept():

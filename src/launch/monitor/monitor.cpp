@@ -8,6 +8,7 @@
 #include "capture/clock.h"
 #include "capture/finish.h"
 #include "capture/part_name.h"
+#include "launch/stacks/stall_watcher.h"
 #include "launch/target.h"
 
 namespace waveprof::launch {
@@ -71,6 +72,7 @@ uint64_t Monitor::poll(Observation& /*observation*/) {
     const Time last = pulses_[*followed_].clock.last_beat();
     if (now > last && is_late(last, now - last)) note_late_step(last, now - last, now);
   }
+  if (!followed_) look_for_stall_without_beats(now);
   if (!open_ && is_routine_due(now)) {
     open_ = {.start = now, .pid = pid_};
     begin_tracing(now);
@@ -149,6 +151,18 @@ void Monitor::note_late_step(Time from, uint64_t gap_ns, Time now) {
   if (open_->traced_from == 0 && may_trace) begin_tracing(now);
 }
 
+void Monitor::look_for_stall_without_beats(Time now) {
+  const std::optional<Time> since = run_.stalls ? run_.stalls->stalled_since() : std::nullopt;
+  if (!since || *since < last_stall_kept_ || now < *since + kShortestStallNs) return;
+  last_stall_kept_ = now;
+  queue({.reason = Reason::kStall,
+         .start = std::max(run_.launched, *since - kLeadNs),
+         .end = now,
+         .late_from = *since,
+         .late_ns = now - *since,
+         .pid = pid_});
+}
+
 bool Monitor::is_routine_due(Time now) const {
   if (now < traced_until_) return false;
   if (!followed_) return now >= next_routine_;
@@ -190,6 +204,7 @@ void Monitor::close_stretch(Time now) {
   const bool has_ended = has_stalled && !is_running(followed_->pid);
   if (has_stalled) {
     stretch.reason = Reason::kStall;
+    last_stall_kept_ = now;
     pulses_.erase(*followed_);
     followed_.reset();
   }
@@ -207,7 +222,11 @@ void Monitor::close_stretch(Time now) {
     }
   }
   last_end_ = stretch.end;
-  if (!has_ended) closed_.push_back(stretch);
+  if (!has_ended) queue(stretch);
+}
+
+void Monitor::queue(const Stretch& stretch) {
+  closed_.push_back(stretch);
   if (closed_.size() <= kMostUnsaved) return;
   closed_.erase(std::ranges::min_element(closed_, {}, &Stretch::late_ns));
   observer_.catalog().count_loss("stretches_not_kept");

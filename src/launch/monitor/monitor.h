@@ -44,11 +44,13 @@ class Monitor final : public Watcher {
   void choose_source(model::Time now);
   bool is_late(model::Time from, uint64_t gap_ns) const;
   void note_late_step(model::Time from, uint64_t gap_ns, model::Time now);
+  void look_for_stall_without_beats(model::Time now);
   bool is_routine_due(model::Time now) const;
   bool is_open_one_whole(model::Time now) const;
   void begin_tracing(model::Time now);
   void await_collectors(model::Time now);
   void close_stretch(model::Time now);
+  void queue(const Stretch& stretch);
   void save_next();
   void sweep(model::Time now);
 
@@ -68,6 +70,7 @@ class Monitor final : public Watcher {
   uint64_t untraced_steps_ = 0;
   std::deque<Stretch> closed_;  // and not yet saved
   model::Time last_end_ = 0;
+  model::Time last_stall_kept_ = 0;
 
   model::Time traced_from_ = 0;
   model::Time ready_at_ = 0;
