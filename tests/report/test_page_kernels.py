@@ -47,6 +47,19 @@ def test_the_roofline_labels_each_kernel_and_its_roof_and_is_walked_by_keyboard(
     assert "HBM 4.81 TB/s" in page.texts(".roofline text")
 
 
+def test_a_point_of_the_roofline_leads_to_its_event_and_back(page):
+    page.open(RECORDINGS / "twins", RECORDINGS / "twins-traced", view="kernels")
+    page.script("document.querySelector('.point[tabindex=\"0\"]').focus()")
+    page.press(RIGHT * 4)
+    kernel = page.text(".panel h2")
+    page.click(".panel a", "The longest takes")
+    assert (page.view(), page.text(".whole-name")) == ("Timeline", kernel)
+    page.press(",")
+    other = page.text(".whole-name")
+    page.click(".panel [data-lead=kernels]")
+    assert other != kernel and other in page.text("#kernels tr.marked .name")
+
+
 def test_the_roofline_says_when_it_does_not_apply(page, shared_data):
     page.open(shared_data / "compute" / "mi300x-vcopy" / "workload", view="kernels")
     assert page.text("#kernels .note").endswith("this kernel: it does no floating-point work.")

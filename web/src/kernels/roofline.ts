@@ -25,6 +25,16 @@ function isPositive(value: number | null | undefined): value is number {
   return typeof value === "number" && value > 0;
 }
 
+function square(x: number, y: number, radius: number): Area {
+  return [x - radius, y - radius, x + radius, y + radius];
+}
+
+function isApart([left, top, right, bottom]: Area, others: Area[]): boolean {
+  return others.every(
+    (other) => right <= other[0] || left >= other[2] || bottom <= other[1] || top >= other[3],
+  );
+}
+
 function known(ceilings: Ceiling[]): KnownCeiling[] {
   return ceilings.flatMap((each, index) =>
     isPositive(each.value) ? [{ ...each, value: each.value, index }] : [],
@@ -48,6 +58,7 @@ class Plot {
   private y: ScaleLogarithmic<number, number>;
   private labels = svgElement("g");
   private taken: Area[] = [];
+  private dots: Area[] = []; // of the other kernels, which texts cover only if they must
 
   constructor(
     private workload: Workload,
@@ -76,11 +87,11 @@ class Plot {
   // The chosen kernel and its roof take their room first, and are drawn last.
   draw(choose: (index: number) => void): void {
     this.drawAxes();
+    const others = this.points.filter((point) => point !== this.chosen);
+    this.dots = others.map(({ intensity, gflops }) => square(this.x(intensity), this.y(gflops), 4));
     const own = this.chosen ? this.chosenMarks(this.chosen) : [];
     this.drawCeilings();
-    const others = this.points.filter((point) => point !== this.chosen);
     this.svg.append(...others.map((point) => this.dot(point, choose)));
-    for (const { intensity, gflops } of others) this.take(this.x(intensity), this.y(gflops), 4);
     others.forEach((point) => this.number(point));
     this.svg.append(...own, this.labels);
     if (this.chosen) this.svg.append(this.dot(this.chosen, choose));
@@ -99,7 +110,7 @@ class Plot {
     axis(`translate(0,${bottom})`).call(
       axisBottom(this.x)
         .tickValues(decades(this.x))
-        .tickFormat(this.x.tickFormat(Infinity, "~g"))
+        .tickFormat((tick) => (Number(tick) < 1000 ? figure(Number(tick)) : rate(tick)))
         .tickSize(MARGIN.top - bottom)
         .tickPadding(6),
     );
@@ -135,7 +146,8 @@ class Plot {
         return [inside, y + down - LINE / 2, inside + width, y + down + LINE / 2];
       }),
     );
-    const free = areas.slice(0, isOptional ? 2 : undefined).find((area) => this.isFree(area));
+    const near = isOptional ? areas.slice(0, 2) : areas;
+    const free = this.freeAmong(near) ?? near.find((area) => isApart(area, this.taken));
     if (free || !isOptional) this.write(text, free ?? areas[0], style);
   }
 
@@ -144,7 +156,7 @@ class Plot {
     const text = String(index + 1);
     const [x, y, half] = [this.x(intensity), this.y(gflops), (text.length * LETTER) / 2];
     const areas = [y + 6, y - 6 - LINE].map((top): Area => [x - half, top, x + half, top + LINE]);
-    const area = areas.find((each) => this.isFree(each));
+    const area = this.freeAmong(areas);
     if (area) this.write(text, area, "number");
   }
 
@@ -153,14 +165,8 @@ class Plot {
     this.labels.prepend(svgElement("text", { x: area[0], y: area[3] - 3, class: style }, text));
   }
 
-  private take(x: number, y: number, radius: number): void {
-    this.taken.push([x - radius, y - radius, x + radius, y + radius]);
-  }
-
-  private isFree([left, top, right, bottom]: Area): boolean {
-    return this.taken.every(
-      (other) => right <= other[0] || left >= other[2] || bottom <= other[1] || top >= other[3],
-    );
+  private freeAmong(areas: Area[]): Area | undefined {
+    return areas.find((area) => isApart(area, this.taken) && isApart(area, this.dots));
   }
 
   private chosenMarks({ kernel, intensity, gflops }: Point): SVGElement[] {
@@ -169,7 +175,7 @@ class Plot {
     const marks = intensities.flatMap((each, level) => {
       if (!isPositive(each) || each > this.x.domain()[1]) return [];
       const x = this.x(each);
-      this.take(x, y, 7);
+      this.taken.push(square(x, y, 7));
       return level === 0
         ? []
         : [svgElement("circle", { cx: x, cy: y, r: 2 + 2 * level, class: `ring level-${level}` })];

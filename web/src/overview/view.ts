@@ -25,6 +25,7 @@ const LEADING = [
 ];
 // Their columns that say most. There is room for three beside the names.
 const FIGURES = [
+  "Rank",
   "Per step",
   "Duration",
   "Self",
@@ -42,7 +43,10 @@ const FIGURES = [
 function brief(table: Table): Table {
   const isPerStep = table.columns.some((column) => column.heading === "Per step");
   const figures = table.columns.filter(
-    ({ heading }) => FIGURES.includes(heading) && !(isPerStep && heading.endsWith(" time")),
+    ({ heading, texts }) =>
+      FIGURES.includes(heading) &&
+      texts.some((text) => text !== "-") &&
+      !(isPerStep && heading.endsWith(" time")),
   );
   return { ...table, remark: "", columns: [table.columns[0], ...figures.slice(0, 3)] };
 }
