@@ -5,6 +5,7 @@
 #include "command/command.h"
 #include "command/input_flags.h"
 #include "launch/stacks/live_stacks.h"
+#include "model/stacks_note.h"
 #include "report/stacks_view.h"
 
 namespace waveprof::cli {
@@ -43,6 +44,7 @@ class Stacks : public Command {
     const std::vector<analysis::StackGroup> groups = analysis::group_stacks(cast, holdups);
     std::vector<std::string> notes = analysis::notes_on_stacks(cast);
     notes.insert(notes.begin(), catalog.notes().begin(), catalog.notes().end());
+    std::erase(notes, model::kStacksNote);
     const report::StacksResult result{cast, holdups, groups, notes};
     if (json_) {
       JsonWriter json = JsonWriter::to_stdout();

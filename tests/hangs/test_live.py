@@ -121,6 +121,16 @@ def test_a_deadlock_between_the_gil_and_a_mutex(python):
     assert [thread["waits_for"] for thread in threads_of(look)] == ["mutex", "gil"]
 
 
+def test_the_holders_of_pythons_reentrant_locks(python):
+    if run(python, "-c", "import sys; print(sys.version_info >= (3, 14))").stdout == "True\n":
+        pytest.skip("their owners are not read from 3.14 on")
+    with running(python, SOURCES / "threads.py", "reentrant") as program:
+        wanted = stand_at(in_python("forwards"), in_python("backwards"))
+        look = look_until(program.pid, lambda look: wanted(look) and has_holdup(look))
+    _, backwards, forwards = threads_of(look)
+    assert [backwards["holder_tid"], forwards["holder_tid"]] == [forwards["tid"], backwards["tid"]]
+
+
 def test_children_and_names_that_are_not_ascii():
     script = f"{sys.executable} {SOURCES / 'threads.py'} deadlock | {LOCKS} reads"
     with running("sh", "-c", script) as program:

@@ -103,6 +103,7 @@ def test_each_hang_gets_its_line(command, waiter, culprit):
     [
         [LOCKS, "sleeps"],
         [LOCKS, "reads"],
+        [LOCKS, "serves"],
         ["sh", "-c", "echo $(sleep 1000); true"],
         [*PYTHON, "sleeps"],
         [*PYTHON, "runs_a_sleeper"],
@@ -158,14 +159,19 @@ def test_hangs_are_seen_without_samples_or_perf_events(command):
     assert the_hang()["subject"] == in_c("holder")
 
 
-def test_a_process_that_was_hung_before_the_recording():
-    with running(LOCKS, "deadlock") as program:
-        look_until(program.pid, stand_at(*DEADLOCK))
+@pytest.mark.parametrize(
+    ("command", "lines"),
+    [([LOCKS], DEADLOCK), (PYTHON, [in_python("forwards"), in_python("backwards")])],
+)
+def test_a_process_that_was_hung_before_the_recording(command, lines):
+    with running(*command, "deadlock") as program:
+        look_until(program.pid, stand_at(*lines))
         with running(*RECORD, "-p", program.pid) as launcher:
-            wait_for_stall(*DEADLOCK)
+            wait_for_stall(*lines)
             press_ctrl_c(launcher)
         assert program.poll() is None
-    assert the_hang()["title"].endswith(" and ".join(DEADLOCK))
+    title = the_hang()["title"]
+    assert all(line in title for line in lines)
 
 
 def test_a_child_that_timeout_kills_inside_the_recording():

@@ -16,9 +16,12 @@ using Kind = Holdup::Kind;
 // Threads in the background may wait for a lock, or for the GPU, as long as they like. So may those
 // whose turn comes when the holder gets input.
 bool holds_up_the_job(const Cast& cast, const Holdup& holdup) {
+  // A server that has outlived its recording may just have been waiting for work.
   if (holdup.kind == Kind::kStandstill && cast.scene.occasion == Scene::Occasion::kCut) {
-    const model::Process& process = cast.catalog[cast.process_of(*holdup.waiters[0])];
-    return (process.flags & model::Process::kUnclosed) != 0;
+    const Stance& waiter = *holdup.waiters[0];
+    const bool may_await_work = waiter.doing == Doing::kQueue || waiter.doing == Doing::kCondition;
+    return !may_await_work ||
+           (cast.catalog[cast.process_of(waiter)].flags & model::Process::kUnclosed) != 0;
   }
   if (holdup.kind != Kind::kLock && holdup.kind != Kind::kGpu) return true;
   if (holdup.kind == Kind::kLock && holdup.culprits[0]->doing == Doing::kInput) return false;
@@ -28,10 +31,14 @@ bool holds_up_the_job(const Cast& cast, const Holdup& holdup) {
   });
 }
 
-// The awaited thread is at work, or the job has outlived its recording.
+// The awaited thread is at work, or the job has outlived a recording in which it mostly got on.
 bool may_only_be_slow(const Cast& cast, const Holdup& holdup) {
   if (holdup.kind == Kind::kDeadlock) return false;
-  if (cast.scene.occasion == Scene::Occasion::kCut && cast.catalog.complete()) return true;
+  const Stance& waiter = *holdup.waiters[0];
+  const model::Process& process = cast.catalog[cast.process_of(waiter)];
+  const bool is_brief = 2 * waiter.standing_ns() < waiter.row.end - process.start;
+  if (cast.scene.occasion == Scene::Occasion::kCut && cast.catalog.complete() && is_brief)
+    return true;
   return !holdup.culprits.empty() && !holdup.culprits[0]->is_stalled;
 }
 

@@ -133,6 +133,16 @@ Stances stuck_for(const Cast& cast, const Stance& leader) {
   return others;
 }
 
+// In Go, Java and many servers, the main thread sleeps until an event loop or a timer wakes it.
+bool may_be_woken(const Cast& cast, const Stance& waiter) {
+  const auto may_wake_it = [&](const Stance& other) {
+    const bool is_timer = other.doing == Doing::kCondition && other.has(Standstill::kHasTimeLimit);
+    return cast.process_of(other) == cast.process_of(waiter) && is_set(other.place) &&
+           (is_timer || other.doing == Doing::kEvents);
+  };
+  return waiter.doing == Doing::kCondition && std::ranges::any_of(cast.all(), may_wake_it);
+}
+
 // Nothing moves, and no holder is known. Of a live job, one look cannot tell.
 void find_standstill(const Cast& cast, std::vector<Holdup>& holdups) {
   const Stances users = cast.where([](const Stance& stance) { return is_set(stance.place); });
@@ -146,7 +156,7 @@ void find_standstill(const Cast& cast, std::vector<Holdup>& holdups) {
   for (const Stance* leader : leading_threads(cast)) {
     if (!leader->is_stalled) continue;
     for (const Stance* stuck : stuck_for(cast, *leader)) {
-      if (stuck->is_stalled) holdup.waiters.push_back(stuck);
+      if (stuck->is_stalled && !may_be_woken(cast, *stuck)) holdup.waiters.push_back(stuck);
     }
   }
   if (holdup.waiters.empty()) return;

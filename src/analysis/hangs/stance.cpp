@@ -309,11 +309,14 @@ Stance stance_of(const Scene::Thread& thread, const Scene& scene, const model::C
   stance.is_main = identity.tid == catalog[identity.process].pid;
   const std::vector<model::FrameId> frames = frames_of(thread.row.stack, catalog);
   size_t callee_count = frames.size();
+  // Python's own helpers are started with -c too.
+  const bool is_helper = Callees(frames, catalog).has_python("multiprocessing/");
   for (size_t index = frames.size(); index-- > 0;) {
     const model::Frame& frame = catalog[frames[index]];
     stance.makes_batch |= contains(catalog[frame.file], "torch/utils/data/_utils/fetch.py");
     stance.is_worker |= contains(catalog[frame.file], "torch/utils/data/_utils/worker.py");
-    if (!is_users_frame(frame, catalog)) continue;
+    const bool is_typed = catalog[frame.file] == "<string>" || catalog[frame.file] == "<stdin>";
+    if (!is_users_frame(frame, catalog) && !(is_typed && !is_helper)) continue;
     if (!is_set(stance.origin)) stance.origin = frame.function;
     // Of a stripped program's frames, one says as little as another.
     if (frame.line == 0 && catalog[stance.place].line != 0) continue;

@@ -66,6 +66,26 @@ std::optional<OwnedLock> owned_lock(ProcessMemory& memory, const FutexWait& wait
   return std::nullopt;
 }
 
+std::optional<OwnedLock> owned_python_lock(ProcessMemory& memory, uint64_t semaphore,
+                                           uint64_t stack_pointer) {
+  constexpr uint64_t kSearchedBytes = 512;
+  struct RLock {
+    uint64_t header[2];
+    uint64_t semaphore;
+    uint64_t owner;  // a pthread_t
+    uint64_t depth;
+  };
+  for (uint64_t slot = stack_pointer; slot < stack_pointer + kSearchedBytes; slot += sizeof slot) {
+    const uint64_t address = memory.at(slot);
+    const auto lock = memory.at<RLock>(address);
+    if (lock.semaphore == semaphore && lock.depth != 0 && lock.owner != 0 &&
+        memory.at(lock.owner) == lock.owner) {
+      return OwnedLock{Kind::kMutex, address, tid_of_pthread(memory, lock.owner)};
+    }
+  }
+  return std::nullopt;
+}
+
 uint32_t tid_of_pthread(ProcessMemory& memory, uint64_t pthread) {
   return memory.at<uint32_t>(pthread + kTidInPthread);
 }

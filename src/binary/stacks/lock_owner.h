@@ -27,6 +27,11 @@ struct OwnedLock {
 // Nothing for a condition, a semaphore, and any lock that keeps no owner.
 std::optional<OwnedLock> owned_lock(ProcessMemory& memory, const FutexWait& wait);
 
+// Python's RLock up to 3.13, for which a thread waits on a semaphore. The lock is looked for on
+// that thread's stack.
+std::optional<OwnedLock> owned_python_lock(ProcessMemory& memory, uint64_t semaphore,
+                                           uint64_t stack_pointer);
+
 uint32_t tid_of_pthread(ProcessMemory& memory, uint64_t pthread);
 
 }  // namespace waveprof::binary

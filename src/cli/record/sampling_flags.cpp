@@ -22,7 +22,7 @@ class SamplingFlags final : public FlagGroup {
                "Stacks per second of each thread's CPU time; 0 for none (default 1000, 250 on "
                "a machine with a GPU, or 50 with --monitor)")
         .label("HZ");
-    options.flag("--no-sampling", no_sampling_, "Record neither stacks nor time off the CPU");
+    options.flag("--no-sampling", no_sampling_, "Sample no stacks, and record no time off the CPU");
     options
         .value("--wall-hz", plan.sampling.wall_hz,
                "Also sample by the wall clock, which shows where threads block")

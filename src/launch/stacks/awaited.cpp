@@ -104,7 +104,8 @@ void describe_futex(const BlockedAt& call, std::span<const binary::Gil> gils,
     if (look.holder.tid == look.task.tid) look.holder = {};
     return;
   }
-  const std::optional<binary::OwnedLock> lock = binary::owned_lock(memory, wait);
+  std::optional<binary::OwnedLock> lock = binary::owned_lock(memory, wait);
+  if (!lock && !gils.empty()) lock = owned_python_lock(memory, wait.address, call.stack_pointer);
   if (!lock) return;
   row.address = lock->address;
   row.awaited = lock->kind == Kind::kMutex    ? Awaited::kMutex

@@ -8,6 +8,7 @@
 #include "capture/clock.h"
 #include "capture/part_name.h"
 #include "capture/raw/part.h"
+#include "model/stacks_note.h"
 
 namespace waveprof::launch {
 namespace {
@@ -115,7 +116,7 @@ void StallWatcher::judge_job(model::Time now) {
     stalled_since_ = std::min(stalled_since_.value_or(now), thread.row.start);
   }
   if (!stalled_since_) return;
-  was_ever_stalled_ = true;
+  is_worth_keeping_ = true;
   if (now >= breaks_up_until_ || last_stalled_.empty()) last_stalled_ = latest_;
 }
 
@@ -204,7 +205,7 @@ void StallWatcher::write_killed_processes(Observation& observation) {
     const model::Process row = observation.catalog()[observation.process(process[0].task.pid)];
     const bool was_in_ending = ending_time_ != 0 && time_of(process) >= ending_time_;
     if ((row.flags & model::Process::kUnclosed) == 0 || was_in_ending) continue;
-    was_ever_stalled_ = true;
+    is_worth_keeping_ = true;
     for (const ThreadLook& thread : process) write_look(writer_, thread, Cause::kEnded);
   }
 }
@@ -230,11 +231,13 @@ void StallWatcher::close(Observation& observation, const std::optional<Outcome>&
     for (const ThreadLook& thread : latest_) {
       const bool is_stalled = thread.is_stalled && !exited_.contains(thread.task.pid);
       write_look(writer_, thread, is_stalled ? Cause::kStalled : Cause::kMovedOn);
+      is_worth_keeping_ |= is_stalled && thread.is_main();
     }
   }
   observation.catalog().count_loss("standstills_dropped", writer_.close());
+  if (ending_time_ != 0) observation.catalog().add_note(model::kStacksNote);
   // The idle threads of a job that always got on are of no interest.
-  if (was_ever_stalled_ || ending_time_ != 0) return;
+  if (is_worth_keeping_ || ending_time_ != 0) return;
   for (const char* suffix : {capture::kHeadSuffix, capture::kLogSuffix}) {
     remove_tree(run_.samples_part(kPartNumber).stem + suffix);
   }

@@ -62,7 +62,7 @@ class StallWatcher final : public Watcher {
   std::deque<JobLook> ended_processes_;
   std::set<uint32_t> exited_;  // of the processes that we attached to
   std::optional<model::Time> stalled_since_;
-  bool was_ever_stalled_ = false;
+  bool is_worth_keeping_ = false;
 
   std::map<uint32_t, Written> written_;  // by thread id
   model::Time last_new_stall_ = 0;

@@ -161,6 +161,16 @@ static void sleeps(void) {
   sleep(1000);  // at: sleeps
 }
 
+static void* await_events(void* unused) {
+  epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1);
+  return unused;
+}
+
+static void serves(void) {
+  start("events", await_events);
+  wakeup();
+}
+
 static void reads(void) {
   getchar();  // at: reads
 }
@@ -207,7 +217,7 @@ int main(int count, char** words) {
                    SCENARIO(robust),   SCENARIO(inheriting), SCENARIO(orphan), SCENARIO(reader),
                    SCENARIO(file),     SCENARIO(shared),     SCENARIO(wakeup), SCENARIO(spin),
                    SCENARIO(pool),     SCENARIO(sleeps),     SCENARIO(reads),  SCENARIO(computes),
-                   SCENARIO(recovers), SCENARIO(fragile)};
+                   SCENARIO(recovers), SCENARIO(fragile),    SCENARIO(serves)};
   pthread_barrier_init(&both, NULL, 2);
   for (size_t index = 0; count == 2 && index < sizeof scenarios / sizeof *scenarios; ++index) {
     if (strcmp(words[1], scenarios[index].name) != 0) continue;

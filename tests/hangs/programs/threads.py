@@ -35,6 +35,12 @@ def deadlock():
     start("forwards", forwards).join()
 
 
+def reentrant():
+    global first, second
+    first, second = threading.RLock(), threading.RLock()
+    deadlock()
+
+
 def keep_gil():
     ctypes.PyDLL(None).sleep(1000)  # at: keeps the GIL
 

@@ -1,0 +1,10 @@
+launch 544d14f3860e
+host vm
+realtime_offset 1798762216075077840
+part vm-0-544d14f3860e-0
+part vm-0-544d14f3860e-2
+part vm-2220-544d14f3860e-0
+part vm-launcher-544d14f3860e-0
+part vm-rank0-2427-544d14f3860e-0
+part vm-rank1-2428-544d14f3860e-0
+part vm-rank2-2429-544d14f3860e-0

@@ -1,0 +1,9 @@
+launch 80fbeab6bcc0
+host vm
+realtime_offset 1798762216075077820
+part vm-0-80fbeab6bcc0-0
+part vm-0-80fbeab6bcc0-2
+part vm-2012-80fbeab6bcc0-0
+part vm-2014-80fbeab6bcc0-0
+part vm-777-80fbeab6bcc0-0
+part vm-launcher-80fbeab6bcc0-0

@@ -1,0 +1,10 @@
+launch e0bdd52210ce
+host vm
+realtime_offset 1798762216075077868
+part vm-0-e0bdd52210ce-0
+part vm-0-e0bdd52210ce-2
+part vm-2961-e0bdd52210ce-0
+part vm-launcher-e0bdd52210ce-0
+part vm-rank0-3418-e0bdd52210ce-0
+part vm-rank1-3419-e0bdd52210ce-0
+part vm-rank2-3421-e0bdd52210ce-0

@@ -1,0 +1,10 @@
+launch 694b7dcbfcb9
+host vm
+realtime_offset 1798762216075077858
+part vm-0-694b7dcbfcb9-0
+part vm-0-694b7dcbfcb9-2
+part vm-4128-694b7dcbfcb9-0
+part vm-launcher-694b7dcbfcb9-0
+part vm-rank0-4291-694b7dcbfcb9-0
+part vm-rank1-4292-694b7dcbfcb9-0
+part vm-rank2-4293-694b7dcbfcb9-0

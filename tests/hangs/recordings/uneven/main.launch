@@ -1,0 +1,10 @@
+launch 716f2e8d6855
+host vm
+realtime_offset 1798762216075077843
+part vm-0-716f2e8d6855-0
+part vm-0-716f2e8d6855-2
+part vm-775-716f2e8d6855-0
+part vm-launcher-716f2e8d6855-0
+part vm-rank0-2066-716f2e8d6855-0
+part vm-rank1-2068-716f2e8d6855-0
+part vm-rank2-2070-716f2e8d6855-0
