@@ -71,6 +71,17 @@ std::vector<Gil> PythonThreads::gils(ProcessMemory& memory) const {
   return gils;
 }
 
+std::map<uint32_t, uint64_t> PythonThreads::states(ProcessMemory& memory) const {
+  std::map<uint32_t, uint64_t> states;
+  for (const uint64_t interpreter : interpreters(memory)) {
+    for (const uint64_t state :
+         follow_list(memory, interpreter + layout_.lists.first_thread, layout_.lists.next_thread)) {
+      states[tid_of(memory, state)] = state;
+    }
+  }
+  return states;
+}
+
 std::map<uint32_t, std::string> PythonThreads::names(ProcessMemory& memory) const {
   PythonObjects objects(memory, layout_, runtime_.minor_version);
   std::map<uint32_t, std::string> names;

@@ -30,6 +30,8 @@ class PythonThreads {
 
   // One for each interpreter that has its own. Where the GIL is turned off, nobody holds it.
   std::vector<Gil> gils(ProcessMemory& memory) const;
+  // The address of each thread's PyThreadState, by thread id.
+  std::map<uint32_t, uint64_t> states(ProcessMemory& memory) const;
   // By thread id, as the `threading` module has them.
   std::map<uint32_t, std::string> names(ProcessMemory& memory) const;
 

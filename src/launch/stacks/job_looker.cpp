@@ -106,6 +106,17 @@ void JobLooker::read_gils(Process& process, Task task) {
   process.gils = process.python ? process.python->gils(process.memory) : decltype(process.gils){};
 }
 
+// The reader of stacks would search all states for each new thread.
+void JobLooker::find_python_state(Process& process, Thread& thread) {
+  if (!process.python || thread.last.row.end != 0) return;
+  if (std::exchange(process.states_read, now_) != now_) {
+    OutsideMemory memory(binary::kPageBytes, 0);
+    memory.expire_before(now_, thread.last.task.tid);
+    process.python_states = process.python->states(memory);
+  }
+  thread.stacks.python_state = process.python_states[own_tid_of(thread.last.task)];
+}
+
 void JobLooker::settle(Visit& visit, ThreadLook look, bool is_same, uint64_t place) {
   Thread& thread = visit.thread;
   const ThreadLook& last = thread.last;
@@ -195,6 +206,8 @@ void JobLooker::see_running(Visit& visit, const binary::Registers& registers,
 // That says nothing new about a thread that stood, so it is taken to stand on, but does not stall.
 void JobLooker::miss(Visit& visit) {
   ThreadLook& last = visit.thread.last;
+  const std::optional<State> state = state_of(last.task);
+  if (!state) return;
   const bool has_hardly_run = visit.ran_ns < kShareOfWaking * (now_ - last.row.end);
   const bool stood =
       last.has(Standstill::kSpins) || (last.has(Standstill::kHasTimeLimit) && has_hardly_run);
@@ -203,7 +216,7 @@ void JobLooker::miss(Visit& visit) {
     visit.thread.was_missed = true;
     return;
   }
-  ThreadLook look{last.task, {.state = state_of(last.task).value_or(State::kRunning)}};
+  ThreadLook look{last.task, {.state = *state}};
   visit.thread.mark = {};
   settle(visit, std::move(look), false, 0);
 }
@@ -214,6 +227,7 @@ void JobLooker::visit_all(std::vector<Visit> visits) {
                            std::make_move_iterator(visits.end()));
   const auto is_done = [this](Visit& visit) {
     const Task task = visit.thread.last.task;
+    find_python_state(visit.process, visit.thread);
     if (!(visit.probe && visit.probe->stops_thread()) && try_blocked(visit)) return true;
     if (!visit.probe) {
       const std::optional<State> state = state_of(task);
@@ -308,6 +322,10 @@ JobLook JobLooker::look() {
   }
   visit_all(std::exchange(due_, {}));
   stacks_.update_jit_names(false);
+  for (auto& [pid, process] : processes_) {
+    std::erase_if(process.threads,
+                  [this](const auto& entry) { return entry.second.last.row.end != now_; });
+  }
   std::erase_if(processes_, [](const auto& entry) { return entry.second.threads.empty(); });
 
   JobLook all;

@@ -60,6 +60,8 @@ class JobLooker {
     std::optional<binary::PythonThreads> python;
     std::vector<binary::Gil> gils;
     model::Time names_due = 0;
+    model::Time states_read = 0;
+    std::map<uint32_t, uint64_t> python_states;  // by the process's own ids of its threads
   };
 
   // A thread that has run, while it is being looked at.
@@ -77,6 +79,7 @@ class JobLooker {
   void see_running(Visit& visit, const binary::Registers& registers, std::string_view stack_top);
   void miss(Visit& visit);
   void settle(Visit& visit, ThreadLook look, bool is_same, uint64_t place);
+  void find_python_state(Process& process, Thread& thread);
   void read_gils(Process& process, Task task);
   void mark_gil_holders(Process& process);
   void add_python_names(Process& process);
