@@ -16,7 +16,7 @@ from functools import partial
 from harness import ROOT, WAVEPROF, medians, report, run
 
 TRAINING = ROOT / "tests" / "hangs" / "programs" / "training.py"
-MOST_SECONDS = 1
+MOST_SECONDS = 1.0
 IDLE_THREADS = """
 import threading, time
 for _ in range(200):

@@ -1,4 +1,4 @@
-"""Kernels that do not finish: against a SIMULATED CUPTI here, and in test_recordings.py for real."""
+"""Kernels that do not finish: against a SIMULATED CUPTI. test_recordings.py has real ones."""
 
 import pytest
 from hangs.planted import RECORD, kill_all, look_until, running, stacks

@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from pathlib import Path
 
 import pytest
 from hangs.planted import (
@@ -71,6 +72,19 @@ def test_a_launcher_for_each_rank_and_all_of_them_killed(scenario):
     facts = summary("out")
     assert by_name(facts["api"])["MPI_Allreduce"]["calls"] == 23
     assert facts["loss"]["unfinished_spans"] == 2
+
+
+def test_an_nccl_call_that_never_returns_is_in_the_capture():
+    """The library is SIMULATED."""
+    Path("nccl.c").write_text("int pause(void);\nint ncclGroupEnd(void) { return !pause(); }")
+    Path("main.c").write_text("int ncclGroupEnd(void);\nint main() { return !ncclGroupEnd(); }")
+    run("gcc", "-shared", "-fPIC", "nccl.c", "-o", "libnccl.so")
+    run("gcc", "-g", "main.c", "./libnccl.so", "-o", "main")
+    with running(*RECORD, "--nccl", "--", "./main") as launcher:
+        wait_for_stall("main.c:2")
+        kill_all(launcher)
+    assert the_hang()["title"] == "The main thread waits in ncclGroupEnd at main.c:2"
+    assert by_name(summary("out")["api"])["ncclGroupEnd"]["calls"] == 1
 
 
 @pytest.mark.parametrize("flags", [[], ["--mpi", "off"]])

@@ -311,6 +311,7 @@ void JobLooker::add_python_names(Process& process) {
 JobLook JobLooker::look() {
   now_ = capture::nanoseconds();
   std::vector<uint32_t> pids;
+  pids.reserve(processes_.size());
   for (const auto& [pid, process] : processes_) pids.push_back(pid);
   while (!pids.empty()) {
     std::vector<uint32_t> children;
