@@ -30,6 +30,13 @@ def test_a_job_has_tables_of_ranks_and_processes(page):
     assert "the straggler is rank 1" in page.text("#tables [data-table=ranks] .hint")
 
 
+def test_the_rows_of_a_real_trace_lead_to_their_events(page, shared_data):
+    page.open(shared_data / "torch" / "mi300-resnet-training", view="tables")
+    for table in "operators", "module_groups", "lines", "collectives", "kernels", "api":
+        page.click(f"[data-table={table}] td")
+        assert page.texts(".panel [data-lead=timeline]") == ["Timeline ›"], table
+
+
 def test_a_filter_takes_words_in_any_order_or_says_that_nothing_matches(page):
     names = {"add_kernel<float>": 30, "add_kernel<int>": 20, "mul_kernel<float>": 10}
     page.open(write_durations("trace", names), view="tables")

@@ -1,6 +1,7 @@
 #include "analysis/digest/event_kinds.h"
 
 #include "analysis/digest/event_facts.h"
+#include "analysis/operators/collectives.h"
 #include "analysis/user_code.h"
 #include "model/by_id.h"
 
@@ -78,12 +79,16 @@ uint32_t EventKinds::origin_of(LabelId id) {
   if (known != 0) return known - 1;
   const Label& label = labels_[id];
   const model::Operation& operation = catalog_[label.operation];
-  const Key key{kOfOperator, both(operation.name, operation.details), index_of(operation.site),
-                1 + index_of(label.work_class)};
+  const model::StringId collective = label.work_class == WorkClass::kCommunication
+                                         ? catalog_.intern(name_of_collective(label, catalog_))
+                                         : model::StringId{};
+  const Key key{kOfOperator, both(operation.name, operation.details),
+                both(operation.site, collective), 1 + index_of(label.work_class)};
   known = 1 + place_in(result_.origins, origins_, key, [&] {
             EventFacts facts =
                 describe_operator(label.operator_name, label.work->arguments, *label.site);
             facts.push_back({.subject = std::string(name_of(label.work_class))});
+            facts.push_back({.subject = std::string(catalog_[collective])});
             return facts;
           });
   return known - 1;

@@ -34,7 +34,9 @@ std::string subject_of_row(const model::ResultTable& table, size_t row) {
   if (table.name == "operators") {
     subject += "\t" + text_in(*column("shapes"), row) + "\t" + text_in(*column("dtypes"), row);
   } else if (table.name == "functions") {
-    subject += "\t" + text_in(*column("module"), row);
+    // A native function's row names only a library, and stands for its copies in others too.
+    const std::string module = text_in(*column("module"), row);
+    if (module.find('/') != std::string::npos) subject += "\t" + module;
   } else if (table.name == "memory_owners") {
     // An owner's name is a description, which nothing else has.
     for (const std::string_view key : {"module", "line"}) {

@@ -27,20 +27,6 @@ std::string_view collective_in(std::string_view text) {
   return "";
 }
 
-// Where the trace does not describe it, the operators around it and its kernel say what it is.
-std::string name_of_collective(const Label& label, const model::Catalog& catalog) {
-  const std::optional<trace::Collective>& stated = label.work->arguments.collective;
-  std::string_view name = stated ? collective_in(stated->name) : "";
-  for (model::OperationId id = label.operation; name.empty() && model::is_set(id);
-       id = catalog[id].parent) {
-    const std::string_view caller = catalog[catalog[id].name];
-    if (caller.find("c10d") != std::string_view::npos) name = collective_in(caller);
-  }
-  if (name.empty()) name = collective_in(catalog[label.kernel]);
-  if (!name.empty()) return std::string(name);
-  return stated ? stated->name : name_of_work({.kernel = label.kernel}, catalog);
-}
-
 // The size is that of the whole buffer, of which each rank may give or get a part.
 CollectiveRow describe(const Label& label, const model::Catalog& catalog) {
   CollectiveRow row{name_of_collective(label, catalog)};
@@ -65,6 +51,20 @@ CollectiveRow describe(const Label& label, const model::Catalog& catalog) {
 }
 
 }  // namespace
+
+// Where the trace does not describe it, the operators around it and its kernel say what it is.
+std::string name_of_collective(const Label& label, const model::Catalog& catalog) {
+  const std::optional<trace::Collective>& stated = label.work->arguments.collective;
+  std::string_view name = stated ? collective_in(stated->name) : "";
+  for (model::OperationId id = label.operation; name.empty() && model::is_set(id);
+       id = catalog[id].parent) {
+    const std::string_view caller = catalog[catalog[id].name];
+    if (caller.find("c10d") != std::string_view::npos) name = collective_in(caller);
+  }
+  if (name.empty()) name = collective_in(catalog[label.kernel]);
+  if (!name.empty()) return std::string(name);
+  return stated ? stated->name : name_of_work({.kernel = label.kernel}, catalog);
+}
 
 std::vector<CollectiveRow> collectives_in(const Labels& labels,
                                           std::span<const LabelTotal> communication) {

@@ -8,4 +8,7 @@ namespace waveprof::analysis {
 std::vector<CollectiveRow> collectives_in(const Labels& labels,
                                           std::span<const LabelTotal> communication);
 
+// As its row is called.
+std::string name_of_collective(const Label& label, const model::Catalog& catalog);
+
 }  // namespace waveprof::analysis
