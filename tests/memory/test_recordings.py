@@ -95,6 +95,15 @@ def test_a_leak_is_named_as_the_cause_of_running_out(name):
     assert ("--no-tensor-memory" in growth["advice"]) == (name == "driver_only")
 
 
+def test_a_validation_loop_that_keeps_its_graphs_grows_as_it_does_alone():
+    failure, growth = findings("validation")
+    assert Path(growth["subject"]).name == planted("validation")
+    assert planted("validation") in failure["advice"] and "torch.no_grad()" in growth["advice"]
+    # The last of its 20 calls is cut short.
+    megabytes = float(re.search(r"grows by ([\d.]+) MB a call", growth["title"])[1])
+    assert megabytes * 1e6 == pytest.approx(memory("summed_loss")["step_growth_bytes"], rel=1 / 20)
+
+
 def test_a_program_that_recovers_keeps_its_other_advice():
     first, *others = findings("batch_size_search")
     assert Path(first["subject"]).name == planted("batch_size_search")

@@ -116,6 +116,10 @@ void add_part(MemoryGrowth& sum, const MemoryGrowth& part) {
   sum.owner.blocks += part.owner.blocks;
   sum.step_bytes += part.step_bytes;
   sum.places += part.places;
+  if (sum.is_by_step || part.is_by_step) return;
+  // An operator may keep several blocks in one call of the line.
+  sum.steps = std::min(sum.steps, part.steps);
+  sum.step_bytes = sum.owner.bytes / sum.steps;
 }
 
 }  // namespace

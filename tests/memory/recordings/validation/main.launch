@@ -1,0 +1,4 @@
+launch 97797197996a
+host vm
+realtime_offset 1798763556123831281
+part vm-3277-97797197996a-0
