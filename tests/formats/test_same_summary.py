@@ -20,11 +20,12 @@ SAMPLED_COUNTERS = re.compile(
 MEMORY = ["memory", "memory_owners", "host_peak_bytes"]
 CANNOT_HOLD = {
     "rocpd": [],
-    "json": [*CPU_SAMPLES, *MEMORY],
+    "json": [*CPU_SAMPLES, *MEMORY, "recorded_ns"],  # no pauses
     "csv": [
         *CPU_SAMPLES,
         *MEMORY,
-        *["command", "duration_ns", "processes", "ranks", "imbalance"],  # no row for a process
+        # No row for a process.
+        *["command", "duration_ns", "recorded_ns", "processes", "ranks", "imbalance"],
         *[f"by_process.{key}" for key in ("command", "duration_ns", "host", "rank", "complete")],
         *["loss", "notes", "complete"],
         # No inputs of operators, and nothing that leads from the backward pass to the forward one.
