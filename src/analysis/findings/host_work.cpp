@@ -161,6 +161,11 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
   return work;
 }
 
+std::string HostWork::describe_blocking() const {
+  if (!waits_for_gil()) return "is blocked in " + blocked_in.place;
+  return "waits for the GIL" + (gil_holder.place.empty() ? "" : ", held by " + gil_holder.place);
+}
+
 std::string HostWork::list_spans() const {
   constexpr size_t kMostListed = 3;
   std::vector<std::string> words;

@@ -47,6 +47,9 @@ struct HostWork {
 
   bool is_sampled() const { return sampled_ns > total_ns / 3 && !code.place.empty(); }
   bool is_blocked() const { return blocked_ns > std::max(total_ns / 3, sampled_ns); }
+  // For a host that is blocked: "waits for the GIL, held by f (a.py:7)", or "is blocked in ...".
+  bool waits_for_gil() const { return 2 * gil_ns > blocked_ns; }
+  std::string describe_blocking() const;
   // "aten::add (12.0%), aten::mul (9.5%) and 8 others"
   std::string list_spans() const;
 };

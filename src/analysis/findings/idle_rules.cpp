@@ -381,20 +381,17 @@ class IdleRules {
     const auto share_of = [&](uint64_t ns) {
       return format_percent(std::min(1.0 * ns / work.total_ns, 1.0));
     };
-    if (2 * work.gil_ns > work.blocked_ns) {
-      const std::string& holder = work.gil_holder.place;
+    if (work.waits_for_gil() || work.blocked_in.share >= kLeadingShare) {
+      finding.title = "The GPU waits while the host " + work.describe_blocking();
+    }
+    if (work.waits_for_gil()) {
       finding.rule = "gil-contention";
-      finding.title = "The GPU waits while the host waits for the GIL";
-      if (!holder.empty()) finding.title += ", held by " + holder;
       finding.evidence += fmt::format(
           " The launching thread waited for the GIL for {} of that time.", share_of(work.gil_ns));
       finding.advice = kAdviceOnGil;
       return;
     }
     const BlamedCode& place = work.blocked_in;
-    if (place.share >= kLeadingShare) {
-      finding.title = "The GPU waits while the host is blocked in " + place.place;
-    }
     finding.evidence +=
         fmt::format(" The launching thread was blocked for {} of that time, {} of it in {}.",
                     share_of(work.blocked_ns), format_percent(place.share), place.place);

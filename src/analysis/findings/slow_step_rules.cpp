@@ -45,7 +45,7 @@ struct SlowOnes {
 
 // Goes on from a sentence, or is empty.
 std::string describe_host(const HostWork& work) {
-  if (work.is_blocked()) return ", while the host is blocked in " + work.blocked_in.place;
+  if (work.is_blocked()) return ", while the host " + work.describe_blocking();
   if (work.is_sampled()) return ", while the host runs " + work.code.place;
   if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
   return ", while the host is in " + brief_name(work.spans[0].first);

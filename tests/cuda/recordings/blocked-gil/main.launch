@@ -1,0 +1,6 @@
+launch 805906588c19
+host vm
+realtime_offset 1798763556123831267
+part vm-0-805906588c19-0
+part vm-730-805906588c19-0
+part vm-launcher-805906588c19-0
