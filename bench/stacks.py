@@ -47,7 +47,8 @@ def compare(title: str, *command: object) -> None:
             ["py-spy", "dump", "--native", "--pid"],
             ["gdb", "-batch", "-nx", "-ex", "thread apply all bt", "-p"],
         ]
-        for peer in peers:
+        # gdb takes ten seconds for each rank.
+        for peer in peers if len(pids) <= 3 else peers[:1]:
             if shutil.which(str(peer[0])):
                 contenders[str(peer[0])] = partial(seconds_of, *([*peer, pid] for pid in pids))
         seconds = medians(contenders, rounds=3)
@@ -73,7 +74,7 @@ def watching() -> None:
             flags = ["-q", "--overwrite", "-d", folder, "--stall-after", stall_after]
             return run(WAVEPROF, "record", *flags, sys.executable, "-c", IDLE_THREADS).cpu_seconds
 
-        used = medians({"on": partial(cpu_seconds, 2), "off": partial(cpu_seconds, 0)}, rounds=1)
+        used = medians({"on": partial(cpu_seconds, 2), "off": partial(cpu_seconds, 0)}, rounds=3)
     percent = 100 * (used["on"] - used["off"]) / 20
     report("watching 200 threads for stalls", percent, "the target", 1, "% of a core", 1)
 

@@ -198,7 +198,7 @@ void JobLooker::see_running(Visit& visit, const binary::Registers& registers,
     mark.callers = mark.callers * 31 + (uint64_t{frame.function} << 32 | frame.line);
   }
   const bool is_same =
-      std::exchange(thread.mark, mark) == mark && last.row.state == State::kRunning;
+      mark.is_same_wait(std::exchange(thread.mark, mark)) && last.row.state == State::kRunning;
   if (is_same || mark.is_in_waiting_library) look.row.flags |= Standstill::kSpins;
   settle(visit, std::move(look), is_same, mark.callers);
 }

@@ -39,20 +39,31 @@ std::optional<size_t> caller_of_wait(std::span<const NativeFrame> frames,
   return inside > 0 && inside < frames.size() ? std::optional(inside) : std::nullopt;
 }
 
-// The entry point of NVIDIA's driver keeps the number of the call, and waits several frames deeper.
-// Other libraries may loop right in theirs.
-uint64_t lowest_steady_address(std::span<const NativeFrame> frames, size_t caller,
-                               const capture::SampleWriter& modules) {
-  const uint64_t border = frames[caller].stack_pointer;
-  for (size_t index = caller; index-- > 1;) {
-    if (modules.module_path(frames[index].module_serial).find("/libcuda.") != std::string::npos) {
-      return std::clamp(frames[index].stack_pointer, border - kLoopBytes, border);
-    }
-  }
-  return border - kSavedRegisterBytes;
+bool is_in_nvidias_driver(std::span<const NativeFrame> frames,
+                          const capture::SampleWriter& modules) {
+  return std::ranges::any_of(frames, [&](const NativeFrame& frame) {
+    return modules.module_path(frame.module_serial).find("/libcuda.") != std::string::npos;
+  });
 }
 
 }  // namespace
+
+// A launch takes only 7 kB of stack, in which it changes some twenty words. The driver's wait keeps
+// close to the stack pointer, apart from a word with the time of day.
+bool SpinMark::is_same_wait(const SpinMark& earlier) const {
+  constexpr uint64_t kBytesOfDriversLoop = 1024;
+  constexpr size_t kFewestChangesByWork = 6;
+  if (callers != earlier.callers || traces != earlier.traces || copy_start != earlier.copy_start) {
+    return false;
+  }
+  const uint64_t end = std::min(stack_pointer, earlier.stack_pointer) - kBytesOfDriversLoop;
+  size_t changes = 0;
+  for (size_t index = 0; index < copy.size(); ++index) {
+    if (copy_start + index * sizeof(uint64_t) < end && copy[index] != earlier.copy[index])
+      ++changes;
+  }
+  return changes < kFewestChangesByWork;
+}
 
 SpinMark spin_mark(const binary::NativeStack& stack, const binary::Registers& registers,
                    const capture::SampleWriter& modules, binary::ProcessMemory& memory) {
@@ -63,9 +74,15 @@ SpinMark spin_mark(const binary::NativeStack& stack, const binary::Registers& re
   }
   if (caller) {
     const uint64_t border = stack.frames[*caller].stack_pointer;
-    const uint64_t lowest = lowest_steady_address(stack.frames, *caller, modules);
-    mix_memory(mark.traces, memory, lowest, border - lowest + kCallersBytes);
-    mix_memory(mark.traces, memory, border - kLoopBytes - kDeepBytes, kDeepBytes);
+    mix_memory(mark.traces, memory, border - kSavedRegisterBytes, kCallersBytes);
+    const uint64_t deepest = border - kLoopBytes - kDeepBytes;
+    if (!is_in_nvidias_driver(stack.frames.first(*caller), modules)) {
+      mix_memory(mark.traces, memory, deepest, kDeepBytes);
+      return mark;
+    }
+    mark.stack_pointer = registers.sp();
+    mark.copy_start = deepest;
+    for (uint64_t at = deepest; at < border; at += sizeof at) mark.copy.push_back(memory.at(at));
     return mark;
   }
   // A loop of the program's own gets nowhere if it changes neither registers nor its frame.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "binary/stacks/unwinder.h"
 #include "capture/raw/sample_writer.h"
@@ -10,11 +11,15 @@
 namespace waveprof::launch {
 
 struct SpinMark {
-  bool operator==(const SpinMark&) const = default;
+  bool is_same_wait(const SpinMark& earlier) const;
 
   bool is_in_waiting_library = false;
   uint64_t callers = 0;  // a hash of their addresses
   uint64_t traces = 0;   // a hash of what would change if the thread got on
+  // In NVIDIA's driver: a copy of the stack's memory from this address up to the library's caller.
+  uint64_t copy_start = 0;
+  std::vector<uint64_t> copy;
+  uint64_t stack_pointer = 0;
 };
 
 SpinMark spin_mark(const binary::NativeStack& stack, const binary::Registers& registers,

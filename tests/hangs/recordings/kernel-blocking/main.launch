@@ -1,0 +1,7 @@
+launch 82779976b72c
+host vm
+realtime_offset 1798763556123831275
+part vm-0-82779976b72c-0
+part vm-0-82779976b72c-2
+part vm-1339-82779976b72c-0
+part vm-launcher-82779976b72c-0
