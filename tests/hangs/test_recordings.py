@@ -1,4 +1,4 @@
-"""Hangs of PyTorch and of kernels, recorded on a machine with an NVIDIA GPU by make_recordings.py."""
+"""Hangs of PyTorch and of kernels, which make_recordings.py recorded beside an NVIDIA H200."""
 
 import os
 from functools import partial
