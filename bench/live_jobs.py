@@ -36,7 +36,7 @@ def resources_of(pid: int) -> str:
 
 
 def cycles(folder: Path) -> None:
-    command = [sys.executable, ROOT / "bench/cuda/graph_training.py"]
+    command = [sys.executable, str(ROOT / "bench/cuda/graph_training.py")]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as job:
         assert job.stdout is not None and job.stdout.readline() == "ready\n"
         print("before:", resources_of(job.pid))

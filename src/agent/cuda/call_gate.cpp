@@ -43,7 +43,8 @@ void enter_call() {
 // A call that began before it was watched ends without having been counted.
 void leave_call() {
   Calls* calls = counted_calls();
-  if (calls == nullptr || calls->depth == 0 || --calls->depth > 0) return;
+  if (calls == nullptr || calls->depth == 0) return;
+  if (--calls->depth > 0) return;
   if (is_closed) last_arrival = agent::nanoseconds();
   --threads_inside;
   is_closed.wait(true);

@@ -86,7 +86,7 @@ class Hold {
     constexpr long kCalls[] = {SYS_write,   SYS_writev, SYS_sendto,
                                SYS_sendmsg, SYS_splice, SYS_sendfile};
     const std::string call = task_file(task, "syscall");
-    return std::ranges::count(kCalls, std::atol(call.c_str())) > 0;
+    return std::ranges::count(kCalls, std::strtol(call.c_str(), nullptr, 10)) > 0;
   }
 
   bool is_in_cuda_or_libc(uint64_t address) const {

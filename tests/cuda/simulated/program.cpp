@@ -128,6 +128,7 @@ void serve() {
   const std::jthread first(work, "aten::addmm", "gemm");
   const std::jthread second(work, "aten::relu", "clamp");
   std::vector<std::jthread> seldom_woken;
+  seldom_woken.reserve(kSeldomWoken);
   for (unsigned index = 0; index < kSeldomWoken; ++index) {
     seldom_woken.emplace_back([&has_ended, index] {
       for (; !has_ended; usleep(20'000 + 1000 * index)) {
@@ -137,7 +138,8 @@ void serve() {
   }
   for (std::string line; std::getline(std::cin, line);) {
     std::cout << (simulated::is_tracing() ? "traced" : "untraced") << ' '
-              << (simulated::is_observed() ? "observed" : "unobserved") << std::endl;
+              << (simulated::is_observed() ? "observed" : "unobserved") << '\n'
+              << std::flush;
   }
   has_ended = true;
 }
