@@ -6,6 +6,7 @@ usage: live_jobs.py FOLDER [cycles] [cost]
 The recordings stay in FOLDER."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -16,7 +17,6 @@ from pathlib import Path
 from harness import ROOT, WAVEPROF, report, run
 
 CYCLES = int(os.environ.get("CYCLES", "100"))
-Pairs = list[tuple[float, float]]
 
 
 def attach(pid: int, capture: Path, seconds: float, *flags: str) -> list[str]:
@@ -63,64 +63,56 @@ def cycles(folder: Path) -> None:
 
 
 class Decoder:
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir()
-        os.mkfifo(folder / "go")
-        os.mkfifo(folder / "took")
-        self.folder = folder
-        program = ROOT / "bench/cuda/torch_models.py"
-        self.process = subprocess.Popen([sys.executable, program, "decode", folder, "2"])
+    """Decodes without a rest, and tells how far it has come each time it is asked."""
 
-    def connect(self) -> None:
-        self.go = (self.folder / "go").open("w")
-        self.took = (self.folder / "took").open()
+    def __init__(self) -> None:
+        command = [sys.executable, str(ROOT / "bench/cuda/endless_decoding.py")]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
 
-    def milliseconds(self) -> float:
-        print(file=self.go, flush=True)
-        return float(self.took.readline())
+    def ask(self) -> None:
+        print(file=self.process.stdin, flush=True)
 
-
-def take_turns(watched: Decoder, other: Decoder, seconds: float) -> Pairs:
-    pairs = []
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        pairs.append((watched.milliseconds(), other.milliseconds()))
-    return pairs
+    def answer(self) -> tuple[int, float]:
+        assert self.process.stdout is not None
+        tokens, seconds = self.process.stdout.readline().split()
+        return int(tokens), float(seconds)
 
 
-def ratio_of(pairs: Pairs, left_out: float) -> float:
-    """Without that share of the pairs at each end, which something else disturbed most."""
-    cut = round(len(pairs) * left_out)
-    kept = sorted(pairs, key=lambda pair: pair[0] / pair[1])[cut : len(pairs) - cut]
-    return sum(pair[0] for pair in kept) / sum(pair[1] for pair in kept)
+def ratios_of(decoders: list[Decoder], seconds: int) -> list[float]:
+    """For each second, the first's time for a token against the mean of the others'."""
+    ratios = []
+    for _ in range(seconds):
+        time.sleep(1)
+        for decoder in decoders:
+            decoder.ask()
+        first, *others = [took / tokens for tokens, took in map(Decoder.answer, decoders)]
+        ratios.append(first / statistics.mean(others))
+    return ratios
 
 
 def cost(folder: Path) -> None:
-    """One process differs from the next by several points, and a host's speed from second to
-    second. So two take turns on one core, and one of them is attached to in between."""
-    watched, other = Decoder(folder / "watched"), Decoder(folder / "other")
-    watched.connect()
-    other.connect()
-    take_turns(watched, other, 1)
-    before = take_turns(watched, other, 15)
-    # It runs half of the time, so one routine stretch in 30 s weighs as much as one a minute.
-    with subprocess.Popen(attach(watched.process.pid, folder / "monitor", 30, "--monitor")):
-        monitored = take_turns(watched, other, 30)
-    with subprocess.Popen(attach(watched.process.pid, folder / "attach", 1)):
-        take_turns(watched, other, 2)
-    after = take_turns(watched, other, 15)
-    for decoder in (watched, other):
-        decoder.go.close()
-        decoder.process.wait()
-    (folder / "pairs.json").write_text(json.dumps([before, monitored, after]))
-
-    def added(what: str, pairs: Pairs, left_out: float) -> None:
-        percent = 100 * (ratio_of(pairs, left_out) / ratio_of(before, left_out) - 1)
-        report(f"added to decoding {what}", percent, "the limit", 1, "%", 1)
-
-    added("by --monitor", monitored, 0)
-    added("by --monitor, between stretches", monitored, 0.1)
-    added("after detaching", after, 0.1)
+    """A host's speed changes by a sixth from one token to the next, and one process differs from
+    another by several points. So two share a core, and the first is attached to in between."""
+    decoders = [Decoder(), Decoder()]
+    pid = decoders[0].process.pid
+    ratios_of(decoders, 2)
+    before = ratios_of(decoders, 15)
+    # It has half of the core, so one routine stretch in 30 s weighs as much as one a minute.
+    with subprocess.Popen(attach(pid, folder / "monitor", 30, "--monitor")):
+        monitored = ratios_of(decoders, 29)
+    with subprocess.Popen(attach(pid, folder / "attach", 1)):
+        ratios_of(decoders, 3)
+    after = ratios_of(decoders, 15)
+    for decoder in decoders:
+        decoder.process.kill()
+    (folder / "ratios.json").write_text(json.dumps([before, monitored, after]))
+    for what, ratios in (("by --monitor", monitored), ("after detaching", after)):
+        error = math.hypot(
+            *(statistics.stdev(each) / len(each) ** 0.5 for each in (before, ratios))
+        )
+        percent = 100 * (statistics.mean(ratios) / statistics.mean(before) - 1)
+        report(f"added to decoding {what} (+-{100 * error:.1f})", percent, "the limit", 1, "%", 1)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """Measures the milliseconds that a real model takes.
 
-usage: torch_models.py decode FOLDER [N]   N tokens (16), one by one, of an 8-layer Llama
-       torch_models.py train FOLDER        5 training steps of GPT-2
-
-The first is bound by the host, and the second by the GPU.
+usage: torch_models.py decode FOLDER   16 tokens, one by one, of an 8-layer Llama: bound by the host
+       torch_models.py train FOLDER    5 training steps of GPT-2: bound by the GPU
 
 It gets ready, and then measures once for each line in the pipe FOLDER/go, and answers in the pipe
 FOLDER/took. So the runs of several tools can take turns without paying for their imports again.
@@ -24,10 +22,7 @@ def decode() -> Callable[[], object]:
     config = transformers.LlamaConfig(num_hidden_layers=8, **sizes)
     model = transformers.LlamaForCausalLM(config).to("cuda", torch.bfloat16).eval()
     prompt = torch.randint(30_000, (1, 32), device="cuda")
-    count = int(sys.argv[3]) if len(sys.argv) > 3 else 16
-    return lambda: model.generate(
-        prompt, min_new_tokens=count, max_new_tokens=count, do_sample=False
-    )
+    return lambda: model.generate(prompt, min_new_tokens=16, max_new_tokens=16, do_sample=False)
 
 
 def train() -> Callable[[], object]:

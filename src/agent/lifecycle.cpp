@@ -32,7 +32,7 @@ constinit std::atomic<size_t> listener_count = 0;
 constinit Mutex listeners_mutex;
 constinit std::atomic<bool> environment_read = false;
 constinit std::atomic<bool>& recording = waveprof_agent_is_recording;
-constinit bool was_attached_to = false;
+constinit bool is_visit = false;
 constinit pid_t recorded_pid = 0;
 constinit std::atomic<void (*)()> exit_flusher = nullptr;
 
@@ -88,6 +88,7 @@ bool start() {
   buffers::reset();
   if (!part::begin()) return false;
   notices::open();
+  is_visit |= is_monitored() || setting(variable::kLeavesAfterPeriods) != nullptr;
   announce_leak_checker();
   configure_ranges();
   begin_collection();
@@ -129,7 +130,7 @@ bool active() {
 }
 
 bool is_visiting() {
-  return was_attached_to || is_monitored() || setting(variable::kLeavesAfterPeriods) != nullptr;
+  return is_visit;
 }
 
 void count_starting_collector(int change) {
@@ -166,7 +167,7 @@ using namespace waveprof::agent;
 int waveprof_agent_attach(const char* settings) {
   if (active()) return EBUSY;
   load_settings_from_block(settings);
-  was_attached_to = true;
+  is_visit = true;
   return start() ? 0 : EIO;
 }
 

@@ -33,14 +33,24 @@ std::optional<TorchLayout> torch;
 std::atomic<bool> records_blocks = false;
 std::atomic<bool> are_parameters_due = false;
 
+// Between visits the hook must cost nothing. The blocks of a visit that are soon to be freed are
+// among the first so many that come after it.
+constexpr int64_t kBlocksAfterVisit = 50'000;
+std::atomic<int64_t> blocks_left_after_visit = 0;
+
 // Each attach brings its own settings.
-class SettingsReader final : public Listener {
+class BlockSwitch final : public Listener {
   void started() override {
     records_blocks = report_use != nullptr && number_setting(variable::kTensorMemory, 0) != 0;
+    blocks_left_after_visit = kBlocksAfterVisit;
+  }
+
+  void collecting_changed(bool collecting) override {
+    if (collecting) started();
   }
 };
 
-constinit SettingsReader settings_reader;
+constinit BlockSwitch block_switch;
 
 // A block that was recorded can be freed while collection is paused, and would then seem to be held
 // for ever. So the first free of each address in a pause is recorded too. The allocator uses the
@@ -94,8 +104,11 @@ void record_block(uint64_t address, int64_t bytes, size_t used, size_t reserved,
   if (collecting()) {
     // Each visit may be read by itself.
     if (frees_in_pause.note_recording() && is_visiting()) are_parameters_due = true;
-  } else if (!frees || !frees_in_pause.is_first(address)) {
+  } else if (!frees) {
     return;
+  } else {
+    if (is_visiting() && --blocks_left_after_visit < 0) records_blocks = false;
+    if (!frees_in_pause.is_first(address)) return;
   }
   MemoryEvent event{.time = ticks(),
                     .address = address,
@@ -149,7 +162,7 @@ void watch_tensor_memory(void* library, const std::optional<TorchLayout>& layout
   if (!look_up(library, kReportUse, report_use)) {
     note("this version of PyTorch is not known, so its memory has no owners");
   }
-  add_listener(settings_reader);
+  add_listener(block_switch);
   const Redirection functions[] = {
       {kReportFailure, reinterpret_cast<void*>(report_failure),
        reinterpret_cast<void*>(on_failure)},
