@@ -97,13 +97,13 @@ def cost(folder: Path) -> None:
     decoders = [Decoder(), Decoder()]
     pid = decoders[0].process.pid
     ratios_of(decoders, 2)
-    before = ratios_of(decoders, 15)
-    # It has half of the core, so one routine stretch in 30 s weighs as much as one a minute.
-    with subprocess.Popen(attach(pid, folder / "monitor", 30, "--monitor")):
-        monitored = ratios_of(decoders, 29)
+    before = ratios_of(decoders, 12)
+    # A minute has one routine stretch.
+    with subprocess.Popen(attach(pid, folder / "monitor", 59, "--monitor")):
+        monitored = ratios_of(decoders, 57)
     with subprocess.Popen(attach(pid, folder / "attach", 1)):
         ratios_of(decoders, 3)
-    after = ratios_of(decoders, 15)
+    after = ratios_of(decoders, 12)
     for decoder in decoders:
         decoder.process.kill()
     (folder / "ratios.json").write_text(json.dumps([before, monitored, after]))
