@@ -11,7 +11,7 @@ from support import ROOT, by_name, summary, waveprof
 FORMATS = ["rocpd", "json", "csv"]
 
 # Keys of the summary, and columns of its tables as "table.column".
-CPU_SAMPLES = ["functions", "samples", "blocked_ns", "preempted_ns", "threads"]
+CPU_SAMPLES = ["functions", "samples", "blocked_ns", "preempted_ns", "waiting", "threads"]
 CPU_SAMPLES += ["by_process.cpu_ns", "by_process.samples", "by_process.threads"]
 SAMPLED_COUNTERS = re.compile(
     "dram_.*|pcie_.*|nvlink_.*|.*_use|use_uncertainty|occupancy|overlap|limit|closer_look|"

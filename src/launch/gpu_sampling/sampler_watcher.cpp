@@ -22,7 +22,8 @@ using capture::SamplingBoard;
 using State = SamplingBoard::State;
 
 constexpr uint64_t kLookAtBoardNs = 20'000'000;
-constexpr int kPatienceMs = 3000;
+// At its low priority, a sampler needs seconds to finish its part on a machine that is full.
+constexpr int kPatienceMs = 15'000;
 // A process's own parts are numbered from 0, one for each program that it runs.
 constexpr uint32_t kFirstPartNumber = 1'000'000;
 

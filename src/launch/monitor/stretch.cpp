@@ -24,22 +24,63 @@ using Reason = Stretch::Reason;
 
 constexpr std::string_view kWords[] = {"routine", "slow-step", "stall", "crash"};
 
+// Adds the late step as a range, so that findings and timelines can point to it. It goes into the
+// part of its process, where the linker ties GPU work to it as to any other.
+class WithLateStep final : public model::Sink {
+ public:
+  WithLateStep(const Stretch& stretch, model::Catalog& catalog, model::Sink& next)
+      : stretch_(stretch), catalog_(catalog), next_(next) {}
+
+  bool wants(model::Table table) const override { return next_.wants(table); }
+  void on_rows(model::Table table, const std::byte* rows, size_t count) override {
+    next_.on_rows(table, rows, count);
+  }
+
+  void promise(model::Promise promise) override {
+    if (promise == model::Promise::kAllSpans) add_range();
+    next_.promise(promise);
+  }
+
+ private:
+  void add_range() {
+    const model::ProcessId process = catalog_.id_of(catalog_.all<model::Process>()[0]);
+    const model::Span range{.start = stretch_.late_from,
+                            .end = stretch_.late_from + stretch_.late_ns,
+                            .value = stretch_.usual_ns,
+                            .thread = catalog_.add(model::Thread{process, stretch_.tid}),
+                            .name = catalog_.intern(model::kLateStep),
+                            .domain = model::Domain::kRange,
+                            .flags = model::Span::kDetached};
+    next_.deliver<model::Span>({&range, 1});
+  }
+
+  const Stretch& stretch_;
+  model::Catalog& catalog_;
+  model::Sink& next_;
+};
+
 class Part final : public model::Source {
  public:
-  Part(const std::string& path, capture::Symbolizer& symbolizer, model::Time from)
-      : path_(path), symbolizer_(symbolizer), from_(from) {}
+  Part(const std::string& path, capture::Symbolizer& symbolizer, const Stretch& stretch)
+      : path_(path), symbolizer_(symbolizer), stretch_(stretch) {}
 
   void read(model::Catalog& catalog, model::Sink& sink) override {
     if (path_.ends_with(capture::kPackedSuffix)) {
       return capture::read_packed_part(path_, catalog, sink, 0);
     }
-    capture::read_raw_part_since(capture::stem_of(path_), symbolizer_, catalog, sink, from_);
+    const std::string stem = capture::stem_of(path_);
+    const std::optional<capture::PartName> name = capture::parse_part_name(stem);
+    const bool was_late =
+        stretch_.tid != 0 && name && name->pid == stretch_.pid && !capture::has_successor(stem);
+    WithLateStep with_late_step(stretch_, catalog, sink);
+    capture::read_raw_part_since(stem, symbolizer_, catalog, was_late ? with_late_step : sink,
+                                 stretch_.start);
   }
 
  private:
   const std::string& path_;
   capture::Symbolizer& symbolizer_;
-  model::Time from_;
+  const Stretch& stretch_;
 };
 
 // A process that had ended before the stretch has no life left in it.
@@ -54,7 +95,7 @@ void copy_part(const std::string& path, const Stretch& stretch, capture::Symboli
   OutputFile file(join_path(folder, file_name(capture::stem_of(path)) + capture::kPackedSuffix));
   model::Catalog catalog;
   capture::PackedWriter writer(catalog, [&](std::string_view block) { file.write(block); });
-  Part part(path, symbolizer, stretch.start);
+  Part part(path, symbolizer, stretch);
   const trace::Selection window{.start = std::to_string(stretch.start),
                                 .end = std::to_string(stretch.end)};
   trace::LinkedSource(part, window).read(catalog, writer);
@@ -62,7 +103,7 @@ void copy_part(const std::string& path, const Stretch& stretch, capture::Symboli
   if (!is_of_an_earlier_process(catalog, stretch)) file.commit();
 }
 
-// The late step becomes a range, so that findings and timelines can point to it.
+// Says why it was kept, and names the process even if that has no agent.
 void write_account(const Stretch& stretch, const CaptureFolder& from, const std::string& folder) {
   constexpr uint32_t kPartNumber = 1'000'000'000;  // beyond those of the launcher's own parts
   const std::string name =
@@ -75,16 +116,7 @@ void write_account(const Stretch& stretch, const CaptureFolder& from, const std:
   process.end = stretch.end;
   process.realtime_offset = from.launch_file().realtime_offset;
   if (stretch.reason != Reason::kCrash) process.command = catalog.intern(command_of(stretch.pid));
-  const model::ProcessId id = catalog.add(process);
-  if (stretch.tid != 0 && stretch.late_ns != 0) {
-    part.events().add(model::Span{.start = stretch.late_from,
-                                  .end = stretch.late_from + stretch.late_ns,
-                                  .value = stretch.usual_ns,
-                                  .thread = catalog.add(model::Thread{id, stretch.tid}),
-                                  .name = catalog.intern(model::kLateStep),
-                                  .domain = model::Domain::kRange,
-                                  .flags = model::Span::kDetached});
-  }
+  catalog.add(process);
   part.finish();
 }
 
