@@ -43,6 +43,7 @@ inline constexpr char kDriverApi[] = "WAVEPROF_DRIVER_API";
 inline constexpr char kOperators[] = "WAVEPROF_OPERATORS";
 inline constexpr char kEveryOperator[] = "WAVEPROF_EVERY_OPERATOR";
 inline constexpr char kTensorMemory[] = "WAVEPROF_TENSOR_MEMORY";
+inline constexpr char kPageMigrations[] = "WAVEPROF_PAGE_MIGRATIONS";
 inline constexpr char kScratch[] = "WAVEPROF_SCRATCH";
 inline constexpr char kHipCompilerApi[] = "WAVEPROF_HIP_COMPILER_API";
 inline constexpr char kHsaCoreApi[] = "WAVEPROF_HSA_CORE_API";

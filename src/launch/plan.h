@@ -44,11 +44,12 @@ struct Tracing {
   bool kernels = true;
   bool copies = true;
   bool allocations = true;
-  bool runtime_api = true;      // CUDA runtime or HIP
-  bool driver_api = false;      // CUDA driver or HSA
-  bool operators = false;       // PyTorch's and BLAS's, once a GPU is in use
-  bool every_operator = false;  // also PyTorch's views, and also without a GPU
-  bool tensor_memory = true;    // with `operators`: each block of PyTorch's GPU allocator
+  bool runtime_api = true;       // CUDA runtime or HIP
+  bool driver_api = false;       // CUDA driver or HSA
+  bool operators = false;        // PyTorch's and BLAS's, once a GPU is in use
+  bool every_operator = false;   // also PyTorch's views, and also without a GPU
+  bool tensor_memory = true;     // with `operators`: each block of PyTorch's GPU allocator
+  bool page_migrations = false;  // AMD's, which `copies` brings too
   Rocm rocm;
 };
 
