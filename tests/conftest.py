@@ -1,11 +1,12 @@
 """Fixtures for every test. Plain helpers are in support.py."""
 
+import importlib
 import os
 import signal
 import sys
 
 import pytest
-from support import ROOT
+from support import PYTHON_PACKAGES, ROOT
 
 # A shell's background job ignores these, and the programs that tests start would inherit that.
 for inherited in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
@@ -23,6 +24,13 @@ INTERPRETERS = [sys.executable, *filter(None, os.environ.get("WAVEPROF_PYTHONS",
 @pytest.fixture(params=INTERPRETERS)
 def python(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def wp():
+    """The built package, in the process that runs the tests."""
+    sys.path.insert(0, str(PYTHON_PACKAGES))
+    return importlib.import_module("waveprof")
 
 
 @pytest.fixture(autouse=True)

@@ -31,4 +31,15 @@ class NextFunction {
   std::atomic<void*> address_ = nullptr;
 };
 
+// The same for a function of a library that may have come by dlopen, which RTLD_NEXT does not
+// reach. The libraries that `caller` links to have the definition then. Null if nobody has it.
+inline void* replaced_definition(const char* name, const void* ours, const void* caller) {
+  if (void* next = dlsym(RTLD_NEXT, name)) return next;
+  Dl_info place{};
+  void* library =
+      dladdr(caller, &place) != 0 ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  void* found = library != nullptr ? dlsym(library, name) : nullptr;
+  return found != ours ? found : nullptr;
+}
+
 }  // namespace waveprof::agent

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 
 #include "agent/agent.h"
 #include "agent/fixed_text.h"
@@ -179,8 +180,9 @@ void abandon() {
   const CriticalSection section(part_mutex);
   // A mapping would keep the file on the disk. A thread may still be counting a loss there.
   if (state.exchange(State::kOff) == State::kOpen) {
-    mmap(mapped_header, sizeof(PartHeader), PROT_READ | PROT_WRITE,
-         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    // If this fails, the file only stays a little longer.
+    std::ignore = mmap(mapped_header, sizeof(PartHeader), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
   }
   ++part_generation;
 }

@@ -10,6 +10,9 @@
 #include "base/variables.h"
 
 namespace waveprof::agent {
+
+constinit std::atomic<uint64_t (*)(const void*)> hip_stream_numbering = nullptr;
+
 namespace {
 
 // Set in the id of a range that was not recorded, so that stopping it records nothing either.
@@ -116,6 +119,12 @@ void waveprof_name_device(uint32_t index, const char* name) {
   const model::DeviceId device =
       define(model::Device{.kind = model::DeviceKind::kGpu, .index = index});
   define(model::Attribute{.device = device, .name = intern("label"), .value = intern_name(name)});
+}
+
+void waveprof_name_hip_stream(const void* stream, const char* name) {
+  const auto number_of = hip_stream_numbering.load();
+  waveprof_name_stream(
+      number_of != nullptr ? number_of(stream) : reinterpret_cast<uintptr_t>(stream), name);
 }
 
 void waveprof_name_stream(uint64_t number, const char* name) {

@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/variables.h"
-#include "launch/amd/installation.h"
 #include "launch/recording.h"
 
 namespace waveprof::launch {
@@ -42,18 +41,12 @@ void preload(Variables& variables, const std::string& library, bool is_ours) {
   extend(variables, variable::kLdPreload, file_name(library));
 }
 
-void add_gpu_collectors(Variables& variables) {
+// The agent brings in the collector for ROCm itself.
+void add_cuda_collector(Variables& variables) {
   if (const std::string cuda = collector_library("cuda"); exists(cuda)) {
     for (const char* name : {variable::kCudaInjection, variable::kNvtxInjection}) {
       claim_tool_variable(variables, name, cuda);
     }
-  }
-  if (const std::string rocm = collector_library("rocm");
-      exists(rocm) && !variables.contains(variable::kRocmToolLibraries) &&
-      can_load_rocm_collector()) {
-    // Of several entries, the SDK drops a last one that no colon follows.
-    extend(variables, variable::kRocmToolLibraries,
-           environment(variable::kRocmToolLibraries).empty() ? rocm : rocm + ":");
   }
 }
 
@@ -80,6 +73,7 @@ void add_tracing(const Tracing& tracing, Variables& variables) {
   set(variables, variable::kOperators, tracing.operators || tracing.every_operator);
   set(variables, variable::kEveryOperator, tracing.every_operator);
   set(variables, variable::kTensorMemory, tracing.tensor_memory);
+  set(variables, variable::kPageMigrations, tracing.page_migrations);
   for (const auto& [member, name] : kRocmVariables) {
     if (const std::optional<bool> on = tracing.rocm.*member) set(variables, name, *on);
   }
@@ -115,6 +109,7 @@ std::string program_name(const Plan& plan) {
 bool Tracing::any() const {
   const auto is_on = [this](const auto& entry) { return rocm.*entry.first == true; };
   return ranges || kernels || copies || allocations || runtime_api || driver_api ||
+         page_migrations ||
          std::any_of(std::begin(kRocmVariables), std::end(kRocmVariables), is_on);
 }
 
@@ -151,7 +146,7 @@ Variables target_variables(const Plan& plan) {
   for (const std::string& library : target_libraries(plan)) {
     preload(variables, library, std::ranges::count(plan.preload, library) == 0);
   }
-  add_gpu_collectors(variables);
+  add_cuda_collector(variables);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   extend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");
   return variables;

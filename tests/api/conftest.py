@@ -1,4 +1,3 @@
-import importlib
 import os
 import sys
 import textwrap
@@ -8,13 +7,6 @@ import pytest
 from support import PYTHON_PACKAGES, run
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-
-
-@pytest.fixture(scope="session")
-def wp():
-    """The built package, in the process that runs the tests."""
-    sys.path.insert(0, str(PYTHON_PACKAGES))
-    return importlib.import_module("waveprof")
 
 
 def runner(interpreter):

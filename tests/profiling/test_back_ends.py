@@ -15,10 +15,8 @@ V3 = {"ROCPROF": "rocprofv3"}
 
 
 def uses_native_tool(each):
-    loaded = each.environment.get("LD_PRELOAD", "") + each.environment.get(
-        "ROCP_TOOL_LIBRARIES", ""
-    )
-    return NATIVE in loaded
+    """The agent brings it in."""
+    return "libwaveprof-agent.so" in each.environment.get("LD_PRELOAD", "")
 
 
 def old_rocm():
@@ -127,6 +125,13 @@ def test_the_attach_library_falls_back_to_the_older_one(tmp_path):
 
 def test_attaching_takes_one_pass():
     assert "only one" in dry_run("--attach-pid", 123, command=(), status=2).messages
+
+
+def test_an_older_rocprofv3_is_not_given_the_flag_that_it_lacks():
+    script = write("amd/rocprofv3", "#!/usr/bin/env python3\n").resolve()
+    script.chmod(0o755)
+    command = dry_run(*ONE_PASS, "--attach-pid", 1, env={"ROCPROF": script}).passes[0].command
+    assert "--pid" in command and "--attach-sync-output" not in command
 
 
 @pytest.mark.parametrize("selection", [ONE_PASS, SAMPLING])

@@ -9,13 +9,25 @@ function(simulated_library target path)
   target_compile_options(${target} PRIVATE -O0)
 endfunction()
 
+simulated_library(simulated_register rocprofiler-register simulator/register.cpp)
+target_link_libraries(simulated_register PRIVATE ${CMAKE_DL_LIBS})
+foreach(kind CURRENT OLDER SILENT)
+  simulated_library(simulated_hip_${kind} ${kind}/amdhip64 simulator/bare_hip.cpp)
+  target_compile_definitions(simulated_hip_${kind} PRIVATE ${kind})
+  target_link_libraries(simulated_hip_${kind} PRIVATE simulated_register ${CMAKE_DL_LIBS})
+  # Tests copy it into a wheel, beside the register library.
+  set_target_properties(simulated_hip_${kind} PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+endforeach()
+
 simulated_library(simulated_sdk rocprofiler-sdk
   simulator/registration.cpp simulator/runtime.cpp simulator/buffers.cpp simulator/counters.cpp
-  simulator/sampling.cpp simulator/hip.cpp simulator/device_counting.cpp)
+  simulator/sampling.cpp simulator/hip.cpp simulator/hip_calls.cpp simulator/costs.cpp
+  simulator/device_counting.cpp)
 waveprof_expose_folder(simulated_sdk PUBLIC agent)
-target_link_libraries(simulated_sdk PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(simulated_sdk PRIVATE simulated_register Threads::Threads ${CMAKE_DL_LIBS})
 # The benchmark's loop is here, and should add as little as it can.
-set_source_files_properties(simulator/runtime.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(simulator/costs.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 simulated_library(simulated_amd_tool rocprofiler-sdk/rocprofiler-sdk-tool simulator/amd_tool.cpp)
 target_link_libraries(simulated_amd_tool PRIVATE simulated_sdk)
@@ -27,6 +39,7 @@ target_compile_definitions(simulated_older_attach PRIVATE OLDER)
 simulated_library(simulated_smi amd_smi simulator/smi.cpp)
 
 file(WRITE ${root}/.info/version "7.0.0-simulated\n")
+file(WRITE ${root}/share/rocprofiler-sdk/counter_defs.yaml "")
 file(MAKE_DIRECTORY ${root}/lib)
 foreach(name amdhip64 hiprtc hsa-runtime64)
   file(CREATE_LINK librocprofiler-sdk.so ${root}/lib/lib${name}.so SYMBOLIC)

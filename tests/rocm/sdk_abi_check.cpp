@@ -15,6 +15,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "agent/rocm/hip_calls.h"
 #include "agent/rocm/sdk_functions.h"
 
 using namespace waveprof::sdk;
@@ -34,6 +35,9 @@ SAME(Status::kAlreadyConfigured, STATUS_ERROR_SERVICE_ALREADY_CONFIGURED);
 SAME(Status::kConfigurationLocked, STATUS_ERROR_CONFIGURATION_LOCKED);
 SAME(Status::kNotImplemented, STATUS_ERROR_NOT_IMPLEMENTED);
 SAME(Status::kInvalidArgument, STATUS_ERROR_INVALID_ARGUMENT);
+SAME(Status::kBufferBusy, STATUS_ERROR_BUFFER_BUSY);
+SAME(Status::kIncompatibleAbi, STATUS_ERROR_INCOMPATIBLE_ABI);
+SAME(Status::kNoDimensions, STATUS_ERROR_DIM_NOT_FOUND);
 SAME(Status::kFinalized, STATUS_ERROR_FINALIZED);
 SAME(Status::kNotAvailable, STATUS_ERROR_NOT_AVAILABLE);
 SAME(Status::kExceedsHardwareLimit, STATUS_ERROR_EXCEEDS_HW_LIMIT);
@@ -54,7 +58,7 @@ SAME(Kind::kRccl, CALLBACK_TRACING_RCCL_API);
 SAME(Kind::kAllocation, CALLBACK_TRACING_MEMORY_ALLOCATION);
 SAME(Kind::kRocDecode, CALLBACK_TRACING_ROCDECODE_API);
 SAME(Kind::kRocJpeg, CALLBACK_TRACING_ROCJPEG_API);
-SAME(Kind::kHipStream, CALLBACK_TRACING_HIP_STREAM);
+SAME(Kind::kRuntimeStart, CALLBACK_TRACING_RUNTIME_INITIALIZATION);
 
 SAME(kLoadCodeObject, CODE_OBJECT_LOAD);
 SAME(kRegisterKernel, CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER);
@@ -71,7 +75,7 @@ SAME(kFreeVirtual, MEMORY_ALLOCATION_VMEM_FREE);
 SAME(kAllocateScratch, SCRATCH_MEMORY_ALLOC);
 SAME(kFreeScratch, SCRATCH_MEMORY_FREE);
 SAME(kReclaimScratch, SCRATCH_MEMORY_ASYNC_RECLAIM);
-SAME(kSetStream, HIP_STREAM_SET);
+SAME(kHsaStarted, RUNTIME_INITIALIZATION_HSA);
 SAME(kMark, MARKER_CORE_API_ID_roctxMarkA);
 SAME(kRangePush, MARKER_CORE_API_ID_roctxRangePushA);
 SAME(kRangePop, MARKER_CORE_API_ID_roctxRangePop);
@@ -90,17 +94,15 @@ SAME(Phase::kNone, CALLBACK_PHASE_NONE);
 SAME(Phase::kEnter, CALLBACK_PHASE_ENTER);
 SAME(Phase::kEnter, CALLBACK_PHASE_LOAD);
 SAME(Phase::kExit, CALLBACK_PHASE_EXIT);
-SAME(Request::kCopy, EXTERNAL_CORRELATION_REQUEST_MEMORY_COPY);
-SAME(Request::kDispatch, EXTERNAL_CORRELATION_REQUEST_KERNEL_DISPATCH);
-SAME(Request::kAllocation, EXTERNAL_CORRELATION_REQUEST_MEMORY_ALLOCATION);
 SAME(Storage::kFile, CODE_OBJECT_STORAGE_TYPE_FILE);
 SAME(Storage::kMemory, CODE_OBJECT_STORAGE_TYPE_MEMORY);
 SAME(kLosslessPolicy, BUFFER_POLICY_LOSSLESS);
-SAME(kScratchBufferKind, BUFFER_TRACING_SCRATCH_MEMORY);
+SAME(kScratchRecords, BUFFER_TRACING_SCRATCH_MEMORY);
+SAME(kDroppedDriverEvents, BUFFER_TRACING_KFD_EVENT_DROPPED_EVENTS);
+SAME(kMigrationRecords, BUFFER_TRACING_KFD_PAGE_MIGRATE);
 SAME(Category::kTracing, BUFFER_CATEGORY_TRACING);
 SAME(Category::kPcSampling, BUFFER_CATEGORY_PC_SAMPLING);
-SAME(CounterInfoVersion::kBasic, COUNTER_INFO_VERSION_0);
-SAME(CounterInfoVersion::kWithDimensions, COUNTER_INFO_VERSION_1);
+SAME(kCounterInfoVersion, COUNTER_INFO_VERSION_0);
 SAME(kAppendDefinitions, COUNTER_FLAG_APPEND_DEFINITION);
 
 SAME(SamplingMethod::kStochastic, PC_SAMPLING_METHOD_STOCHASTIC);
@@ -169,7 +171,8 @@ LAYOUT(Agent, agent_v0,
   FIELDS(fw_version, capability, cu_per_engine, max_waves_per_cu, family_id, workgroup_max_size)
   FIELDS(grid_max_size, local_mem_size, hive_id, gpu_id, workgroup_max_dim, grid_max_dim)
   FIELDS(mem_banks, caches, io_links, name, vendor_name, product_name, model_name, node_id)
-  FIELDS(logical_node_id, logical_node_type_id, runtime_visibility, uuid))
+  FIELDS(logical_node_id, logical_node_type_id, runtime_visibility)
+  static_assert(offsetof(Ours, unique_id) == offsetof(Theirs, uuid));)
 LAYOUT(Correlation, correlation_id, WHOLE FIELDS(internal, external, ancestor))
 LAYOUT(AsyncCorrelation, async_correlation_id, WHOLE FIELDS(internal, external))
 LAYOUT(CallbackRecord, callback_tracing_record, WHOLE
@@ -191,23 +194,30 @@ LAYOUT(CopyData, callback_tracing_memory_copy_data,
   FIELDS(src_address))
 LAYOUT(AllocationData, callback_tracing_memory_allocation_data,
   FIELDS(size, start_timestamp, end_timestamp, agent_id, address, allocation_size))
-LAYOUT(StreamData, callback_tracing_hip_stream_data, FIELDS(size, stream_id, stream_value))
-LAYOUT(HipCallData, callback_tracing_hip_api_data, FIELDS(size)
-  RENAMED(first, args.hipEventRecord.event) RENAMED(first, args.hipEventRecordWithFlags.event)
-  RENAMED(first, args.hipEventSynchronize.event) RENAMED(first, args.hipEventDestroy.event)
-  RENAMED(second, args.hipStreamWaitEvent.event))
 LAYOUT(MarkerData, callback_tracing_marker_api_data, FIELDS(size, retval)
   RENAMED(text, args.roctxRangePushA.message) RENAMED(range, args.roctxRangeStop.id)
   RENAMED(subject, args.roctxNameHipStream.stream))
 LAYOUT(RecordHeader, record_header, WHOLE FIELDS(category, kind, payload))
-LAYOUT(ScratchRecord, buffer_tracing_scratch_memory_record,
-  FIELDS(size, kind, operation, correlation_id, agent_id, queue_id, thread_id, start_timestamp)
-  FIELDS(end_timestamp, flags, allocation_size))
+// The collector reads the last field only if the record's size says that it is there.
+namespace of_ScratchRecord {
+using Ours = ScratchRecord;
+using Theirs = rocprofiler_buffer_tracing_scratch_memory_record_t;
+FIELDS(size, kind, operation, correlation_id, agent_id, queue_id, thread_id, start_timestamp)
+FIELDS(end_timestamp, flags)
+template <class Record>
+constexpr size_t kSizeOffset = sizeof(Record);
+template <class Record>
+  requires requires(Record record) { record.allocation_size; }
+constexpr size_t kSizeOffset<Record> = offsetof(Record, allocation_size);
+static_assert(kSizeOffset<Ours> == kSizeOffset<Theirs>);
+}
+LAYOUT(MigrationRecord, buffer_tracing_kfd_page_migrate_record,
+  FIELDS(size, kind, operation, start_timestamp, end_timestamp, pid, start_address, end_address)
+  FIELDS(src_agent, dst_agent, prefetch_agent, preferred_agent, error_code))
+LAYOUT(DroppedEventsRecord, buffer_tracing_kfd_event_dropped_events_record,
+  FIELDS(size, kind, operation, timestamp, pid, count))
 LAYOUT(CounterInfo, counter_info_v0, WHOLE FIELDS(id, name, description, block, expression))
-LAYOUT(CounterDimension, counter_record_dimension_info, FIELDS(name, instance_size, id))
-LAYOUT(CounterShape, counter_info_v1, WHOLE
-  FIELDS(size, dimensions_count, dimensions, dimensions_instances_count, dimensions_instances)
-  RENAMED(info.id, id) RENAMED(info.expression, expression))
+LAYOUT(CounterDimension, counter_record_dimension_info, WHOLE FIELDS(name, instance_size, id))
 LAYOUT(CountedDispatch, dispatch_counting_service_data, WHOLE
   FIELDS(size, correlation_id, start_timestamp, end_timestamp, dispatch_info))
 LAYOUT(CounterRecord, counter_record, WHOLE
@@ -222,6 +232,30 @@ LAYOUT(StochasticSample, pc_sampling_record_stochastic_v0,
   FIELDS(timestamp, dispatch_id, correlation_id, snapshot, memory_counters))
 LAYOUT(TraceParameter, thread_trace_parameter, WHOLE FIELDS(type, value))
 // clang-format on
+
+using Arguments = rocprofiler_hip_api_args_t;
+static_assert(offsetof(rocprofiler_callback_tracing_hip_api_data_t, args) == sizeof(HipCallData));
+#define AT(argument, offset) static_assert(offsetof(Arguments, argument) == (offset));
+#define STREAM(function, role, offset) AT(function.stream, offset)
+WAVEPROF_HIP_STREAM_CALLS(STREAM)
+// clang-format off
+AT(hipLaunchKernel_spt.stream, 48) AT(hipMemcpyAsync_spt.stream, 32)
+AT(hipLaunchKernel.function_address, 0) AT(hipModuleLaunchKernel.func, 0)
+AT(hipLaunchKernelExC.config, 0) AT(hipLaunchKernelExC.fPtr, 8)
+AT(hipDrvLaunchKernelEx.config, 0) AT(hipDrvLaunchKernelEx.f, 8)
+AT(hipEventRecord.event, 0) AT(hipEventRecordWithFlags.event, 0) AT(hipEventDestroy.event, 0)
+AT(hipEventSynchronize.event, 0) AT(hipStreamWaitEvent.event, 8)
+AT(hipStreamEndCapture.pGraph, 8) AT(hipGraphLaunch.graphExec, 0)
+AT(hipGraphInstantiate.pGraphExec, 0) AT(hipGraphInstantiate.graph, 8)
+AT(hipGraphInstantiateWithFlags.pGraphExec, 0) AT(hipGraphInstantiateWithFlags.graph, 8)
+AT(hipGraphInstantiateWithParams.pGraphExec, 0) AT(hipGraphInstantiateWithParams.graph, 8)
+AT(hipGraphExecUpdate.hGraphExec, 0) AT(hipGraphExecUpdate.hGraph, 8)
+AT(hipGraphClone.pGraphClone, 0) AT(hipGraphClone.originalGraph, 8)
+AT(hipMalloc.size, 8) AT(hipExtMallocWithFlags.sizeBytes, 8)
+    // clang-format on
+    static_assert(offsetof(hipLaunchConfig_t, stream) == waveprof::rocm::kStreamInConfiguration);
+static_assert(offsetof(HIP_LAUNCH_CONFIG, hStream) == waveprof::rocm::kStreamInConfiguration);
+static_assert(hipErrorOutOfMemory == 2);
 
 // Two types are passed alike if they have the same size and kind, and functions if all theirs are.
 template <class Ours, class Theirs>
@@ -268,7 +302,10 @@ bool bit_fields_agree() {
   rocprofiler_thread_trace_parameter_t parameter{};
   parameter.counter_id.handle = 7;
   parameter.simd_mask = 5;
-  return sample.flags == StochasticSample::kHasMemoryCounters && sample.wave_issued == 1 &&
+  rocprofiler_agent_runtime_visiblity_t visibility{};
+  visibility.hip = 1;
+  return as<uint32_t>(visibility) == Agent::kVisibleToHip &&
+         sample.flags == StochasticSample::kHasMemoryCounters && sample.wave_issued == 1 &&
          sample.inst_type == 9 &&
          sample.snapshot == (StochasticSample::kReasonMask | StochasticSample::kDualIssue) &&
          as<HostTrapSample>(host_trap).wave_in_group == 200 &&

@@ -1,12 +1,13 @@
 """Runs waveprof on a SIMULATED AMD machine: made-up kernel driver files, SDK and program."""
 
 import contextlib
+import csv
 import json
 import os
 import subprocess
 from pathlib import Path
 
-from support import PROGRAMS, amd, wait_until, waveprof
+from support import PROGRAMS, amd, by_name, summary, wait_until, waveprof
 
 ROCM = PROGRAMS / "simulated-rocm"
 PROGRAM = PROGRAMS / "simulated-program"
@@ -65,25 +66,42 @@ def feed(values):
     for key, instances in values.items():
         name, dispatch = key if isinstance(key, tuple) else (key, 0)
         lines.append(" ".join(map(str, [name, dispatch, *instances])) + "\n")
-    return {"SIMULATED_COUNTERS": write("counters.txt", "".join(lines)).resolve()}
+    entries = [
+        f"- name: {name}\n  definitions:\n  - architectures:\n    - gfx942\n    block: SQ\n"
+        for name in {line.split()[0].removesuffix("_ACCUM") for line in lines}
+    ]
+    definitions = write("definitions/counter_defs.yaml", "".join(entries))
+    return {
+        "SIMULATED_COUNTERS": write("counters.txt", "".join(lines)).resolve(),
+        "ROCPROFILER_METRICS_PATH": definitions.parent.resolve(),
+    }
 
 
-def simulate(*arguments, does=None, env=None, name=None, rejects=False, **options):
+def simulate(*arguments, does=None, through=None, env=None, name=None, rejects=False, **options):
     """Runs waveprof, or one of its AMD names, on the program with the actions `does`."""
     if does is not None:
-        arguments = (*arguments, "--", PROGRAM, *does.split())
+        arguments = (*arguments, "--", *([through] if through else []), PROGRAM, *does.split())
     env = {**machine(), **(env or {})}
     result = (
         amd(name, *arguments, env=env, **options)
         if name
         else waveprof(*arguments, env=env, **options)
     )
-    assert ("simulated SDK rejected" in result.stderr) == rejects, result.stderr
+    assert rejects in (None, "simulated SDK rejected" in result.stderr), result.stderr
     return result
 
 
 def record(*flags, does, **options):
     return simulate("record", "-q", "--no-sampling", "-d", "capture", *flags, does=does, **options)
+
+
+def calls(table, folder="capture"):
+    return {name: row["calls"] for name, row in by_name(summary(folder)[table]).items()}
+
+
+def query(text):
+    printed = waveprof("query", "capture", "-q", text, "--format", "csv").stdout
+    return [tuple(row) or ("",) for row in csv.reader(printed.splitlines())][1:]
 
 
 def exported(folder="capture"):

@@ -9,6 +9,7 @@ from rocm.simulated import ADDITION, SUBTRACT, feed, record, simulate, write
 from support import summary, waveprof
 
 FOUR_KERNELS = "launch addition launch subtract launch multiply launch divide"
+LEVELS = {"SQ_LEVEL_WAVES": [3], "SQ_LEVEL_WAVES_ACCUM": [300]}
 TCC = {f"TCC_{letter}": [1] for letter in "ABCDE"}
 
 
@@ -80,6 +81,36 @@ def test_extra_definitions_reach_the_sdk():
     )
     record("--pmc", "ALL_WAVES", "-E", "extra.yaml", does="launch addition")
     assert counted() == [(ADDITION, {"ALL_WAVES": 16384})]
+
+
+def test_a_definition_that_the_sdk_would_not_survive_is_refused_before_the_run():
+    write("extra.yaml", "- name: ALL_WAVES\n  expression: reduce(SQ_WAVE,sum)\n")
+    result = record("--pmc", "ALL_WAVES", "-E", "extra.yaml", does="on-run 1 exit 9", status=1)
+    assert "ALL_WAVES" in result.stderr and "definitions in extra.yaml" in result.stderr
+    assert not Path("runs").exists()
+
+
+def test_an_accumulated_counter_beside_a_gpu_that_lacks_it():
+    env = {**feed(LEVELS), "SIMULATED_SECOND_GPU": "gfx1100"}
+    record("--pmc", "SQ_LEVEL_WAVES_ACCUM", does="launch addition", env=env)
+    assert counted() == [(ADDITION, {"SQ_LEVEL_WAVES_ACCUM": 300})]
+
+
+def test_a_counter_that_cannot_be_accumulated_is_left_out():
+    env = {"WAVEPROF_COUNTERS": "SQ_WAVES,NOTHING_ACCUM"}
+    assert "no counter NOTHING_ACCUM" in record(does="launch addition", env=env).stderr
+    assert counted() == [(ADDITION, {"SQ_WAVES": 16384})]
+
+
+def test_a_counter_and_its_accumulated_form_need_a_pass_each():
+    together = record("--pmc", *LEVELS, does="launch addition", env=feed(LEVELS), status=2)
+    assert "--pmc SQ_LEVEL_WAVES_ACCUM --pmc SQ_LEVEL_WAVES" in " ".join(together.stderr.split())
+    record(
+        *(word for name in LEVELS for word in ("--pmc", name)),
+        does="launch addition",
+        env=feed(LEVELS),
+    )
+    assert counted() == [(ADDITION, {name: value for name, (value,) in LEVELS.items()})]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,26 @@ def test_rocm_6_is_limited_and_no_rocm_is_broken():
 
 @pytest.mark.parametrize("level, warned", [("auto", True), ("profile_standard", False)])
 def test_the_power_state_of_a_radeon(level, warned):
-    assert ("--perf-level STABLE_STD" in doctor(machine(RADEON, performance_level=level))) == warned
+    """amd-smi counts all GPUs, and HIP only the visible ones, so the advice names an address."""
+    gpus = machine(MI300X, {**RADEON, "location_id": 0x8300}, performance_level=level)
+    report = doctor({**gpus, "HIP_VISIBLE_DEVICES": 1})
+    assert ("--gpu 0000:83:00.0 --perf-level STABLE_STD" in report) == warned
+
+
+def test_a_later_part_of_a_partitioned_gpu_has_the_facts_of_its_package():
+    part = {**MI300X, "simd_count": 152, "num_xcc": 1, "array_count": 4, "location_id": 0x0500}
+    env = machine(part, {**part, "location_id": 0x0501, "drm_render_minor": 129})
+    write("machine/sys/bus/pci/devices/0000:05:00.0/current_compute_partition", "CPX\n")
+    specs = waveprof("profile", "--specs", env={**env, "HIP_VISIBLE_DEVICES": 1}).stdout.split()
+    facts = {name: specs[specs.index(name) + 1] for name in ("compute_partition", "cu_per_gpu")}
+    assert facts == {"compute_partition": "CPX", "cu_per_gpu": "38"}
+
+
+def test_ceilings_that_cannot_be_right_are_neither_used_nor_kept():
+    flags = ["profile", "--bench-only", "-d", "run"]
+    failed = simulate(*flags, env={"SIMULATED_WORK": "nan"}, status=1)
+    assert "did no work" in failed.stderr
+    assert not list(Path("machine/cache").rglob("*.csv"))
 
 
 def test_the_self_test_passes_on_right_counts_and_fails_on_wrong_ones():

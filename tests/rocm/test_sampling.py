@@ -151,6 +151,14 @@ def test_every_setting_of_a_trace_reaches_the_sdk():
     assert given == {0: 3, 1: 2, 2: 2 << 20, 3: 5, 4: 8, 6: 1, 7: 0xFFFFFFF7, 8: 1}
 
 
+@pytest.mark.parametrize("hidden_by", ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"])
+def test_a_gpu_that_the_program_does_not_see_is_left_alone(hidden_by):
+    env = {"SIMULATED_SECOND_GPU": "gfx942", hidden_by: 0}
+    result = record("--att", "--pc-sampling", does="launch addition sync", env=env)
+    assert result.stdout.count("trace parameter 0=") == 1
+    assert traced() == [(0, 1)]
+
+
 def test_consecutive_kernels_share_a_trace():
     flags = ["--att", "--att-consecutive-kernels", 2, "--kernel-include-regex", "subtract|divide"]
     record(

@@ -4,12 +4,17 @@ import csv
 from pathlib import Path
 
 import pytest
-from rocm.simulated import ADDITION, SUBTRACT, exported, record, running_program, simulate, write
-from support import by_name, summary, waveprof
-
-
-def calls(table, folder="capture"):
-    return {name: row["calls"] for name, row in by_name(summary(folder)[table]).items()}
+from rocm.simulated import (
+    ADDITION,
+    SUBTRACT,
+    calls,
+    exported,
+    query,
+    record,
+    running_program,
+    simulate,
+)
+from support import summary, wait_until, waveprof
 
 
 def rows(name):
@@ -17,8 +22,8 @@ def rows(name):
     return list(csv.DictReader(path.open()))
 
 
-def rocprofv3(*flags, does):
-    return simulate(*flags, "-f", "csv", "-d", "out", does=does, name="rocprofv3")
+def rocprofv3(*flags, does, env=None):
+    return simulate(*flags, "-f", "csv", "-d", "out", does=does, env=env, name="rocprofv3")
 
 
 @pytest.mark.parametrize("exported_as", [None, "rocpd"])
@@ -59,7 +64,8 @@ def test_every_kind_of_work_is_recorded():
 def test_the_fields_of_each_record():
     rocprofv3(
         "--sys-trace",
-        does="stream 7 grid 4096 launch addition upload 64 allocate 96 scratch 512 hsa",
+        does="stream 7 grid 4096 launch addition sync-stream upload 64 allocate 96 scratch 512 hsa",
+        env={"SIMULATED_SDK_VERSION": 10100},
     )
     (kernel,) = rows("kernel_trace")
     expected = {
@@ -79,7 +85,9 @@ def test_the_fields_of_each_record():
         kernel["Thread_Id"],
     )
     # The calls' clock is the agent's, and the kernels' the SDK's; they must be the same one.
-    assert 0 < int(kernel["Start_Timestamp"]) - int(launch["Start_Timestamp"]) < 100e9
+    (wait,) = [row for row in rows("hip_api_trace") if row["Function"] == "hipStreamSynchronize"]
+    times = launch["Start_Timestamp"], kernel["Start_Timestamp"], wait["End_Timestamp"]
+    assert int(times[0]) < int(times[1]) < int(times[2])
 
     (copy,) = rows("memory_copy_trace")
     assert (copy["Source_Agent_Id"], copy["Destination_Agent_Id"]) == ("Agent 0", "Agent 1")
@@ -92,7 +100,8 @@ def test_the_fields_of_each_record():
 def test_threads_lose_nothing_and_keep_their_streams():
     rocprofv3("--kernel-trace", "--hip-trace", does="threads 4")
     kernels = rows("kernel_trace")
-    assert len({row["Dispatch_Id"] for row in kernels}) == len(rows("hip_api_trace")) == 2000
+    assert len({row["Dispatch_Id"] for row in kernels}) == 2000
+    assert len(rows("hip_api_trace")) == 2000 + 4  # with the making of the streams
     assert len({(row["Thread_Id"], row["Stream_Id"]) for row in kernels}) == 4
 
 
@@ -123,6 +132,20 @@ def test_selected_regions_start_paused():
     assert calls("kernels") == {ADDITION: 1}
 
 
+def test_streams_are_told_apart_however_they_came_to_be():
+    """One is made during a pause, one has the address of another, and one is the thread's."""
+    made = "stream 1 resume launch addition renew-stream launch addition"
+    does = f"{made} per-thread launch addition stream 0 launch addition"
+    rocprofv3("--kernel-trace", "--marker-trace", "--selected-regions", does=does)
+    assert [row["Stream_Id"] for row in rows("kernel_trace")] == ["1", "2", "3", "0"]
+
+
+def test_a_stream_has_the_name_that_the_program_gave_it():
+    record(does="stream 2 name-stream loader launch addition")
+    named = "SELECT s.name FROM rocpd_kernel_dispatch JOIN rocpd_info_stream s ON s.id = stream_id"
+    assert query(named) == [("loader",)]
+
+
 def test_a_killed_program_keeps_every_finished_record():
     record("--pmc", "SQ_WAVES", does="100x launch addition upload 64 sync kill", status=137)
     assert (calls("kernels"), calls("api")["hipLaunchKernel"]) == ({ADDITION: 100}, 100)
@@ -130,9 +153,23 @@ def test_a_killed_program_keeps_every_finished_record():
     assert not summary("capture")["complete"]
 
 
-def test_a_forked_child_leaves_the_sdk_alone():
-    record("--pc-sampling", does="launch addition sync fork launch addition")
+@pytest.mark.parametrize("flags", [[], ["--pc-sampling"], ["--pmc", "SQ_WAVES"]])
+def test_a_child_that_is_forked_later_leaves_the_sdk_alone(flags):
+    record(*flags, does="launch addition sync fork launch addition")
     assert calls("kernels") == {ADDITION: 2}
+
+
+def test_a_worker_that_is_forked_before_the_gpu_starts_resumes_and_counts(wp):
+    does = "worker launch subtract resume 2x launch addition sync pause launch subtract"
+    record("--selected-regions", "--pmc", "GRBM_GUI_ACTIVE", does=does)
+    assert calls("kernels") == {ADDITION: 2}
+    values = wp.open("capture").table("counter_values")
+    assert sum(row["value"] for row in values) == 2 * 8 * 5000
+
+
+def test_such_a_worker_is_told_that_it_takes_no_pc_samples():
+    assert "takes no PC samples" in record("--pc-sampling", does="worker launch addition").stderr
+    assert calls("kernels") == {ADDITION: 1}
 
 
 @pytest.mark.parametrize("version", [600, 20000])
@@ -152,6 +189,18 @@ def test_attaching_twice_records_kernels_and_leaves_the_process_running():
             assert program.poll() is None and not Path("attached").exists()
 
 
+def test_a_kernel_that_is_loaded_between_two_attaches_has_its_name():
+    def attach(folder):
+        simulate("record", "-q", "-d", folder, "--pid", program.pid, "--attach-duration-msec", 50)
+
+    with running_program({"ROCP_TOOL_ATTACH": 1}) as program:
+        attach("first")
+        Path("load-more").touch()
+        wait_until(Path("loaded-more").exists)
+        attach("second")
+    assert set(calls("kernels", "second")) == {ADDITION, "latecomer"}
+
+
 def test_a_later_attach_that_asks_for_more_is_told_that_it_cannot_have_it():
     def attach(folder, *flags):
         duration = ["--attach-duration-msec", 50]
@@ -161,11 +210,3 @@ def test_a_later_attach_that_asks_for_more_is_told_that_it_cannot_have_it():
     with running_program({"ROCP_TOOL_ATTACH": 1}) as program:
         assert "first attach" not in attach("first") + attach("same")
         assert "first attach" in attach("more", "--pmc", "SQ_WAVES")
-
-
-def test_a_gpu_machine_without_the_sdk_runs_the_program_and_says_what_to_install():
-    """ROCm's runtime aborts a program that names a tool library and cannot load the SDK."""
-    env = {"ROCM_PATH": write("bare/.info/version", "7.0.0\n").parents[1].resolve()}
-    result = simulate("record", "-q", "-d", "capture", "--", "env", env=env)
-    assert "install rocprofiler-sdk" in result.stderr
-    assert "WAVEPROF_" in result.stdout and "ROCP_TOOL_LIBRARIES" not in result.stdout

@@ -26,8 +26,5 @@ MemoryCall memory_call_of(std::string_view name);
 
 // For both the entry and the exit of a call.
 void follow_memory(MemoryCall kind, const CUpti_CallbackData& call);
-void free_memory_of(CUcontext destroyed);
-// Before calls are followed again, since what was freed meanwhile is not known.
-void forget_driver_memory();
 
 }  // namespace waveprof::cuda

@@ -12,12 +12,12 @@
 #include "agent/cuda/blas.h"
 #include "agent/cuda/call_gate.h"
 #include "agent/cuda/correlation.h"
-#include "agent/cuda/driver_memory.h"
 #include "agent/cuda/gpus_in_use.h"
 #include "agent/cuda/graph_nodes.h"
 #include "agent/cuda/launches.h"
 #include "agent/cuda/libraries.h"
 #include "agent/cuda/rivals.h"
+#include "agent/gpu/driver_blocks.h"
 #include "agent/held_threads.h"
 #include "agent/operators/operators.h"
 #include "base/variables.h"
@@ -31,7 +31,7 @@ CUpti_SubscriberHandle subscriber = nullptr;
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     if (measures_kernels()) stop_measuring(resource.context);
-    return free_memory_of(resource.context);
+    return agent::free_blocks_of(resource.context);
   }
   const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) return on_node_created(*graph);
@@ -108,7 +108,7 @@ bool shut_down_if_at_rest(const ClosedGate& gate) {
 void begin_session() {
   let_rivals_have_counters();
   forget_gpus_in_use();
-  forget_driver_memory();
+  agent::forget_blocks();  // what was freed meanwhile is not known
   subscribe();
   start_activity();
   keep_rivals_from_cupti();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 namespace waveprof::agent {
@@ -22,16 +23,27 @@ class Redirector {
 
   bool run() {
     for (const Redirection& function : functions_) redirect_symbol(function);
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, size_t /*size*/, void* self) {
-          static_cast<Redirector*>(self)->redirect_imports(*library);
-          return 0;
-        },
-        this);
+    redirect_all_imports();
     return std::ranges::count(has_inner_call_, 0) == 0;
   }
 
+  void run_in(const link_map& library) {
+    only_at_ = library.l_addr;
+    redirect_all_imports();
+  }
+
  private:
+  void redirect_all_imports() {
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, size_t /*size*/, void* data) {
+          auto& self = *static_cast<Redirector*>(data);
+          if (!self.only_at_ || self.only_at_ == library->dlpi_addr)
+            self.redirect_imports(*library);
+          return 0;
+        },
+        this);
+  }
+
   // Writes to read-only pages too, without changing their protection under other threads.
   bool write(uintptr_t address, uintptr_t value) const {
     return pwrite(memory_, &value, sizeof value, static_cast<off_t>(address)) > 0;
@@ -95,6 +107,7 @@ class Redirector {
   InnerCalls inner_calls_;
   std::vector<uint8_t> has_inner_call_;
   uintptr_t base_ = 0;  // of the library that has the functions
+  std::optional<uintptr_t> only_at_;
   int memory_ = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
 };
 
@@ -102,6 +115,13 @@ class Redirector {
 
 bool redirect(std::span<const Redirection> functions, InnerCalls inner_calls) {
   return Redirector(functions, inner_calls).run();
+}
+
+void redirect_calls_of(const void* address, const Redirection& function) {
+  Dl_info place{};
+  void* library = nullptr;
+  if (dladdr1(address, &place, &library, RTLD_DL_LINKMAP) == 0) return;
+  Redirector({&function, 1}, InnerCalls::kRedirected).run_in(*static_cast<link_map*>(library));
 }
 
 }  // namespace waveprof::agent

@@ -18,4 +18,7 @@ enum class InnerCalls : bool { kKept, kRedirected };
 // whether the library's own calls of each were found and set as asked.
 bool redirect(std::span<const Redirection> functions, InnerCalls inner_calls);
 
+// Changes only the calls that one library makes, the one that holds `address`.
+void redirect_calls_of(const void* address, const Redirection& function);
+
 }  // namespace waveprof::agent

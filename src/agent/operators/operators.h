@@ -1,6 +1,8 @@
 // What GPU collectors tell the recorder of operators.
 #pragma once
 
+#include <span>
+
 #include "agent/agent.h"
 
 // Records PyTorch's operators on every thread from now on, if the launcher asks for it and PyTorch
@@ -21,6 +23,10 @@ WAVEPROF_EXPORT bool is_capturing_graph();
 // so such a kernel is recorded as an operator of its own name.
 WAVEPROF_EXPORT void enter_launch(const char* kernel);
 WAVEPROF_EXPORT void leave_launch();
+
+// For a runtime that numbers only the GPUs that it sees, while the capture numbers all: the
+// capture's index for each of PyTorch's. Call it before PyTorch allocates.
+WAVEPROF_EXPORT void renumber_gpus(std::span<const uint32_t> indices);
 
 // Gives an allocation the calling thread's site, unless that is an open operator's, and says
 // whether it is for parameters. It never waits for the GIL. Returns false in a program without

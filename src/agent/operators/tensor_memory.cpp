@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 
@@ -85,11 +86,17 @@ class FreesInPause {
 
 constinit FreesInPause frees_in_pause;
 
+constexpr size_t kMostGpus = INT8_MAX + 1;
+// What to add to PyTorch's index of a GPU to get the capture's.
+constinit std::atomic<uint32_t> index_shifts[kMostGpus]{};
+
 model::DeviceId id_of(TorchDevice gpu) {
-  static constinit std::atomic<model::DeviceId> ids[INT8_MAX + 1]{};
+  static constinit std::atomic<model::DeviceId> ids[kMostGpus]{};
   const auto index = static_cast<uint8_t>(gpu.index);
   model::DeviceId id = ids[index].load(std::memory_order_relaxed);
-  if (!model::is_set(id)) ids[index] = id = define(model::Device{.index = index});
+  if (!model::is_set(id)) {
+    ids[index] = id = define(model::Device{.index = index + index_shifts[index]});
+  }
   return id;
 }
 
@@ -169,6 +176,12 @@ void watch_tensor_memory(void* library, const std::optional<TorchLayout>& layout
       {kReportUse, reinterpret_cast<void*>(report_use), reinterpret_cast<void*>(on_use)}};
   // The library that has them reports the CPU's memory.
   redirect(functions, InnerCalls::kKept);
+}
+
+void renumber_gpus(std::span<const uint32_t> indices) {
+  for (uint32_t index = 0; index < std::min(indices.size(), kMostGpus); ++index) {
+    index_shifts[index] = indices[index] - index;
+  }
 }
 
 bool records_tensor_memory() {

@@ -1,20 +1,15 @@
 // Counters for each dispatch. The SDK asks on the launching thread which set a dispatch gets, and
 // delivers the values on a thread of its own.
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <set>
 #include <unordered_map>
 
 #include "agent/gpu/dispatch_filter.h"
-#include "agent/gpu/text_settings.h"
+#include "agent/rocm/contexts.h"
+#include "agent/rocm/definitions.h"
 #include "agent/rocm/inventory.h"
-#include "agent/rocm/tool.h"
-#include "base/variables.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -25,10 +20,15 @@ struct Place {
   uint64_t instance;
 };
 
+struct Known {
+  model::CounterId id{};
+  std::map<uint64_t, size_t> sizes;  // by dimension
+};
+
 struct Gpu {
   std::vector<sdk::Handle> configurations;       // by set; 0 where the SDK refused it
   std::map<std::string, std::string> stand_ins;  // from the SDK's name to the one asked for
-  std::unordered_map<sdk::Handle, model::CounterId> counters;
+  std::unordered_map<sdk::Handle, Known> counters;
   std::unordered_map<uint64_t, Place> places;  // by the id of a record
 };
 
@@ -38,52 +38,12 @@ struct Counting {
   std::map<sdk::Handle, Gpu> gpus;
 };
 
-// Our definitions have names that no SDK's can clash with.
-constexpr char kOwnPrefix[] = "WAVEPROF_";
-
-std::string without_suffix(const std::string& name) {
-  return name.substr(0, name.rfind('_'));
-}
-
-std::string read_extra_definitions() {
-  const char* path = agent::setting(variable::kExtraCounters);
-  const int file = path != nullptr ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-  if (file < 0) return "";
-  std::string yaml(std::max<off_t>(0, lseek(file, 0, SEEK_END)), '\0');
-  yaml.resize(std::max<ssize_t>(0, pread(file, yaml.data(), yaml.size(), 0)));
-  close(file);
-  return yaml;
-}
-
-// X_ACCUM, which metrics use, is the level counter X added up over cycles.
-std::string accumulator_definitions() {
-  std::set<std::string> architectures;
-  for (const sdk::Agent& agent : api.agents()) {
-    if (agent.type == sdk::AgentType::kGpu) architectures.insert(agent.name);
-  }
-  std::set<std::string> names;
-  for (const std::string& set : agent::list_setting(variable::kCounters, ';')) {
-    for (const std::string& name : agent::pieces_of(set, ',')) {
-      if (name.ends_with("_ACCUM")) names.insert(name);
-    }
-  }
-  std::string yaml;
-  for (const std::string& name : names) {
-    yaml += "  - name: " + (kOwnPrefix + name) + "\n    description: " + without_suffix(name) +
-            ", added up over cycles\n    properties: []\n    definitions:\n";
-    for (const std::string& architecture : architectures) {
-      yaml += "    - architectures: [" + architecture + "]\n      expression: accumulate(" +
-              without_suffix(name) + ", HIGH_RES)\n";
-    }
-  }
-  return yaml.empty() ? "" : "rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n" + yaml;
-}
-
 // A counter that the SDK does not have under `name` may have a stand-in: our own definition, or
 // for X_sum the plain X, whose instances add up to it.
 sdk::Handle find_counter_or_stand_in(Gpu& gpu, sdk::Handle agent, const std::string& name) {
   if (const sdk::Handle counter = find_counter(agent, name)) return counter;
-  const std::string stand_in = name.ends_with("_sum") ? without_suffix(name) : kOwnPrefix + name;
+  const std::string stand_in =
+      name.ends_with("_sum") ? name.substr(0, name.rfind('_')) : kOwnCounterPrefix + name;
   gpu.stand_ins[stand_in] = name;
   return find_counter(agent, stand_in);
 }
@@ -136,37 +96,43 @@ void choose_counters(sdk::CountedDispatch dispatch, sdk::Handle* configuration,
   if (*configuration == 0) agent::count_loss("dispatches_without_counters");
 }
 
-model::CounterId define_counter(const Gpu& gpu, model::DeviceId device, sdk::Handle counter) {
+Known describe_counter(const Gpu& gpu, model::DeviceId device, sdk::Handle counter) {
   sdk::CounterInfo info{};
-  api.query_counter_info(counter, sdk::CounterInfoVersion::kBasic, &info);
+  if (!check(api.query_counter_info(counter, sdk::kCounterInfoVersion, &info), "name a counter")) {
+    return {};
+  }
   const auto text = [](const char* value) { return agent::intern(or_empty(value)); };
   const auto asked = gpu.stand_ins.find(or_empty(info.name));
-  return agent::define(
+  Known known{agent::define(
       model::Counter{.device = device,
                      .name = text(asked != gpu.stand_ins.end() ? asked->second.c_str() : info.name),
                      .description = text(info.description),
                      .block = text(info.block),
                      .expression = text(info.expression),
-                     .number = counter});
+                     .number = counter})};
+  const auto copy = [](sdk::Handle, const sdk::CounterDimension* all, size_t count, void* data) {
+    for (const sdk::CounterDimension& dimension : std::span(all, count)) {
+      static_cast<Known*>(data)->sizes[dimension.id] = dimension.instance_size;
+    }
+    return sdk::Status::kSuccess;
+  };
+  const sdk::Status status = api.iterate_counter_dimensions(counter, copy, &known);
+  if (status != sdk::Status::kSuccess && status != sdk::Status::kNoDimensions) {
+    agent::count_loss("counter_instances_unknown");
+  }
+  return known;
 }
 
 // Numbers a counter's instances with the die outermost, as the SDK orders its dimensions. For the
 // L2 cache that is the channel.
-uint64_t instance_of(sdk::Handle counter, uint64_t record) {
-  sdk::CounterShape shape{.size = sizeof shape};
-  if (api.query_counter_info(counter, sdk::CounterInfoVersion::kWithDimensions, &shape) !=
-      sdk::Status::kSuccess) {
-    agent::count_loss("counter_instances_unknown");
-    return 0;
-  }
-  std::map<uint64_t, size_t> sizes;
-  for (uint64_t index = 0; index < shape.dimensions_count; ++index) {
-    sizes[shape.dimensions[index]->id] = shape.dimensions[index]->instance_size;
-  }
+uint64_t instance_of(const Known& counter, uint64_t record) {
   uint64_t instance = 0;
-  for (const auto& [dimension, size] : sizes) {
+  for (const auto& [dimension, size] : counter.sizes) {
     size_t position = 0;
-    api.query_record_dimension_position(record, dimension, &position);
+    if (api.query_record_dimension_position(record, dimension, &position) !=
+        sdk::Status::kSuccess) {
+      agent::count_loss("counter_instances_unknown");
+    }
     instance = instance * size + position;
   }
   return instance;
@@ -174,12 +140,11 @@ uint64_t instance_of(sdk::Handle counter, uint64_t record) {
 
 const Place& place_of(Gpu& gpu, model::DeviceId device, uint64_t record) {
   const auto [place, is_new] = gpu.places.try_emplace(record);
-  if (is_new) {
-    sdk::Handle counter = 0;
-    api.query_record_counter_id(record, &counter);
-    model::CounterId& id = gpu.counters[counter];
-    if (!model::is_set(id)) id = define_counter(gpu, device, counter);
-    place->second = {id, instance_of(counter, record)};
+  sdk::Handle counter = 0;
+  if (is_new && api.query_record_counter_id(record, &counter) == sdk::Status::kSuccess) {
+    const auto [known, is_first] = gpu.counters.try_emplace(counter);
+    if (is_first) known->second = describe_counter(gpu, device, counter);
+    place->second = {known->second.id, instance_of(known->second, record)};
   }
   return place->second;
 }
@@ -193,6 +158,10 @@ void on_values(sdk::CountedDispatch dispatch, sdk::CounterRecord* records, size_
   Gpu& gpu = counting.gpus[info.agent_id];
   for (const sdk::CounterRecord& record : std::span(records, count)) {
     const Place& place = place_of(gpu, device, record.id);
+    if (!model::is_set(place.counter)) {
+      agent::count_loss("counter_values_without_a_name");
+      continue;
+    }
     agent::emit(model::CounterValue{info.dispatch_id, record.counter_value, device, place.counter,
                                     place.instance});
   }
@@ -201,26 +170,20 @@ void on_values(sdk::CountedDispatch dispatch, sdk::CounterRecord* records, size_
 }  // namespace
 
 sdk::Handle find_counter(sdk::Handle agent, std::string_view name) {
-  for (const sdk::CounterInfo& info : api.counters(agent)) {
+  std::vector<sdk::CounterInfo> all;
+  check(api.list_counters(agent, all), "list the GPU's counters");
+  for (const sdk::CounterInfo& info : all) {
     if (name == or_empty(info.name)) return info.id;
   }
   return 0;
 }
 
-void define_counters() {
-  std::string yaml = read_extra_definitions();
-  if (yaml.empty()) yaml = accumulator_definitions();
-  if (yaml.empty()) return;
-  check(api.load_counter_definition(yaml.data(), yaml.size(), sdk::kAppendDefinitions),
-        "define further counters");
-}
-
 bool set_up_counters() {
   auto counting = std::make_unique<Counting>();
-  if (counting->filter.counter_sets().empty()) return false;
+  if (counting->filter.counter_sets().empty() || !has_counter_definitions("counters")) return false;
   void* data = counting.release();
   return check(api.configure_callback_dispatch_counting_service(
-                   create_context(Runs::kWhileRecording), choose_counters, data, on_values, data),
+                   create_context(Runs::kWithRuntime), choose_counters, data, on_values, data),
                "collect counters");
 }
 

@@ -13,8 +13,9 @@
 #include <unordered_map>
 
 #include "agent/operators/operators.h"
+#include "agent/rocm/contexts.h"
 #include "agent/rocm/id_cache.h"
-#include "agent/rocm/tool.h"
+#include "agent/rocm/installations.h"
 #include "agent/sampled_gpus.h"
 
 namespace waveprof::rocm {
@@ -34,6 +35,7 @@ struct LoadedKernel {
 
 struct Inventory {
   std::vector<sdk::Agent> agents;
+  std::vector<sdk::Handle> in_hip_order;
   bool keeps_code = false;
 
   std::mutex mutex;
@@ -45,6 +47,10 @@ Inventory* inventory = nullptr;
 IdCache<model::DeviceId> device_ids;
 IdCache<model::CodeObjectId> code_object_ids;
 IdCache<model::SymbolId> symbol_ids;
+
+const std::vector<sdk::Agent>& agents() {
+  return inventory->agents;
+}
 
 template <class Entry>
 std::optional<Entry> look_up(const std::unordered_map<uint64_t, Entry>& entries, uint64_t key) {
@@ -74,10 +80,8 @@ void define_attributes(model::DeviceId device, const sdk::Agent& agent) {
 }
 
 std::string uuid_of(const sdk::Agent& agent) {
-  uint64_t unique_id = 0;
-  std::memcpy(&unique_id, agent.uuid, sizeof unique_id);
   char uuid[24] = {};
-  if (unique_id != 0) std::snprintf(uuid, sizeof uuid, "GPU-%016" PRIx64, unique_id);
+  if (agent.unique_id != 0) std::snprintf(uuid, sizeof uuid, "GPU-%016" PRIx64, agent.unique_id);
   return uuid;
 }
 
@@ -161,6 +165,7 @@ std::string save_code(const sdk::CodeObjectLoad& load) {
 
 void on_code_object(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /*data*/) {
   if (record.phase != sdk::Phase::kEnter) return;
+  note_runtime_start();  // in case that it started before we came
   if (record.operation == sdk::kRegisterKernel) {
     const auto& symbol = *static_cast<const sdk::KernelSymbol*>(record.payload);
     const std::lock_guard lock(inventory->mutex);
@@ -180,7 +185,10 @@ void on_code_object(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /
 }  // namespace
 
 void set_up_inventory() {
-  inventory = new Inventory{api.agents()};
+  inventory = new Inventory;
+  if (!check(api.list_agents(inventory->agents), "list the GPUs")) {
+    agent::count_loss("processes_with_unknown_gpus");
+  }
   static constexpr int32_t kOperations[] = {sdk::kLoadCodeObject, sdk::kRegisterKernel};
   trace(create_context(Runs::kAlways), sdk::Kind::kCodeObject, on_code_object, kOperations);
 }
@@ -193,14 +201,38 @@ void define_devices() {
   for (const sdk::Agent& agent : agents()) device_of(agent.id);
 }
 
-const std::vector<sdk::Agent>& agents() {
-  return inventory->agents;
+std::vector<sdk::Agent> visible_gpus() {
+  constexpr uint32_t kVisible = sdk::Agent::kVisibleToHsa | sdk::Agent::kVisibleToHip;
+  std::vector<sdk::Agent> gpus = agents();
+  std::erase_if(gpus, [](const sdk::Agent& agent) {
+    return agent.type != sdk::AgentType::kGpu || (agent.runtime_visibility & kVisible) != kVisible;
+  });
+  return gpus;
 }
 
-std::vector<sdk::Agent> gpu_agents() {
-  std::vector<sdk::Agent> gpus = agents();
-  std::erase_if(gpus, [](const sdk::Agent& agent) { return agent.type != sdk::AgentType::kGpu; });
-  return gpus;
+bool is_gpu(sdk::Handle agent) {
+  const auto found = std::ranges::find(agents(), agent, &sdk::Agent::id);
+  return found != agents().end() && found->type == sdk::AgentType::kGpu;
+}
+
+void number_gpus_as_hip_does() {
+  std::vector<sdk::Handle> gpus;
+  std::vector<std::string> uuids;
+  for (const sdk::Agent& agent : agents()) {
+    if (agent.type != sdk::AgentType::kGpu) continue;
+    gpus.push_back(agent.id);
+    uuids.push_back(uuid_of(agent));
+  }
+  const std::vector<uint32_t> indices = gpus_in_hip_order(uuids);
+  agent::renumber_gpus(indices);
+  const std::lock_guard lock(inventory->mutex);
+  for (const uint32_t index : indices) inventory->in_hip_order.push_back(gpus[index]);
+}
+
+model::DeviceId device_in_hip_order(int index) {
+  const std::lock_guard lock(inventory->mutex);
+  const std::vector<sdk::Handle>& gpus = inventory->in_hip_order;
+  return index >= 0 && index < std::ssize(gpus) ? device_of(gpus[index]) : model::DeviceId{};
 }
 
 void announce_gpu(sdk::Handle agent) {
@@ -211,10 +243,8 @@ void announce_gpu(sdk::Handle agent) {
   const uint64_t bit = uint64_t{1} << place;
   if ((announced.load(std::memory_order_relaxed) & bit) != 0) return;
   announced |= bit;
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(api.get_version), &library);
   agent::announce_gpu(model::Vendor::kAmd, all[place].logical_node_type_id, uuid_of(all[place]),
-                      or_empty(library.dli_fname));
+                      api.path());
 }
 
 model::DeviceId device_of(sdk::Handle agent) {

@@ -15,8 +15,13 @@ void set_up_inventory();
 void keep_copies_of_code();
 void define_devices();
 
-const std::vector<sdk::Agent>& agents();
-std::vector<sdk::Agent> gpu_agents();
+// Those that the program may use. The others may be another job's, and have no queues here.
+std::vector<sdk::Agent> visible_gpus();
+bool is_gpu(sdk::Handle agent);
+
+// A program can choose its GPUs until the runtime starts, so this is for then.
+void number_gpus_as_hip_does();
+model::DeviceId device_in_hip_order(int index);
 
 // Tells the launcher that kernels run on it.
 void announce_gpu(sdk::Handle agent);

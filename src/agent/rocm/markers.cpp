@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "agent/ranges.h"
-#include "agent/rocm/tool.h"
+#include "agent/rocm/contexts.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -53,7 +53,7 @@ void on_name(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /*data*/
   } else if (record.operation == sdk::kNameDevice) {
     waveprof_name_device(static_cast<uint32_t>(call.subject), call.text);
   } else if (record.operation == sdk::kNameStream) {
-    waveprof_name_stream(call.subject, call.text);
+    waveprof_name_hip_stream(reinterpret_cast<const void*>(call.subject), call.text);
   }
 }
 

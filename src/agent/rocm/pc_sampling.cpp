@@ -7,9 +7,9 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "agent/rocm/contexts.h"
 #include "agent/rocm/id_cache.h"
 #include "agent/rocm/inventory.h"
-#include "agent/rocm/tool.h"
 #include "base/variables.h"
 
 namespace waveprof::rocm {
@@ -126,11 +126,11 @@ bool set_up_pc_sampling() {
   const uint64_t interval = agent::number_setting(variable::kPcSamplingInterval, 0);
 
   locations = new Locations;
-  const sdk::Handle context = create_context(Runs::kWhileCollecting);
+  const sdk::Handle context = create_context(Runs::kInFirstProcess);
   const sdk::Handle buffer =
       create_buffer(context, kBufferBytes, kBufferBytes / 2, on_samples, "dropped_pc_samples");
   bool sampling = false;
-  for (const sdk::Agent& gpu : gpu_agents()) {
+  for (const sdk::Agent& gpu : visible_gpus()) {
     sampling |=
         check(api.configure_pc_sampling_service(context, gpu.id, method, unit, interval, buffer, 0),
               "take " + std::string(method_name) + " PC samples on GPU " +

@@ -2,7 +2,9 @@
 // without ROCm. tests/rocm/sdk_abi_check.cpp compares all of it with the SDK's own headers.
 //
 // The SDK wraps each id in a struct of one 64-bit member, which is passed as a Handle is. Records
-// start with their size and only grow at the end; those declared here may stop short of it.
+// start with their size and only grow at the end; those declared here may stop short of it. What
+// has changed in other ways between releases is left out: the counters' second kind of
+// information, and where a HIP call's result is.
 #pragma once
 
 #include <cstddef>
@@ -27,11 +29,14 @@ enum class Status : uint32_t {
   kAgentNotFound = 7,
   kCounterNotFound = 8,
   kContextConflict = 12,
+  kBufferBusy = 14,
   kAlreadyConfigured = 15,
   kConfigurationLocked = 16,
   kNotImplemented = 17,
+  kIncompatibleAbi = 18,
   kInvalidArgument = 19,
   kFinalized = 21,
+  kNoDimensions = 23,
   kNotAvailable = 37,
   kExceedsHardwareLimit = 38,
 };
@@ -73,6 +78,9 @@ struct MemoryBank {
 };
 
 struct Agent {
+  static constexpr uint32_t kVisibleToHsa = 1;  // in `runtime_visibility`
+  static constexpr uint32_t kVisibleToHip = 2;
+
   uint64_t size;
   Handle id;
   AgentType type;
@@ -95,7 +103,7 @@ struct Agent {
   uint32_t node_id;
   int32_t logical_node_id, logical_node_type_id;
   uint32_t runtime_visibility;
-  uint8_t uuid[16];
+  uint64_t unique_id;  // the start of its UUID
 };
 
 // Tracing by callback
@@ -115,9 +123,9 @@ enum class Kind : uint32_t {
   kCopy = 13,
   kRccl = 14,
   kAllocation = 16,
+  kRuntimeStart = 17,
   kRocDecode = 18,
   kRocJpeg = 19,
-  kHipStream = 20,
 };
 
 // For code objects, entering is loading.
@@ -129,7 +137,7 @@ enum : int32_t { kDispatchEnqueue = 1, kDispatchComplete = 2 };
 enum : int32_t { kHostToHost = 1, kHostToDevice, kDeviceToHost, kDeviceToDevice };
 enum : int32_t { kAllocate = 1, kAllocateVirtual, kFree, kFreeVirtual };
 enum : int32_t { kAllocateScratch = 1, kFreeScratch, kReclaimScratch };
-enum : int32_t { kSetStream = 3 };
+enum : int32_t { kHsaStarted = 1 };
 enum : int32_t { kMark, kRangePush, kRangePop, kRangeStart, kRangeStop };
 enum : int32_t { kPause, kResume };
 enum : int32_t { kNameThread = 0, kNameDevice = 2, kNameStream = 3 };
@@ -151,9 +159,6 @@ struct CallbackRecord {
   Phase phase;
   void* payload;
 };
-
-// What asks the tool for an external correlation id.
-enum class Request : uint32_t { kCopy = 10, kDispatch = 11, kAllocation = 15 };
 
 enum class Storage : uint32_t { kFile = 1, kMemory = 2 };
 
@@ -204,20 +209,12 @@ struct AllocationData {
   uint64_t address, allocation_size;
 };
 
-struct StreamData {
+// A HIP call's arguments follow this, laid out as a struct of its parameters would be.
+struct HipCallData {
   uint64_t size;
-  Handle stream_id;
-  uint64_t stream_value;
 };
 
 // The arguments of any ROCTx call: a text or a range's id, then what a name is for.
-// The start of a HIP call's data, for the calls whose first arguments are handles.
-struct HipCallData {
-  uint64_t size;
-  const void* first;
-  const void* second;
-};
-
 struct MarkerData {
   uint64_t size;
   union {
@@ -231,7 +228,7 @@ struct MarkerData {
 // Buffers
 
 inline constexpr uint32_t kLosslessPolicy = 2;
-inline constexpr uint32_t kScratchBufferKind = 12;
+enum : uint32_t { kScratchRecords = 12, kDroppedDriverEvents = 28, kMigrationRecords = 29 };
 enum class Category : uint32_t { kTracing = 1, kPcSampling = 2 };
 
 struct RecordHeader {
@@ -248,12 +245,31 @@ struct ScratchRecord {
   Handle agent_id, queue_id;
   uint64_t thread_id, start_timestamp, end_timestamp;
   uint32_t flags;
-  uint64_t allocation_size;
+  uint64_t allocation_size;  // after ROCm 7.0
+};
+
+struct MigrationRecord {
+  uint64_t size;
+  uint32_t kind;
+  int32_t operation;
+  uint64_t start_timestamp, end_timestamp;
+  uint32_t pid;
+  uint64_t start_address, end_address;
+  Handle src_agent, dst_agent, prefetch_agent, preferred_agent;
+  int32_t error_code;
+};
+
+struct DroppedEventsRecord {
+  uint64_t size;
+  uint32_t kind;
+  int32_t operation;
+  uint64_t timestamp;
+  uint32_t pid, count;
 };
 
 // Counters
 
-enum class CounterInfoVersion : uint32_t { kBasic = 1, kWithDimensions = 2 };
+inline constexpr uint32_t kCounterInfoVersion = 1;
 inline constexpr uint32_t kAppendDefinitions = 2;
 
 struct CounterInfo {
@@ -266,15 +282,6 @@ struct CounterDimension {
   const char* name;
   size_t instance_size;
   uint64_t id;
-};
-
-struct CounterShape {
-  uint64_t size;
-  CounterInfo info;
-  uint64_t dimensions_count;
-  const CounterDimension** dimensions;
-  uint64_t dimensions_instances_count;
-  const void** dimensions_instances;
 };
 
 struct CountedDispatch {

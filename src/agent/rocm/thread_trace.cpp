@@ -6,8 +6,9 @@
 
 #include "agent/gpu/dispatch_filter.h"
 #include "agent/gpu/text_settings.h"
+#include "agent/rocm/contexts.h"
+#include "agent/rocm/definitions.h"
 #include "agent/rocm/inventory.h"
-#include "agent/rocm/tool.h"
 #include "base/variables.h"
 
 namespace waveprof::rocm {
@@ -74,7 +75,7 @@ void follow_dispatch(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* 
   const auto idle = [] { return tracer->kernels_to_come == 0 && tracer->running.empty(); };
   if (record.operation == sdk::kDispatchComplete) {
     if (tracer->running.erase(info.dispatch_id) > 0 && idle()) {
-      api.stop_context(tracer->device_context);
+      check(api.stop_context(tracer->device_context), "end a thread trace");
     }
     return;
   }
@@ -124,6 +125,7 @@ bool is_chosen(const sdk::Agent& gpu) {
 
 bool set_up_thread_trace() {
   if (agent::setting(variable::kThreadTrace) == nullptr) return false;
+  if (!has_counter_definitions("thread traces")) return false;
   tracer = new Tracer;
   tracer->kernels_per_trace = agent::number_setting(variable::kThreadTraceKernels, 0);
   const sdk::Handle context = create_context(Runs::kWhileRecording);
@@ -134,8 +136,10 @@ bool set_up_thread_trace() {
 
   const auto on_data =
       reinterpret_cast<sdk::ShaderDataCallback>(reinterpret_cast<void (*)()>(on_shader_data));
-  for (const sdk::Agent& gpu : gpu_agents()) {
-    if (!is_chosen(gpu)) continue;
+  std::vector<sdk::Agent> gpus = visible_gpus();
+  std::erase_if(gpus, [](const sdk::Agent& gpu) { return !is_chosen(gpu); });
+  if (gpus.empty()) agent::warn("there are no thread traces: the program sees no GPU to trace");
+  for (const sdk::Agent& gpu : gpus) {
     std::vector<sdk::TraceParameter> parameters = parameters_for(gpu.id);
     const sdk::Status status = tracer->kernels_per_trace > 0
                                    ? api.configure_device_thread_trace_service(

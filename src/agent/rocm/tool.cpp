@@ -1,18 +1,18 @@
 #include "agent/rocm/tool.h"
-#include "agent/pauses.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
-#include <mutex>
-#include <vector>
 
 #include "agent/gpu/counter_rivals.h"
 #include "agent/operators/operators.h"
+#include "agent/rocm/calls.h"
+#include "agent/rocm/contexts.h"
+#include "agent/rocm/definitions.h"
 #include "agent/rocm/inventory.h"
-#include "base/variables.h"
+#include "agent/rocm/memory.h"
 
 namespace waveprof::rocm {
 
@@ -20,100 +20,7 @@ sdk::Functions api;
 
 namespace {
 
-struct Context {
-  sdk::Handle handle;
-  Runs runs;
-  bool started = false;
-};
-
-struct Buffer {
-  void (*deliver)(Batch);
-  const char* loss_name;
-  sdk::Handle handle = 0;
-  uint64_t dropped = 0;
-};
-
-// The settings that decide which services the tool asks the SDK for.
-std::string services_asked_for() {
-  std::string values;
-  for (const char* name :
-       {variable::kKernels, variable::kCopies, variable::kAllocations, variable::kRuntimeApi,
-        variable::kDriverApi, variable::kCounters, variable::kPcSampling, variable::kThreadTrace}) {
-    values.append(or_empty(agent::setting(name))).push_back('\n');
-  }
-  return values;
-}
-
-// Starts and stops the contexts as recording begins, pauses and ends.
-class Switchboard final : public agent::Listener {
- public:
-  std::vector<Context> contexts;
-  std::vector<Buffer*> buffers;
-
-  void started() override {
-    if (services_asked_for() != services_) {
-      agent::warn(
-          "the GPU work that is recorded is of the kinds that the first attach asked for: "
-          "rocprofiler-sdk takes a configuration only once");
-    }
-    define_devices();
-    change(true, agent::collecting());
-  }
-  void collecting_changed(bool collecting) override {
-    if (usable_ && !collecting) agent::record_collecting(false);
-    change(true, collecting);
-    if (usable_ && collecting) agent::record_collecting(true);
-  }
-  void stopping() override { change(false, false); }
-  // The SDK's threads are gone, and a flush would wait for them for ever.
-  void forked() override { usable_ = false; }
-
-  void flush() {
-    if (!usable_) return;
-    const std::lock_guard lock(mutex_);
-    flush_locked();
-  }
-
-  // The SDK has stopped the contexts, and takes no more calls after this.
-  void finalize() {
-    if (!usable_) return;
-    const std::lock_guard lock(mutex_);
-    flush_locked();
-    usable_ = false;
-  }
-
- private:
-  void change(bool recording, bool collecting) {
-    if (!usable_) return;
-    const std::lock_guard lock(mutex_);
-    for (Context& context : contexts) {
-      const bool wanted = context.runs == Runs::kAlways ||
-                          (context.runs == Runs::kWhileRecording ? recording : collecting);
-      if (!usable_ || wanted == context.started) continue;
-      context.started = wanted;
-      if (wanted) {
-        check(api.start_context(context.handle), "start collecting");
-      } else {
-        api.stop_context(context.handle);  // which fails if the SDK has just done it, at exit
-      }
-    }
-    if (!collecting) flush_locked();
-  }
-
-  void flush_locked() {
-    if (!usable_) return;
-    for (const Buffer* buffer : buffers) api.flush_buffer(buffer->handle);
-  }
-
-  const std::string services_ = services_asked_for();
-  std::mutex mutex_;
-  std::atomic<bool> usable_ = true;
-};
-
-Switchboard& switchboard() {
-  static auto* const instance = new Switchboard;
-  return *instance;
-}
+constinit std::atomic<bool> was_configured = false;
 
 int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
   set_up_inventory();
@@ -123,10 +30,10 @@ int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
   const bool sampling = !counting && set_up_pc_sampling();
   const bool thread_tracing = set_up_thread_trace();
   if (sampling || thread_tracing) keep_copies_of_code();
-  set_up_tracing(counting || sampling || thread_tracing);
+  const bool has_work = set_up_work(counting || sampling || thread_tracing);
+  set_up_calls(set_up_memory() || has_work);
   waveprof_watch_operators();
-  agent::add_listener(switchboard());
-  agent::follow_other_processes();
+  run_contexts();
   return 0;
 }
 
@@ -144,74 +51,47 @@ void let_rivals_have_counters(void* library) {
 }
 
 // `caller` is an address in the SDK, which may have been loaded privately and from anywhere.
-bool bind_to_sdk(uint32_t version, const void* caller) {
+sdk::ToolFunctions* configure(uint32_t version, sdk::ClientId* client, const void* caller) {
+  if (!agent::active() || was_configured.exchange(true)) return nullptr;
   if (!sdk::is_supported(version)) {
-    agent::warn("AMD GPU work is not recorded: rocprofiler-sdk " + std::to_string(version / 10000) +
-                "." + std::to_string(version / 100 % 100) + " is loaded, and waveprof's collector" +
-                " needs version 1 (ROCm 7 or later). `waveprof profile` works with ROCm 6 too");
-    return false;
+    agent::warn("AMD GPU work is not recorded: rocprofiler-sdk " + sdk::text_of_version(version) +
+                " is loaded, and " + kNeeds);
+    return nullptr;
   }
   Dl_info place{};
   void* library =
       dladdr(caller, &place) != 0 ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   if (library == nullptr) library = RTLD_DEFAULT;
-  const char* missing = api.bind(library);
-  if (missing == nullptr) {
-    let_rivals_have_counters(library);
-    return true;
-  }
-  agent::warn(std::string("AMD GPU work is not recorded: rocprofiler-sdk has no ") + missing);
-  return false;
+  api.bind(library);
+  let_rivals_have_counters(library);
+  client->name = "waveprof";
+  define_counters();
+  static sdk::ToolFunctions functions{sizeof functions, initialize,
+                                      [](void*) { note_end_of_sdk(); }};
+  return &functions;
 }
 
 }  // namespace
 
+sdk::ToolFunctions* configure_tool(uint32_t version, const char* /*description*/,
+                                   uint32_t /*priority*/, sdk::ClientId* client) {
+  return configure(version, client, __builtin_return_address(0));
+}
+
+bool is_configured() {
+  return was_configured;
+}
+
 bool check(sdk::Status status, std::string_view action) {
   if (status == sdk::Status::kSuccess) return true;
   const char* reason = api.get_status_string(status);
-  agent::warn("cannot " + std::string(action) + ": " + (reason ? reason : "unknown error"));
+  agent::warn("cannot " + std::string(action) + ": " +
+              (reason ? reason : "this rocprofiler-sdk does not say why"));
   return false;
 }
 
-sdk::Handle create_context(Runs runs) {
-  sdk::Handle handle = 0;
-  if (check(api.create_context(&handle), "create a rocprofiler context")) {
-    switchboard().contexts.push_back({handle, runs});
-  }
-  return handle;
-}
-
-void trace(sdk::Handle context, sdk::Kind kind, sdk::TracingCallback callback,
-           std::span<const int32_t> operations, void* data) {
-  check(api.configure_callback_tracing_service(context, kind, operations.data(), operations.size(),
-                                               callback, data),
-        "trace rocprofiler's domain " + std::to_string(static_cast<uint32_t>(kind)));
-}
-
-sdk::Handle create_buffer(sdk::Handle context, size_t bytes, size_t watermark,
-                          void (*deliver)(Batch), const char* loss_name) {
-  const auto on_records = [](sdk::Handle, sdk::Handle, sdk::RecordHeader** headers, size_t count,
-                             void* data, uint64_t dropped) {
-    Buffer& buffer = *static_cast<Buffer*>(data);
-    if (dropped > buffer.dropped) {
-      agent::count_loss(buffer.loss_name, dropped - buffer.dropped);
-      buffer.dropped = dropped;
-    }
-    if (headers != nullptr) buffer.deliver({headers, count});
-  };
-  auto* buffer = new Buffer{deliver, loss_name};
-  if (!check(api.create_buffer(context, bytes, watermark, sdk::kLosslessPolicy, on_records, buffer,
-                               &buffer->handle),
-             "create a rocprofiler buffer")) {
-    delete buffer;
-    return 0;
-  }
-  switchboard().buffers.push_back(buffer);
-  return buffer->handle;
-}
-
-void flush_buffers() {
-  switchboard().flush();
+bool is_on(const char* setting, const char* default_setting) {
+  return agent::number_setting(setting, default_setting != nullptr && is_on(default_setting)) != 0;
 }
 
 std::string save_file(const std::string& suffix, std::string_view bytes, bool append) {
@@ -239,12 +119,7 @@ extern "C" WAVEPROF_EXPORT sdk::ToolFunctions* rocprofiler_configure(uint32_t ve
                                                                      const char* /*description*/,
                                                                      uint32_t /*priority*/,
                                                                      sdk::ClientId* client) {
-  if (!agent::active() || !rocm::bind_to_sdk(version, __builtin_return_address(0))) return nullptr;
-  client->name = "waveprof";
-  rocm::define_counters();
-  static sdk::ToolFunctions functions{sizeof functions, rocm::initialize,
-                                      [](void*) { rocm::switchboard().finalize(); }};
-  return &functions;
+  return rocm::configure(version, client, __builtin_return_address(0));
 }
 
 // The SDK attaches only tools that have this. The agent's own attach and detach, which come before
@@ -252,8 +127,11 @@ extern "C" WAVEPROF_EXPORT sdk::ToolFunctions* rocprofiler_configure(uint32_t ve
 extern "C" WAVEPROF_EXPORT sdk::AttachFunctions* rocprofiler_configure_attach(
     uint32_t /*version*/, const char* /*description*/, uint32_t /*priority*/,
     sdk::ClientId* /*client*/) {
-  static sdk::AttachFunctions functions{
-      sizeof functions, [](void (*)(sdk::ClientId), sdk::Handle*, uint64_t, void*) { return 0; },
-      [](void*) { rocm::flush_buffers(); }};
+  const auto attach = [](void (*)(sdk::ClientId), sdk::Handle*, uint64_t, void*) {
+    rocm::note_runtime_start();
+    return 0;
+  };
+  static sdk::AttachFunctions functions{sizeof functions, attach,
+                                        [](void*) { rocm::note_detach(); }};
   return &functions;
 }

@@ -5,7 +5,6 @@
 // what they use is therefore never destroyed.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,35 +20,23 @@ extern sdk::Functions api;
 // Warns that it "cannot <action>", with the SDK's reason, unless `status` is success.
 bool check(sdk::Status status, std::string_view action);
 
-// When a context runs.
-enum class Runs {
-  kAlways,           // it follows the program's state, which a later attach needs too
-  kWhileRecording,   // its callbacks obey pause and resume by themselves
-  kWhileCollecting,  // it stops while paused
-};
-sdk::Handle create_context(Runs runs);
+// Whether the launcher turned `setting` on, or else `default_setting`.
+bool is_on(const char* setting, const char* default_setting = nullptr);
 
-// No operations stands for all.
-void trace(sdk::Handle context, sdk::Kind kind, sdk::TracingCallback callback,
-           std::span<const int32_t> operations = {}, void* data = nullptr);
-
-// The buffer is flushed on pause and at the end. `deliver` gets one batch at a time, and records
-// that the SDK dropped are counted under `loss_name`. With no watermark, each record is a batch.
-using Batch = std::span<sdk::RecordHeader* const>;
-sdk::Handle create_buffer(sdk::Handle context, size_t bytes, size_t watermark,
-                          void (*deliver)(Batch), const char* loss_name);
-void flush_buffers();
+// What the SDK calls first, and whether it has.
+sdk::ToolFunctions* configure_tool(uint32_t version, const char* description, uint32_t priority,
+                                   sdk::ClientId* client);
+bool is_configured();
+inline constexpr char kNeeds[] =
+    "waveprof's collector needs version 1 of rocprofiler-sdk (ROCm 7 or later). "
+    "`waveprof profile --no-native-tool` works with ROCm 6 too";
 
 // Makes a file beside the process's part, and gives its name there; "" after a failure.
 std::string save_file(const std::string& suffix, std::string_view bytes, bool append = false);
 
-// The SDK takes one set of further definitions, and only until any tool first asks for a counter.
-// So this alone runs earlier, while the tools are configured.
-void define_counters();
-
 void set_up_markers();
-void set_up_tracing(bool needs_kernels);
 // These return whether they were asked for.
+bool set_up_work(bool needs_kernels);
 bool set_up_counters();
 bool set_up_pc_sampling();
 bool set_up_thread_trace();

@@ -14,7 +14,7 @@
 #pragma weak waveprof_mark
 #pragma weak waveprof_name_thread
 #pragma weak waveprof_name_device
-#pragma weak waveprof_name_stream
+#pragma weak waveprof_name_hip_stream
 #pragma weak waveprof_name_hsa_agent
 #pragma weak waveprof_set_collecting
 
@@ -85,6 +85,6 @@ int roctxNameHipDevice(const char* name, int device_id) {
 }
 
 int roctxNameHipStream(const char* name, const ihipStream_t* stream) {
-  if (has_agent()) waveprof_name_stream(reinterpret_cast<uint64_t>(stream), name);
+  if (has_agent()) waveprof_name_hip_stream(stream, name);
   return 0;
 }

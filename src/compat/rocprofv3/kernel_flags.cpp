@@ -30,8 +30,10 @@ CounterSet counters_in(const Options::Words& words) {
   return names;
 }
 
-// Replaces each derived counter by those in its expression.
-CounterSet hardware_counters(CounterSet pending, const std::vector<launch::CounterInfo>& known) {
+// Replaces each derived counter by those in its expression. One that adds up a level which is
+// asked for by itself too becomes X_ACCUM, since the two cannot share a pass.
+CounterSet hardware_counters(const CounterSet& set, const std::vector<launch::CounterInfo>& known) {
+  CounterSet pending = set;
   CounterSet found;
   std::set<std::string> seen;
   while (!pending.empty()) {
@@ -40,8 +42,15 @@ CounterSet hardware_counters(CounterSet pending, const std::vector<launch::Count
     const auto info =
         std::find_if(known.begin(), known.end(),
                      [&](const launch::CounterInfo& other) { return other.name == name; });
-    if (!seen.insert(name).second || info == known.end()) continue;
-    if (info->expression.empty()) found.push_back(name);
+    if (!seen.insert(name).second) continue;
+    if (info == known.end() ? name.ends_with("_ACCUM") : info->expression.empty()) {
+      found.push_back(name);
+    }
+    if (info == known.end()) continue;
+    for (const std::string& level : set) {
+      if (info->expression.find("accumulate(" + level + ",") == std::string::npos) continue;
+      found.push_back(level + "_ACCUM");
+    }
     for (const std::string_view word : split(info->expression, " ()[]+-*/,="))
       pending.emplace_back(word);
   }
@@ -49,8 +58,14 @@ CounterSet hardware_counters(CounterSet pending, const std::vector<launch::Count
 }
 
 void check_fit(launch::GpuVendor& vendor, const launch::Gpu& gpu, const CounterSet& set) {
+  std::vector<launch::CounterInfo> known;
+  try {
+    known = vendor.counters(gpu);
+  } catch (const Error&) {
+    return;  // the program may bring an SDK of its own, which then has the last word
+  }
   const std::vector<CounterSet> passes =
-      vendor.split_into_passes(gpu, {hardware_counters(set, vendor.counters(gpu))});
+      vendor.split_into_passes(gpu, {hardware_counters(set, known)});
   if (passes.size() < 2) return;
   std::string suggestion;
   for (const CounterSet& pass : passes) suggestion += " --pmc " + join(pass, " ");
@@ -169,6 +184,9 @@ class KernelFlags : public FlagGroup {
     const std::string defined =
         extra_counters_.empty() ? "" : formats::read_input(extra_counters_, kMaxDefinitionBytes);
     formats::parse_yaml(defined, extra_counters_);  // the SDK would drop a repeated key
+    if (!defined.empty() && !gpus.empty() && gpus.front().vendor->id() == model::Vendor::kAmd) {
+      launch::check_counter_definitions(defined, extra_counters_);
+    }
     if (!gpus.empty()) check_counters(gpus.front(), sets, defined);
     request.counter_sets = sets;
     if (!groups_.empty()) request.turns = launch::KernelRequest::Turns::kDispatches;

@@ -1,5 +1,7 @@
 #include "launch/amd/amd_vendor.h"
 
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,49 +9,64 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <set>
 
-#include "agent/rocm/sdk_functions.h"
 #include "analysis/metrics/chips.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/variables.h"
-#include "launch/amd/installation.h"
+#include "launch/amd/sdk_library.h"
 #include "launch/amd/topology.h"
 #include "launch/gpu/pass_planner.h"
-#include "launch/gpu/vendor_library.h"
 
 namespace waveprof::launch {
 namespace {
 
-// The SDK answers these queries with no tool and no runtime.
-struct Sdk {
-  Sdk() {
-    const VendorLibrary library(rocm_library_candidates("librocprofiler-sdk.so"),
-                                "install rocprofiler-sdk (ROCm 7 or later), or set ROCM_PATH");
-    uint32_t major = 0;
-    uint32_t minor = 0;
-    uint32_t patch = 0;
-    library.call("rocprofiler_get_version", &major, &minor, &patch);
-    version = fmt::format("{}.{}.{}", major, minor, patch);
-    if (major != sdk::kMajorVersion) {
-      fail("{} is version {}, and waveprof's collector needs version {} (ROCm 7 or later)",
-           library.path(), version, sdk::kMajorVersion);
-    }
-    if (const char* missing = api.bind(library.handle()))
-      fail("{} has no {}", library.path(), missing);
+sdk::Handle agent_of(const SdkLibrary& sdk, const Gpu& gpu) {
+  const auto node = gpu.facts.find("node");
+  for (const sdk::Agent& agent : sdk.gpus()) {
+    if (node != gpu.facts.end() && node->second == std::to_string(agent.node_id)) return agent.id;
   }
+  fail("rocprofiler-sdk does not know GPU {} ({})", gpu.index, gpu.name);
+}
 
-  sdk::Handle agent_of(const Gpu& gpu) const {
-    const auto node = gpu.facts.find("node");
-    for (const sdk::Agent& agent : api.agents()) {
-      if (node != gpu.facts.end() && node->second == std::to_string(agent.node_id)) return agent.id;
+// The SDK gives a counter and its accumulated form one id, and so would mix their values. Returns
+// the plain ones that it has taken out of `groups` for that reason.
+CounterSet take_out_accumulated(std::vector<CounterSet>& groups) {
+  constexpr std::string_view kSuffix = "_ACCUM";
+  std::set<std::string> levels;
+  for (const CounterSet& group : groups) {
+    for (const std::string& name : group) {
+      if (name.ends_with(kSuffix)) levels.insert(name.substr(0, name.size() - kSuffix.size()));
     }
-    fail("rocprofiler-sdk does not know GPU {} ({})", gpu.index, gpu.name);
   }
+  std::set<std::string> taken;
+  for (CounterSet& group : groups) {
+    std::erase_if(group, [&](const std::string& name) {
+      const bool is_level =
+          levels.contains(name) ||
+          (name.ends_with("_sum") && levels.contains(name.substr(0, name.size() - 4)));
+      if (is_level) taken.insert(name);
+      return is_level;
+    });
+  }
+  return {taken.begin(), taken.end()};
+}
 
-  sdk::Functions api;
-  std::string version;
-};
+// Makes the SDK work through all its definitions. It throws or aborts at one that it cannot use.
+void try_definitions(const SdkLibrary& sdk, const std::string& yaml) {
+  sdk.check(sdk->load_counter_definition(yaml.data(), yaml.size(), sdk::kAppendDefinitions),
+            "take definitions");
+  const auto ignore = [](sdk::Handle, const sdk::CounterDimension*, size_t, void*) {
+    return sdk::Status::kSuccess;
+  };
+  for (const sdk::Agent& gpu : sdk.gpus()) {
+    std::vector<sdk::CounterInfo> counters;
+    // A GPU that it has no counters for says nothing about the definitions.
+    if (sdk->list_counters(gpu.id, counters) != sdk::Status::kSuccess || counters.empty()) continue;
+    sdk->iterate_counter_dimensions(counters.back().id, ignore, nullptr);
+  }
+}
 
 SamplingMethod stochastic_defaults() {
   return {
@@ -74,7 +91,7 @@ SamplingMethod method_of(const sdk::SamplingConfiguration& offered) {
   return method;
 }
 
-std::vector<SamplingMethod> query_sampling(const Sdk& sdk, sdk::Handle agent) {
+std::vector<SamplingMethod> query_sampling(const SdkLibrary& sdk, sdk::Handle agent) {
   // Without this the SDK denies that it has PC sampling.
   setenv(variable::kPcSamplingBeta, "1", 0);
   std::vector<SamplingMethod> methods;
@@ -84,7 +101,10 @@ std::vector<SamplingMethod> query_sampling(const Sdk& sdk, sdk::Handle agent) {
     }
     return sdk::Status::kSuccess;
   };
-  sdk.api.query_pc_sampling_agent_configurations(agent, add, &methods);
+  if (const sdk::Status status = sdk->query_pc_sampling_agent_configurations(agent, add, &methods);
+      status != sdk::Status::kSuccess) {
+    warn("this GPU offers no PC sampling: {}", sdk::or_empty(sdk->get_status_string(status)));
+  }
   std::stable_partition(methods.begin(), methods.end(),
                         [](const SamplingMethod& method) { return method.name == "stochastic"; });
   return methods;
@@ -100,7 +120,7 @@ class AmdVendor final : public GpuVendor {
     if (!sdk_) sdk_.emplace();
     const auto [known, is_new] = counters_.try_emplace(gpu.architecture);
     if (!is_new) return known->second;
-    for (const sdk::CounterInfo& info : sdk_->api.counters(sdk_->agent_of(gpu))) {
+    for (const sdk::CounterInfo& info : sdk_->counters(agent_of(*sdk_, gpu))) {
       if (info.is_constant) continue;
       known->second.push_back({sdk::or_empty(info.name), sdk::or_empty(info.description),
                                sdk::or_empty(info.block), sdk::or_empty(info.expression)});
@@ -136,32 +156,39 @@ class AmdVendor final : public GpuVendor {
 
   std::vector<CounterSet> split_into_passes(const Gpu& gpu,
                                             const std::vector<CounterSet>& groups) override {
+    Slots slots;
     for (const metrics::Architecture& architecture : metrics::architectures()) {
-      if (architecture.name == gpu.architecture) return plan_passes(groups, architecture.slots);
+      if (architecture.name == gpu.architecture) slots = architecture.slots;
     }
-    return plan_passes(groups, {});
+    std::vector<CounterSet> together = groups;
+    const CounterSet apart = take_out_accumulated(together);
+    std::vector<CounterSet> passes = plan_passes(together, slots);
+    for (CounterSet& pass : plan_passes({apart}, slots)) passes.push_back(std::move(pass));
+    return passes;
   }
 
   std::vector<SamplingMethod> sampling_methods(const Gpu& gpu) override {
-    if (can_ask_about(gpu)) return query_sampling(*sdk_, sdk_->agent_of(gpu));
+    if (can_ask_about(gpu)) return query_sampling(*sdk_, agent_of(*sdk_, gpu));
     if (gpu.architecture == "gfx908") return {};
     if (gpu.architecture == "gfx90a") return {host_trap_defaults()};
     return {stochastic_defaults(), host_trap_defaults()};
   }
 
  private:
-  // Not about a GPU that is only planned for, and not under ROCm 6, where AMD's tools do the work.
+  // Not about a GPU that is only planned for, nor under ROCm 6, where AMD's tools do the work, nor
+  // where only the program will have an SDK.
   bool can_ask_about(const Gpu& gpu) {
     if (!gpu.facts.contains("node")) return false;
     try {
       if (!sdk_) sdk_.emplace();
+      sdk_->need_counter_definitions();
     } catch (const Error&) {
       return false;
     }
     return true;
   }
 
-  std::optional<Sdk> sdk_;
+  std::optional<SdkLibrary> sdk_;
   std::map<std::string, std::vector<CounterInfo>> counters_;  // by architecture
 };
 
@@ -172,7 +199,30 @@ std::shared_ptr<GpuVendor> make_amd_vendor() {
 }
 
 std::string usable_sdk_version() {
-  return Sdk().version;
+  return sdk::text_of_version(SdkLibrary()->version());
+}
+
+void check_counter_definitions(const std::string& yaml, const std::string& file) {
+  constexpr int kRefused = 1;
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_DUMPABLE, 0);
+    try {
+      const SdkLibrary sdk;
+      sdk.need_counter_definitions();
+      try_definitions(sdk, yaml);
+    } catch (const Error&) {
+      _exit(0);  // there is no SDK here to ask
+    } catch (const std::exception& error) {
+      warn("{}", error.what());
+      _exit(kRefused);
+    }
+    _exit(0);
+  }
+  int status = 0;
+  if (child > 0 && waitpid(child, &status, 0) == child && status != 0) {
+    fail("rocprofiler-sdk cannot use the definitions in {}, and would end the program", file);
+  }
 }
 
 std::string driver_access_problem() {
@@ -194,8 +244,8 @@ std::string power_state_problem(const Gpu& gpu) {
   }
   return fmt::format(
       "GPU {0} ({1}) is in the power state '{2}', in which many counters read zero; run "
-      "`sudo amd-smi set --gpu {0} --perf-level STABLE_STD`",
-      gpu.index, gpu.architecture, level->second);
+      "`sudo amd-smi set --gpu {3} --perf-level STABLE_STD`",
+      gpu.index, gpu.architecture, level->second, gpu.facts.at("pci_address"));
 }
 
 }  // namespace waveprof::launch

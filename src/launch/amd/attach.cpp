@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "agent/rocm/installations.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -14,12 +15,45 @@
 namespace waveprof::launch {
 namespace {
 
-[[noreturn]] void fail_unprepared(uint32_t pid) {
-  fail("ROCm cannot attach to process {}; start it with ROCP_TOOL_ATTACH=1", pid);
+// The path of a library that the process has loaded, or "".
+std::string find_library(uint32_t pid, std::string_view name) {
+  const std::string maps = read_status_file(fmt::format("/proc/{}/maps", pid));
+  for (const std::string_view line : split(maps, "\n")) {
+    const size_t start = line.find('/');
+    if (start != line.npos && file_name(line).starts_with(name))
+      return std::string(line.substr(start));
+  }
+  return "";
 }
 
 bool has_library(uint32_t pid, std::string_view name) {
-  return read_status_file(fmt::format("/proc/{}/maps", pid)).find(name) != std::string::npos;
+  return !find_library(pid, name).empty();
+}
+
+[[noreturn]] void fail_unprepared(uint32_t pid) {
+  if (has_library(pid, rocm::kSdkLibrary)) {
+    fail(
+        "ROCm cannot attach to process {}, which has rocprofiler-sdk for a tool of its own, as "
+        "PyTorch does. That works only after ROCm 10.0.0, and with ROCP_TOOL_ATTACH=1; start the "
+        "program under `waveprof record` instead",
+        pid);
+  }
+  fail("ROCm cannot attach to process {}; start it with ROCP_TOOL_ATTACH=1", pid);
+}
+
+constexpr char kAttachLibrary[] = "librocprofiler-sdk-rocattach.so";
+constexpr char kOlderAttachLibrary[] = "rocprofiler-sdk/librocprofv3-attach.so";
+
+std::string attach_library_in(const std::string& folder) {
+  const std::string current = rocm::resolve_library(join_path(folder, kAttachLibrary));
+  return current.empty() ? rocm::resolve_library(join_path(folder, kOlderAttachLibrary)) : current;
+}
+
+// It must be of the process's own release. We load it, so another user's file will not do.
+std::string attach_library_for(uint32_t pid) {
+  const std::string runtime = find_library(pid, "librocprofiler-register.so");
+  const std::string own = runtime.empty() ? "" : attach_library_in(parent_folder(runtime));
+  return is_of_this_user_or_root(own) ? own : find_attach_library(default_amd_tool_path());
 }
 
 // Older releases load their attach support without starting the thread.
@@ -44,7 +78,7 @@ class CollectorAttachment final : public Attachment {
   void attached(uint32_t pid) override {
     try {
       if (has_attach_support(pid)) {
-        attachments_.try_emplace(pid, pid, variables());
+        attachments_.try_emplace(pid, pid, variables_for(pid));
       } else if (has_library(pid, "libhsa-runtime64")) {
         fail_unprepared(pid);
       }
@@ -56,8 +90,8 @@ class CollectorAttachment final : public Attachment {
   void detaching(uint32_t pid) override { attachments_.erase(pid); }
 
  private:
-  static Variables variables() {
-    return {{variable::kRocprofAttachLibrary, find_attach_library(default_amd_tool_path())},
+  static Variables variables_for(uint32_t pid) {
+    return {{variable::kRocprofAttachLibrary, attach_library_for(pid)},
             {variable::kRocprofAttachToolLibrary, collector_library("rocm")},
             {variable::kRocprofAttachSync, "1"},
             {variable::kPcSamplingBeta, "1"}};
@@ -69,19 +103,16 @@ class CollectorAttachment final : public Attachment {
 }  // namespace
 
 std::string default_amd_tool_path() {
-  const std::string path = join_path(rocm_root(), "lib/rocprofiler-sdk/librocprofiler-sdk-tool.so");
-  const std::string found = resolve_library(path);
-  return found.empty() ? path : found;
+  const std::string tool = "rocprofiler-sdk/librocprofiler-sdk-tool.so";
+  const std::string found = find_in_rocm(tool);
+  return found.empty() ? join_path(rocm_root(), "lib/" + tool) : found;
 }
 
 std::string find_attach_library(const std::string& amd_tool_path) {
-  const std::string tools = parent_folder(amd_tool_path);
-  const std::string current = join_path(parent_folder(tools), "librocprofiler-sdk-rocattach.so");
-  const std::string older = join_path(tools, "librocprofv3-attach.so");
-  for (const std::string& path : {current, older}) {
-    if (std::string found = resolve_library(path); !found.empty()) return found;
-  }
-  fail("no live attach library at {} or {}; attaching needs ROCm 7.1 or later", current, older);
+  const std::string folder = parent_folder(parent_folder(amd_tool_path));
+  if (std::string found = attach_library_in(folder); !found.empty()) return found;
+  fail("no live attach library at {} or {}; attaching needs ROCm 7.1 or later",
+       join_path(folder, kAttachLibrary), join_path(folder, kOlderAttachLibrary));
 }
 
 void check_amd_attachable(uint32_t pid) {

@@ -1,4 +1,5 @@
-// Where ROCm is, and which release.
+// The ROCm that the launcher itself uses: to list counters, read sensors and measure ceilings. A
+// program's collector looks for its own, in agent/rocm/offer.cpp.
 #pragma once
 
 #include <string>
@@ -6,19 +7,16 @@
 
 namespace waveprof::launch {
 
-// $ROCM_PATH, or /opt/rocm.
+// $ROCM_PATH. Without that, the first of: a wheel of the Python on PATH, the installation on PATH,
+// /opt/rocm, and the newest release beside it.
 std::string rocm_root();
-// Such as "7.0.2", or "" when ROCm is not installed.
+// Such as "7.0.2", or "" when ROCm is not installed or does not say.
 std::string rocm_version();
 int rocm_major_version();  // 0 when unknown
 
-// `path` or, when only versioned names exist (libx.so.1), the first of those; otherwise "".
-std::string resolve_library(const std::string& path);
-// What to try for one of ROCm's libraries: the installation's, then the loader's search.
+// A library below the first of those places that has it, or "".
+std::string find_in_rocm(const std::string& library);
+// What to try for one of ROCm's libraries: that, then the loader's search.
 std::vector<std::string> rocm_library_candidates(const std::string& name);
-
-// Whether a program may be told to load our ROCm collector. ROCm's runtime aborts when it is given
-// a tool and finds no rocprofiler-sdk, so this warns and says no on an AMD machine without one.
-bool can_load_rocm_collector();
 
 }  // namespace waveprof::launch

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/rocm/installations.h"
 #include "analysis/metrics/chips.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -79,9 +80,21 @@ void add_table_facts(Gpu& gpu, const metrics::Architecture& architecture,
   }
 }
 
-void add_driver_facts(Gpu& gpu, uint64_t render_minor) {
-  const std::string device =
-      system_path(fmt::format("/sys/class/drm/renderD{}/device/", render_minor));
+// The low bits of a location number the partitions of a package, which is always function 0.
+std::string pci_address_of(Properties& properties) {
+  const uint64_t location = properties["location_id"];
+  return fmt::format("{:04x}:{:02x}:{:02x}.0", properties["domain"], location >> 8 & 0xff,
+                     location >> 3 & 0x1f);
+}
+
+void add_driver_facts(Gpu& gpu, Properties& properties) {
+  gpu.facts["pci_address"] = pci_address_of(properties);
+  // Of a partitioned GPU, only the first part's render node leads to the PCI device.
+  std::string device = system_path("/sys/bus/pci/devices/" + gpu.facts["pci_address"] + "/");
+  if (!is_folder(device)) {
+    device = system_path(
+        fmt::format("/sys/class/drm/renderD{}/device/", properties["drm_render_minor"]));
+  }
   gpu.name = read_attribute(device + "product_name");
   gpu.facts["vbios"] = read_attribute(device + "vbios_version");
   gpu.facts["compute_partition"] = read_attribute(device + "current_compute_partition");
@@ -122,7 +135,7 @@ Gpu describe_node(const std::string& node, Properties properties) {
   for (const auto& [name, number] : numbers) gpu.facts[name] = std::to_string(number);
   gpu.facts["node"] = file_name(node);
   add_memory_facts(gpu, node, properties["num_xcc"]);
-  add_driver_facts(gpu, properties["drm_render_minor"]);
+  add_driver_facts(gpu, properties);
   for (const metrics::Architecture& architecture : metrics::architectures()) {
     if (architecture.name != gpu.architecture) continue;
     add_table_facts(gpu, architecture,
@@ -130,20 +143,6 @@ Gpu describe_node(const std::string& node, Properties properties) {
   }
   if (gpu.name.empty()) gpu.name = "AMD " + gpu.model;
   return gpu;
-}
-
-// Applies a list of indices or UUIDs, which the runtimes read up to the first unknown entry.
-std::vector<Gpu> visible_under(const std::string& list, const std::vector<Gpu>& gpus) {
-  if (list.empty()) return gpus;
-  std::vector<Gpu> visible;
-  for (const std::string_view entry : split(list, ", ")) {
-    size_t index = 0;
-    while (index < gpus.size() && entry != std::to_string(index) && entry != gpus[index].uuid)
-      ++index;
-    if (index == gpus.size()) break;
-    visible.push_back(gpus[index]);
-  }
-  return visible;
 }
 
 }  // namespace
@@ -159,12 +158,15 @@ std::vector<Gpu> read_amd_gpus() {
     Properties properties = read_properties(node);
     if (properties["simd_count"] > 0) gpus.push_back(describe_node(node, properties));
   }
-  const std::string hip_list = environment("HIP_VISIBLE_DEVICES");
-  gpus = visible_under(environment(variable::kRocrVisibleDevices), gpus);
-  gpus =
-      visible_under(hip_list.empty() ? environment(variable::kCudaVisibleDevices) : hip_list, gpus);
-  for (size_t index = 0; index < gpus.size(); ++index) gpus[index].index = index;
-  return gpus;
+  std::vector<std::string> uuids;
+  uuids.reserve(gpus.size());
+  for (const Gpu& gpu : gpus) uuids.push_back(gpu.uuid);
+  std::vector<Gpu> visible;
+  for (const uint32_t place : rocm::gpus_in_hip_order(uuids)) {
+    visible.push_back(gpus[place]);
+    visible.back().index = visible.size() - 1;
+  }
+  return visible;
 }
 
 Gpu typical_amd_gpu(const std::string& architecture) {

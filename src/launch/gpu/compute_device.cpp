@@ -1,5 +1,6 @@
 #include "launch/gpu/compute_device.h"
 
+#include "agent/rocm/installations.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -22,7 +23,8 @@ VendorLibrary open_compiler(bool cuda) {
   for (const std::string& root :
        {environment(variable::kCudaHome), environment(variable::kCudaPath),
         std::string("/usr/local/cuda")}) {
-    const std::string found = root.empty() ? "" : resolve_library(root + "/lib64/libnvrtc.so");
+    const std::string found =
+        root.empty() ? "" : rocm::resolve_library(root + "/lib64/libnvrtc.so");
     if (!found.empty()) candidates.push_back(found);
   }
   candidates.insert(candidates.end(), {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"});

@@ -1,11 +1,18 @@
 #include "launch/gpu/vendor_library.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
 
 namespace waveprof::launch {
+
+bool is_of_this_user_or_root(const std::string& path) {
+  struct stat file{};
+  return stat(path.c_str(), &file) == 0 && (file.st_uid == 0 || file.st_uid == geteuid());
+}
 
 VendorLibrary::VendorLibrary(const std::vector<std::string>& candidates, std::string_view remedy) {
   std::string reason;

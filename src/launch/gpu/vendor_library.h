@@ -6,6 +6,10 @@
 
 namespace waveprof::launch {
 
+// A program may have fewer privileges than the launcher, so of the libraries that it names, only
+// these are loaded.
+bool is_of_this_user_or_root(const std::string& path);
+
 // A vendor's shared library, loaded at run time. It stays loaded: GPU runtimes leave threads and
 // exit handlers behind.
 class VendorLibrary {

@@ -10,11 +10,11 @@
 #include <optional>
 #include <utility>
 
-#include "agent/rocm/sdk_functions.h"
+#include "agent/rocm/installations.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "capture/clock.h"
-#include "launch/amd/installation.h"
+#include "launch/amd/sdk_library.h"
 #include "launch/gpu/vendor_library.h"
 #include "launch/gpu_sampling/counter_source.h"
 
@@ -75,31 +75,27 @@ bool may_watch_other_processes() {
 
 class AmdSource final : public CounterSource {
  public:
-  AmdSource(const capture::UsedGpu& gpu, uint64_t asked_ns) {
+  AmdSource(const capture::UsedGpu& gpu, uint64_t asked_ns) : sdk_(gpu.library) {
     interval_ns = std::max(asked_ns, kShortestIntervalNs);
-    const VendorLibrary library(*gpu.library != '\0'
-                                    ? std::vector<std::string>{gpu.library}
-                                    : rocm_library_candidates("librocprofiler-sdk.so"),
-                                "install rocprofiler-sdk (ROCm 7 or later)");
     // The runtime finds the SDK among the process's global symbols.
-    dlopen(library.path().c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-    if (const char* missing = api_.bind(library.handle())) {
-      fail("{} has no {}", library.path(), missing);
-    }
+    dlopen(sdk_->path(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+    sdk_.need_counter_definitions();
     find_agent(gpu.index);
     register_tool();
-    const std::string folder = parent_folder(library.path());
-    const VendorLibrary runtime(
-        {resolve_library(join_path(folder, "libhsa-runtime64.so")), "libhsa-runtime64.so.1"},
-        "it belongs beside rocprofiler-sdk");
+    const std::string beside = join_path(parent_folder(sdk_->path()), "libhsa-runtime64.so");
+    const VendorLibrary runtime({rocm::resolve_library(beside), "libhsa-runtime64.so.1"},
+                                "it belongs beside rocprofiler-sdk");
     if (const int status = runtime.call("hsa_init")) fail("hsa_init failed with {:#x}", status);
     choose_counters();
   }
-  ~AmdSource() override { AmdSource::rest(); }
+  // A failure no longer matters here.
+  ~AmdSource() override {
+    if (last_) sdk_->stop_context(context_);
+  }
 
   void sample(Time until, const Wait& wait) override {
     if (!last_) {
-      check(api_.start_context(context_), "start counting");
+      sdk_.check(sdk_->start_context(context_), "start counting");
       last_ = read();
     }
     while (last_->time < until && wait(last_->time + interval_ns)) {
@@ -110,7 +106,8 @@ class AmdSource final : public CounterSource {
   }
 
   void rest() override {
-    if (std::exchange(last_, std::nullopt)) api_.stop_context(context_);
+    if (std::exchange(last_, std::nullopt))
+      sdk_.check(sdk_->stop_context(context_), "stop counting");
   }
 
   std::vector<CounterSample> take() override { return std::exchange(samples_, {}); }
@@ -121,16 +118,9 @@ class AmdSource final : public CounterSource {
     std::map<uint64_t, double> totals;  // by the id of a counter's instance
   };
 
-  void check(sdk::Status status, std::string_view action) const {
-    if (status == sdk::Status::kSuccess) return;
-    fail("rocprofiler-sdk cannot {}: {}", action, sdk::or_empty(api_.get_status_string(status)));
-  }
-
   void find_agent(uint32_t index) {
-    for (const sdk::Agent& agent : api_.agents()) {
-      if (agent.type == sdk::AgentType::kGpu && std::cmp_equal(agent.logical_node_type_id, index)) {
-        agent_ = agent;
-      }
+    for (const sdk::Agent& agent : sdk_.gpus()) {
+      if (std::cmp_equal(agent.logical_node_type_id, index)) agent_ = agent;
     }
     if (agent_.id == 0) fail("rocprofiler-sdk does not know GPU {}", index);
     const std::string problem = amd_sampling_problem(sdk::or_empty(agent_.name));
@@ -147,22 +137,22 @@ class AmdSource final : public CounterSource {
               return 0;
             },
             [](void*) {}, this};
-    check(api_.force_configure([](uint32_t, const char*, uint32_t, sdk::ClientId* client) {
+    sdk_.check(sdk_->force_configure([](uint32_t, const char*, uint32_t, sdk::ClientId* client) {
       client->name = "waveprof";
       return &tool;
     }),
-          "take a tool");
-    check(service_status_, "count on the whole GPU");
+               "take a tool");
+    sdk_.check(service_status_, "count on the whole GPU");
   }
 
   void ask_for_service() {
     const auto on_start = [](sdk::Handle context, sdk::Handle, sdk::SetCounters set, void* self) {
       set(context, static_cast<AmdSource*>(self)->configuration_);
     };
-    service_status_ = api_.create_context(&context_);
+    service_status_ = sdk_->create_context(&context_);
     if (service_status_ != sdk::Status::kSuccess) return;
     service_status_ =
-        api_.configure_device_counting_service(context_, 0, agent_.id, on_start, this);
+        sdk_->configure_device_counting_service(context_, 0, agent_.id, on_start, this);
   }
 
   void choose_counters() {
@@ -176,7 +166,7 @@ class AmdSource final : public CounterSource {
                                        chip_->writes.requests,
                                        chip_->writes.others};
     std::vector<sdk::Handle> handles;
-    for (const sdk::CounterInfo& info : api_.counters(agent_.id)) {
+    for (const sdk::CounterInfo& info : sdk_.counters(agent_.id)) {
       const auto* name = std::ranges::find(wanted, sdk::or_empty(info.name));
       if (name == std::end(wanted)) continue;
       handles.push_back(info.id);
@@ -202,8 +192,9 @@ class AmdSource final : public CounterSource {
           "on this GPU the DRAM bytes include those that the Infinity Cache served, so they are "
           "not held against the DRAM's peak";
     }
-    check(api_.create_counter_config(agent_.id, handles.data(), handles.size(), &configuration_),
-          "count these together");
+    sdk_.check(
+        sdk_->create_counter_config(agent_.id, handles.data(), handles.size(), &configuration_),
+        "count these together");
   }
 
   // In bytes a nanosecond. HBM moves data on both edges of its clock.
@@ -215,8 +206,8 @@ class AmdSource final : public CounterSource {
   Reading read() {
     size_t count = records_.size();
     const Time before = capture::nanoseconds();
-    check(api_.sample_device_counting_service(context_, 0, 0, records_.data(), &count),
-          "read the counters");
+    sdk_.check(sdk_->sample_device_counting_service(context_, 0, 0, records_.data(), &count),
+               "read the counters");
     Reading reading{before + (capture::nanoseconds() - before) / 2};
     for (const sdk::CounterRecord& record : std::span(records_).first(count)) {
       reading.totals[record.id] = record.counter_value;
@@ -234,7 +225,7 @@ class AmdSource final : public CounterSource {
         return;
       }
       sdk::Handle counter = 0;
-      api_.query_record_counter_id(instance, &counter);
+      sdk_.check(sdk_->query_record_counter_id(instance, &counter), "name a counter");
       const std::string_view name = counters_[counter];
       sums[name] += total - earlier->second;
       if (name == kCycles) cycles = std::max(cycles, total - earlier->second);
@@ -266,7 +257,7 @@ class AmdSource final : public CounterSource {
 
   using Names = std::map<sdk::Handle, std::string_view>;
 
-  sdk::Functions api_;
+  const SdkLibrary sdk_;
   sdk::Agent agent_{.type = sdk::AgentType::kGpu};
   const Chip* chip_ = nullptr;
   sdk::Status service_status_ = sdk::Status::kError;

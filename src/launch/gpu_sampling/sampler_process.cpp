@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "base/variables.h"
 #include "capture/clock.h"
 #include "capture/notice_board.h"
+#include "launch/gpu/vendor_library.h"
 #include "launch/gpu_sampling/burst_schedule.h"
 #include "launch/gpu_sampling/sample_series.h"
 #include "launch/observer.h"
@@ -39,14 +39,10 @@ bool wait_until(Time time) {
   return ppoll(&socket, 1, &timeout, nullptr) <= 0;
 }
 
-// The program may have given up privileges that this process still has, so it gets to choose only
-// among the files of this user and of root.
+// The program wrote this, so it may be anything.
 capture::UsedGpu checked(capture::UsedGpu gpu) {
   gpu.uuid[sizeof gpu.uuid - 1] = gpu.library[sizeof gpu.library - 1] = '\0';
-  struct stat file{};
-  if (stat(gpu.library, &file) != 0 || (file.st_uid != 0 && file.st_uid != geteuid())) {
-    gpu.library[0] = '\0';
-  }
+  if (!is_of_this_user_or_root(gpu.library)) gpu.library[0] = '\0';
   return gpu;
 }
 

@@ -119,7 +119,10 @@ std::vector<std::string> rocprofv3_command(const ProfileRequest& request, const 
     words.insert(words.end(), request.command.begin(), request.command.end());
     return words;
   }
-  add({"--attach-sync-output", "--pid", std::to_string(request.attach_pid)});
+  // It is a script, and older ones refuse this flag.
+  constexpr char kWaitFlag[] = "--attach-sync-output";
+  if (program.empty() || read_file(program).find(kWaitFlag) != std::string::npos) add({kWaitFlag});
+  add({"--pid", std::to_string(request.attach_pid)});
   if (request.attach_milliseconds > 0) {
     add({"--attach-duration-msec", std::to_string(request.attach_milliseconds)});
   }

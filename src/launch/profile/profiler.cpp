@@ -192,7 +192,6 @@ void Profiler::measure_ceilings() const {
 int Profiler::run() {
   gpu_.vendor->check_access(gpu_.gpu);
   check_back_end(request_, back_end_);
-  if (gpu_.vendor->id() == model::Vendor::kAmd && launches_.front().recording) usable_sdk_version();
 
   WorkloadFolder folder(request_.folder, identity(), request_.overwrite);
   const size_t count = plan_.passes.size();

@@ -84,6 +84,10 @@ class Benchmarks {
     device_.copy_to_host(&work, report_, sizeof work);
     std::vector<double> rates(kSamples);
     for (double& rate : rates) rate = work * rounds * groups * kThreads / run() / 1e9;
+    const auto is_plausible = [](double rate) { return std::isfinite(rate) && rate > 0; };
+    if (!std::ranges::all_of(rates, is_plausible)) {
+      fail("the benchmark for {} did no work or took no time on GPU {}", column, gpu_.index);
+    }
     return summarize(rates);
   }
 
@@ -132,6 +136,11 @@ std::string cache_name(const Gpu& gpu) {
   return fmt::format("{}-{:016x}.csv", gpu.architecture, std::hash<std::string>()(key));
 }
 
+bool is_whole(const std::string& entry) {
+  const std::vector<std::string_view> lines = split(entry, "\n");
+  return lines.size() == 2 && lines[1].find_first_not_of("0123456789.,-") == std::string::npos;
+}
+
 // Keeps the ranks of a job from measuring one GPU at the same time.
 class CacheLock {
  public:
@@ -162,7 +171,7 @@ std::string roofline_ceilings(model::Vendor vendor, const Gpu& gpu, Remeasure re
   const std::string entry = join_path(cache_folder(), cache_name(gpu));
   const CacheLock lock(entry);
   std::string text = remeasure == Remeasure::kIfNotCached && exists(entry) ? read_file(entry) : "";
-  if (split(text, "\n").size() != 2) {
+  if (!is_whole(text)) {
     text = measure_all(vendor, gpu);
     if (lock.writable()) write_file(allow_replacing(entry), text);
   }

@@ -42,7 +42,9 @@ Column column_named(const std::string& name) {
       plain == name ? -1 : static_cast<int>(std::strtol(&name[plain.size() + 1], nullptr, 10))};
   Functions api;
   api.bind(RTLD_DEFAULT);
-  for (const CounterInfo& info : api.counters(simulated::kGpu)) {
+  std::vector<CounterInfo> all;
+  api.list_counters(simulated::kGpu, all);
+  for (const CounterInfo& info : all) {
     if (plain == info.name) column.counter = info.id;
   }
   const std::string expression =

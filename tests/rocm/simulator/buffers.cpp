@@ -1,6 +1,4 @@
 // Buffers. Each batch is delivered on a thread that is not the program's, one at a time.
-#include <unistd.h>
-
 #include <thread>
 
 #include "simulator.h"
@@ -13,7 +11,6 @@ struct Buffer {
   size_t watermark;
   BufferCallback callback;
   void* data;
-  pid_t owner = getpid();
 
   std::mutex mutex;
   std::deque<std::string> payloads;
@@ -54,6 +51,13 @@ void put_in_buffer(Handle handle, Category category, uint32_t kind, const void* 
   if (buffer.bytes >= buffer.watermark) deliver(buffer, handle);
 }
 
+void put_in_buffers(uint32_t kind, const void* record) {
+  for (const Context& context : contexts()) {
+    if (!context.active || !context.buffers.contains(kind)) continue;
+    put_in_buffer(context.buffers.at(kind), Category::kTracing, kind, record);
+  }
+}
+
 void drop_from_buffer(Handle handle) {
   Buffer& buffer = buffers.at(handle - kFirstBuffer);
   const std::lock_guard lock(buffer.mutex);
@@ -66,6 +70,7 @@ using namespace simulated;
 
 Status rocprofiler_create_buffer(Handle context, size_t size, size_t watermark, uint32_t /*policy*/,
                                  BufferCallback callback, void* data, Handle* handle) {
+  FAIL_ON_REQUEST();
   Status status = Status::kSuccess;
   if (context_to_configure(context, status) == nullptr) return status;
   if (watermark > size || *handle != 0)
@@ -76,13 +81,13 @@ Status rocprofiler_create_buffer(Handle context, size_t size, size_t watermark, 
 }
 
 Status rocprofiler_flush_buffer(Handle handle) {
+  FAIL_ON_REQUEST();
   if (stage == Stage::kFinalized) return reject(Status::kFinalized, "a flush after the end");
   if (handle - kFirstBuffer >= buffers.size())
     return reject(Status::kBufferNotFound, "an unknown buffer");
   Buffer& buffer = buffers[handle - kFirstBuffer];
   // The real SDK would wait for ever.
-  if (in_callback || buffer.owner != getpid())
-    return reject(Status::kError, "a flush that cannot end");
+  if (in_callback) return reject(Status::kError, "a flush that cannot end");
   const std::lock_guard lock(buffer.mutex);
   deliver(buffer, handle);
   return Status::kSuccess;
@@ -91,11 +96,12 @@ Status rocprofiler_flush_buffer(Handle handle) {
 Status rocprofiler_configure_buffer_tracing_service(Handle handle, uint32_t kind,
                                                     const int32_t* /*operations*/, size_t /*count*/,
                                                     Handle buffer) {
+  FAIL_ON_REQUEST();
   Status status = Status::kSuccess;
   Context* context = context_to_configure(handle, status);
   if (context == nullptr) return status;
-  if (kind != kScratchBufferKind)
-    return reject(Status::kNotImplemented, "a kind that is not simulated");
-  context->scratch_buffer = buffer;
+  if (kind == kMigrationRecords && version() <= 10300) die("a page with no preferred place");
+  if (buffer == 0) return Status::kBufferNotFound;
+  context->buffers[kind] = buffer;
   return status;
 }

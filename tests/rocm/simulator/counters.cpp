@@ -1,10 +1,13 @@
 // Dispatch counters, under the slot limits of an MI300.
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <set>
+#include <stdexcept>
 
 #include "simulator.h"
 
@@ -29,6 +32,7 @@ struct Hardware {
   std::map<std::string, std::map<uint64_t, std::vector<double>>> values;
   std::deque<std::vector<Handle>> configurations;
   bool listed = false;
+  std::string faulty;  // a definition that names an unknown counter
   std::mutex mutex;
 
   Hardware() {
@@ -74,6 +78,20 @@ Hardware& hardware() {
   return instance;
 }
 
+// The SDK looks at the definitions only when it first needs one.
+void work_through_definitions() {
+  if (hardware().faulty.empty()) return;
+  throw std::runtime_error("AST was not generated for " + hardware().faulty);
+}
+
+// It keeps values by the id of the hardware's counter.
+bool mixes_values(const std::vector<Handle>& counters) {
+  std::set<std::string> sources;
+  for (const Handle counter : counters) sources.insert(hardware().counters[counter - 1].source);
+  return std::ranges::any_of(sources,
+                             [&](auto& name) { return sources.contains(name + "_ACCUM"); });
+}
+
 bool fits_one_pass(const std::vector<Handle>& counters) {
   std::map<std::string, std::set<std::string>> used;
   for (const Handle counter : counters) {
@@ -89,6 +107,15 @@ bool fits_one_pass(const std::vector<Handle>& counters) {
 }
 
 }  // namespace
+
+void read_counter_definitions() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(read_counter_definitions), &library);
+  const std::string path = library.dli_fname;
+  const std::string own = path.substr(0, path.rfind('/')) + "/../share/rocprofiler-sdk";
+  const std::string folder = setting("ROCPROFILER_METRICS_PATH", own.c_str());
+  if (access((folder + "/counter_defs.yaml").c_str(), F_OK) != 0) die("counters with no file");
+}
 
 Handle define_counter(const std::string& name, const std::string& expression) {
   const size_t open = expression.find('(');
@@ -116,7 +143,7 @@ Completion count_dispatch(Context& context, const DispatchInfo& info, uint64_t c
   Handle configuration = 0;
   uint64_t dispatch_data = 0;
   context.choose_counters(dispatch, &configuration, &dispatch_data, context.choose_data);
-  if (configuration == 0) return {};
+  if (configuration == 0 || context.counting_pid != getpid()) return {};
 
   std::vector<CounterRecord> records;
   const std::lock_guard lock(hardware().mutex);
@@ -144,6 +171,9 @@ using namespace simulated;
 
 Status rocprofiler_iterate_agent_supported_counters(Handle agent, CountersCallback callback,
                                                     void* data) {
+  FAIL_ON_REQUEST();
+  read_counter_definitions();
+  if (agent == kSecondGpu) return Status::kNotAvailable;
   if (agent != kGpu) return reject(Status::kAgentNotFound, "the counters of what is no GPU");
   hardware().listed = true;
   std::vector<Handle> ids(hardware().counters.size());
@@ -151,27 +181,31 @@ Status rocprofiler_iterate_agent_supported_counters(Handle agent, CountersCallba
   return callback(agent, ids.data(), ids.size(), data);
 }
 
-Status rocprofiler_query_counter_info(Handle id, CounterInfoVersion version, void* result) {
+Status rocprofiler_query_counter_info(Handle id, uint32_t version, void* result) {
+  FAIL_ON_REQUEST();
   if (id - 1 >= hardware().counters.size())
     return reject(Status::kCounterNotFound, "an unknown counter");
   const Counter& counter = hardware().counters[id - 1];
   const CounterInfo info{
       id, counter.name.c_str(),       "A simulated counter.", "", counter.expression.c_str(),
       0,  !counter.expression.empty()};
-  if (version == CounterInfoVersion::kBasic) {
-    *static_cast<CounterInfo*>(result) = info;
-    return Status::kSuccess;
-  }
-  static const CounterDimension instance{"DIMENSION_INSTANCE", kInstancesPerDie,
-                                         kInstanceDimension};
-  static const CounterDimension die{"DIMENSION_XCC", 8, kDieDimension};
-  static const CounterDimension* dimensions[] = {&instance, &die};
-  *static_cast<CounterShape*>(result) = {sizeof(CounterShape), info, 2, dimensions};
+  if (version != kCounterInfoVersion) die("information whose layout differs between releases");
+  *static_cast<CounterInfo*>(result) = info;
   return Status::kSuccess;
+}
+
+Status rocprofiler_iterate_counter_dimensions(Handle id, DimensionsCallback callback, void* data) {
+  FAIL_ON_REQUEST();
+  work_through_definitions();
+  const CounterDimension dimensions[] = {
+      {"DIMENSION_INSTANCE", kInstancesPerDie, kInstanceDimension},
+      {"DIMENSION_XCC", 8, kDieDimension}};
+  return callback(id, dimensions, 2, data);
 }
 
 // Understands a "name: " with an "expression: " after it, each to the end of its line.
 Status rocprofiler_load_counter_definition(const char* yaml, size_t size, uint32_t flags) {
+  FAIL_ON_REQUEST();
   if (flags != kAppendDefinitions)
     return reject(Status::kInvalidArgument, "replacing every definition");
   if (hardware().listed)
@@ -185,18 +219,24 @@ Status rocprofiler_load_counter_definition(const char* yaml, size_t size, uint32
   };
   while (text.find("name: ", position) != std::string::npos) {
     const std::string name = next_value("name: ");
-    define_counter(name, next_value("expression: "));
+    const char* second = setting("SIMULATED_SECOND_GPU");
+    const bool names_second = *second != '\0' && text.find(second) != std::string::npos;
+    if (define_counter(name, next_value("expression: ")) == 0 || names_second) {
+      hardware().faulty = name;
+    }
   }
   return Status::kSuccess;
 }
 
 Status rocprofiler_create_counter_config(Handle agent, Handle* counters, size_t count,
                                          Handle* configuration) {
-  if (stage != Stage::kRunning)
-    return reject(Status::kError, "a counter set before the runtime is up");
+  FAIL_ON_REQUEST();
+  work_through_definitions();
+  if (gpu_owner == 0) return reject(Status::kError, "a counter set before the runtime is up");
   if (agent != kGpu || *configuration != 0)
     return reject(Status::kInvalidArgument, "a counter set's arguments");
   const std::vector<Handle> set(counters, counters + count);
+  if (mixes_values(set)) return reject(Status::kError, "a counter beside its accumulated form");
   if (!fits_one_pass(set)) return reject(Status::kExceedsHardwareLimit, "an over-full counter set");
   const std::lock_guard lock(hardware().mutex);
   hardware().configurations.push_back(set);
@@ -209,9 +249,11 @@ Status rocprofiler_configure_callback_dispatch_counting_service(Handle handle,
                                                                 void* choose_data,
                                                                 CounterValuesCallback on_values,
                                                                 void* values_data) {
+  FAIL_ON_REQUEST();
   Status status = Status::kSuccess;
   Context* context = context_to_configure(handle, status);
   if (context == nullptr) return status;
+  read_counter_definitions();
   for (const Context& other : contexts()) {
     if (other.sample_buffer || other.on_values)
       return reject(Status::kContextConflict, "counters beside counters or PC sampling");
@@ -224,12 +266,14 @@ Status rocprofiler_configure_callback_dispatch_counting_service(Handle handle,
 }
 
 Status rocprofiler_query_record_counter_id(uint64_t record, Handle* counter) {
+  FAIL_ON_REQUEST();
   *counter = record >> 48;
   return Status::kSuccess;
 }
 
 Status rocprofiler_query_record_dimension_position(uint64_t record, uint64_t dimension,
                                                    size_t* position) {
+  FAIL_ON_REQUEST();
   *position = (dimension == kDieDimension ? record : record >> 8) & 0xff;
   return Status::kSuccess;
 }

@@ -37,7 +37,7 @@ double rate_of(const std::string& name) {
 
 Status start_device_counting(Handle context) {
   if (context != service.context) return Status::kSuccess;
-  if (stage != Stage::kRunning) return reject(Status::kError, "counting before the runtime is up");
+  if (gpu_owner == 0) return reject(Status::kError, "counting before the runtime is up");
   const auto set = [](Handle, Handle configuration) {
     service.configuration = configuration;
     return Status::kSuccess;
@@ -85,6 +85,6 @@ Status rocprofiler_sample_device_counting_service(Handle handle, uint64_t user_d
 }
 
 extern "C" int hsa_init() {
-  start_runtime();
+  start_gpu();
   return 0;
 }

@@ -1,5 +1,6 @@
 // SIMULATED HIP and HIPRTC, for the kernels that waveprof itself runs. Nothing is compiled or run:
-// every kernel does 8 units of work for each thread and round, and a round takes a microsecond.
+// every kernel does 8 units of work, or SIMULATED_WORK, for each thread and round, and a round
+// takes a microsecond.
 #include <cstring>
 
 #include "simulator.h"
@@ -17,6 +18,7 @@ extern "C" {
     return 0;          \
   }
 SUCCEEDS(hipSetDevice)
+SUCCEEDS(hipDrvLaunchKernelEx)
 SUCCEEDS(hipEventCreateWithFlags)
 SUCCEEDS(hipEventRecord)
 SUCCEEDS(hipModuleLoadData)
@@ -30,13 +32,17 @@ SUCCEEDS(hiprtcGetCode)
 SUCCEEDS(hiprtcDestroyProgram)
 
 int hipInit(unsigned /*flags*/) {
-  simulated::start_runtime();
+  simulated::start_gpu();
   return 0;
 }
 
-int hipMemGetInfo(size_t* free, size_t* total) {
-  *free = *total = size_t{64} << 30;
+int hipGetDevice(int* index) {
+  *index = 0;
   return 0;
+}
+
+void simulated_launch() {
+  simulated::launch("addition", 256, 0);
 }
 
 int hipModuleGetFunction(void** kernel, void* /*module*/, const char* name) {
@@ -70,7 +76,7 @@ int hipEventElapsedTime(float* milliseconds, void* /*start*/, void* /*stop*/) {
 }
 
 int hipMemcpyDtoH(double* destination, uint64_t /*source*/, size_t /*bytes*/) {
-  *destination = 8;
+  *destination = std::strtod(simulated::setting("SIMULATED_WORK", "8"), nullptr);
   return 0;
 }
 }

@@ -18,8 +18,19 @@ namespace {
 using namespace simulated;
 
 uint32_t work_items = 1 << 20;
-uint64_t stream = 0;
+Stream stream = 0;
+std::vector<Stream> streams = {0};
 uint64_t open_range = 0;
+
+void choose_stream(uint64_t number) {
+  while (streams.size() <= number) streams.push_back(create_stream());
+  stream = streams[number];
+}
+
+void renew_stream() {
+  destroy_stream(stream);
+  stream = create_stream();
+}
 
 // How many times this program has got here, in this folder.
 long count_run() {
@@ -34,9 +45,11 @@ void launch_on_threads(uint64_t count) {
   constexpr int kLaunchesPerThread = 500;
   std::vector<std::thread> threads;
   threads.reserve(count);
+  choose_stream(count);
   for (uint64_t index = 1; index <= count; ++index) {
     threads.emplace_back([index] {
-      for (int turn = 0; turn < kLaunchesPerThread; ++turn) launch("addition", work_items, index);
+      for (int turn = 0; turn < kLaunchesPerThread; ++turn)
+        launch("addition", work_items, streams[index]);
     });
   }
   for (std::thread& thread : threads) thread.join();
@@ -45,8 +58,9 @@ void launch_on_threads(uint64_t count) {
 void launch_until(const char* file) {
   std::fclose(std::fopen("started", "w"));
   while (access(file, F_OK) != 0) {
-    launch("addition", work_items, stream);
+    launch(access("load-more", F_OK) == 0 ? "latecomer" : "addition", work_items, stream);
     synchronize();
+    if (access("load-more", F_OK) == 0) std::fclose(std::fopen("loaded-more", "w"));
     usleep(2000);
   }
 }
@@ -56,10 +70,27 @@ void await_readings(uint64_t count) {
   while (stat("readings", &log) != 0 || std::cmp_less(log.st_size, count)) usleep(1000);
 }
 
+int status_of(pid_t child) {
+  int status = 0;
+  waitpid(child, &status, 0);
+  return status == 0 ? 0 : 1;
+}
+
 void fork_and_wait() {
   const pid_t child = fork();
   if (child == 0) std::exit(0);
-  waitpid(child, nullptr, 0);
+  if (status_of(child) != 0) std::exit(1);
+}
+
+// The rest of the actions are the child's.
+void become_worker() {
+  if (const pid_t child = fork(); child != 0) std::exit(status_of(child));
+}
+
+// As PyTorch does for its own profiler, before HIP is loaded.
+void start_own_tool() {
+  rocprofiler_force_configure(
+      [](uint32_t, const char*, uint32_t, ClientId*) -> ToolFunctions* { return nullptr; });
 }
 
 void print_costs(uint64_t records) {
@@ -79,7 +110,13 @@ const std::map<std::string, void (*)()> kPlainActions = {
     {"wait-event", [] { wait_for_event(&open_range, stream); }},
     {"sync-event", [] { synchronize_event(&open_range); }},
     {"sync-stream", [] { synchronize_stream(stream); }},
+    {"renew-stream", renew_stream},
+    {"per-thread", [] { stream = kPerThreadStream; }},
+    {"capture", [] { begin_capture(stream); }},
+    {"end-capture", end_capture},
+    {"replay", [] { launch_graph(stream); }},
     {"fork", fork_and_wait},
+    {"worker", become_worker},
     {"kill", [] { raise(SIGKILL); }},
 };
 
@@ -87,7 +124,17 @@ const std::map<std::string, void (*)(const char*)> kTextActions = {
     {"launch", [](const char* name) { launch(name, work_items, stream); }},
     {"operator",
      [](const char* name) { run_operator(name, [] { launch("addition", work_items, stream); }); }},
+    {"operator-of",
+     [](const char* name) { run_operator(name, [name] { launch(name, work_items, stream); }); }},
+    {"filling-operator",
+     [](const char* name) { run_operator(name, [] { fill(work_items, stream); }); }},
+    {"launch-module", [](const char* name) { launch_from_module(name, work_items, stream); }},
     {"launch-until", launch_until},
+    {"name-stream",
+     [](const char* name) {
+       marker(Kind::kMarkerName, kNameStream, {.text = name, .subject = stream});
+     }},
+    {"shell", [](const char* command) { std::system(command); }},  // NOLINT(cert-env33-c)
     {"push", [](const char* name) { marker(Kind::kMarker, kRangePush, {.text = name}); }},
     {"mark", [](const char* name) { marker(Kind::kMarker, kMark, {.text = name}); }},
     {"start",
@@ -96,10 +143,15 @@ const std::map<std::string, void (*)(const char*)> kTextActions = {
 
 const std::map<std::string, void (*)(uint64_t)> kNumberActions = {
     {"grid", [](uint64_t size) { work_items = size; }},
-    {"stream", [](uint64_t number) { stream = number; }},
-    {"upload", [](uint64_t bytes) { copy(kHostToDevice, bytes); }},
-    {"download", [](uint64_t bytes) { copy(kDeviceToHost, bytes); }},
-    {"allocate", allocate_and_free},
+    {"stream", choose_stream},
+    {"upload", [](uint64_t bytes) { copy(kHostToDevice, bytes, stream); }},
+    {"download", [](uint64_t bytes) { copy(kDeviceToHost, bytes, stream); }},
+    {"allocate", [](uint64_t bytes) { release(allocate(bytes), bytes); }},
+    {"keep", [](uint64_t bytes) { allocate(bytes); }},
+    {"managed", allocate_managed},
+    {"migrate-in", [](uint64_t bytes) { migrate(bytes, true); }},
+    {"migrate-out", [](uint64_t bytes) { migrate(bytes, false); }},
+    {"drop-events", drop_driver_events},
     {"scratch", allocate_scratch},
     {"threads", launch_on_threads},
     {"await-readings", await_readings},
@@ -119,7 +171,8 @@ std::function<void()> action_named(const std::string& verb, char**& words) {
 
 // "3x" repeats the next action, and "on-run N" does it only in the Nth run.
 int main(int /*count*/, char** words) {
-  start_runtime();
+  if (*setting("SIMULATED_OWN_TOOL") != '\0') start_own_tool();
+  load_runtime();
   long repeats = 1;
   long run = 0;
   while (*++words != nullptr) {

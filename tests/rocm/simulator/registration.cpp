@@ -14,6 +14,7 @@
 namespace simulated {
 
 std::atomic<Stage> stage = Stage::kUnloaded;
+std::atomic<int> gpu_owner = 0;
 
 namespace {
 
@@ -25,10 +26,9 @@ struct Tool {
   AttachFunctions attach;
 };
 auto& tools = *new std::vector<Tool>;
-pid_t owner = 0;
+ConfigureTool forced_tool = nullptr;
 
-void configure(void* library, std::set<void*>& seen) {
-  void* entry = dlsym(library, "rocprofiler_configure");
+void configure(void* library, void* entry, std::set<void*>& seen) {
   if (entry == nullptr || !seen.insert(entry).second) return;
   ClientId client{sizeof client, nullptr, static_cast<uint32_t>(seen.size())};
   const ToolFunctions* functions =
@@ -40,11 +40,20 @@ void configure(void* library, std::set<void*>& seen) {
       {*functions, attach ? *attach(version(), "simulated", 0, &client) : AttachFunctions{}});
 }
 
+void stop_all_contexts() {
+  for (Context& context : contexts()) {
+    if (context.active && context.on_values && context.counting_pid != getpid()) {
+      die("a wait for the counters' thread of the parent process");
+    }
+    context.active = false;
+  }
+}
+
 void finalize() {
-  if (getpid() != owner) return;
+  if (gpu_owner != 0 && gpu_owner != getpid()) die("a wait for the queues of the parent process");
   synchronize();
   stage = Stage::kFinalizing;
-  for (Context& context : contexts()) context.active = false;
+  stop_all_contexts();
   for (const Tool& tool : tools) tool.functions.finalize(tool.functions.data);
   stage = Stage::kFinalized;
 }
@@ -61,7 +70,10 @@ void serve_request(std::FILE* request) {
     load_tools(setting("ROCPROF_ATTACH_TOOL_LIBRARY"));
     announce_code();
   }
-  if (!attaching) synchronize();
+  if (!attaching) {
+    stop_all_contexts();
+    synchronize();
+  }
   for (const Tool& tool : tools) {
     if (tool.attach.size == 0)
       reject(Status::kError, "a tool with no rocprofiler_configure_attach");
@@ -78,13 +90,26 @@ void serve_request(std::FILE* request) {
 
 std::deque<Context>& contexts() {
   // Attaching adds to it while kernels run, so its places exist from the start.
-  static auto& all = *new std::deque<Context>(16);
+  static auto& all = *new std::deque<Context>(24);
   return all;
 }
 
 Status reject(Status status, const std::string& what) {
   std::fprintf(stderr, "simulated SDK rejected %s\n", what.c_str());
   return status;
+}
+
+void die(const std::string& what) {
+  reject(Status::kError, what);
+  std::abort();
+}
+
+Handle used_gpu() {
+  return *setting("HIP_VISIBLE_DEVICES") == '1' ? kSecondGpu : kGpu;
+}
+
+bool is_visible(Handle gpu) {
+  return gpu == kGpu || *setting("ROCR_VISIBLE_DEVICES") != '0';
 }
 
 Context* context_to_configure(Handle handle, Status& status) {
@@ -116,9 +141,9 @@ uint64_t now() {
 
 void load_tools(const char* libraries) {
   stage = Stage::kInitializing;
-  if (owner == 0) std::atexit(finalize);
-  owner = getpid();
+  std::atexit(finalize);
   std::set<void*> seen;
+  configure(RTLD_DEFAULT, reinterpret_cast<void*>(forced_tool), seen);
   std::string list = libraries;
   for (char* path = std::strtok(list.data(), ":"); path != nullptr;
        path = std::strtok(nullptr, ":")) {
@@ -126,9 +151,9 @@ void load_tools(const char* libraries) {
     if (library == nullptr)
       reject(Status::kError, dlerror());
     else
-      configure(library, seen);
+      configure(library, dlsym(library, "rocprofiler_configure"), seen);
   }
-  configure(RTLD_DEFAULT, seen);
+  configure(RTLD_DEFAULT, dlsym(RTLD_DEFAULT, "rocprofiler_configure"), seen);
   for (const Tool& tool : tools) tool.functions.initialize(nullptr, tool.functions.data);
   stage = Stage::kRunning;
 }
@@ -166,42 +191,68 @@ const char* rocprofiler_get_status_string(Status status) {
 
 Status rocprofiler_query_available_agents(uint32_t version, AgentsCallback callback, size_t size,
                                           void* data) {
-  if (version != kAgentVersion || size > sizeof(Agent))
-    return reject(Status::kInvalidArgument, "the agents' version");
-  static const Agent cpu{.size = sizeof cpu,
-                         .id = kCpu,
-                         .type = AgentType::kCpu,
-                         .cpu_cores_count = 8,
-                         .name = "simulated CPU",
-                         .product_name = "simulated CPU"};
-  static const Agent gpu{.size = sizeof gpu,
-                         .id = kGpu,
-                         .type = AgentType::kGpu,
-                         .simd_count = 1216,
-                         .wave_front_size = 64,
-                         .num_xcc = 8,
-                         .cu_count = 304,
-                         .max_waves_per_cu = 32,
-                         .name = "gfx942",
-                         .vendor_name = "AMD",
-                         .product_name = "simulated MI300X",
-                         .node_id = 1,
-                         .logical_node_id = 1};
-  const void* agents[] = {&cpu, &gpu};
-  return callback(version, agents, 2, data);
+  FAIL_ON_REQUEST();
+  const size_t own_size =
+      *setting("SIMULATED_SHORT_AGENTS") ? offsetof(Agent, runtime_visibility) : sizeof(Agent) + 8;
+  if (version != kAgentVersion || size > own_size) {
+    return reject(Status::kIncompatibleAbi, "the size of an agent");
+  }
+  const auto visibility = [](Handle gpu) -> uint32_t {
+    if (*setting("SIMULATED_SHORT_AGENTS") || !is_visible(gpu)) return 0;
+    const bool is_chosen = gpu == used_gpu() || *setting("HIP_VISIBLE_DEVICES") == '\0';
+    return Agent::kVisibleToHsa | (is_chosen ? Agent::kVisibleToHip : 0);
+  };
+  const Agent cpu{.size = own_size,
+                  .id = kCpu,
+                  .type = AgentType::kCpu,
+                  .cpu_cores_count = 8,
+                  .name = "simulated CPU",
+                  .product_name = "simulated CPU"};
+  const Agent gpu{.size = own_size,
+                  .id = kGpu,
+                  .type = AgentType::kGpu,
+                  .simd_count = 1216,
+                  .wave_front_size = 64,
+                  .num_xcc = 8,
+                  .cu_count = 304,
+                  .max_waves_per_cu = 32,
+                  .name = "gfx942",
+                  .vendor_name = "AMD",
+                  .product_name = "simulated MI300X",
+                  .node_id = 1,
+                  .logical_node_id = 1,
+                  .runtime_visibility = visibility(kGpu)};
+  Agent second = gpu;
+  second.id = kSecondGpu;
+  second.name = setting("SIMULATED_SECOND_GPU");
+  second.product_name = "simulated second GPU";
+  second.node_id = second.logical_node_id = 2;
+  second.logical_node_type_id = 1;
+  second.runtime_visibility = visibility(kSecondGpu);
+  const void* agents[] = {&cpu, &gpu, &second};
+  return callback(version, agents, *second.name != '\0' ? 3 : 2, data);
+}
+
+// rocprofiler-register calls this.
+extern "C" int rocprofiler_set_api_table(const char* /*name*/) {
+  if (stage == Stage::kUnloaded) load_tools(setting("ROCP_TOOL_LIBRARIES"));
+  return 0;
+}
+
+Status rocprofiler_is_initialized(int* status) {
+  *status = stage == Stage::kUnloaded ? 0 : stage == Stage::kInitializing ? -1 : 1;
+  return Status::kSuccess;
 }
 
 Status rocprofiler_force_configure(ConfigureTool configure) {
-  if (stage != Stage::kUnloaded) return reject(Status::kConfigurationLocked, "a late tool");
-  ClientId client{sizeof client};
-  const ToolFunctions* tool = configure(version(), "simulated", 0, &client);
-  stage = Stage::kInitializing;
-  tool->initialize(nullptr, tool->data);
-  stage = Stage::kUnloaded;
+  if (stage != Stage::kUnloaded) return Status::kConfigurationLocked;
+  forced_tool = configure;
+  load_tools(setting("ROCP_TOOL_LIBRARIES"));
   return Status::kSuccess;
 }
 
 Status rocprofiler_create_context(Handle* handle) {
+  FAIL_ON_REQUEST();
   if (stage != Stage::kInitializing) return reject(Status::kConfigurationLocked, "a late context");
   if (*handle != 0) return reject(Status::kError, "a context id that is not zero");
   static size_t count = 0;
@@ -211,16 +262,21 @@ Status rocprofiler_create_context(Handle* handle) {
 }
 
 Status rocprofiler_start_context(Handle handle) {
+  FAIL_ON_REQUEST();
   if (stage >= Stage::kFinalizing) return reject(Status::kFinalized, "a start after the end");
   for (Context& context : contexts()) {
     if (handle == 0 || context.handle != handle) continue;
-    context.active = true;
+    if (!context.active.exchange(true)) context.counting_pid = getpid();
+    if (context.sample_buffer && context.sampling_pid != getpid()) {
+      return reject(Status::kError, "PC sampling that was set up for the parent process");
+    }
     return start_device_counting(handle);
   }
   return reject(Status::kContextNotFound, "the start of an unknown context");
 }
 
 Status rocprofiler_stop_context(Handle handle) {
+  FAIL_ON_REQUEST();
   if (stage == Stage::kFinalized) return reject(Status::kFinalized, "a stop after the end");
   for (Context& context : contexts()) {
     if (context.handle != handle || !context.active.exchange(false)) continue;

@@ -1,4 +1,6 @@
 // PC sampling and thread trace.
+#include <unistd.h>
+
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
@@ -50,11 +52,13 @@ void take_sample(const Context& context, const DispatchInfo& info, uint64_t corr
   put_in_buffer(context.sample_buffer, Category::kPcSampling, kStochasticSample, &sample);
 }
 
-Status configure_trace(Handle handle, const TraceParameter* parameters, size_t count,
+Status configure_trace(Handle handle, Handle agent, const TraceParameter* parameters, size_t count,
                        ChooseTraceCallback choose, ShaderDataCallback on_data, uint64_t word) {
   Status status = Status::kSuccess;
   Context* context = context_to_configure(handle, status);
   if (context == nullptr) return status;
+  read_counter_definitions();
+  if (!is_visible(agent)) die("a thread trace on a GPU that the runtime does not have");
   context->shader_engines = 1;
   const TraceSetting last =
       version() > 10000 ? TraceSetting::kNoDetail : TraceSetting::kSerializeAll;
@@ -133,17 +137,20 @@ using namespace simulated;
 
 Status rocprofiler_query_pc_sampling_agent_configurations(Handle /*agent*/,
                                                           SamplingCallback callback, void* data) {
+  FAIL_ON_REQUEST();
   return beta_enabled() ? callback(kConfigurations, 2, data) : Status::kNotImplemented;
 }
 
 Status rocprofiler_configure_pc_sampling_service(Handle handle, Handle agent, SamplingMethod method,
                                                  SamplingUnit unit, uint64_t interval,
                                                  Handle buffer, int /*flags*/) {
+  FAIL_ON_REQUEST();
   if (!beta_enabled())
     return reject(Status::kNotImplemented, "PC sampling without the beta variable");
   Status status = Status::kSuccess;
   Context* context = context_to_configure(handle, status);
   if (context == nullptr) return status;
+  if (agent != used_gpu()) return reject(Status::kError, "PC sampling on another job's GPU");
   for (const Context& other : contexts()) {
     if (other.on_values) return reject(Status::kContextConflict, "PC sampling beside counters");
     if (other.sample_buffer) return reject(Status::kError, "a second PC sampling context");
@@ -156,6 +163,7 @@ Status rocprofiler_configure_pc_sampling_service(Handle handle, Handle agent, Sa
     }
     context->sample_buffer = buffer;
     context->sampling_method = method;
+    context->sampling_pid = getpid();
     return status;
   }
   return reject(Status::kNotAvailable, "a PC sampling configuration");
@@ -170,17 +178,19 @@ const char* rocprofiler_get_pc_sampling_instruction_not_issued_reason_name(uint3
                      : "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_WAITCNT";
 }
 
-Status rocprofiler_configure_dispatch_thread_trace_service(Handle context, Handle /*agent*/,
+Status rocprofiler_configure_dispatch_thread_trace_service(Handle context, Handle agent,
                                                            TraceParameter* parameters, size_t count,
                                                            ChooseTraceCallback choose,
                                                            ShaderDataCallback on_data,
                                                            void* /*data*/) {
-  return configure_trace(context, parameters, count, choose, on_data, 0);
+  FAIL_ON_REQUEST();
+  return configure_trace(context, agent, parameters, count, choose, on_data, 0);
 }
 
-Status rocprofiler_configure_device_thread_trace_service(Handle context, Handle /*agent*/,
+Status rocprofiler_configure_device_thread_trace_service(Handle context, Handle agent,
                                                          TraceParameter* parameters, size_t count,
                                                          ShaderDataCallback on_data,
                                                          uint64_t word) {
-  return configure_trace(context, parameters, count, nullptr, on_data, word);
+  FAIL_ON_REQUEST();
+  return configure_trace(context, agent, parameters, count, nullptr, on_data, word);
 }

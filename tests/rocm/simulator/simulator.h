@@ -1,10 +1,16 @@
 // A SIMULATED rocprofiler-sdk, with the runtime under it. Everything that it reports is made up,
-// and it never ships. It follows the SDK's headers and manual: it loads tools as the SDK does,
-// calls back from the threads that the SDK uses, and rejects what the SDK forbids. Each rejection
-// is printed as "simulated SDK rejected ...", so that tests can assert that there was none.
+// and it never ships. It follows the SDK's headers and source: it loads tools as the SDK does,
+// calls back from the threads that the SDK uses, and rejects what the SDK forbids or does not
+// survive. Each rejection is printed as "simulated SDK rejected ...", so that tests can assert that
+// there was none.
 //
 // Settings, from the environment:
 //   SIMULATED_SDK_VERSION   as 10000 for 1.0.0
+//   SIMULATED_FAILING       the name of one of its functions, which then fails
+//   SIMULATED_OWN_TOOL      the program starts the SDK for a tool of its own
+//   SIMULATED_SHORT_AGENTS  agents end before their visibility, as they once did
+//   SIMULATED_SECOND_GPU    the architecture of one that has no counters. HIP_VISIBLE_DEVICES=1
+//                           runs the program there, and ROCR_VISIBLE_DEVICES=0 hides it
 //   SIMULATED_COUNTERS      a file of lines "NAME DISPATCH VALUE...", with a value for each
 //                           instance; dispatch 0 stands for any, and DURATION is a kernel's
 //   SIMULATED_CODE_OBJECT   the URI of the code that is loaded; otherwise some bytes in memory
@@ -14,6 +20,7 @@
 //   SIMULATED_TRACE_ABI     "flags" or "block", for the later forms of the shader data callback
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <functional>
@@ -39,17 +46,32 @@ WAVEPROF_SDK_FUNCTIONS(SIMULATED_DECLARE)
 namespace simulated {
 
 // What a program can do.
-void start_runtime();
-void launch(const std::string& kernel, uint32_t work_items, uint64_t stream);
-void copy(int32_t direction, uint64_t bytes);
-void allocate_and_free(uint64_t bytes);
+using Stream = uint64_t;
+inline constexpr Stream kPerThreadStream = 2;
+
+void load_runtime();
+void start_gpu();  // at the first call
+Stream create_stream();
+void destroy_stream(Stream stream);
+void launch(const std::string& kernel, uint32_t work_items, Stream stream);
+void launch_from_module(const std::string& kernel, uint32_t work_items, Stream stream);
+void copy(int32_t direction, uint64_t bytes, Stream stream);
+void fill(uint64_t bytes, Stream stream);
+uint64_t allocate(uint64_t bytes);
+void release(uint64_t address, uint64_t bytes);
+void allocate_managed(uint64_t bytes);
 void allocate_scratch(uint64_t bytes);
+void migrate(uint64_t bytes, bool to_gpu);
+void drop_driver_events(uint64_t count);
 void call(Kind kind, int32_t operation, const std::function<void()>& body = {},
-          HipCallData data = {});
-void record_event(const void* event, uint64_t stream);
-void wait_for_event(const void* event, uint64_t stream);
+          void* data = nullptr);
+void record_event(const void* event, Stream stream);
+void wait_for_event(const void* event, Stream stream);
 void synchronize_event(const void* event);
-void synchronize_stream(uint64_t stream);
+void synchronize_stream(Stream stream);
+void begin_capture(Stream stream);
+void end_capture();  // and makes the graph that the next launches
+void launch_graph(Stream stream);
 uint64_t marker(Kind kind, int32_t operation, MarkerData arguments = {});
 void synchronize();
 
@@ -66,28 +88,33 @@ std::map<std::string, Cost> time_callbacks(size_t count);
 
 inline constexpr Handle kCpu = 0x5000;
 inline constexpr Handle kGpu = 0x5001;
+inline constexpr Handle kSecondGpu = 0x5002;
 inline constexpr uint64_t kCodeObject = 1;
 
 struct Subscription {
   TracingCallback callback;
   void* data;
   std::vector<int32_t> operations;
+
+  bool has(int32_t operation) const {
+    return operations.empty() || std::ranges::count(operations, operation) > 0;
+  }
 };
 
 struct Context {
   Handle handle;
   std::atomic<bool> active;
   std::map<Kind, Subscription> subscriptions;
-  std::vector<Request> requests;
-  RequestCallback on_request;
-  Handle scratch_buffer;
+  std::map<uint32_t, Handle> buffers;  // by kind of record
 
   ChooseCountersCallback choose_counters;
   CounterValuesCallback on_values;
   void *choose_data, *values_data;
+  int counting_pid;  // where the thread that delivers the values was started
 
   Handle sample_buffer;
   SamplingMethod sampling_method;
+  int sampling_pid;  // that the driver samples
 
   ChooseTraceCallback choose_trace;  // null for a trace of the device
   ShaderDataCallback on_shader_data;
@@ -101,9 +128,22 @@ std::deque<Context>& contexts();
 // Null, with the reason printed, unless a tool is initializing.
 Context* context_to_configure(Handle handle, Status& status);
 Status reject(Status status, const std::string& what);
+[[noreturn]] void die(const std::string& what);
 const char* setting(const char* name, const char* otherwise = "");
 uint32_t version();
 uint64_t now();
+
+#define FAIL_ON_REQUEST() \
+  if (std::string(__func__) == simulated::setting("SIMULATED_FAILING")) return Status::kError
+
+extern std::atomic<int> gpu_owner;  // the process that started the GPU, or 0
+Handle used_gpu();
+bool is_visible(Handle gpu);
+int32_t hip_operation(const std::string& name);
+uint64_t kernel_id(const std::string& name);
+const char* name_of_kernel(uint64_t id);
+void enqueue(uint64_t kernel, uint32_t work_items);
+void enqueue_copy(int32_t direction, uint64_t bytes);
 
 void load_tools(const char* libraries);
 void attach_on_request();
@@ -112,6 +152,7 @@ void complete_later(std::function<void()> work);
 void announce_code();
 
 void put_in_buffer(Handle buffer, Category category, uint32_t kind, const void* record);
+void put_in_buffers(uint32_t kind, const void* record);
 void drop_from_buffer(Handle buffer);
 
 // These run as a kernel is enqueued, and give what to do when it has finished.
@@ -120,6 +161,8 @@ Completion count_dispatch(Context& context, const DispatchInfo& info, uint64_t c
 Completion sample_dispatch(Context& context, const DispatchInfo& info, uint64_t correlation);
 Completion trace_dispatch(Context& context, const DispatchInfo& info);
 void deliver_trace(const Context& context, uint64_t word);
+// Ends the process if the file of definitions is not there.
+void read_counter_definitions();
 // For reduce(X,sum) and accumulate(X, HIGH_RES); 0 if there is no X.
 Handle define_counter(const std::string& name, const std::string& expression);
 std::map<Handle, std::string> counters_in(Handle configuration);
