@@ -4,8 +4,10 @@ This is waveprof's own share. What the real SDK and runtime add cannot be measur
 """
 
 import statistics
+import sys
 import tempfile
 from collections import defaultdict
+from pathlib import Path
 
 from harness import PROGRAMS, WAVEPROF, report, run
 
@@ -18,11 +20,17 @@ def main() -> None:
     for _ in range(5):
         with tempfile.TemporaryDirectory() as folder:
             program = [PROGRAMS / "simulated-program", "time", RECORDS]
-            result = run(WAVEPROF, "record", "-q", "--no-sampling", "-d", folder, "--", *program)
+            Path(folder, "dev").mkdir()
+            Path(folder, "dev/kfd").touch()
+            flags = ["-q", "--no-sampling", "--no-gpu-counters", "-d", Path(folder, "capture")]
+            machine = {"WAVEPROF_SYSTEM_ROOT": folder}
+            result = run(WAVEPROF, "record", *flags, "--", *program, env=machine)
         for line in result.stdout.splitlines():
             kind, median, mean = line.split()
             costs[f"{kind} record, median"].append(float(median))
             costs[f"{kind} record, mean with the writes to the file"].append(float(mean))
+    if not costs:
+        sys.exit("the tool was not loaded")
     for kind, measured in costs.items():
         report(kind, statistics.median(measured), "budget", BUDGET_NS, "ns", 1)
 

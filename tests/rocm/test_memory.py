@@ -4,7 +4,7 @@ import json
 
 import pytest
 from rocm.simulated import record
-from support import by_name, summary, waveprof
+from support import by_name, findings, summary, waveprof
 
 GB = 10**9
 MENDED = {"SIMULATED_SDK_VERSION": 10302}
@@ -27,10 +27,11 @@ def test_a_refused_request_is_a_finding_that_survives_the_crash(wanted, shown):
     assert "20.7 GB free" in first["evidence"]  # of 64 GiB
 
 
-def test_a_request_is_charged_to_the_gpu_that_hip_means():
+def test_tensors_and_refusals_are_charged_to_the_gpu_that_hip_means():
     env = {"SIMULATED_SECOND_GPU": "gfx942", "HIP_VISIBLE_DEVICES": 1}
-    record(does=f"launch addition keep {GB} keep {100 * GB}", env=env)
+    record(does=f"launch addition tensor {GB} keep {100 * GB} kill", env=env, status=137)
     assert [(row["gpu"], row["peak_bytes"]) for row in summary("capture")["memory"]] == [(1, GB)]
+    assert findings("capture")["out-of-memory"]["title"].startswith("GPU 1 ")
 
 
 def test_migrations_are_copies_and_dropped_ones_are_counted():

@@ -30,7 +30,7 @@ constexpr uint64_t kSettlingNs = 1500 * kMillisecond;
 constexpr size_t kMostUnsaved = 4;
 
 // Tracing slows a program that is bound by its launches by a third. Routine stretches and traced
-// delays each get this little of the time, so that together they cost under 1%.
+// delays each get this little of the time, so that together they cost about 1%.
 constexpr uint64_t kRestPerTraced = 100;
 constexpr uint64_t kShortestRestNs = 60 * kSecond;
 

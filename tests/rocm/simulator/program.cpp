@@ -13,6 +13,15 @@
 #include "simulated_torch.h"
 #include "simulator.h"
 
+namespace c10 {
+struct Device {
+  int8_t type;
+  int8_t index;
+};
+// NOLINTNEXTLINE(readability-identifier-naming): PyTorch's name
+void reportMemoryUsageToProfiler(void* block, int64_t bytes, size_t used, size_t reserved, Device);
+}  // namespace c10
+
 namespace {
 
 using namespace simulated;
@@ -30,6 +39,12 @@ void choose_stream(uint64_t number) {
 void renew_stream() {
   destroy_stream(stream);
   stream = create_stream();
+}
+
+// On HIP's first GPU, which PyTorch calls a CUDA device.
+void make_tensor(uint64_t bytes) {
+  void* block = reinterpret_cast<void*>(allocate(2 * bytes));
+  c10::reportMemoryUsageToProfiler(block, static_cast<int64_t>(bytes), bytes, 2 * bytes, {1, 0});
 }
 
 // How many times this program has got here, in this folder.
@@ -148,6 +163,7 @@ const std::map<std::string, void (*)(uint64_t)> kNumberActions = {
     {"download", [](uint64_t bytes) { copy(kDeviceToHost, bytes, stream); }},
     {"allocate", [](uint64_t bytes) { release(allocate(bytes), bytes); }},
     {"keep", [](uint64_t bytes) { allocate(bytes); }},
+    {"tensor", make_tensor},
     {"managed", allocate_managed},
     {"migrate-in", [](uint64_t bytes) { migrate(bytes, true); }},
     {"migrate-out", [](uint64_t bytes) { migrate(bytes, false); }},
