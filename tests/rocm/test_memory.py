@@ -44,6 +44,13 @@ def test_migrations_are_copies_and_dropped_ones_are_counted():
     assert found["loss"]["dropped_page_migrations"] == 3
 
 
+def test_slow_migrations_are_a_finding():
+    record(
+        does=f"launch addition sync migrate-in {GB} launch addition", env={**MENDED, "HSA_XNACK": 1}
+    )
+    assert "4.00 GB/s" in findings("capture")["page-migration"]["evidence"]
+
+
 @pytest.mark.parametrize(
     "env, unseen",
     [(MENDED, 0), ({"HSA_XNACK": 1}, 1), ({"SIMULATED_SDK_VERSION": 10300, "HSA_XNACK": 1}, 1)],

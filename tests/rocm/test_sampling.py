@@ -159,6 +159,14 @@ def test_a_gpu_that_the_program_does_not_see_is_left_alone(hidden_by):
     assert traced() == [(0, 1)]
 
 
+@pytest.mark.parametrize("late", [False, True])
+def test_consecutive_kernels_beside_a_hidden_gpu(late):
+    env = {"SIMULATED_SECOND_GPU": "gfx942"} | ({} if late else {"ROCR_VISIBLE_DEVICES": 0})
+    flags = ["--att", "--att-consecutive-kernels", 2]
+    result = record(*flags, does="hide-second-gpu launch addition", env=env)
+    assert ("set it before the program starts" in result.stderr) == late
+
+
 def test_consecutive_kernels_share_a_trace():
     flags = ["--att", "--att-consecutive-kernels", 2, "--kernel-include-regex", "subtract|divide"]
     record(

@@ -15,6 +15,8 @@
 namespace waveprof::rocm {
 namespace {
 
+constexpr int kNoTools = 1;  // from rocprofiler-register
+
 enum class Offer { kUndecided, kDeclined, kMade };
 // No lock guards this: the calls come from constructors, under the loader's lock.
 constinit std::atomic<Offer> offer = Offer::kUndecided;
@@ -123,6 +125,12 @@ int waveprof_offer_rocm_tool(const void* function, int (*call)(void*), void* dat
   const bool is_first = offer == Offer::kUndecided;
   if (is_first) offer = load_sdk(function) ? Offer::kMade : Offer::kDeclined;
   if (offer == Offer::kDeclined) return call(data);
+  if (would_thread_trace_crash()) {
+    decline(
+        "ROCR_VISIBLE_DEVICES changed after ROCm was loaded, which this rocprofiler-sdk does not "
+        "survive under --att-consecutive-kernels; set it before the program starts");
+    return kNoTools;
+  }
   const NamedTool named;
   const int result = call(data);
   if (is_first && !is_configured()) {

@@ -24,6 +24,7 @@ struct Tracer {
   // For traces of consecutive kernels, which run the device's tracer between two dispatches.
   sdk::Handle device_context = 0;
   uint64_t kernels_per_trace = 0;
+  std::string visible_gpus = or_empty(std::getenv(variable::kRocrVisibleDevices));
   std::mutex mutex;
   std::atomic<uint64_t> first_dispatch = 0;  // of the latest trace
   uint64_t kernels_to_come = 0;
@@ -122,6 +123,12 @@ bool is_chosen(const sdk::Agent& gpu) {
 }
 
 }  // namespace
+
+// Its tracer of a whole device expects the runtime to have every GPU that was asked for.
+bool would_thread_trace_crash() {
+  return tracer != nullptr && tracer->kernels_per_trace > 0 && api.version() < 10100 &&
+         tracer->visible_gpus != or_empty(std::getenv(variable::kRocrVisibleDevices));
+}
 
 bool set_up_thread_trace() {
   if (agent::setting(variable::kThreadTrace) == nullptr) return false;

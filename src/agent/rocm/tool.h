@@ -40,6 +40,8 @@ bool set_up_work(bool needs_kernels);
 bool set_up_counters();
 bool set_up_pc_sampling();
 bool set_up_thread_trace();
+// Whether SDK 1.0 would end the program if the GPU's runtime were to report to it now.
+bool would_thread_trace_crash();
 
 // The GPU's counter with this name, or 0.
 sdk::Handle find_counter(sdk::Handle agent, std::string_view name);

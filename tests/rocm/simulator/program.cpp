@@ -130,6 +130,7 @@ const std::map<std::string, void (*)()> kPlainActions = {
     {"capture", [] { begin_capture(stream); }},
     {"end-capture", end_capture},
     {"replay", [] { launch_graph(stream); }},
+    {"hide-second-gpu", [] { setenv("ROCR_VISIBLE_DEVICES", "0", 1); }},
     {"fork", fork_and_wait},
     {"worker", become_worker},
     {"kill", [] { raise(SIGKILL); }},

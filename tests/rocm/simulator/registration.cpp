@@ -234,7 +234,12 @@ Status rocprofiler_query_available_agents(uint32_t version, AgentsCallback callb
 }
 
 // rocprofiler-register calls this.
-extern "C" int rocprofiler_set_api_table(const char* /*name*/) {
+extern "C" int rocprofiler_set_api_table(const char* name) {
+  for (const Context& context : contexts()) {
+    if (context.traces_second_gpu && name == std::string("hsa") && !is_visible(kSecondGpu)) {
+      die("a trace of a whole GPU that the runtime does not have");
+    }
+  }
   if (stage == Stage::kUnloaded) load_tools(setting("ROCP_TOOL_LIBRARIES"));
   return 0;
 }

@@ -58,7 +58,7 @@ Status configure_trace(Handle handle, Handle agent, const TraceParameter* parame
   Context* context = context_to_configure(handle, status);
   if (context == nullptr) return status;
   read_counter_definitions();
-  if (!is_visible(agent)) die("a thread trace on a GPU that the runtime does not have");
+  context->traces_second_gpu |= agent == kSecondGpu && choose == nullptr;
   context->shader_engines = 1;
   const TraceSetting last =
       version() > 10000 ? TraceSetting::kNoDetail : TraceSetting::kSerializeAll;

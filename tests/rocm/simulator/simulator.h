@@ -119,6 +119,7 @@ struct Context {
   ChooseTraceCallback choose_trace;  // null for a trace of the device
   ShaderDataCallback on_shader_data;
   uint64_t device_trace_word;
+  bool traces_second_gpu;  // as a whole
   uint64_t shader_engines;
 };
 
