@@ -29,6 +29,8 @@ inline constexpr char kNoticeBoard[] = "WAVEPROF_NOTICE_BOARD";  // see capture/
 // When to collect.
 inline constexpr char kSelectedRegions[] = "WAVEPROF_SELECTED_REGIONS";
 inline constexpr char kCountRegionReferences[] = "WAVEPROF_COUNT_REGION_REFERENCES";
+// The ranges in which alone to collect, with commas between.
+inline constexpr char kRegionNames[] = "WAVEPROF_REGION_NAMES";
 inline constexpr char kRingBytes[] = "WAVEPROF_RING_BYTES";
 inline constexpr char kPeriods[] = "WAVEPROF_PERIODS";  // "delay:length:repeats,..."
 inline constexpr char kLeavesAfterPeriods[] = "WAVEPROF_LEAVES_AFTER_PERIODS";
