@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from probing import counts
-from support import PROGRAMS, WAVEPROF, by_name, run, summary, wait_until, waveprof
+from support import PROGRAMS, WAVEPROF, amd, by_name, run, summary, wait_until, waveprof
 from unprivileged import NOBODY, home_of_nobody
 
 SERVER = PROGRAMS / "probes-server"
@@ -196,3 +196,11 @@ def test_refusals(server):
     assert ask(server, 10) == 120
     assert "no running process" in waveprof("record", "-p", 2**31 - 1, status=1).stderr
     assert "takes no command" in waveprof("record", "-p", server.pid, "--", "true", status=2).stderr
+
+
+@pytest.mark.parametrize("flag", ["--sys-trace", "--runtime-trace"])
+def test_rocprofv3_attaches_with_everything_on(server, flag):
+    before = ask(server, 10)
+    result = amd("rocprofv3", "--attach", server.pid, "--attach-duration-msec", 50, flag)
+    assert f"attached to process {server.pid}" in result.stderr
+    assert ask(server, 10) == before

@@ -29,10 +29,11 @@ struct Options {
 };
 constinit Options options;
 
-WAVEPROF_THREAD_LOCAL Nesting nesting{model::Domain::kKokkos};
-WAVEPROF_THREAD_LOCAL uint32_t region_depth = 0;
-WAVEPROF_THREAD_LOCAL uint64_t dropped_regions = 0;  // a bit for each level
-WAVEPROF_THREAD_LOCAL Span deep_copy{};
+// Not WAVEPROF_THREAD_LOCAL: Kokkos opens this library late, when the room for that may be gone.
+__thread Nesting nesting{model::Domain::kKokkos};
+__thread uint32_t region_depth = 0;
+__thread uint64_t dropped_regions = 0;  // a bit for each level
+__thread Span deep_copy{};
 
 constinit Mutex section_mutex;
 std::vector<Span>& sections() {

@@ -87,8 +87,10 @@ class OpenSpans {
   uint32_t depth_ = 0;
 };
 
-WAVEPROF_THREAD_LOCAL OpenSpans spans;
-WAVEPROF_THREAD_LOCAL uint64_t mutex_wanted_at = 0;
+// Not WAVEPROF_THREAD_LOCAL: too large for a library that comes by dlopen, and no signal handler
+// gets here.
+__thread OpenSpans spans;
+__thread uint64_t mutex_wanted_at = 0;
 constinit bool was_started = false;
 
 void on_parallel_begin(void*, const void*, void*, unsigned, int, const void*) {

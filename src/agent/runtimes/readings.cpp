@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "agent/runtimes/wrapping.h"
 #include "base/variables.h"
@@ -45,9 +47,18 @@ struct ThreadState {
   model::SeriesId series[std::size(model::kHostSeries)];
   OpenCounter counters[kMaxCounters];
   uint64_t own_bytes_read;
-  bool busy;
 };
-WAVEPROF_THREAD_LOCAL ThreadState state{};
+// Too large for the static storage of a process that is attached to. It is mapped rather than
+// allocated, since a thread's first reading may be in a signal handler.
+WAVEPROF_THREAD_LOCAL ThreadState* state = nullptr;
+WAVEPROF_THREAD_LOCAL bool busy = false;
+
+bool map_state() {
+  void* const memory =
+      mmap(nullptr, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory != MAP_FAILED) state = static_cast<ThreadState*>(memory);
+  return state != nullptr;
+}
 
 template <class... Quantities>
 bool wanted(Quantities... quantities) {
@@ -65,7 +76,7 @@ void put(model::SeriesId& series, std::string_view name, std::string_view unit, 
 
 void put(HostQuantity quantity, uint64_t now, double value) {
   const auto& [name, unit] = series_of(quantity);
-  if (wanted(quantity)) put(state.series[static_cast<int>(quantity)], name, unit, now, value);
+  if (wanted(quantity)) put(state->series[static_cast<int>(quantity)], name, unit, now, value);
 }
 
 template <size_t kSize>
@@ -74,7 +85,7 @@ void read_text(const char* path, char (&text)[kSize]) {
   const long size = std::max(0L, syscall(SYS_read, file, text, kSize - 1));
   syscall(SYS_close, file);
   text[size] = '\0';
-  state.own_bytes_read += size;
+  state->own_bytes_read += size;
 }
 
 double number_after(const char* text, const char* label) {
@@ -104,7 +115,7 @@ void read_memory(uint64_t now) {
 
 void read_io(uint64_t now) {
   char text[512];
-  const uint64_t own = state.own_bytes_read;
+  const uint64_t own = state->own_bytes_read;
   read_text("/proc/self/io", text);
   put(kBytesRead, now, number_after(text, "rchar:") - own);
   put(kBytesWritten, now, number_after(text, "wchar:"));
@@ -124,20 +135,21 @@ void read_counter(const Counter& counter, OpenCounter& own, uint64_t now) {
   } value{};
   own.failed = !own.is_open() || syscall(SYS_read, own.descriptor, &value, sizeof value) < 0;
   if (own.failed) return count_loss("threads_without_cpu_counter");
-  state.own_bytes_read += sizeof value;
+  state->own_bytes_read += sizeof value;
   const double scale = value.running == 0 ? 0 : static_cast<double>(value.enabled) / value.running;
   put(own.series, counter.name, "events", now, value.count * scale);
 }
 
 void measure(uint64_t now) {
-  const Reentry reentry(state.busy);
+  const Reentry reentry(busy);
   if (reentry.nested()) return;
   const KeptErrno kept;
+  if (state == nullptr && !map_state()) return count_loss("readings_without_memory");
   if (wanted(kThreadCpuTime)) {
     put(kThreadCpuTime, now, capture::read_clock(CLOCK_THREAD_CPUTIME_ID));
   }
   if (wanted(kCpuTime)) put(kCpuTime, now, capture::read_clock(CLOCK_PROCESS_CPUTIME_ID));
-  for (size_t i = 0; i < counter_count; ++i) read_counter(counters[i], state.counters[i], now);
+  for (size_t i = 0; i < counter_count; ++i) read_counter(counters[i], state->counters[i], now);
   if (wanted(kUserTime, kSystemTime, kMinorFaults, kMajorFaults, kVoluntarySwitches,
              kInvoluntarySwitches)) {
     read_usage(now);
@@ -167,10 +179,11 @@ void configure_counters() {
 }
 
 void forget_thread() {
-  for (const OpenCounter& counter : state.counters) {
+  if (state == nullptr) return;
+  for (const OpenCounter& counter : state->counters) {
     if (counter.is_open()) syscall(SYS_close, counter.descriptor);
   }
-  state = {};
+  *state = {};
 }
 
 // The first and the last reading are those of the program as a whole.
@@ -181,7 +194,10 @@ class Readings final : public Listener {
     switches.measure = measure;
     measure(ticks());
   }
-  void thread_ending() override { forget_thread(); }
+  void thread_ending() override {
+    forget_thread();
+    if (state != nullptr) munmap(std::exchange(state, nullptr), sizeof *state);
+  }
   void forked() override {
     forget_thread();
     measure(ticks());
