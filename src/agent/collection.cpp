@@ -7,6 +7,7 @@
 #include "agent/beats.h"
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
+#include "agent/named_regions.h"
 #include "agent/notices.h"
 #include "agent/pauses.h"
 #include "base/variables.h"
@@ -29,6 +30,8 @@ constinit const char* schedule = nullptr;  // "DELAY:LENGTH:REPEATS,..." in nano
 constinit bool counts_references = false;
 constinit bool ever_called = false;
 constinit int64_t references = 0;
+constinit bool follows_named_regions = false;
+constinit uint64_t open_named_regions = 0;
 // A schedule's thread ends when this is no longer the value that it started with.
 constinit std::atomic<uintptr_t> recording_number = 0;
 
@@ -160,6 +163,8 @@ void request(bool resume) {
     if (is_first_call) note("pause and resume calls are ignored, as the program is monitored");
   } else if (schedule != nullptr) {
     if (is_first_call) warn("pause and resume calls are ignored, as collection periods are set");
+  } else if (follows_named_regions) {
+    if (open_named_regions > 0) obey_call(resume);
   } else if (!counts_references) {
     obey_call(resume);
   } else if (resume || !is_first_call) {
@@ -202,6 +207,8 @@ void begin_collection() {
   counts_references = number_setting(variable::kCountRegionReferences, 0) != 0;
   ever_called = false;
   references = 0;
+  follows_named_regions = setting(variable::kRegionNames) != nullptr;
+  open_named_regions = 0;
   has_follower = false;
   own_flag = schedule != nullptr ? phase_at(nanoseconds()).collecting
                                  : number_setting(variable::kSelectedRegions, 0) == 0;
@@ -228,6 +235,18 @@ void forget_collection() {
   own_vote = Vote::kNone;
   own_flag = false;
   switches.collecting = &own_flag;
+}
+
+void open_named_region() {
+  const KeptErrno kept;
+  const std::lock_guard lock(change_mutex);
+  if (++open_named_regions == 1) obey_call(true);
+}
+
+void close_named_region() {
+  const KeptErrno kept;
+  const std::lock_guard lock(change_mutex);
+  if (open_named_regions > 0 && --open_named_regions == 0) obey_call(false);
 }
 
 void pause_collection() {

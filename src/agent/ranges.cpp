@@ -1,11 +1,13 @@
 #include "agent/ranges.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "agent/beats.h"
 #include "agent/fixed_text.h"
 #include "agent/guards.h"
 #include "agent/lifecycle.h"
+#include "agent/named_regions.h"
 #include "agent/stream.h"
 #include "base/variables.h"
 
@@ -17,15 +19,20 @@ namespace {
 
 // Set in the id of a range that was not recorded, so that stopping it records nothing either.
 constexpr uint64_t kUnrecordedBit = uint64_t{1} << 62;
+// Set in the id of a range that is one of the named regions.
+constexpr uint64_t kNamedBit = uint64_t{1} << 61;
 
 constinit bool ranges_wanted = false;
 constinit bool posts_beats = false;
+constinit const char* region_names = nullptr;  // with commas between
 constinit std::atomic<uint64_t> last_range_id = 0;
 
 WAVEPROF_THREAD_LOCAL Nesting pushed{model::Domain::kRange};
 WAVEPROF_THREAD_LOCAL Stream started{model::Domain::kRange};
 WAVEPROF_THREAD_LOCAL bool busy = false;
 WAVEPROF_THREAD_LOCAL int unwanted_level = 0;
+// Of the outermost named region that this thread has pushed, or -1.
+WAVEPROF_THREAD_LOCAL int named_level = -1;
 
 model::StringId intern_name(const char* name) {
   return name != nullptr ? intern(name) : model::StringId{};
@@ -34,6 +41,27 @@ model::StringId intern_name(const char* name) {
 // A library's constructor may open a range before the agent's has run.
 bool wanted() {
   return ranges_wanted || (active() && ranges_wanted);
+}
+
+bool is_named_region(const char* name) {
+  if (region_names == nullptr || name == nullptr) return false;
+  const std::string_view wanted_name = name;
+  for (std::string_view rest = region_names; !rest.empty();) {
+    const size_t length = std::min(rest.find(','), rest.size());
+    if (std::string_view(rest.data(), length) == wanted_name) return true;
+    rest.remove_prefix(std::min(length + 1, rest.size()));
+  }
+  return false;
+}
+
+// After the pushed range at `level` has ended.
+void follow_named_region(int level) {
+  if (level < named_level) {
+    --named_level;
+  } else if (level == named_level) {
+    named_level = -1;
+    close_named_region();
+  }
 }
 
 bool write_detached(capture::RecordType type, uint64_t id, model::StringId name) {
@@ -52,6 +80,7 @@ bool write_detached(capture::RecordType type, uint64_t id, model::StringId name)
 void configure_ranges() {
   ranges_wanted = number_setting(variable::kRanges, 1) != 0;
   posts_beats = is_monitored();
+  region_names = setting(variable::kRegionNames);
 }
 
 }  // namespace waveprof::agent
@@ -66,7 +95,10 @@ int waveprof_range_push(const char* name) {
     count_loss("ranges_in_signal_handlers");
     return 0;
   }
+  const bool opens_region = is_named_region(name) && named_level < 0;
+  if (opens_region) open_named_region();
   const int level = pushed.push(collecting() ? intern_name(name) : model::StringId{});
+  if (opens_region) named_level = level;
   if (posts_beats) [[unlikely]] {
     beat_for_range(name, level == 0);
   }
@@ -76,27 +108,38 @@ int waveprof_range_push(const char* name) {
 int waveprof_range_pop() {
   if (!ranges_wanted) return unwanted_level > 0 ? --unwanted_level : -1;
   const Reentry reentry(busy);
-  return reentry.nested() ? 0 : pushed.pop();
+  if (reentry.nested()) return 0;
+  const int level = pushed.pop();
+  if (named_level >= 0) [[unlikely]] {
+    follow_named_region(level);
+  }
+  return level;
 }
 
 void waveprof_range_remove(int level) {
   if (!ranges_wanted) return static_cast<void>(waveprof_range_pop());
   const Reentry reentry(busy);
-  if (!reentry.nested()) pushed.remove(level);
+  if (reentry.nested()) return;
+  pushed.remove(level);
+  if (named_level >= 0) follow_named_region(level);
 }
 
 uint64_t waveprof_range_start(const char* name) {
   const uint64_t id = last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
   if (posts_beats) beat_for_range(name, true);
-  const bool recorded = wanted() && collecting() &&
-                        write_detached(capture::RecordType::kRangeStart, id, intern_name(name));
-  return recorded ? id : id | kUnrecordedBit;
+  if (!wanted()) return id | kUnrecordedBit;
+  const bool opens_region = is_named_region(name);
+  if (opens_region) open_named_region();
+  const bool recorded =
+      collecting() && write_detached(capture::RecordType::kRangeStart, id, intern_name(name));
+  return id | (recorded ? 0 : kUnrecordedBit) | (opens_region ? kNamedBit : 0);
 }
 
 void waveprof_range_stop(uint64_t id) {
   if ((id & kUnrecordedBit) == 0 && wanted()) {
-    write_detached(capture::RecordType::kRangeStop, id, {});
+    write_detached(capture::RecordType::kRangeStop, id & ~kNamedBit, {});
   }
+  if ((id & kNamedBit) != 0 && region_names != nullptr) close_named_region();
 }
 
 void waveprof_mark(const char* name) {

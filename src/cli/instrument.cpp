@@ -64,7 +64,8 @@ class Instrument : public Command {
     if (!amd_name.empty() || flags_.output) {
       for (std::string& pair : compat::setting_variables({.config_files = flags_.config_files,
                                                           .mpi = flags_.mpi,
-                                                          .sampling = flags_.samples_only})) {
+                                                          .sampling = flags_.samples_only,
+                                                          .regions = flags_.regions})) {
         defaults.push_back(std::move(pair));
       }
     }
@@ -77,7 +78,11 @@ class Instrument : public Command {
       compat::Settings settings;
       settings.set_config_files(flags_.config_files);
       settings.load();
-      session_.emplace(std::move(settings), flags_.command);
+      // The reports on a rewritten program go into the folder that its runs will have.
+      std::vector<std::string> named_after = flags_.command;
+      if (const std::string copy = flags_.output.value_or(""); !copy.empty() && !is_folder(copy))
+        named_after[0] = copy;
+      session_.emplace(std::move(settings), named_after);
     }
     choose_default_folder(flags_.plan, input_);
   }

@@ -138,3 +138,11 @@ def test_coverage_files_are_merged(python):
     """
     printed = run(python, "-c", dedent(source), env=MODULE).stdout
     assert printed == "[('b', 5), ('a', 3)]\n2 3 {'c'}\n"
+
+
+def test_trace_adds_the_timeline_to_a_profile():
+    env = {name: value for name, value in SETTINGS.items() if name != "ROCPROFSYS_TRACE"}
+    amd("rocprof-sys-python", "--", "script.py", env=env)
+    assert not Path("out/perfetto-trace.proto").exists()
+    amd("rocprof-sys-python", "--trace", "--", "script.py", env=env)
+    assert b"inefficient" in Path("out/perfetto-trace.proto").read_bytes()

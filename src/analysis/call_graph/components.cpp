@@ -32,6 +32,7 @@ constexpr Component kComponents[] = {
     {"written_bytes", kMemory, kStorageBytesWritten, "Bytes sent to storage", "write_bytes"},
     {"trip_count", kCalls, {}, "Times that the region was entered"},
     {"papi_array", kCounters, {}, "The CPU counters of ROCPROFSYS_PAPI_EVENTS", "papi papi_vector"},
+    {"network_stats", kCounters, {}, "The bytes and packets of ROCPROFSYS_NETWORK_INTERFACE"},
 };
 
 }  // namespace

@@ -60,6 +60,7 @@ class Avail : public Command {
       return 0;
     }
     const std::string text = list_categories_ ? categories_text()
+                             : list_domains_  ? domains_text()
                              : list_keys_     ? keys_text(expand_keys_ ? &keys : nullptr)
                                               : tables_text(expand_keys_ ? &keys : nullptr);
     output_.empty() ? fmt::print("{}", text) : write_file(keys.expand(output_), text);
@@ -80,9 +81,8 @@ class Avail : public Command {
     options.flag("--list-categories", list_categories_, "List the categories");
     options.flag("--list-keys", list_keys_, "List the keys that paths may hold");
     options.flag("--expand-keys", expand_keys_, "Show keys with their values filled in");
-    options
-        .refused("--list-domains,--list-operations",
-                 "the description of ROCPROFSYS_ROCM_DOMAINS (-d) names the domains")
+    options.flag("--list-domains", list_domains_, "List the words of ROCPROFSYS_ROCM_DOMAINS");
+    options.refused("--list-operations", "a domain's operations are the names of its functions")
         .hidden();
   }
 
@@ -212,6 +212,11 @@ class Avail : public Command {
     return fmt::format("Categories:\n    {}\n", join(list_categories(), "\n    "));
   }
 
+  static std::string domains_text() {
+    const Words& domains = compat::find_setting("ROCM_DOMAINS")->choices;
+    return fmt::format("Domains:\n    {}\n", join(domains, "\n    "));
+  }
+
   std::string keys_text(const compat::PathKeys* keys) const {
     const Listing listing = list_keys(keys, style_.markdown);
     if (style_.markdown || style_.csv) return render(listing, style_);
@@ -257,6 +262,7 @@ class Avail : public Command {
   bool all_ = false;
   bool advanced_ = false;
   bool list_categories_ = false;
+  bool list_domains_ = false;
   bool list_keys_ = false;
   bool expand_keys_ = false;
   bool only_available_ = false;

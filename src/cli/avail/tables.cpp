@@ -8,6 +8,7 @@
 #include "analysis/call_graph/components.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "compat/systems/network_events.h"
 #include "launch/gpu/vendor.h"
 #include "launch/series/cpu_events.h"
 
@@ -82,8 +83,7 @@ Listing list_components(const AvailColumns& columns) {
              {columns.availability, "AVAILABLE", "true"},
              {columns.data_type, "VALUE_TYPE", is_share ? "double" : "long"},
              {columns.string_ids, "STRING_IDS", replace_all(ids, " ", ", ")},
-             {columns.file_name, "FILENAME",
-              component.kind == Component::Kind::kCounters ? "papi_<EVENT>" : name},
+             {columns.file_name, "FILENAME", name == "papi_array" ? "papi_<EVENT>" : name},
              {columns.description, "DESCRIPTION", std::string(component.description)},
              {columns.categories, "CATEGORY", category_of(component)}},
             "component", {category_of(component)});
@@ -104,6 +104,9 @@ Listing list_counters(const AvailColumns& columns) {
   };
   for (const launch::CpuEvent& event : launch::list_cpu_events()) {
     add(event.name, "CPU", event.problem.empty(), event.description);
+  }
+  for (const compat::NetworkEvent& event : compat::list_network_events()) {
+    add(event.name, "CPU", true, event.quantity->description);
   }
   try {
     for (const auto& [vendor, gpu] : launch::find_gpus()) {

@@ -36,6 +36,10 @@ void InstrumentFlags::declare(Options& options, bool as_amd) {
   declare_library(options);
   declare_selection(options);
   declare_runtime(options);
+  if (as_amd) {
+    options.value("--selected-regions", regions, "Collect only inside ranges of these names")
+        .label("NAME,...");
+  }
   declare_granularity(options);
   declare_dyninst(options);
   options.target_command(command);
@@ -150,6 +154,9 @@ void InstrumentFlags::declare_selection(Options& options) {
   add_patterns(options, "-MR,--module-restrict", selection.module_restrict,
                "Take only these modules");
   options.toggle("--exe-only", selection.program_only, "Leave every library alone");
+  options.each(
+      "--exclude-internal-lib-paths", 0, 1, [](const Options::Words&) {},
+      "No effect: a library is internal by its name, wherever it is");
   options.refused("--max-library-functions", "leave a large library out with -ME");
   add_patterns(options, "--internal-function-include", selection.internal_function_include,
                "Do not count these functions as internal");

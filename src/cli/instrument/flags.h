@@ -48,6 +48,7 @@ class InstrumentFlags {
   bool no_sampling = false;
   bool samples_only = false;
   bool mpi = false;
+  std::string regions;
   bool internal_dependencies = false;
   Words config_files;
   Words libraries;

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "compat/settings/preset_json.h"
 #include "formats/io/input_file.h"
 
 namespace waveprof::compat {
@@ -42,15 +43,6 @@ bool is_wrapper(std::string_view name) {
 bool is_bookkeeping(std::string_view name) {
   return name == "cereal_class_version" || name == "command_line" || name == "environment";
 }
-
-struct JsonNode {
-  enum class Kind { kNull, kScalar, kArray, kObject };
-
-  Kind kind;
-  const char* key;  // in the buffer, which gives its line
-  std::string text;
-  std::vector<JsonNode> children;
-};
 
 // RapidJSON calls a handler's methods by name, not virtually.
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
@@ -151,6 +143,11 @@ void read_json(Document file) {
   }
   const JsonNode* settings = &tree.root();
   if (settings->kind != JsonNode::Kind::kObject) fail("{}:1: expected an object", file.path);
+  if (is_preset(*settings)) {
+    for (const auto& [setting, value, key] : preset_entries(*settings))
+      file.consume({setting, value, file.line_at(key - buffer.data())});
+    return;
+  }
   while (const JsonNode* inner = wrapped_member(*settings)) settings = inner;
   for (const JsonNode& member : settings->children) {
     if (is_bookkeeping(member.key)) continue;

@@ -84,6 +84,16 @@ void Settings::set_default(std::string_view name, std::string_view value) {
   assign(known(name), value, Origin::kDefault, "");
 }
 
+void Settings::set_by_preset(std::string_view name, std::string_view value) {
+  assign(known(name), value, Origin::kPreset, "");
+}
+
+void Settings::load_preset(const std::string& path) {
+  origin_of_files_ = Origin::kPreset;
+  load_files(path, "", true);
+  origin_of_files_ = Origin::kFile;
+}
+
 void Settings::set_config_files(const std::vector<std::string>& paths) {
   if (!paths.empty()) set("CONFIG_FILE", join(paths, ":"));
 }
@@ -96,6 +106,8 @@ void Settings::load() {
   // Asking for one of the two outputs, or against it, decides the other.
   if (given("PROFILE")) set_default("TRACE", flag("PROFILE") ? "off" : "on");
   if (given("TRACE")) set_default("PROFILE", flag("TRACE") ? "off" : "on");
+  const std::string& level = text("LOG_LEVEL");
+  if (level != "info") set_default("VERBOSE", level == "debug" || level == "trace" ? "1" : "-1");
 }
 
 void Settings::load_environment() {
@@ -160,7 +172,7 @@ void Settings::apply(const ConfigEntry& entry, const std::string& path) {
   } else if (setting->name == "CONFIG_FILE") {
     load_files(entry.value, path, true);
   } else {
-    assign(*setting, entry.value, Origin::kFile, fmt::format("{}:{}: ", path, entry.line));
+    assign(*setting, entry.value, origin_of_files_, fmt::format("{}:{}: ", path, entry.line));
   }
 }
 

@@ -12,16 +12,20 @@ namespace waveprof::compat {
 
 struct ConfigEntry;
 
-// The values of one run. A flag beats the environment, which beats config files, of which the
-// later one wins. Names are those of the table, and every value has been checked against it.
+// The values of one run. A flag beats the environment, which beats a preset, which beats config
+// files, of which the later one wins. Names are those of the table, and every value has been
+// checked against it.
 class Settings {
  public:
-  enum class Origin { kDefault, kFile, kEnvironment, kFlag };
+  enum class Origin { kDefault, kFile, kPreset, kEnvironment, kFlag };
 
   // As a flag does. A bad value is a UsageError.
   void set(std::string_view name, std::string_view value);
   // Changes the default, which anything that the user says still beats.
   void set_default(std::string_view name, std::string_view value);
+  void set_by_preset(std::string_view name, std::string_view value);
+  // Reads a config file as a preset.
+  void load_preset(const std::string& path);
   // As a flag does. With no paths, it changes nothing.
   void set_config_files(const std::vector<std::string>& paths);
   // Reads the environment and the config files. Call it once, after the flags.
@@ -36,8 +40,8 @@ class Settings {
 
   Origin origin(std::string_view name) const;
   bool given(std::string_view name) const { return origin(name) != Origin::kDefault; }
-  // By a flag or a variable. Generated config files name every setting, so a line in one does not
-  // count.
+  // By a flag, a variable or a preset. Generated config files name every setting, so a line in one
+  // does not count.
   bool asked_for(std::string_view name) const { return origin(name) > Origin::kFile; }
   // For messages: the variable, after "file:line: " if a config file set it.
   std::string where(std::string_view name) const;
@@ -61,6 +65,7 @@ class Settings {
   std::map<std::string, std::string> exports_;
   std::vector<std::string> open_files_;
   size_t files_read_ = 0;
+  Origin origin_of_files_ = Origin::kFile;
 };
 
 }  // namespace waveprof::compat

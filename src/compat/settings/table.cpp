@@ -20,9 +20,14 @@ constexpr double kMaxNumber = 1e10;
 
 constexpr std::pair<const char*, const char*> kDeprecated[] = {
     {"USE_PERFETTO", "TRACE"},
+    {"USE_TRACE", "TRACE"},
     {"USE_TIMEMORY", "PROFILE"},
     {"USE_THREAD_SAMPLING", "USE_PROCESS_SAMPLING"},
     {"USE_ROCM_SMI", "USE_AMD_SMI"},
+    {"USE_ROCTRACER", "USE_ROCM"},
+    {"USE_SHMEM", "USE_OPENSHMEM"},
+    {"CPU_FREQ", "CPU_FREQ_ENABLED"},
+    {"TRACE_REGION", "SELECTED_REGIONS"},
     {"OUTPUT_FILE", "PERFETTO_FILE"},
 };
 
@@ -160,6 +165,8 @@ std::string checked_value(const Setting& setting, std::string_view value) {
     case Type::kText:
       return checked_choice(setting, setting.choices.empty() ? value : text);
     case Type::kIndexes:
+      if (to_lower(text) == "on") return "all";
+      if (to_lower(text) == "off") return "none";
       return launch::IndexSet(text).is_none() ? "none" : std::string(text);
     case Type::kList:
       break;

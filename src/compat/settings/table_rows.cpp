@@ -9,6 +9,8 @@ using enum Setting::Type;
 constexpr const char* kAdvanced = "advanced";
 constexpr const char* kShared = "rocprofsys";  // in a timemory section: listed under both
 constexpr const char* kUnused = "advanced no_effect";
+// Turning one of these on is a warning.
+constexpr const char* kAbsent = "advanced no_effect not_recorded";
 
 constexpr SettingRow kCore[] = {
     {"CONFIG_FILE", kText, "~/.rocprof-sys.cfg:~/.rocprof-sys.json",
@@ -16,8 +18,11 @@ constexpr SettingRow kCore[] = {
     {"ENABLED", kFlag, "true", "When off, the command runs without being recorded"},
     {"VERBOSE", kLevel, "0", "-1 prints only warnings; 1 also prints every changed setting",
      kShared},
+    {"LOG_LEVEL", kText, "info", "Sets VERBOSE: 1 for trace and debug, and -1 above info", kShared,
+     "trace debug info warn warning error critical off"},
     {"DEBUG", kFlag, "false", "Print where each setting came from, and the recorder's variables",
      "rocprofsys advanced"},
+    {"PRESET_DIR", kText, "", "A folder of further presets; only the variable counts", kAdvanced},
     {"SUPPRESS_CONFIG", kFlag, "false", "Ignore config files"},
     {"SUPPRESS_PARSING", kFlag, "false", "Ignore the other variables of the environment"},
     {"STRICT_CONFIG", kFlag, "true", "An unknown key in a config file is an error", kAdvanced},
@@ -45,6 +50,13 @@ constexpr SettingRow kBackend[] = {
     {"USE_ROCM", kFlag, "true", "Trace GPU work, on AMD and NVIDIA", "rocm"},
     {"USE_AMD_SMI", kFlag, "true", "Record GPU series, through AMD SMI or NVML",
      "amd_smi process_sampling"},
+    {"USE_ROCTX", kFlag, "true", "ROCTx ranges are always traced", kUnused},
+    {"USE_ROCPROFILER", kFlag, "true", "ROCM_EVENTS alone turns GPU counters on", kUnused},
+    {"USE_UCX", kFlag, "false", "UCX calls are not traced", kAbsent},
+    {"USE_OPENSHMEM", kFlag, "false", "OpenSHMEM calls are not traced", kAbsent},
+    {"USE_AINIC", kFlag, "false", "AI NICs are not read; NETWORK_INTERFACE is", kAbsent},
+    {"USE_HIPFILE", kFlag, "false", "hipFile's counters are not read", kAbsent},
+    {"USE_UNIFIED_MEMORY_PROFILING", kFlag, "false", "Trace page migrations", "advanced rocm"},
     {"USE_CODE_COVERAGE", kFlag, "false", "Coverage is chosen when a program is instrumented",
      kUnused},
     {"TRACE_THREAD_LOCKS", kFlag, "false", "Trace waits for pthread mutexes", kAdvanced},
@@ -67,6 +79,8 @@ constexpr SettingRow kWindows[] = {
     {"TRACE_DURATION", kReal, "0", "Seconds of collection; 0 means to the end"},
     {"TRACE_PERIODS", kList, "", "Further windows, each DELAY:DURATION[:REPEAT[:CLOCK]]"},
     {"TRACE_PERIOD_CLOCK_ID", kText, "CLOCK_REALTIME", "The clock of windows: realtime or cputime"},
+    {"SELECTED_REGIONS", kText, "",
+     "Collect only while a range of one of these names is open; commas go between them"},
     {"ENABLE_CATEGORIES", kList, "", "Write only these kinds of event", kAdvanced,
      kEventCategories},
     {"DISABLE_CATEGORIES", kList, "", "Leave these kinds of event out", kAdvanced,
@@ -85,6 +99,8 @@ constexpr SettingRow kPerfetto[] = {
     {"PERFETTO_ANNOTATIONS", kFlag, "true", "Show arguments on slices", kAdvanced},
     {"PERFETTO_COMBINE_TRACES", kFlag, "false", "'waveprof convert' joins the ranks' captures",
      kUnused},
+    {"TRACE_LEGACY", kFlag, "false", "The timeline is always made from the capture", kUnused},
+    {"MERGE_PERFETTO_FILES", kFlag, "false", "cat joins the ranks' timelines", kUnused},
     {"PERFETTO_SHMEM_SIZE_HINT_KB", kInteger, "4096", "No Perfetto daemon is used", kUnused},
     {"PERFETTO_FLUSH_PERIOD_MS", kInteger, "10000", "Records are in a file at once", kUnused},
 };
@@ -95,6 +111,7 @@ constexpr SettingRow kSampling[] = {
      "Seconds before a thread's first sample, on the sampler's clock"},
     {"SAMPLING_DURATION", kReal, "0", "Seconds of sampling after the delay; 0 means to the end"},
     {"SAMPLING_TIDS", kIndexes, "", "Threads to sample, from 0 in order of creation", kAdvanced},
+    {"SAMPLING_TIMER", kText, "", "Turns SAMPLING_CPUTIME or SAMPLING_REALTIME on", kAdvanced},
     {"SAMPLING_CPUTIME", kFlag, "false", "Sample CPU time; on when no sampler is chosen",
      kAdvanced},
     {"SAMPLING_CPUTIME_FREQ", kReal, "-1", "The CPU-time sampler's own rate", kAdvanced},
@@ -128,7 +145,11 @@ constexpr SettingRow kSeries[] = {
     {"SAMPLING_CPUS", kIndexes, "none", "CPUs whose frequency and load are recorded"},
     {"SAMPLING_GPUS", kIndexes, "all", "GPUs whose series are recorded", "amd_smi"},
     {"AMD_SMI_METRICS", kList, "busy temp power mem_usage clock", "The GPU series to record",
-     "amd_smi", "all none busy temp power mem_usage clock vcn_activity jpeg_activity"},
+     "amd_smi",
+     "all none busy temp power mem_usage clock gfx_clock mem_clock vcn_activity jpeg_activity xgmi "
+     "pcie sdma_usage"},
+    {"AMD_SMI_FREQ", kReal, "0", "GPU series follow PROCESS_SAMPLING_FREQ", kUnused},
+    {"SAMPLING_AINICS", kText, "none", "AI NICs are not read", kUnused},
 };
 
 constexpr SettingRow kRocm[] = {
@@ -136,7 +157,10 @@ constexpr SettingRow kRocm[] = {
      "The GPU activity to trace; hip and hsa stand for CUDA's runtime and driver too", "",
      "hip_api hip_runtime_api hip_compiler_api hsa_api hsa_core_api hsa_amd_ext_api "
      "hsa_image_ext_api hsa_finalize_ext_api marker_api roctx kernel_dispatch memory_copy "
-     "memory_allocation scratch_memory page_migration rccl_api rocdecode_api rocjpeg_api"},
+     "memory_allocation scratch_memory rccl_api rocdecode_api rocjpeg_api marker_core_range_api "
+     "page_migration kfd_events kfd_page_fault kfd_page_migrate kfd_queue kfd_event_page_fault "
+     "kfd_event_page_migrate kfd_event_queue kfd_event_unmap_from_gpu kfd_event_dropped_events "
+     "hipfile_api rocshmem_api"},
     {"ROCM_EVENTS", kList, "", "GPU counters to read for each kernel", "hardware_counters"},
     {"ROCM_GROUP_BY_QUEUE", kFlag, "false", "Put GPU work on tracks by queue, not by stream"},
 };
@@ -187,6 +211,9 @@ constexpr SettingRow kFiles[] = {
 constexpr SettingRow kOwnFiles[] = {
     {"USE_PID", kFlag, "true", "End file names with the rank, or else the process id"},
     {"TMPDIR", kText, "", "Record here, and move the capture to the results at the end", kAdvanced},
+    {"RANK_FILTER_OUTPUT", kIndexes, "", "The ranks to record; the others run untouched"},
+    {"RANK_FILTER_LOGS", kIndexes, "", "The ranks that print more than warnings"},
+    {"RANK_FILTER_ID", kText, "", "The variable that holds the rank, for those two"},
     {"USE_TEMPORARY_FILES", kFlag, "true", "Records always go to files", kUnused},
 };
 
@@ -208,12 +235,14 @@ constexpr SettingRow kFormat[] = {
 constexpr SettingRow kComponents[] = {
     {"TIMEMORY_COMPONENTS", kList, "wall_clock", "What a profile measures for each region",
      kShared},
-    {"PAPI_EVENTS", kList, "", "CPU counters, by PAPI preset or libpfm name",
+    {"PAPI_EVENTS", kList, "", "CPU counters, by PAPI preset or libpfm name, and net::: events",
      "rocprofsys hardware_counters"},
+    {"GPU_PERF_COUNTERS", kList, "", "Any name turns on the fixed set of GPU counters over time",
+     "advanced hardware_counters"},
     {"PAPI_MULTIPLEXING", kFlag, "false", "Counters share the hardware whenever needed", kUnused},
     {"COLLAPSE_THREADS", kFlag, "false", "Add up a process's threads in profiles", kAdvanced},
     {"COLLAPSE_PROCESSES", kFlag, "false", "Add up the processes in profiles", kAdvanced},
-    {"NETWORK_INTERFACE", kText, "", "Record this interface's bytes sent and received", kAdvanced},
+    {"NETWORK_INTERFACE", kText, "", "Record this interface's traffic", kAdvanced},
     {"CPU_AFFINITY", kFlag, "false", "The program's threads are never pinned", kUnused},
 };
 

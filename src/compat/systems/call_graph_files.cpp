@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analysis/call_graph/gpu_counter_graphs.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/job.h"
@@ -79,6 +80,40 @@ void write_difference(const CallGraphOutputs& outputs, const CallGraph& graph,
   write_graph(outputs, analysis::difference(graph, before), stem + ".diff", files);
 }
 
+void write_graphs(const CallGraphOutputs& outputs, const std::vector<CallGraph>& graphs,
+                  SystemsFiles& files) {
+  for (const CallGraph& graph : graphs) {
+    const std::string stem = file_stem(graph.name);
+    // The earlier file is read first, since this run's may replace it.
+    if (outputs.compared_with) write_difference(outputs, graph, stem, files);
+    write_graph(outputs, graph, stem, files);
+  }
+}
+
+// As one text file, with a table for each.
+void write_together(const CallGraphOutputs& outputs, const std::vector<CallGraph>& graphs,
+                    const std::string& stem, SystemsFiles& files) {
+  if (graphs.empty() || !outputs.as_text) return;
+  std::vector<std::string> tables;
+  tables.reserve(graphs.size());
+  for (const CallGraph& graph : graphs)
+    tables.push_back(report::call_graph_text(graph, outputs.counts, outputs.label_width));
+  write_file(files.path(stem + ".txt"), join(tables, "\n"));
+  files.written(files.path(stem + ".txt"));
+}
+
+CallGraph traffic_graph(const CallGraphOutputs& outputs, const model::Trace& trace,
+                        const NetworkQuantity& quantity, std::string name) {
+  CallGraph graph = analysis::region_call_graphs(trace, {}, {quantity.series}, outputs.options)[0];
+  graph.name = std::move(name);
+  graph.description = quantity.description;
+  return graph;
+}
+
+bool wants_network_stats(const CallGraphOutputs& outputs) {
+  return std::ranges::count(outputs.components, "network_stats", &Component::name) > 0;
+}
+
 }  // namespace
 
 std::vector<const Component*> find_components(const std::vector<std::string>& names,
@@ -103,6 +138,8 @@ void add_readings(const CallGraphOutputs& outputs, launch::Plan& plan) {
   if (!outputs.wanted) return;
   launch::SeriesPlan& series = plan.series;
   series.counts_regions = true;
+  if (wants_network_stats(outputs) && series.network_interface.empty())
+    warn("network_stats stays at 0 until ROCPROFSYS_NETWORK_INTERFACE names an interface");
   for (const Component* component : outputs.components) {
     if (!component->quantity) continue;
     series.region_quantities.push_back(*component->quantity);
@@ -114,17 +151,28 @@ void add_readings(const CallGraphOutputs& outputs, launch::Plan& plan) {
 
 void write_call_graphs(const CallGraphOutputs& outputs, const std::vector<std::string>& counters,
                        SystemsFiles& files) {
-  std::vector<CallGraph> graphs =
-      analysis::region_call_graphs(files.store(), outputs.components, counters, outputs.options);
-  for (CallGraph& sampled : analysis::sample_call_graphs(files.store(), outputs.options)) {
-    graphs.push_back(std::move(sampled));
-  }
-  for (const CallGraph& graph : graphs) {
-    const std::string stem = file_stem(graph.name);
-    // The earlier file is read first, since this run's may replace it.
-    if (outputs.compared_with) write_difference(outputs, graph, stem, files);
-    write_graph(outputs, graph, stem, files);
-  }
+  const model::Trace& trace = files.store();
+  write_graphs(outputs,
+               analysis::region_call_graphs(trace, outputs.components, {}, outputs.options), files);
+  write_graphs(outputs, analysis::sample_call_graphs(trace, outputs.options), files);
+
+  std::vector<CallGraph> counted;
+  if (!counters.empty())
+    counted = analysis::region_call_graphs(trace, {}, counters, outputs.options);
+  for (const NetworkEvent& event : outputs.network_events)
+    counted.push_back(traffic_graph(outputs, trace, *event.quantity, "papi_" + event.name));
+  write_graphs(outputs, counted, files);
+  write_together(outputs, counted, "papi_array", files);
+
+  if (!wants_network_stats(outputs)) return;
+  std::vector<CallGraph> traffic;
+  for (const NetworkQuantity& quantity : kNetworkQuantities)
+    traffic.push_back(traffic_graph(outputs, trace, quantity, quantity.series));
+  write_together(outputs, traffic, "network_stats", files);
+}
+
+void write_gpu_counter_graphs(const CallGraphOutputs& outputs, SystemsFiles& files) {
+  write_graphs(outputs, analysis::gpu_counter_graphs(files.store(), outputs.options), files);
 }
 
 }  // namespace waveprof::compat

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compat/systems/network_events.h"
 #include "launch/plan.h"
 #include "report/call_graph/call_graph_view.h"
 
@@ -22,6 +23,7 @@ struct CallGraphOutputs {
 
   bool wanted = false;
   std::vector<const analysis::Component*> components{analysis::find_component("wall_clock")};
+  std::vector<NetworkEvent> network_events;
   analysis::CallGraphOptions options;
   // Spans that the agent takes no readings for are measured by the process's series.
   bool may_add_process_series = true;
@@ -47,5 +49,6 @@ void add_readings(const CallGraphOutputs& outputs, launch::Plan& plan);
 
 void write_call_graphs(const CallGraphOutputs& outputs, const std::vector<std::string>& counters,
                        SystemsFiles& files);
+void write_gpu_counter_graphs(const CallGraphOutputs& outputs, SystemsFiles& files);
 
 }  // namespace waveprof::compat

@@ -13,6 +13,7 @@ std::vector<std::string> setting_variables(const InstrumentDefaults& defaults) {
   if (!defaults.config_files.empty()) add("CONFIG_FILE", join(defaults.config_files, ":"));
   if (defaults.mpi) add("USE_MPIP", "ON");
   if (defaults.sampling) add("USE_SAMPLING", "ON");
+  if (!defaults.regions.empty()) add("SELECTED_REGIONS", defaults.regions);
   return pairs;
 }
 

@@ -10,6 +10,7 @@ struct InstrumentDefaults {
   std::vector<std::string> config_files;
   bool mpi = false;
   bool sampling = false;
+  std::string regions;
 };
 
 // As "ROCPROFSYS_NAME=value".

@@ -65,6 +65,7 @@ SystemsFiles::SystemsFiles(SystemsOutputs outputs, const launch::Plan& plan)
     add_main_threads(store_.catalog);
     write_call_graphs(outputs_.call_graphs, counters, *this);
   }
+  if (outputs_.gpu_counter_graphs) write_gpu_counter_graphs(outputs_.call_graphs, *this);
   if (!outputs_.perfetto_file.empty() || outputs_.rocpd) write_timelines();
 }
 

@@ -14,13 +14,16 @@ namespace waveprof::compat {
 
 // The defaults are those of `waveprof record`.
 struct SystemsOutputs {
-  bool any() const { return call_graphs.wanted || !perfetto_file.empty() || rocpd; }
+  bool any() const {
+    return call_graphs.wanted || gpu_counter_graphs || !perfetto_file.empty() || rocpd;
+  }
 
   OutputPlace place;
   bool numbered = false;    // file names end in the rank, or else the process id
   bool names_files = true;  // on stderr, as they are written
 
   CallGraphOutputs call_graphs;
+  bool gpu_counter_graphs = false;
   std::string perfetto_file;  // "" for none
   bool group_by_queue = false;
   bool rocpd = false;

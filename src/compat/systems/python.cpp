@@ -20,6 +20,7 @@ class Python : public Command {
     options.value("-s,--setup", tracing_.setup_file, "Run this first, untraced").label("FILE");
     options.flag("-b,--builtin", tracing_.only_marked,
                  "Trace only inside @profile and `with profile:`");
+    options.toggle("--trace", timeline_, "Write a Perfetto timeline, also beside profiles");
     options.toggle("--trace-c", tracing_.c_calls, "Also trace calls of built-in functions");
     options.value("-v,--verbosity", tracing_.verbosity, "2 names each skipped function").label("N");
     options.flag("--record-parent", records_parent_, "").hidden();
@@ -56,6 +57,7 @@ class Python : public Command {
       const std::string others = environment(find_setting("CONFIG_FILE")->variable().c_str());
       settings.set("CONFIG_FILE", others.empty() ? config_file_ : others + ":" + config_file_);
     }
+    if (timeline_) settings.set("TRACE", *timeline_ ? "on" : "off");
     settings.load();
     if (records_parent_) return record_parent(settings);
 
@@ -98,6 +100,7 @@ class Python : public Command {
 
   launch::PythonTracing tracing_;
   std::string config_file_;
+  std::optional<bool> timeline_;
   bool records_parent_ = false;
   Words script_;
 };

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/job.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "binary/patch/rewrite.h"
@@ -15,12 +16,11 @@ namespace waveprof::compat {
 namespace {
 
 using Words = std::vector<std::string>;
-using Origin = Settings::Origin;
 
-// The tool that takes over then sees what the flags said.
+// The tool that takes over then sees what the flags and the preset said.
 void export_flags(const Settings& settings) {
   for (const Setting& setting : all_settings()) {
-    if (setting.replaced_by.empty() && settings.origin(setting.name) == Origin::kFlag) {
+    if (setting.replaced_by.empty() && settings.asked_for(setting.name)) {
       setenv(setting.variable().c_str(), settings.text(setting.name).c_str(), 1);
     }
   }
@@ -46,6 +46,14 @@ void print_changes(const Settings& settings) {
   }
 }
 
+// A process that is no rank of a job passes every filter.
+bool names_this_rank(const Settings& settings, const char* filter) {
+  int64_t rank = job_place().rank;
+  if (const std::string& variable = settings.text("RANK_FILTER_ID"); !variable.empty())
+    rank = parse_integer(environment(variable.c_str())).value_or(rank);
+  return rank < 0 || settings.indexes(filter).contains(static_cast<uint32_t>(rank));
+}
+
 class Run : public Command {
  public:
   void declare(Options& options) override {
@@ -54,13 +62,24 @@ class Run : public Command {
   }
 
   int run() override {
+    if (const std::string answer = flags_.presets.answer(); !answer.empty()) {
+      fmt::print("{}", answer);
+      return 0;
+    }
+    if (flags_.presets.wants_export()) {
+      flags_.presets.export_config(flags_.load());
+      return 0;
+    }
     if (command_.empty()) fail_usage("no program to run; put it after --");
     adopt_embedded_variables(command_[0]);
-    const Settings settings = flags_.load();
+    Settings settings = flags_.load();
+    const bool is_rank = flags_.launcher.empty();
+    if (is_rank && !names_this_rank(settings, "RANK_FILTER_LOGS")) settings.set("VERBOSE", "-1");
     print_changes(settings);
     if (flags_.hsa_interrupt) setenv("HSA_ENABLE_INTERRUPT", flags_.hsa_interrupt->c_str(), 1);
     if (!settings.flag("ENABLED")) launch::become(command_);
     if (!flags_.launcher.empty()) hand_over(settings, launched_position(), amd_name);
+    if (!names_this_rank(settings, "RANK_FILTER_OUTPUT")) launch::become(command_);
     if (settings.flag("USE_CAUSAL") || settings.text("MODE") == "causal") {
       hand_over(settings, 0, "rocprof-sys-causal");
     }

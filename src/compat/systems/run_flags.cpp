@@ -22,13 +22,9 @@ constexpr std::pair<const char*, const char*> kBackends[] = {
     {"rw-locks", "TRACE_THREAD_RW_LOCKS"},
 };
 
-constexpr std::pair<const char*, const char*> kRefused[] = {
-    {"--preset,--list-presets,--explain,--export-config,--gpu,--rocm,--cpu,--parallel",
-     "there are no presets; give flags, or a file from 'rocprof-sys-avail -G' to -c"},
-    {"--output-format", "use --trace, --use-rocpd and --profile-format"},
-    {"--selected-regions,--rank-filter-output",
-     "'waveprof record' has --selected-regions and --profile-mpi-ranks"},
-};
+// The words of releases before 1.0. Where there is no new one, nothing needs turning on.
+constexpr std::pair<const char*, const char*> kOldBackends[] = {
+    {"roctracer", "rocm"}, {"rocm-smi", "amd-smi"}, {"roctx", ""}, {"rocprofiler", ""}};
 
 bool has(const Words& words, std::string_view word) {
   return std::find(words.begin(), words.end(), word) != words.end();
@@ -54,11 +50,14 @@ void RunFlags::declare(Options& options, bool is_sample) {
   flags.add("--monochrome", "MONOCHROME");
   flags.add("--debug", "DEBUG");
   flags.add("-v,--verbose", "VERBOSE");
+  flags.add("--log-level", "LOG_LEVEL");
   declare_general(options, flags);
+  presets.declare(options, settings_);
 
   options.group("[BACKEND OPTIONS]");
   Words backends{"all"};
   for (const auto& [word, setting] : kBackends) backends.emplace_back(word);
+  for (const auto& [word, new_word] : kOldBackends) backends.emplace_back(word);
   options.list("-I,--include", included_, "Turn these on").choices(backends);
   options.list("-E,--exclude", excluded_, "Turn these off").choices(backends);
 
@@ -77,9 +76,6 @@ void RunFlags::declare(Options& options, bool is_sample) {
              "The command is a launcher such as mpirun: record from its first word that matches")
       .label("REGEX");
   options.toggle("--fork", fork_, "No effect. The command always runs as a child");
-  for (const auto& [names, reason] : kRefused) {
-    for (const std::string_view name : split(names, ",")) options.refused(name, reason).hidden();
-  }
   flags.add_generated();
   if (is_sample) settings_.set("USE_SAMPLING", "on");
 }
@@ -95,6 +91,12 @@ void RunFlags::declare_general(Options& options, SettingFlags& flags) {
   add_switch(options, 'P', "--profile", call_graphs_, "Write call-tree profiles");
   add_switch(options, 'F', "--flat-profile", flat_graphs_, "Write flat profiles");
   flags.note_taken("--trace,--profile,--flat-profile");
+  const auto formats = [this](const Words& words) {
+    has_output_formats_ = true;
+    choose_output_formats(words, settings_);
+  };
+  options.each("--output-format", 1, Options::kUnlimited, formats, "Write these and no others")
+      .label("{proto,pftrace,rocpd,json,text}");
   const auto sample = [this](const Words& clocks) {
     settings_.set("USE_SAMPLING", "on");
     for (const std::string& clock : clocks) settings_.set("SAMPLING_" + clock, "on");
@@ -106,10 +108,12 @@ void RunFlags::declare_general(Options& options, SettingFlags& flags) {
   options.value("-w,--wait", wait_, "Start tracing and sampling this late").label("SECONDS");
   options.value("-d,--duration", duration_, "Trace and sample this long").label("SECONDS");
   flags.add("--periods", "TRACE_PERIODS");
+  flags.add("--selected-regions", "SELECTED_REGIONS").label("NAME,...");
 }
 
 void RunFlags::declare_tracing(Options& options, SettingFlags& flags) {
   options.group("[TRACING OPTIONS]");
+  flags.add("-L,--trace-legacy", "TRACE_LEGACY");
   flags.add("--trace-file", "PERFETTO_FILE");
   flags.add("--trace-buffer-size", "PERFETTO_BUFFER_SIZE_KB").label("KB");
   flags.add("--trace-fill-policy", "PERFETTO_FILL_POLICY");
@@ -179,6 +183,10 @@ void RunFlags::set_unless_flagged(const Words& names, const std::string& value) 
 }
 
 void RunFlags::apply_backends() {
+  for (const auto& [word, new_word] : kOldBackends) {
+    if (has(included_, word)) included_.emplace_back(new_word);
+    if (has(excluded_, word)) excluded_.emplace_back(new_word);
+  }
   for (const auto& [word, setting] : kBackends) {
     if (has(included_, word) || has(excluded_, word)) {
       set_unless_flagged({setting}, on_or_off(!has(excluded_, word)));
@@ -198,6 +206,10 @@ Settings RunFlags::load() {
   }
   if (call_graphs_ == true && flat_graphs_ == true)
     fail_usage("give --profile or --flat-profile, not both");
+  if (has_output_formats_ && (trace_ || call_graphs_ || flat_graphs_))
+    fail_usage("give --output-format, or --trace, --profile and --flat-profile, not both");
+  if (call_graphs_ && settings_.origin("FLAT_PROFILE") == Settings::Origin::kPreset)
+    settings_.set("FLAT_PROFILE", "off");
   if (trace_) settings_.set("TRACE", on_or_off(*trace_));
   if (call_graphs_) settings_.set("PROFILE", on_or_off(*call_graphs_));
   if (flat_graphs_) settings_.set("FLAT_PROFILE", on_or_off(*flat_graphs_));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "compat/systems/preset_flags.h"
 #include "compat/systems/setting_flags.h"
 
 namespace waveprof::compat {
@@ -16,6 +17,7 @@ class RunFlags {
   // After parsing: the flags over the environment and the config files.
   Settings load();
 
+  PresetFlags presets;
   std::string launcher;  // a pattern of the word that a launcher's own arguments end at
   std::optional<std::string> hsa_interrupt;
 
@@ -37,6 +39,7 @@ class RunFlags {
   std::optional<bool> flat_graphs_;
   std::optional<bool> host_;
   std::optional<bool> device_;
+  bool has_output_formats_ = false;
   bool fork_ = false;
 };
 

@@ -7,9 +7,11 @@
 #include "base/job.h"
 #include "base/json_writer.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "command/coverage_files.h"
 #include "compat/settings/config_file.h"
 #include "compat/systems/translate.h"
+#include "compat/systems/windows.h"
 #include "launch/passes.h"
 
 namespace waveprof::compat {
@@ -48,6 +50,15 @@ void write_metadata(const Settings& settings, const launch::Plan& plan, SystemsF
 void report_gaps(const model::Catalog& catalog) {
   for (const model::Loss& loss : catalog.losses()) inform("{}: {}", loss.name, loss.count);
   for (const std::string& note : catalog.notes()) inform("{}", note);
+}
+
+// Otherwise a misspelt name would give empty files and no reason.
+void report_unopened_regions(std::vector<std::string> names, const model::Trace& trace) {
+  for (const model::Span& span : trace.spans) {
+    if (names.empty()) break;
+    if (span.domain == model::Domain::kRange) std::erase(names, trace.catalog[span.name]);
+  }
+  if (!names.empty()) warn("the output has no range named '{}'", join(names, "' or '"));
 }
 
 bool check_regions_closed(const model::Trace& trace) {
@@ -113,6 +124,7 @@ bool SystemsSession::write_outputs(const launch::Plan& plan) {
   SystemsFiles files(outputs_, plan);
   write_metadata(settings_, plan, files);
   report_gaps(files.store().catalog);
+  if (outputs_.any()) report_unopened_regions(region_names(settings_), files.store());
   const bool checks_regions = settings_.flag("CI") && !settings_.flag("CI_SKIP_PUSH_POP_CHECK");
   if (checks_regions && !check_regions_closed(files.store())) return false;
   write_coverage_files(plan.folder, [this](const std::string& name) { return output_path(name); });

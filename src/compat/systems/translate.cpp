@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "compat/systems/windows.h"
 
 namespace waveprof::compat {
@@ -32,6 +33,10 @@ constexpr RocmDomain kRocmDomains[] = {
     {"rocjpeg_api", "", &Rocm::rocjpeg},
 };
 
+constexpr const char* kUntracedDomains[] = {
+    "kfd_page_fault",           "kfd_event_page_fault", "kfd_queue",   "kfd_event_queue",
+    "kfd_event_unmap_from_gpu", "hipfile_api",          "rocshmem_api"};
+
 // A sampler's own value, or else the one that all share.
 double sampler_number(const Settings& settings, const std::string& sampler, const char* what) {
   const double own = settings.real(fmt::format("SAMPLING_{}_{}", sampler, what));
@@ -51,9 +56,11 @@ bool fill_rule(const Settings& settings, const std::string& sampler, launch::Sam
 }
 
 void add_sampling(const Settings& settings, launch::StackSampling& sampling) {
-  const bool wall = settings.flag("SAMPLING_REALTIME");
+  const std::string timer = to_lower(settings.text("SAMPLING_TIMER"));
+  const bool wall = settings.flag("SAMPLING_REALTIME") || timer.find("real") != std::string::npos;
   const bool overflow = settings.flag("SAMPLING_OVERFLOW");
-  const bool cpu = settings.flag("SAMPLING_CPUTIME") || (!wall && !overflow);
+  const bool cpu = settings.flag("SAMPLING_CPUTIME") || timer.find("cpu") != std::string::npos ||
+                   (!wall && !overflow);
   sampling.cpu_hz = cpu && fill_rule(settings, "CPUTIME", sampling.cpu)
                         ? sampler_number(settings, "CPUTIME", "FREQ")
                         : 0;
@@ -94,6 +101,13 @@ void add_runtimes(const Settings& settings, launch::Runtimes& runtimes) {
       .name_limit = static_cast<uint64_t>(settings.integer("KOKKOSP_NAME_LENGTH_MAX"))};
 }
 
+void warn_of_what_is_not_recorded(const Settings& settings) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.in_category("not_recorded") && settings.flag(setting.name))
+      warn("{}: {}", settings.where(setting.name), setting.description);
+  }
+}
+
 }  // namespace
 
 uint64_t seconds_to_ns(double seconds) {
@@ -114,7 +128,14 @@ void set_gpu_tracing(const Settings& settings, Plan& plan) {
   for (const auto& [name, group, member] : kRocmDomains) {
     plan.tracing.rocm.*member = wanted(name, group);
   }
-  if (wanted("page_migration")) warn("ROCPROFSYS_ROCM_DOMAINS: page_migration is not traced");
+  plan.tracing.page_migrations = settings.flag("USE_UNIFIED_MEMORY_PROFILING") ||
+                                 wanted("page_migration", "kfd_events") ||
+                                 wanted("kfd_page_migrate", "kfd_event_page_migrate");
+  for (const char* name : kUntracedDomains) {
+    if (wanted(name)) warn("{}: {} is not traced", settings.where("ROCM_DOMAINS"), name);
+  }
+  if (!settings.list("GPU_PERF_COUNTERS").empty())
+    plan.gpu_sampling = {.is_on = true, .was_asked_for = true};
   std::vector<std::string> counters = settings.list("ROCM_EVENTS");
   for (std::string& counter : counters) counter = counter.substr(0, counter.find(":device="));
   if (!counters.empty() && settings.flag("USE_ROCM")) {
@@ -128,6 +149,7 @@ bool samples_stacks(const Settings& settings) {
 
 SystemsOutputs translate(const Settings& settings, OutputPlace place, Plan& plan) {
   plan.environment.insert(settings.exports().begin(), settings.exports().end());
+  warn_of_what_is_not_recorded(settings);
   if (samples_stacks(settings)) add_sampling(settings, plan.sampling);
   add_windows(settings, plan);
   add_runtimes(settings, plan.runtimes);
@@ -136,6 +158,7 @@ SystemsOutputs translate(const Settings& settings, OutputPlace place, Plan& plan
           .numbered = settings.flag("USE_PID"),
           .names_files = settings.integer("VERBOSE") >= 0,
           .call_graphs = call_graph_outputs(settings),
+          .gpu_counter_graphs = !settings.list("ROCM_EVENTS").empty(),
           .perfetto_file = settings.flag("TRACE") ? settings.text("PERFETTO_FILE") : "",
           .group_by_queue = settings.flag("ROCM_GROUP_BY_QUEUE"),
           .rocpd = settings.flag("USE_ROCPD"),

@@ -16,6 +16,7 @@ void set_gpu_tracing(const Settings& settings, launch::Plan& plan);
 
 // The parts of translate().
 void add_series(const Settings& settings, launch::SeriesPlan& series);
+std::vector<NetworkEvent> network_events(const Settings& settings);  // all of one interface
 CallGraphOutputs call_graph_outputs(const Settings& settings);
 trace::Omissions omissions_of(const Settings& settings, const launch::Plan& plan);
 

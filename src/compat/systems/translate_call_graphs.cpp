@@ -61,6 +61,7 @@ CallGraphOutputs call_graph_outputs(const Settings& settings) {
       .console = settings.flag("COUT_OUTPUT") ? stdout : nullptr,
       .as_text = to_files && settings.flag("TEXT_OUTPUT"),
       .json = {to_files && settings.flag("JSON_OUTPUT"), to_files && settings.flag("TREE_OUTPUT")}};
+  outputs.network_events = network_events(settings);
   if (settings.flag("DIFF_OUTPUT")) {
     const std::string& folder = settings.text("INPUT_PATH");
     outputs.compared_with = {folder.empty() ? settings.text("OUTPUT_PATH") : folder,

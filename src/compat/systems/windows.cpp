@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "compat/systems/translate.h"
 
 namespace waveprof::compat {
@@ -89,6 +90,14 @@ bool periods_follow_cpu_time(const Settings& settings) {
   return clocks.contains(true);
 }
 
+std::vector<std::string> region_names(const Settings& settings) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split(settings.text("SELECTED_REGIONS"), ",")) {
+    if (!trim(name).empty()) names.emplace_back(trim(name));
+  }
+  return names;
+}
+
 void add_windows(const Settings& settings, launch::Plan& plan) {
   if (settings.text("PERFETTO_BACKEND") != "inprocess") {
     fail("{}: there is no Perfetto daemon to write to; use inprocess",
@@ -98,6 +107,12 @@ void add_windows(const Settings& settings, launch::Plan& plan) {
     plan.ring_bytes = std::max<int64_t>(1, settings.integer("PERFETTO_BUFFER_SIZE_KB")) * 1024;
   }
   const std::vector<Period> periods = trace_periods(settings);
+  // The agent follows regions or periods. With both, the periods are applied to the output files.
+  if (const std::vector<std::string> names = region_names(settings); !names.empty()) {
+    plan.selected_regions = true;
+    plan.environment[variable::kRegionNames] = join(names, ",");
+    return;
+  }
   if (periods_follow_cpu_time(settings) || sampler_has_own_window(settings)) return;
   if (!periods.empty()) plan.periods = periods;
 }

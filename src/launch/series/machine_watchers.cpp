@@ -141,6 +141,7 @@ class NetworkWatcher : public PeriodicWatcher {
   struct Direction {
     const char* file;
     const char* name;
+    const char* unit;
     std::optional<double> first;
     SeriesWriter writer;
   };
@@ -150,16 +151,19 @@ class NetworkWatcher : public PeriodicWatcher {
   }
 
   void read(Observation& observation, Time now) override {
-    for (auto& [file, name, first, writer] : directions_) {
-      const std::optional<double> bytes = parse_real(trim(read_status_file(folder_ + file)));
-      if (!first) first = bytes;
-      if (bytes) writer.add(observation, owner_, name, "bytes", now, *bytes - *first);
+    for (auto& [file, name, unit, first, writer] : directions_) {
+      const std::optional<double> total = parse_real(trim(read_status_file(folder_ + file)));
+      if (!first) first = total;
+      if (total) writer.add(observation, owner_, name, unit, now, *total - *first);
     }
   }
 
   std::string folder_;
   model::Series owner_{};
-  Direction directions_[2] = {{"rx_bytes", "network_received"}, {"tx_bytes", "network_sent"}};
+  Direction directions_[4] = {{"rx_bytes", "network_received", "bytes"},
+                              {"tx_bytes", "network_sent", "bytes"},
+                              {"rx_packets", "network_packets_received", "count"},
+                              {"tx_packets", "network_packets_sent", "count"}};
 };
 
 }  // namespace
