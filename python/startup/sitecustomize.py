@@ -10,6 +10,11 @@ def start_tracing():  # type: () -> None
 
     import waveprof
 
+    if os.environ.get("WAVEPROF_PYTHON_TRACE") == "triton":
+        from waveprof import _triton
+
+        _triton.watch_imports()
+        return
     for name in ("profile", "trace"):
         setattr(builtins, name, waveprof.profile)
         setattr(builtins, "no" + name, waveprof.noprofile)

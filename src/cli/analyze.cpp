@@ -8,7 +8,11 @@
 #include "analysis/metrics/facts.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/analyze/flags.h"
+#include "cli/analyze/other_releases.h"
+#include "cli/comma_lists.h"
+#include "cli/report_page.h"
 #include "command/command.h"
 #include "command/input_flags.h"
 #include "report/findings_view.h"
@@ -23,6 +27,7 @@ namespace waveprof::cli {
 namespace {
 
 using metrics::Study;
+using Words = Options::Words;
 using Depth = metrics::StudyOptions::Depth;
 using Samples = metrics::StudyOptions::Samples;
 
@@ -40,17 +45,20 @@ class Analyze : public Command {
   int run() override {
     flags_.read_user_metrics();
     std::string answer = flags_.answer();
+    if (flags_.verifies_dependencies) answer = "Analysis needs no other package.\n";
     if (answer.empty() && flags_.paths.empty()) answer = explain_without_workload();
     if (!answer.empty()) {
       print(answer);
       return 0;
     }
+    find_workloads();
+    if (flags_.writes_page) return write_page();
     settle_flags();
     for (size_t i = 0; i < flags_.paths.size(); ++i) open(i);
     if (!flags_.roofline_svg.empty()) {
       const std::string path = writable(flags_.roofline_svg);
-      write_file(path,
-                 report::render_roofline_svg(make_overview(studies_[0], flags_.look.most_kernels)));
+      const metrics::Overview overview = make_overview(studies_[0], flags_.look.most_kernels);
+      write_file(path, report::as_svg(report::draw_roofline(overview)));
       announce(path);
     }
     write_results();
@@ -58,14 +66,46 @@ class Analyze : public Command {
   }
 
  private:
-  bool lists() const { return flags_.list_stats || flags_.list_operators; }
+  bool lists() const { return flags_.list_stats || flags_.list_operators || flags_.list_triton; }
   bool has_own_view() const {
     return lists() || flags_.list_available || flags_.memory_chart || flags_.roofline ||
            !flags_.explain.empty();
   }
   bool is_text() const { return flags_.format == "stdout" || flags_.format == "txt"; }
 
+  void find_workloads() {
+    for (std::string& path : flags_.paths) {
+      const std::string found = find_workload(path);
+      if (found != path) tell(fmt::format("reading {} for {}", found, path));
+      path = found;
+    }
+  }
+
+  // As `report` does: the page is of the last workload, and compares it with the one before.
+  int write_page() const {
+    if (flags_.paths.size() > 2) fail_usage("--gui shows one workload, or compares two");
+    if (flags_.format != "stdout") fail_usage("--gui writes a page, and no other format");
+    if (!flags_.kernels.empty() || !flags_.dispatches.empty() || !flags_.gpus.empty() ||
+        !flags_.study.blocks.empty() || !flags_.study.selection.operators.empty()) {
+      warn("the page shows the whole workload; filters apply without --gui");
+    }
+    const std::string path = output_path(".html");
+    const std::span<const std::string> base(flags_.paths.begin(), flags_.paths.end() - 1);
+    std::vector<trace::Recording> recordings;
+    recordings.push_back(open_inputs({flags_.paths.back()}, {}, trace::Purpose::kEverything));
+    analysis::Investigation found = analysis::investigate(recordings, {{}, true, !base.empty()});
+    std::optional<analysis::Comparison> comparison;
+    if (!base.empty())
+      comparison = analysis::compare_runs(measure_runs(base, {}), {found.first_run}, {});
+    write_report_page(path, found, comparison ? &*comparison : nullptr);
+    fmt::print("Open {} in a browser. It needs no server.\n", printable(absolute_path(path)));
+    return 0;
+  }
+
   void settle_flags() {
+    flags_.study.blocks = split_at_commas(flags_.study.blocks);
+    Words& operators = flags_.study.selection.operators;
+    if (flags_.list_triton && !flags_.list_operators && operators.empty()) operators = {"triton.*"};
     if (!is_text() && has_own_view()) {
       fail_usage("listings, drawings and explanations need --output-format stdout or txt");
     }
@@ -95,9 +135,10 @@ class Analyze : public Command {
 
   void open(size_t index) {
     const std::string& path = flags_.paths[index];
-    if (!exists(path)) fail("{} does not exist", path);
-    Study& study = studies_.emplace_back(
-        metrics::make_study(open_inputs({path}).as_workload(), flags_.study_options(index)));
+    trace::OpenWorkload opened = open_inputs({path}).as_workload();
+    if (index == 0) add_rows_meant_elsewhere(opened.workload.system.get("gpu_arch"));
+    Study& study =
+        studies_.emplace_back(metrics::make_study(std::move(opened), flags_.study_options(index)));
     const std::string whose = flags_.paths.size() > 1 ? path + ": " : "";
     for (const std::string& warning : study.warnings) warn("{}{}", whose, warning);
     if (study.rows.empty() && !study.workload.has_samples && !flags_.list_available) {
@@ -108,6 +149,17 @@ class Analyze : public Command {
     }
     for (const std::string& note : study.notes) tell(whose + note);
     if (flags_.study.depth != Depth::kDispatches) fit_view_to(study);
+  }
+
+  // Only for a reader at the terminal: a file has exactly the rows that were named.
+  void add_rows_meant_elsewhere(const std::string& architecture) {
+    if (amd_name.empty() || flags_.format != "stdout") return;
+    Words& filters = flags_.study.blocks;
+    const Words rows = rows_meant_elsewhere(filters, architecture);
+    if (rows.empty()) return;
+    filters.insert(filters.end(), rows.begin(), rows.end());
+    tell(fmt::format("also showing {}, as other releases number this table's rows one lower",
+                     join(rows, " ")));
   }
 
   // The default view would be blank for PC samples alone, or for a few hand-picked counters.
@@ -132,8 +184,8 @@ class Analyze : public Command {
   void announce(const std::string& path) const { tell("wrote " + path); }
 
   std::string writable(std::string path) const {
-    for (const Study& study : studies_) {
-      const std::string folder = absolute_path(study.workload.path);
+    for (const std::string& workload : flags_.paths) {
+      const std::string folder = absolute_path(workload);
       if (!(absolute_path(path) + "/").starts_with(join_path(folder, ""))) continue;
       fail_usage("{} is inside the workload, which is never written to; name a place outside it",
                  path);

@@ -7,6 +7,7 @@
 #include "base/replacement.h"
 #include "base/text.h"
 #include "cli/profile/profile_flags.h"
+#include "cli/profile/roofline_file.h"
 #include "command/command.h"
 #include "command/version.h"
 #include "launch/amd/amd_vendor.h"
@@ -46,6 +47,12 @@ class Profile : public Command {
       return 0;
     }
     const int status = profiler.run();
+    if (status == 0 && !amd_name.empty() && profiler.plan().measures_ceilings) {
+      write_roofline_file(
+          request.folder,
+          fmt::format("empirRoof_gpu-{}_{}.pdf", flags_.device.value_or(0), flags_.roofline_types),
+          request.quiet);
+    }
     if (status == 0 && !request.quiet) {
       inform("done; next: waveprof analyze -p {}", shell_words({&request.folder, 1}));
     }
@@ -140,7 +147,7 @@ class Profile : public Command {
   bool print_listing() const {
     if (flags_.show_version) {
       fmt::print("{}", version_line());
-    } else if (flags_.list_available_metrics || !flags_.list_metrics_of.empty()) {
+    } else if (flags_.list_available_metrics) {
       fmt::print("{}", report::list_metrics(catalogue_of(flags_.list_metrics_of)));
     } else if (!flags_.list_blocks_of.empty()) {
       fmt::print("{}", report::list_blocks(catalogue_of(flags_.list_blocks_of)));

@@ -1,4 +1,4 @@
-waveprof_guest_library(waveprof-python SOURCES hooks.cpp calls.cpp verdicts.cpp)
+waveprof_guest_library(waveprof-python SOURCES hooks.cpp calls.cpp operators.cpp verdicts.cpp)
 target_link_libraries(waveprof-python PRIVATE waveprof-agent)
 
 set(python ${PROJECT_SOURCE_DIR}/python)

@@ -38,7 +38,8 @@ void sort_by_time(OperatorNode& node) {
 OperatorNode operator_tree(const Study& study) {
   const formats::Dispatches& table = study.workload.dispatches;
   if (table.operator_paths.size() == 1) {
-    fail("{} has no operators; profile it with --torch-trace", study.workload.path);
+    fail("{} has no operators; profile it with --torch-trace or --triton-trace",
+         study.workload.path);
   }
   const formats::Column* durations = table.find(formats::kDurationColumn);
   std::map<std::pair<uint32_t, uint32_t>, OperatorNode> leaves;  // by path and kernel

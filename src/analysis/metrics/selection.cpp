@@ -82,7 +82,7 @@ bool passes_through(const std::string& path, const std::string& glob) {
 void keep_operators(RowList& rows, const Dispatches& table, const Words& globs) {
   if (globs.empty()) return;
   if (table.operator_paths.size() == 1) {
-    fail("the workload has no operators; profile it with --torch-trace");
+    fail("the workload has no operators; profile it with --torch-trace or --triton-trace");
   }
   std::vector<bool> matches;
   matches.reserve(table.operator_paths.size());

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/comma_lists.h"
 #include "command/version.h"
 #include "report/metrics/listings.h"
 
@@ -40,7 +41,7 @@ Words words_for_path(const std::vector<Words>& uses, size_t index, size_t path_c
 
 void declare_refused(Options& options) {
   options.group("");
-  options.refused("--gui,--tui,--random-port", "'waveprof report' writes a page for the browser");
+  options.refused("--tui", "--gui writes a page for the browser");
   options.refused("--save-dfs", "use --output-format csv or cells");
   options.refused(
       "-g,--debug,--debug-table-view,--debug-single-metric,--debug-verify-deps,--dependency",
@@ -49,10 +50,26 @@ void declare_refused(Options& options) {
                   "give each node's folder its own -p");
   options.refused("--kernel-verbose", "names fit the terminal, and --list-stats shows them whole");
   options.refused("--report-diff", "every change is shown; 'waveprof diff' has a threshold");
-  options.refused("-R,--roofline-data-type,--mem-level,--sort",
-                  "the roofline shows every memory level, and the precisions that the kernels use");
-  options.refused("--list-triton-operators,--triton-operator",
-                  "a Triton kernel has its function's name, so --list-stats and -k pick it");
+}
+
+// The roofline shows every level of memory, and the precisions that the kernels use.
+void declare_roofline_filters(Options& options) {
+  for (const char* names : {"-R,--roofline-data-type,--roofline-data-types",
+                            "-m,--mem-level,--roofline-mem-level", "--sort,--roofline-sort"}) {
+    options.each(names, 1, kMany, [](const Words&) {}, "No effect").hidden();
+  }
+}
+
+Words operator_globs(const Words& words) {
+  Words globs = words.empty() ? Words{"*"} : split_at_commas(words);
+  std::ranges::replace(globs, "all", "*");
+  return globs;
+}
+
+// Triton's operators are named triton.CLASS.KERNEL, and a glob for them must match no others.
+std::string triton_glob(const std::string& glob) {
+  if (glob.find("triton.") != std::string::npos || glob.starts_with("*triton")) return glob;
+  return (glob.starts_with('*') ? "triton." : "triton.*.") + glob;
 }
 
 }  // namespace
@@ -94,9 +111,12 @@ void AnalyzeFlags::declare(Options& options) {
       .label("DIR");
   declare_selection(options);
   declare_views(options);
+  declare_page(options);
   declare_numbers(options);
   declare_output(options);
   declare_general(options);
+  options.flag("--verify-deps", verifies_dependencies, "Say that nothing needs installing");
+  declare_roofline_filters(options);
   declare_refused(options);
 }
 
@@ -110,12 +130,16 @@ void AnalyzeFlags::declare_selection(Options& options) {
   ids("-k,--kernel", kernels, "Those of these top kernels, from 0");
   ids("-d,--dispatch", dispatches, "These, by the ids that --list-stats shows");
   ids("--gpu-id", gpus, "Those on these GPUs");
-  const auto add_operators = [this](const Words& globs) {
-    Words& all_globs = study.selection.operators;
-    all_globs.insert(all_globs.end(), globs.begin(), globs.end());
-    if (globs.empty()) all_globs.emplace_back("*");
+  const auto add_operators = [this](const Words& words) {
+    for (const std::string& glob : operator_globs(words)) study.selection.operators.push_back(glob);
+  };
+  const auto add_triton = [this](const Words& words) {
+    for (const std::string& glob : operator_globs(words))
+      study.selection.operators.push_back(triton_glob(glob));
   };
   options.each("--torch-operator", 0, kMany, add_operators, "Those under these operators or paths")
+      .label("GLOB");
+  options.each("--triton-operator", 0, kMany, add_triton, "Those of these Triton kernels")
       .label("GLOB");
 }
 
@@ -124,6 +148,8 @@ void AnalyzeFlags::declare_views(Options& options) {
   options.flag("-a,--all", all, "Every table");
   options.list("-b,--block", study.blocks, "These blocks, tables or metrics, by id, alias or name")
       .label("ID");
+  const auto add_speed_of_light = [this](const Words&) { study.blocks.emplace_back("sol"); };
+  options.each("--speed-of-light", 0, 0, add_speed_of_light, "The same as -b sol");
   options.flag("--memory-chart", memory_chart, "The traffic between the levels of memory");
   options.flag("--roofline", roofline, "The roofline plot");
   options.value("--roofline-svg", roofline_svg, "Draw the roofline into this file").label("FILE");
@@ -131,6 +157,7 @@ void AnalyzeFlags::declare_views(Options& options) {
   options.flag("--list-stats", list_stats, "All kernels and dispatches, with their ids");
   options.flag("--list-available-metrics", list_available, "The metrics of the workload's chip");
   options.flag("--list-torch-operators", list_operators, "The operators that launched kernels");
+  options.flag("--list-triton-operators", list_triton, "Those of Triton and torch.compile");
   options.value("--max-stat-num", most_kernels, "How many top kernels (10; 5 in the default view)")
       .label("N");
   options
@@ -139,6 +166,17 @@ void AnalyzeFlags::declare_views(Options& options) {
       .label("N");
   choice(options, "--pc-sampling-sorting-type", look.hotspots.by_offset, {"count", "offset"},
          "The order of the sampled instructions");
+}
+
+// rocprof-compute serves its page on a port. Ours is a file.
+void AnalyzeFlags::declare_page(Options& options) {
+  const auto ask_for_page = [this](const Words& words) {
+    writes_page = true;
+    if (!words.empty() && !parse_unsigned(words[0])) paths.push_back(words[0]);
+  };
+  options.each("--gui", 0, 1, ask_for_page, "Write an HTML page; a port has no effect")
+      .label("[PORT]");
+  options.each("--random-port", 0, 0, [](const Words&) {}, "No effect").hidden();
 }
 
 void AnalyzeFlags::declare_numbers(Options& options) {
@@ -161,7 +199,7 @@ void AnalyzeFlags::declare_output(Options& options) {
     look.tables.decimals = static_cast<int>(decimals);
   };
   const auto keep_columns = [this](const Words& words) {
-    for (const std::string& word : words) {
+    for (const std::string& word : split_at_commas(words)) {
       uint32_t& column = look.tables.columns.emplace_back();
       parse_word(word, column);
       if (column > kLastColumn) fail_usage("columns run from 0 to {}", kLastColumn);

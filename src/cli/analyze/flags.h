@@ -40,6 +40,9 @@ struct AnalyzeFlags : GeneralFlags {
   bool list_stats = false;
   bool list_available = false;
   bool list_operators = false;
+  bool list_triton = false;
+  bool writes_page = false;
+  bool verifies_dependencies = false;
   std::string format = "stdout";
   std::string output_name;
   std::optional<uint32_t> most_kernels;
@@ -51,6 +54,7 @@ struct AnalyzeFlags : GeneralFlags {
  private:
   void declare_selection(Options& options);
   void declare_views(Options& options);
+  void declare_page(Options& options);
   void declare_numbers(Options& options);
   void declare_output(Options& options);
 };

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/pattern.h"
 #include "base/text.h"
+#include "cli/comma_lists.h"
 #include "launch/profile/target_check.h"
 
 namespace waveprof::cli {
@@ -20,16 +22,34 @@ bool names_block(const std::vector<std::string>& filters, const std::string& id,
   });
 }
 
+// In rocprof-compute's earlier releases, -d chose dispatches.
+void refuse_dispatch_ids(const Options::Words& arguments, const std::string& value) {
+  const auto is_this_use = [&value](const std::string& flag, const std::string& next) {
+    return flag == "-d" && next == value;
+  };
+  const bool is_short = std::ranges::adjacent_find(arguments, is_this_use) != arguments.end() ||
+                        std::ranges::count(arguments, "-d" + value) > 0;
+  if (!is_short || !Pattern("^[0-9]+([:-][0-9]+)?(,[0-9]+([:-][0-9]+)?)*$").found_in(value)) return;
+  fail_usage(
+      "-d names the output folder. For dispatches use --kernel-iteration-range, which counts each "
+      "kernel's from 1; for a folder called {0}, write -d ./{0}",
+      value);
+}
+
 }  // namespace
 
 void ProfileFlags::declare(Options& options) {
   options.group("Output");
   options.value("-n,--name", request.name, "The workload's name (default: the program's)")
       .label("NAME");
+  const auto set_folder = [this, &options](const Options::Words& words) {
+    refuse_dispatch_ids(options.arguments(), words[0]);
+    folder_pattern = words[0];
+  };
   options
-      .value("-d,--output-directory,-p,--path", folder_pattern,
-             "The workload's folder, with %hostname%, %gpumodel%, %rank% and %env{NAME}% "
-             "(default: workloads/NAME/GPU, or workloads/NAME/RANK in a job)")
+      .each("-d,--output-directory,-p,--path", 1, 1, set_folder,
+            "The workload's folder, with %hostname%, %gpumodel%, %rank% and %env{NAME}% "
+            "(default: workloads/NAME/GPU, or workloads/NAME/RANK in a job)")
       .label("DIR");
   options.flag("--overwrite", request.overwrite, "Replace a workload that is in the folder");
   options.flag("--retain-rocpd-output", request.keep_raw_output,
@@ -53,11 +73,18 @@ void ProfileFlags::declare_selection(Options& options) {
           .label("ID"),
       options.value("--set", request.set, "A set of metrics that needs one pass").label("NAME"),
       options.flag("--roof-only", request.roof_only, "Only what the roofline needs"),
-      options.flag("--bench-only", bench_only,
+      options.flag("--bench-only,--roofline-bench-only", bench_only,
                    "Only measure the roofline's ceilings, anew; run no program"),
   };
   for (const Option& choice : choices) {
     for (const Option* other = choices; other != &choice; ++other) choice.excludes(*other);
+  }
+  for (const auto& [name, block] :
+       {std::pair("--speed-of-light", "2"), {"--memory-chart", "3"}, {"--roofline", "4"}}) {
+    const auto add = [this, id = block](const Options::Words&) { request.blocks.emplace_back(id); };
+    options.each(name, 0, 0, add, fmt::format("The same as -b {}", block))
+        .excludes(choices[1])
+        .excludes(choices[3]);
   }
   options.flag("--no-roof", request.no_roof, "Do not measure the roofline's ceilings")
       .excludes(choices[2])
@@ -68,8 +95,13 @@ void ProfileFlags::declare_selection(Options& options) {
       .list("--kernel-iteration-range", request.filter.iterations,
             "Only these dispatches of each kernel, from 1: N, A-B or A:B")
       .label("RANGE");
-  options.flag("--torch-trace,--ml-api-trace", request.torch_trace,
-               "Attribute kernels to PyTorch operators");
+  options.flag("--torch-trace", request.torch_trace, "Attribute kernels to PyTorch operators");
+  options.flag("--triton-trace", request.triton_trace,
+               "Attribute kernels to the launches of Triton and torch.compile");
+  const auto trace_both = [this](const Options::Words&) {
+    request.torch_trace = request.triton_trace = true;
+  };
+  options.each("--ml-api-trace", 0, 0, trace_both, "Both of these");
   options
       .value("--config-dir", config_folder,
              "Add the metric definitions of this folder's YAML files")
@@ -111,7 +143,10 @@ void ProfileFlags::declare_collection(Options& options) {
       .value("--cache-control", request.cache_control,
              "NVIDIA: empty the L2 cache before each kernel (default: all)")
       .choices({"all", "none"});
-  options.value("--device", device, "The GPU to plan for and to benchmark (default: 0)").label("N");
+  options
+      .value("--device,--roofline-device", device,
+             "The GPU to plan for and to benchmark (default: 0)")
+      .label("N");
   options
       .value("--gpu-arch", architecture,
              "With --dry-run or a listing: plan for this chip, present or not")
@@ -134,7 +169,12 @@ void ProfileFlags::declare_listings(Options& options) {
   options.group("Listings");
   options.flag("--list-sets", list_sets, "The sets of this GPU");
   options.flag("--list-available-metrics", list_available_metrics, "The metrics of this GPU");
-  options.value("--list-metrics", list_metrics_of, "The metrics of an architecture").label("ARCH");
+  const auto list_metrics = [this](const Options::Words& words) {
+    list_available_metrics = true;
+    list_metrics_of = join(words, "");
+  };
+  options.each("--list-metrics", 0, 1, list_metrics, "The same, or those of an architecture")
+      .label("[ARCH]");
   options.value("--list-blocks", list_blocks_of, "The blocks of an architecture").label("ARCH");
   options.flag("-s,--specs", show_specs, "What is known of this machine and its GPU");
   options.flag("-v,--version", show_version, "Print the version");
@@ -142,10 +182,15 @@ void ProfileFlags::declare_listings(Options& options) {
 
 void ProfileFlags::declare_retired(Options& options) {
   options.each("-V,--verbose", 0, 0, ignore, "No meaning here; --dry-run shows the details");
-  for (const char* name : {"--join-type", "--format-rocprof-output", "--sort", "-m,--mem-level",
-                           "-R,--roofline-data-type"}) {
+  for (const char* name : {"--join-type", "--format-rocprof-output", "--sort", "-m,--mem-level"}) {
     options.each(name, 1, Options::kUnlimited, ignore, "No meaning here").hidden();
   }
+  const auto name_types = [this](const Options::Words& words) {
+    roofline_types = replace_all(join(words, "_"), ",", "_");
+    if (!Pattern("^[A-Za-z0-9_]+$").found_in(roofline_types))
+      fail_usage("expected types such as FP32 FP64, found '{}'", join(words, " "));
+  };
+  options.each("-R,--roofline-data-type", 1, Options::kUnlimited, name_types, "").hidden();
   options.each("--kernel-names", 0, 0, ignore, "No meaning here").hidden();
   const std::pair<const char*, const char*> refusals[] = {
       {"--dispatch", "use --kernel-iteration-range, which counts each kernel's dispatches from 1"},
@@ -153,8 +198,6 @@ void ProfileFlags::declare_retired(Options& options) {
       {"--target", "the GPU is detected; --gpu-arch plans for another"},
       {"--hip-trace", "`waveprof record` traces HIP calls"},
       {"--kokkos-trace", "`waveprof record` traces Kokkos regions"},
-      {"--triton-trace",
-       "Triton's kernels have their functions' names already; --torch-trace adds the operators"},
       {"--rocprofiler-sdk-library-path", "set ROCM_PATH, or give --rocprofiler-sdk-tool-path"},
       {"--spatial-multiplexing", "use --iteration-multiplexing"},
   };
@@ -186,6 +229,7 @@ void ProfileFlags::check_attach() const {
 }
 
 void ProfileFlags::check() {
+  request.blocks = split_at_commas(request.blocks);
   check_experimental_blocks();
   check_attach();
   if (request.name.find('/') != std::string::npos || request.name == "..") {
@@ -199,7 +243,7 @@ void ProfileFlags::check() {
   if (bench_only || request.attach_pid != 0) {
     request.command.clear();
   } else {
-    launch::check_target(request.command, request.torch_trace);
+    launch::check_target(request.command, request.torch_trace || request.triton_trace);
   }
   if (request.name.empty()) {
     request.name = !request.command.empty() ? file_name(request.command[0])

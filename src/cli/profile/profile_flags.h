@@ -19,6 +19,7 @@ struct ProfileFlags {
   std::optional<uint32_t> device;
   std::string architecture;
   std::string config_folder;
+  std::string roofline_types = "FP32";  // as they stand in the name of the roofline's file
   bool dry_run = false;
   bool bench_only = false;
 

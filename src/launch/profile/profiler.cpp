@@ -14,6 +14,7 @@
 #include "launch/profile/memory_footprint.h"
 #include "launch/profile/system_facts.h"
 #include "launch/profile/workload_folder.h"
+#include "launch/python/triton.h"
 #include "launch/roofline/ceilings.h"
 #include "model/tee.h"
 #include "trace/open.h"
@@ -84,7 +85,7 @@ uint64_t store_counters(const ProfileRequest& request, const Pass& pass, const P
   if (measured.rows.empty()) fail_unmeasured(request, catalog, pivot.kernels().size());
   matcher.number(measured);
   formats::write_pass_results(results_path(request, pass), measured, catalog, pivot.kernels(),
-                              request.torch_trace);
+                              request.torch_trace || request.triton_trace);
   if (const std::string difference = matcher.difference(); !difference.empty()) {
     warn(
         "the passes' dispatches differ: {}. Unmatched dispatches will lack counters; make the "
@@ -99,6 +100,14 @@ uint64_t store_counters(const ProfileRequest& request, const Pass& pass, const P
 void recall_counters(const std::string& results, trace::DispatchMatcher& matcher) {
   const formats::WantedCounters none;
   matcher.match(formats::read_pass({results}, formats::CounterMatcher(none)).dispatches);
+}
+
+void add_triton_tracing(PassLaunch& launch, BackEnd back_end) {
+  if (!launch.recording) {
+    fail_usage("--triton-trace needs waveprof's own collector, not {}", describe(back_end));
+  }
+  trace_triton_launches(launch.recording->environment);
+  launch.environment = target_variables(*launch.recording);
 }
 
 std::string describe_pass(const Pass& pass, const PassLaunch& launch, uint32_t attach_pid) {
@@ -125,6 +134,7 @@ Profiler::Profiler(ProfileRequest request, FoundGpu gpu)
       plan_(plan_profile(request_, *gpu_.vendor, gpu_.gpu)) {
   for (const Pass& pass : plan_.passes) {
     launches_.push_back(prepare_pass(request_, back_end_, gpu_.gpu, pass));
+    if (request_.triton_trace) add_triton_tracing(launches_.back(), back_end_);
   }
 }
 
@@ -150,6 +160,7 @@ std::string Profiler::identity() const {
                      request_.filter.iteration_ranges() + gpu_.gpu.name;
   text += fmt::format("{} {} {} {}", request_.multiplexing, request_.cache_control,
                       request_.torch_trace, request_.attach_pid);
+  if (request_.triton_trace) text += " triton";
   for (const Pass& pass : plan_.passes) {
     for (const CounterSet& set : pass.counter_sets) text += join(set, ",") + ";";
     if (pass.sampling) text += pass.sampling->method + std::to_string(*pass.sampling->interval);

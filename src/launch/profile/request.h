@@ -30,6 +30,7 @@ struct ProfileRequest {
   bool no_roof = false;
   std::optional<Sampling> sampling;
   bool torch_trace = false;
+  bool triton_trace = false;
   KernelFilter filter;
 
   // How.

@@ -21,7 +21,7 @@ std::vector<std::string> workload_files(const std::string& folder) {
   const Pattern workload_file(
       "^(sysinfo\\.csv|roofline\\.csv|timestamps\\.csv|profiling_config\\.yaml|unfinished\\.txt|"
       "(results_|kernel_symbols_)?pmc_.*\\.csv(\\.gz)?|SQC?_.*\\.csv|([0-9]+_)?ps_file_.*|"
-      "perfmon|captures|out)$");
+      "empirRoof_.*|perfmon|captures|out)$");
   if (!exists(join_path(folder, "sysinfo.csv")) && !exists(join_path(folder, "unfinished.txt")))
     return {};
   std::vector<std::string> paths = list_folder(folder);

@@ -8,6 +8,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/variables.h"
+#include "launch/python/triton.h"
 
 namespace waveprof::launch {
 namespace {
@@ -43,6 +44,14 @@ std::string configuration(const PythonTracing& tracing) {
   return text;
 }
 
+void add_startup_module(Variables& variables) {
+  std::string& path =
+      variables.try_emplace(variable::kPythonPath, environment(variable::kPythonPath))
+          .first->second;
+  path = fmt::format("{0}/python-startup:{0}/python:{0}/compat/python{1}{2}",
+                     installed_path("lib/waveprof"), path.empty() ? "" : ":", path);
+}
+
 }  // namespace
 
 void PythonTracing::add_variables(Variables& variables) const {
@@ -52,11 +61,12 @@ void PythonTracing::add_variables(Variables& variables) const {
     if (!exists(setup_file)) fail("there is no set-up file {}", setup_file);
     variables[variable::kPythonSetup] = absolute_path(setup_file);
   }
-  std::string& path =
-      variables.try_emplace(variable::kPythonPath, environment(variable::kPythonPath))
-          .first->second;
-  path = fmt::format("{0}/python-startup:{0}/python:{0}/compat/python{1}{2}",
-                     installed_path("lib/waveprof"), path.empty() ? "" : ":", path);
+  add_startup_module(variables);
+}
+
+void trace_triton_launches(Variables& variables) {
+  variables[variable::kPythonTrace] = "triton";
+  add_startup_module(variables);
 }
 
 }  // namespace waveprof::launch

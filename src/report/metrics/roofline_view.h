@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/metrics/kernel_verdict.h"
+#include "report/picture.h"
 
 namespace waveprof::report {
 
@@ -24,6 +25,6 @@ struct RooflineLayout {
 };
 
 std::string render_roofline(const metrics::Overview& overview);
-std::string render_roofline_svg(const metrics::Overview& overview);
+Picture draw_roofline(const metrics::Overview& overview);
 
 }  // namespace waveprof::report

@@ -1,0 +1,51 @@
+#include "cli/analyze/other_releases.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace waveprof::cli {
+namespace {
+
+bool can_stand_for(const std::string& asked, const std::string& found) {
+  if (parse_unsigned(found)) return false;  // one rank's, of several
+  const auto model_of = [](const std::string& name) { return name.substr(0, name.find("_A")); };
+  return asked == "0" || model_of(asked) == model_of(found) || asked == found.substr(0, 3) + "00";
+}
+
+}  // namespace
+
+std::string find_workload(const std::string& path) {
+  if (exists(path)) return path;
+  const std::string folder = path.substr(0, path.find_last_not_of('/') + 1);
+  const std::string parent = parent_folder(folder);
+  std::vector<std::string> beside;
+  if (is_folder(parent)) beside = list_folder(parent);
+  std::erase_if(beside,
+                [](const std::string& each) { return !exists(join_path(each, "sysinfo.csv")); });
+  if (beside.size() != 1) fail("{} does not exist", path);
+  if (!can_stand_for(file_name(folder), file_name(beside[0])))
+    fail("{} does not exist; did you mean {}?", path, beside[0]);
+  return beside[0];
+}
+
+std::vector<std::string> rows_meant_elsewhere(const std::vector<std::string>& filters,
+                                              const std::string& architecture) {
+  constexpr std::string_view kTable = "2.1.";
+  constexpr uint64_t kFirstMoved = 2;
+  constexpr uint64_t kLastMoved = 30;
+  std::vector<std::string> rows;
+  if (!architecture.starts_with("gfx94")) return rows;
+  for (const std::string& filter : filters) {
+    if (!filter.starts_with(kTable)) continue;
+    const uint64_t row = parse_unsigned(filter.substr(kTable.size())).value_or(0);
+    const std::string next = fmt::format("{}{}", kTable, row + 1);
+    if (row >= kFirstMoved && row <= kLastMoved && std::ranges::count(filters, next) == 0)
+      rows.push_back(next);
+  }
+  return rows;
+}
+
+}  // namespace waveprof::cli
