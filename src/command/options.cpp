@@ -59,14 +59,13 @@ class HelpFormatter : public CLI::Formatter {
 }
 
 // Whether a word that `option` could do without is the program's name instead. That can be told
-// where the option's label lists its values.
+// where the option's label says what its values are.
 bool is_program(const CLI::Option& option, const std::string& word) {
   const std::string label = option.get_type_name();
   const std::vector<std::string_view> choices = split(label, "{,}");
-  const bool is_no_value =
-      label == "[BOOL]"
-          ? !parse_boolean(word)
-          : label.starts_with('{') && !std::count(choices.begin(), choices.end(), word);
+  bool is_no_value = label == "FILE";  // a file that can be run is no input
+  if (label == "[BOOL]") is_no_value = !parse_boolean(word);
+  if (label.starts_with('{')) is_no_value = std::ranges::count(choices, word) == 0;
   return is_no_value && !find_program(word).empty();
 }
 
@@ -95,6 +94,17 @@ void complete_toggles(const CLI::App& app, Options::Words& words) {
     const CLI::Option* option = app.get_option_no_throw(word);
     if (option == nullptr || option->get_type_name() != "[BOOL]") continue;
     if (!parse_boolean(words[i + 1])) words.insert(words.begin() + ++i, "true");
+  }
+}
+
+// The parser would take the second flag for the first one's value, and name a folder after it.
+void check_values_are_given(const CLI::App& app, const Options::Words& words) {
+  for (size_t i = 0; i + 1 < words.size() && words[i] != "--"; ++i) {
+    if (!words[i].starts_with('-') || !words[i + 1].starts_with("--")) continue;
+    const CLI::Option* option = app.get_option_no_throw(words[i]);
+    if (option == nullptr || option->get_expected_min() == 0) continue;
+    if (app.get_option_no_throw(words[i + 1]) == nullptr) continue;
+    fail_usage("{} needs its {} before {}", words[i], option->get_type_name(), words[i + 1]);
   }
 }
 
@@ -243,6 +253,7 @@ bool Options::parse(Words arguments) {
     }
   }
   if (command_ == nullptr && takes_inputs(app_)) complete_toggles(app_, words);
+  check_values_are_given(app_, words);
   Words reversed(words.rbegin(), words.rend());
   app_.allow_extras();
   try {

@@ -133,10 +133,22 @@ def test_input_files_make_a_folder_for_each_pass(name, text, folder):
         ("--stats", "need something to be traced"),
         ("-P 1:2", "DELAY:LENGTH:REPEAT"),
         ("-P 0:1:1 --selected-regions", "cannot both"),
-        ("--kfd-trace", "not collected"),
+        ("--kfd-queue-trace", "not collected"),
+        ("-d --marker-trace", "-d needs its DIR before --marker-trace"),
     ],
 )
 def test_refusals(flags, message):
     Path("in.yaml").write_text("jobs:\n  - output_file: run\n    kernel_trac: true\n")
     assert message in amd("rocprofv3", *flags.split(), *RANGES, status=2).stderr
     assert files() == ["in.yaml"]
+
+
+def test_hips_events_bring_the_calls_that_carry_them():
+    for flag, value in ("--hip-event-trace", 1), ("--hip-event-trace=off", 0):
+        assert f"RUNTIME_API={value}" in amd("rocprofv3", "--echo", flag, "--", "true").stdout
+
+
+def test_variables_choose_ranks_and_libraries():
+    env = {"ROCPROF_PRELOAD": "libm.so.6", "ROCPROF_MPI_RANKS": "1", "PMI_RANK": 1, "PMI_SIZE": 2}
+    assert ":libm.so.6" in amd("rocprofv3", "--echo", "--", "true", env=env).stdout
+    assert amd("rocprofv3", "--echo", "--", "true", env={**env, "PMI_RANK": 0}).stdout == ""

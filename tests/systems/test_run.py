@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import run, summary
+from support import amd, run, summary
 from systems.outputs import SCENARIOS, payloads, profile, scenario, sys_run, totals
 
 
@@ -121,3 +121,26 @@ def test_fork_heavy_python():
     assert result.stdout == f"{20 * sum(range(300_000))}\n"
     ranks = json.loads(Path("out/cpu_clock.json").read_text())["timemory"]["cpu_clock"]["ranks"]
     assert len(ranks) > 10
+
+
+def test_the_program_may_follow_a_config_file_without_dashes():
+    Path("a.cfg").write_text("ROCPROFSYS_PROFILE = on\n")
+    assert sys_run("-c", "a.cfg", "echo", "--size", "3").stdout == "--size 3\n"
+    assert Path("out/wall_clock.txt").exists()
+
+
+def test_settings_of_other_releases_do_not_stop_the_run():
+    lines = ["USE_ROCTX = true", "USE_ROCTRACER = on", "SAMPLING_GPUS = ON", "USE_UCX = on"]
+    Path("a.cfg").write_text("".join(f"ROCPROFSYS_{line}\n" for line in lines))
+    result = sys_run("-c", "a.cfg", "--log-level", "warn", "--", "true")
+    assert result.stderr == (
+        "waveprof: warning: a.cfg:4: ROCPROFSYS_USE_UCX: No effect. UCX calls are not traced\n"
+    )
+
+
+def test_a_rewrites_reports_go_where_its_runs_will():
+    env = {"ROCPROFSYS_TIME_OUTPUT": "off"}
+    amd("rocprof-sys-instrument", "-o", "./app.inst", "--", SCENARIOS, env=env)
+    amd("rocprof-sys-run", "--", "./app.inst", "flood", 1, env=env)
+    (folder,) = Path().glob("rocprofsys-*")
+    assert (folder / "instrumentation" / "instrumented.txt").exists()

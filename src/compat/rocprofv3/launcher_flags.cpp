@@ -27,7 +27,8 @@ Period parse_period(const std::string& word, double unit_ns) {
 
 class LauncherFlags : public FlagGroup {
  public:
-  void declare(Options& options, launch::Plan& plan, const std::string& /*amd_name*/) override {
+  void declare(Options& options, launch::Plan& plan, const std::string& amd_name) override {
+    as_amd_ = !amd_name.empty();
     options.group("Periods and ranks");
     options
         .list("-P,--collection-period", periods_,
@@ -55,6 +56,7 @@ class LauncherFlags : public FlagGroup {
   }
 
   void prepare(launch::Plan& plan) override {
+    if (as_amd_) take_amd_defaults(plan);
     const std::map<std::string, double> units = {{"hour", 3600e9}, {"min", 60e9}, {"sec", 1e9},
                                                  {"msec", 1e6},    {"usec", 1e3}, {"nsec", 1}};
     for (const std::string& word : periods_)
@@ -80,6 +82,15 @@ class LauncherFlags : public FlagGroup {
   }
 
  private:
+  void take_amd_defaults(launch::Plan& plan) {
+    if (const std::string ranks = environment("ROCPROF_MPI_RANKS");
+        ranks_.empty() && !ranks.empty())
+      ranks_.add(ranks);
+    if (!plan.preload.empty()) return;
+    const std::string libraries = environment("ROCPROF_PRELOAD");
+    for (const std::string_view library : split(libraries, ":")) plan.preload.emplace_back(library);
+  }
+
   static void adopt(const std::string& variable, const char* own_name) {
     if (variable.empty()) return;
     const std::string value = environment(variable.c_str());
@@ -87,6 +98,7 @@ class LauncherFlags : public FlagGroup {
     setenv(own_name, value.c_str(), 1);
   }
 
+  bool as_amd_ = false;
   Words periods_;
   std::string unit_ = "sec";
   NumberSet ranks_;

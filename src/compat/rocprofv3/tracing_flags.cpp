@@ -69,6 +69,16 @@ class TracingFlags : public FlagGroup {
     options
         .toggle("--hip-graph-trace", graphs_, "No meaning here: kernels always carry their graph")
         .hidden();
+    options.toggle("--hip-event-trace", events_, "HIP's events, with the runtime's calls");
+    const auto add_kfd = [this](const Options::Words& words) {
+      bool on = true;
+      if (!words.empty()) parse_word(words[0], on);
+      kfd_ |= on;
+    };
+    options
+        .each("--kfd-page-migration-trace,--kfd-dropped-events-trace,--kfd-trace", 0, 1, add_kfd,
+              "Page migrations (AMD)")
+        .label("[BOOL]");
     declare_refused(options);
   }
 
@@ -86,6 +96,8 @@ class TracingFlags : public FlagGroup {
         tracing.rocm.*what.rocm_member = on.value_or(false);
       }
     }
+    tracing.runtime_api |= events_;
+    tracing.page_migrations = kfd_;
   }
 
  private:
@@ -104,8 +116,7 @@ class TracingFlags : public FlagGroup {
       if (words.empty() || parse_boolean(words[0]) != false)
         fail_usage("these records are not collected");
     };
-    for (const char* kind : {"kfd", "kfd-page-migration", "kfd-page-mapping", "kfd-queue",
-                             "kfd-dropped-events", "rocshmem", "hipfile", "hip-event"}) {
+    for (const char* kind : {"kfd-page-mapping", "kfd-queue", "rocshmem", "hipfile"}) {
       options.each(fmt::format("--{}-trace", kind), 0, 1, refuse_if_on, "").hidden();
     }
   }
@@ -114,6 +125,8 @@ class TracingFlags : public FlagGroup {
   bool runtime_ = false;
   bool system_ = false;
   bool kokkos_ = false;
+  bool events_ = false;
+  bool kfd_ = false;
   bool graphs_ = false;
   Choice hip_;
   Choice hsa_;
