@@ -23,7 +23,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 foreach(folder base model capture binary agent threadtrace formats trace analysis launch report
-               command api compat cli)
+               command api compat cli marker_pass)
   add_subdirectory(src/${folder})
 endforeach()
 waveprof_add_subfolders(examples)

@@ -19,6 +19,8 @@ target_link_options(rocprof-trace-decoder PRIVATE LINKER:--disable-new-dtags LIN
 
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/rocprof_trace_decoder/*.h)
 waveprof_ship_files(${WAVEPROF_COMPAT}/include/rocprof_trace_decoder ${headers})
+waveprof_ship_files(${WAVEPROF_COMPAT}/include/rocprof_trace_decoder/cxx
+                    ${PROJECT_SOURCE_DIR}/include/rocprof_trace_decoder/cxx/markers.hpp)
 waveprof_compat_names(att_tool att_tool.py)
 
 waveprof_ship_files(include/waveprof ${PROJECT_SOURCE_DIR}/include/waveprof/wave_markers.h)
