@@ -53,7 +53,7 @@ void Emitter::emit(const Site& site, uint32_t id) {
   } else {
     if (scope_mask_ != nullptr) branch_on_scope();
     write(word);
-    if (site.data != nullptr) write(first_lane(site.data));
+    if (site.data != nullptr) write_data(first_lane(site.data));
     if (site.traced) write_addresses(*site.traced);
   }
 
@@ -149,8 +149,12 @@ void Emitter::write(Value* word) {
   if (const auto assembly = short_form(word)) {
     assemble(*assembly, "");
   } else {
-    assemble(kWriteM0, "{m0}", word);
+    write_data(word);
   }
+}
+
+void Emitter::write_data(Value* word) {
+  assemble(kWriteM0, "{m0}", word);
 }
 
 void Emitter::write_if_in_scope(Value* word) {
@@ -178,12 +182,13 @@ void Emitter::write_lanes(ArrayRef<Value*> words) {
   Type* type = builder_.getInt32Ty();
   PHINode* lane = builder_.CreatePHI(type, 2);
   for (Value* word : words) {
-    write(builder_.CreateIntrinsic(type, Intrinsic::amdgcn_readlane, {word, lane}));
+    write_data(builder_.CreateIntrinsic(type, Intrinsic::amdgcn_readlane, {word, lane}));
   }
   Value* next = builder_.CreateAdd(lane, builder_.getInt32(1));
   lane->addIncoming(builder_.getInt32(0), before);
   lane->addIncoming(next, loop);
-  builder_.CreateCondBr(builder_.CreateICmpULT(next, builder_.getInt32(chip_.wave_size)), loop, rest)
+  builder_
+      .CreateCondBr(builder_.CreateICmpULT(next, builder_.getInt32(chip_.wave_size)), loop, rest)
       ->setMetadata(LLVMContext::MD_loop, not_to_be_unrolled(builder_.getContext()));
   end->eraseFromParent();
   builder_.SetInsertPoint(after);
@@ -192,13 +197,13 @@ void Emitter::write_lanes(ArrayRef<Value*> words) {
 void Emitter::write_addresses(const Access& access) {
   Value* exec = builder_.CreateIntrinsic(builder_.getIntNTy(chip_.wave_size),
                                          Intrinsic::amdgcn_ballot, builder_.getTrue());
-  write(half(exec, 0));
-  write(chip_.wave_size == 64 ? half(exec, 1) : builder_.getInt32(0));
+  write_data(half(exec, 0));
+  write_data(chip_.wave_size == 64 ? half(exec, 1) : builder_.getInt32(0));
 
   if (Value* resource = access.resource) {
     resource = builder_.CreateBitOrPointerCast(resource, builder_.getInt128Ty());
     for (Value* word : {half(resource, 0), half(resource, 1), access.scalar_offset}) {
-      write(first_lane(word));
+      write_data(first_lane(word));
     }
   }
   if (access.has_wide_address()) {

@@ -35,6 +35,7 @@ class Emitter {
   void branch_on_scope();
   std::optional<std::string> short_form(llvm::Value* word) const;
   void write(llvm::Value* word);
+  void write_data(llvm::Value* word);
   void write_if_in_scope(llvm::Value* word);
   void write_lanes(llvm::ArrayRef<llvm::Value*> words);
   void write_addresses(const Access& access);

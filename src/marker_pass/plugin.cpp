@@ -102,9 +102,8 @@ void finish_markers(Module& module, const Settings& settings) {
   if (!chip) {
     // Not an error, because one command may compile for several chips.
     module.getContext().diagnose(DiagnosticInfoUnsupported(
-        marked,
-        "the code for " + chip_name(marked) + " gets no markers: they need gfx9 to gfx120x", {},
-        DS_Warning));
+        marked, "the code for " + chip_name(marked) + " gets no markers: they need gfx9 to gfx120x",
+        {}, DS_Warning));
   } else if (Error error = write_markers(module, sites, *chip, settings)) {
     module.getContext().emitError(toString(std::move(error)));
   }

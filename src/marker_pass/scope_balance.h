@@ -1,5 +1,6 @@
-// An exit ends the innermost scope, whichever that is. So a function can have a scope around it only
-// if it ends exactly the scopes that it opens, which the constructor of a scope guard does not.
+// An exit ends the innermost scope, whichever that is. So a function can have a scope around it
+// only if it ends exactly the scopes that it opens, which the constructor of a scope guard does
+// not.
 #pragma once
 
 #include <llvm/IR/Function.h>

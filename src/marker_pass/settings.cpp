@@ -78,8 +78,9 @@ struct Variable {
 
 template <uint32_t ScopeMasks::* mask>
 Variable scope_variable(const char* name) {
-  return {name, "a mask of 32 bits, such as 0x3, or -1 for all",
-          [](StringRef text, Settings& settings) { return parse_mask(text, settings.scope.*mask); }};
+  return {
+      name, "a mask of 32 bits, such as 0x3, or -1 for all",
+      [](StringRef text, Settings& settings) { return parse_mask(text, settings.scope.*mask); }};
 }
 
 template <uint32_t Settings::* number>
@@ -90,7 +91,8 @@ Variable number_variable(const char* name) {
 
 std::optional<std::string> find_conflict(const Settings& settings) {
   if (settings.accesses_per_marker > 0 && (settings.traces_memory || settings.traces_lds)) {
-    return "SQTT_TRACE_ADDRESSES marks every operation, so SQTT_INSTRUMENT_MEMORY cannot be set too";
+    return "SQTT_TRACE_ADDRESSES marks every operation, so SQTT_INSTRUMENT_MEMORY cannot be set "
+           "too";
   }
   if (settings.clock_bits > 29) {
     return "SQTT_SHADER_CLOCK_BITS is at most 29, since a marker also needs its flags and an id";

@@ -110,8 +110,8 @@ void inline_marker_wrappers(Module& module) {
     for (Function& function : make_early_inc_range(module)) {
       if (none_of(instructions(function), marks_with_parameter)) continue;
       has_changed |= inline_everywhere(function);
-      if (function.use_empty() && (function.isDiscardableIfUnused() ||
-                                   (is_whole_code_object() && !is_kernel(function)))) {
+      if (function.use_empty() &&
+          (function.isDiscardableIfUnused() || (is_whole_code_object() && !is_kernel(function)))) {
         function.eraseFromParent();
       }
     }

@@ -7,6 +7,8 @@
 namespace waveprof::threadtrace {
 namespace {
 
+constexpr size_t kLongestAlternatives = 4096;
+
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
   const size_t at = text.find(separator);
   if (at == std::string_view::npos) return {text, {}};
@@ -56,12 +58,16 @@ void read_line(Funcmap& funcmap, std::string_view line) {
 }  // namespace
 
 void Funcmap::add(Entry entry) {
-  if (entry.kind == 'K') {
-    kernels.push_back(std::move(entry));
-  } else {
-    const uint32_t id = entry.id;
-    markers.try_emplace(id, std::move(entry));
-  }
+  if (entry.kind == 'K') return kernels.push_back(std::move(entry));
+  Entry& known = markers.try_emplace(entry.id, entry).first->second;
+  if (known.name == entry.name) return;
+  // Files that were compiled apart gave one id to two names, and a trace cannot tell which is
+  // meant.
+  const std::string names = demangle(known.name);
+  const std::string other = demangle(entry.name);
+  const bool is_listed =
+      (" or " + names + " or ").find(" or " + other + " or ") != std::string::npos;
+  if (!is_listed && names.size() < kLongestAlternatives) known.name = names + " or " + other;
 }
 
 void Funcmap::set_clock_layout(uint64_t bit_count, uint64_t shift) {

@@ -21,6 +21,7 @@ Totals& Totals::operator+=(const Totals& other) {
     ScopeCost& sum = scopes[name];
     sum = {sum.count + cost.count, sum.cycles + cost.cycles, sum.self_cycles + cost.self_cycles};
   }
+  for (const auto& [operation, pattern] : other.addresses) addresses[operation] += pattern;
   for (const auto& [kernel, count] : other.waves_by_kernel) waves_by_kernel[kernel] += count;
   busy_cus.insert(other.busy_cus.begin(), other.busy_cus.end());
   // Each stream has a clock of its own, so the longest stands for all.
@@ -116,6 +117,18 @@ void Tally::add_scopes(const Markers& markers) {
   }
 }
 
+// The copies of an operation that unrolling makes are added up, if their source is known.
+void Tally::add_addresses(const Markers& markers) {
+  for (const Marker& marker : markers.markers) {
+    const std::optional<AddressTrace> trace = read_address_trace(marker);
+    if (!trace) continue;
+    const std::string& source = marker.entry()->source;
+    std::string name(trace->operation);
+    if (source.empty()) name += " " + std::to_string(marker.id);
+    totals_.addresses[{name, source}].add(*trace);
+  }
+}
+
 Totals Tally::finish(std::vector<Problem>& problems) {
   for (InstructionId id = kUnplaced + 1; id < costs_.size(); ++id) {
     if (costs_[id].hits == 0) continue;
@@ -127,6 +140,7 @@ Totals Tally::finish(std::vector<Problem>& problems) {
   if (!costs_.empty()) totals_.unplaced_steps = costs_[kUnplaced].hits;
   const Markers markers = markers_.finish();
   add_scopes(markers);
+  add_addresses(markers);
   problems.insert(problems.end(), markers.problems.begin(), markers.problems.end());
   return std::move(totals_);
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "threadtrace/address_trace.h"
 #include "threadtrace/markers.h"
 #include "threadtrace/program.h"
 #include "threadtrace/wait_tracker.h"
@@ -31,6 +32,7 @@ struct Totals {
   std::map<PcKey, Cost> costs;
   std::map<PcKey, std::map<PcKey, uint64_t>> waited_for;  // by wait, then by memory operation
   std::map<std::string, ScopeCost> scopes;
+  std::map<std::pair<std::string, std::string>, AddressPattern> addresses;  // by name and source
   std::map<PcKey, uint64_t> waves_by_kernel;
   std::set<uint8_t> busy_cus;
   int64_t first_time = INT64_MAX;  // at which a wave started or ended, in cycles
@@ -66,6 +68,7 @@ class Tally : public Listener {
 
   void link(InstructionId wait, std::span<const InstructionId> operations);
   void add_scopes(const Markers& markers);
+  void add_addresses(const Markers& markers);
 
   Totals totals_;
   MarkerReader markers_;

@@ -175,3 +175,11 @@ def test_disabled_markers_leave_nothing():
     document = compile_kernel("gfx942", enabled=0)
     assert "sqtt_funcmap" not in document
     assert not any("ttracedata" in row[0] for row in document["code"])
+
+
+def test_an_id_that_two_files_gave_to_different_names():
+    stream = marked_stream(9, "P:4:tile", "P:4:tile", "P:4:_Z3rowv", "P:4:tile")
+    stream.start(cu=4)
+    write(stream, (200, 4 << 2), cu=4)
+    stream.end(cu=4)
+    assert totals(decode(stream).report) == {"tile or row()": (1, 0, 0)}

@@ -72,6 +72,19 @@ std::vector<TracedWait> list_waits(const threadtrace::Totals& totals,
   return waits;
 }
 
+std::vector<TracedAccess> list_addresses(const threadtrace::Totals& totals) {
+  std::vector<TracedAccess> accesses;
+  accesses.reserve(totals.addresses.size());
+  for (const auto& [operation, pattern] : totals.addresses) {
+    accesses.push_back({operation.first, operation.second, pattern.count, pattern.lanes,
+                        pattern.cache_lines, pattern.stride()});
+  }
+  sort_largest_first(accesses, [](const TracedAccess& access) {
+    return std::pair(access.cache_lines, access.count);
+  });
+  return accesses;
+}
+
 std::vector<std::string> list_kernels(const DecodedDispatch& dispatch) {
   const auto& counts = dispatch.totals.waves_by_kernel;
   std::vector<std::pair<PcKey, uint64_t>> kernels(counts.begin(), counts.end());
@@ -155,7 +168,10 @@ ThreadTraceSummary summarize(const DecodedDispatch& dispatch, bool with_hidden_l
   for (const auto& [name, cost] : totals.scopes) {
     summary.markers.push_back({name, cost.count, cost.cycles, cost.self_cycles});
   }
-  sort_largest_first(summary.markers, [](const TracedMarker& marker) { return marker.cycles; });
+  sort_largest_first(summary.markers, [](const TracedMarker& marker) {
+    return std::pair(marker.cycles, marker.count);
+  });
+  summary.addresses = list_addresses(totals);
   return summary;
 }
 

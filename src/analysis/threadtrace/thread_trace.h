@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -79,6 +80,17 @@ struct TracedMarker {
   uint64_t self_cycles = 0;
 };
 
+// A memory operation whose lanes' addresses were traced.
+struct TracedAccess {
+  std::string name;
+  std::string source;
+  uint64_t count = 0;
+  // Summed over the times that it ran.
+  uint64_t lanes = 0;
+  uint64_t cache_lines = 0;
+  std::optional<int64_t> stride;  // in bytes from lane to lane, if that is always the same
+};
+
 struct ThreadTraceSummary {
   std::string name;  // of its output files
   uint64_t dispatch = 0;
@@ -97,6 +109,7 @@ struct ThreadTraceSummary {
   std::vector<TracedSourceLine> source_lines;
   std::vector<TracedWait> waits;
   std::vector<TracedMarker> markers;
+  std::vector<TracedAccess> addresses;  // with the most cache lines first
 
   // What `wait` waited for, in groups of one mnemonic.
   std::vector<TracedOperations> by_mnemonic(const TracedWait& wait) const;

@@ -158,11 +158,30 @@ ResultTable marker_table(const ThreadTraceSummary& summary) {
                           {"self_cycles", "Self cycles", kCount, &Row::self_cycles}});
 }
 
+ResultTable address_table(const ThreadTraceSummary& summary) {
+  using Row = TracedAccess;
+  const auto each = [](uint64_t Row::* total) {
+    return [=](const Row& row) {
+      return row.*total == 0 ? "-" : fmt::format("{:.1f}", share(row.*total, row.count));
+    };
+  };
+  const auto stride = [](const Row& row) { return row.stride ? std::to_string(*row.stride) : "-"; };
+  const auto source = [](const Row& row) { return without_folders(row.source); };
+  return make_table<Row>(
+      "addresses", "Addresses", summary.addresses,
+      {{"name", "Operation", kWord, &Row::name},
+       {"count", "Count", kCount, &Row::count},
+       {"lanes", "Lanes each", kCount, &Row::lanes, 0, each(&Row::lanes)},
+       {"cache_lines", "Cache lines each", kCount, &Row::cache_lines, 0, each(&Row::cache_lines)},
+       {"stride", "Stride", kCount, &Row::stride, 0, stride},
+       {"source", "Source", kName, &Row::source, 0, source}});
+}
+
 }  // namespace
 
 std::vector<ResultTable> ThreadTraceSummary::tables(bool lists_every_operation) const {
   return {instruction_table(*this), source_line_table(*this),
-          wait_table(*this, lists_every_operation), marker_table(*this)};
+          wait_table(*this, lists_every_operation), marker_table(*this), address_table(*this)};
 }
 
 }  // namespace waveprof::analysis

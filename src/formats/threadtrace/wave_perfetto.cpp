@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "formats/perfetto/packet_writer.h"
+#include "threadtrace/address_trace.h"
 
 namespace waveprof::formats {
 namespace {
@@ -35,6 +37,7 @@ class EngineTracks : public Listener {
  private:
   TrackId track(Slot slot, std::string_view content);
   void write_markers(const Markers& markers);
+  void write_point(TrackId id, const Marker& marker);
 
   const DecodedDispatch& dispatch_;
   const std::vector<std::string>& counter_names_;
@@ -140,13 +143,27 @@ void EngineTracks::write_markers(const Markers& markers) {
   for (const auto& [id, stack] : open) close_down_to(id, MarkerScope::kNoParent);
   for (const Marker& marker : markers.markers) {
     if (marker.enters() || marker.exits()) continue;
-    std::string words;
-    for (const uint32_t word : marker.payload)
-      words += fmt::format("{}{:#x}", words.empty() ? "" : " ", word);
-    const Argument data[] = {{"data", words}};
-    writer_.instant(track_of(marker), std::max<int64_t>(marker.data.time, 0),
-                    {marker.name(), "marker", std::span(data).first(words.empty() ? 0 : 1)});
+    write_point(track_of(marker), marker);
   }
+}
+
+void EngineTracks::write_point(TrackId id, const Marker& marker) {
+  std::vector<std::string> words;
+  const std::optional<AddressTrace> trace = read_address_trace(marker);
+  if (trace) {
+    for (const auto& [lane, address] : trace->lanes) {
+      words.push_back(fmt::format("{}:{:#x}", lane, address));
+    }
+  } else {
+    for (const uint32_t word : marker.payload) words.push_back(fmt::format("{:#x}", word));
+  }
+  const std::string text = join(words, " ");
+  std::vector<Argument> arguments;
+  if (!text.empty()) arguments.push_back({trace ? "addresses" : "data", text});
+  if (const Funcmap::Entry* entry = marker.entry(); entry != nullptr && !entry->source.empty()) {
+    arguments.push_back({"source", entry->source});
+  }
+  writer_.instant(id, std::max<int64_t>(marker.data.time, 0), {marker.name(), "marker", arguments});
 }
 
 void EngineTracks::finish() {
