@@ -115,3 +115,11 @@ def test_encodings_that_crash_llvm_are_listed_as_data():
     assert amd("att_tool", CODE_OBJECT).stderr == ""
     texts = [row[0] for row in json.loads(Path("code.json").read_text())["code"]]
     assert (texts[1:3], texts[-1]) == (["v_nop", ".long 0x409346f9"], "s_endpgm")
+
+
+def test_a_long_instruction_just_after_another_functions_end():
+    second = [*["s_nop 1"] * 3, "s_add_i32 s32, s32, 0x400", "s_endpgm"]
+    source = function("first", ["s_endpgm"]) + function("second", second)
+    assemble("gfx90a", source.replace(".p2align 8", ".p2align 2"))
+    amd("att_tool", CODE_OBJECT)
+    assert [row[0] for row in json.loads(Path("code.json").read_text())["code"]][3:] == second

@@ -93,6 +93,10 @@ const Llvm& llvm() {
   return instance;
 }
 
+size_t shown_size(std::string_view code) {
+  return std::min(code.size(), kLongestInstruction);
+}
+
 Disassembly raw_word(std::string_view code) {
   uint32_t word = 0;
   std::memcpy(&word, code.data(), sizeof word);
@@ -138,8 +142,8 @@ Disassembler::~Disassembler() {
 
 Disassembly Disassembler::ask_llvm(std::string_view code, uint64_t address) const {
   char text[512];
-  const size_t size = llvm().read(context_, code.data(), std::min(code.size(), kLongestInstruction),
-                                  address, text, sizeof text);
+  const size_t size =
+      llvm().read(context_, code.data(), shown_size(code), address, text, sizeof text);
   if (size == 0) return raw_word(code);
   return {std::string(trim(text)), static_cast<uint32_t>(size)};
 }
@@ -169,7 +173,8 @@ void Disassembler::rehearse(std::string_view code, uint64_t address) {
   // Where no process can be started, the code is trusted.
   for (size_t word = 0; word < words; ++word) {
     if (child < 0 || word == 0 || notes[word] != kNotReached) {
-      is_safe_[address + word * kWordSize] = notes[word] != kEntered;
+      const size_t offset = word * kWordSize;
+      is_safe_[{address + offset, shown_size(code.substr(offset))}] = notes[word] != kEntered;
     }
   }
   munmap(shared, words);
@@ -177,8 +182,9 @@ void Disassembler::rehearse(std::string_view code, uint64_t address) {
 
 Disassembly Disassembler::read(std::string_view code, uint64_t address) {
   const std::lock_guard lock(in_llvm);
-  if (!is_safe_.contains(address)) rehearse(code, address);
-  return is_safe_[address] ? ask_llvm(code, address) : raw_word(code);
+  const std::pair key(address, shown_size(code));
+  if (!is_safe_.contains(key)) rehearse(code, address);
+  return is_safe_[key] ? ask_llvm(code, address) : raw_word(code);
 }
 
 }  // namespace waveprof::binary::amdgpu

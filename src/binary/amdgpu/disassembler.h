@@ -4,9 +4,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "binary/amdgpu/chips.h"
@@ -47,7 +47,9 @@ class Disassembler {
   void rehearse(std::string_view code, uint64_t address);
 
   void* context_;
-  std::unordered_map<uint64_t, bool> is_safe_;  // by address
+  // By address, and by the bytes that LLVM is shown: it also crashes on a valid instruction that is
+  // cut short, as one just past a function's end may be.
+  std::map<std::pair<uint64_t, size_t>, bool> is_safe_;
 };
 
 }  // namespace waveprof::binary::amdgpu
