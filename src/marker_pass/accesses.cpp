@@ -18,12 +18,31 @@ std::string name_of(Access::Kind kind) {
   return kind == Access::Kind::kLoad ? "load" : "store";
 }
 
-// From what follows "buffer", "global" or "flat" in an intrinsic's name or a mnemonic.
+// From what follows "buffer", "global", "flat" or "ds" in an intrinsic's name or a mnemonic.
 std::optional<Access::Kind> kind_named(StringRef operation) {
-  if (operation.starts_with("load")) return Access::Kind::kLoad;
-  if (operation.starts_with("store")) return Access::Kind::kStore;
+  if (operation.starts_with("load") || operation.starts_with("read")) return Access::Kind::kLoad;
+  if (operation.starts_with("store") || operation.starts_with("write")) return Access::Kind::kStore;
   if (operation.starts_with("atomic")) return Access::Kind::kAtomic;
   return std::nullopt;
+}
+
+// Nothing for a lane's private memory, and for constants such as a kernel's arguments. A flat
+// pointer of unknown origin counts as global.
+std::optional<Memory> memory_of(const Value* pointer) {
+  unsigned space = pointer->getType()->getPointerAddressSpace();
+  if (space == AMDGPUAS::FLAT_ADDRESS) {
+    space = getUnderlyingObject(pointer)->getType()->getPointerAddressSpace();
+  }
+  switch (space) {
+    case AMDGPUAS::FLAT_ADDRESS:
+    case AMDGPUAS::GLOBAL_ADDRESS:
+    case AMDGPUAS::BUFFER_FAT_POINTER:
+      return Memory::kGlobal;
+    case AMDGPUAS::LOCAL_ADDRESS:
+      return Memory::kLds;
+    default:
+      return std::nullopt;
+  }
 }
 
 Accesses through_pointer(Value* pointer, Access::Kind kind) {
@@ -76,8 +95,12 @@ Accesses through_assembly(StringRef text) {
   SplitString(text, words);
   for (const StringRef word : words) {
     const auto [family, operation] = word.split('_');
-    if (family != "global" && family != "flat" && family != "buffer") continue;
-    if (const auto kind = kind_named(operation)) return {{Memory::kGlobal, *kind}};
+    const std::optional<Access::Kind> kind = kind_named(operation);
+    if (!kind) continue;
+    if (family == "ds") return {{Memory::kLds, *kind}};
+    if (family == "global" || family == "flat" || family == "buffer") {
+      return {{Memory::kGlobal, *kind}};
+    }
   }
   return {};
 }
@@ -89,23 +112,6 @@ uint32_t Access::payload_words(unsigned wave_size) const {
   constexpr uint32_t kBufferWords = 3;
   const uint32_t per_lane = has_wide_address() || index != nullptr ? 2 : 1;
   return kExecWords + (resource != nullptr ? kBufferWords : 0) + per_lane * wave_size;
-}
-
-std::optional<Memory> memory_of(const Value* pointer) {
-  unsigned space = pointer->getType()->getPointerAddressSpace();
-  if (space == AMDGPUAS::FLAT_ADDRESS) {
-    space = getUnderlyingObject(pointer)->getType()->getPointerAddressSpace();
-  }
-  switch (space) {
-    case AMDGPUAS::FLAT_ADDRESS:
-    case AMDGPUAS::GLOBAL_ADDRESS:
-    case AMDGPUAS::BUFFER_FAT_POINTER:
-      return Memory::kGlobal;
-    case AMDGPUAS::LOCAL_ADDRESS:
-      return Memory::kLds;
-    default:
-      return std::nullopt;
-  }
 }
 
 Accesses accesses_of(Instruction& instruction) {

@@ -4,7 +4,7 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/IR/Instruction.h>
 
-#include <optional>
+#include <string>
 
 namespace waveprof::marker_pass {
 
@@ -27,10 +27,6 @@ struct Access {
   bool has_wide_address() const { return memory == Memory::kGlobal && resource == nullptr; }
   uint32_t payload_words(unsigned wave_size) const;
 };
-
-// Nothing for a lane's private memory, and for constants such as a kernel's arguments. A flat
-// pointer of unknown origin counts as global.
-std::optional<Memory> memory_of(const llvm::Value* pointer);
 
 // A copy has two.
 llvm::SmallVector<Access, 2> accesses_of(llvm::Instruction& instruction);

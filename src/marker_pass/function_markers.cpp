@@ -1,12 +1,15 @@
 #include "function_markers.h"
 
+#include <cxxabi.h>
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/CallGraph.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "function_size.h"
 #include "placeholders.h"
 #include "scope_balance.h"
 
@@ -15,35 +18,16 @@ namespace {
 
 using namespace llvm;
 
-// On a function that has markers. It holds their label, since the function may be renamed.
-constexpr StringLiteral kMarkedAs = "sqtt-marked-as";
+constexpr StringLiteral kHasMarkers = "sqtt-has-markers";
 
-unsigned weight_of(const Instruction& instruction) {
-  const StringRef callee = callee_name(instruction);
-  for (const char* matrix : {".mfma.", ".smfmac.", ".wmma.", ".swmmac."}) {
-    if (callee.starts_with("llvm.amdgcn.") && callee.contains(matrix)) return 16;
-  }
-  if (callee.starts_with("llvm.amdgcn.ds.")) return 4;
-  const Value* pointer = getLoadStorePointerOperand(&instruction);
-  const std::optional<Memory> memory = pointer != nullptr ? memory_of(pointer) : std::nullopt;
-  if (!memory) return 1;
-  return memory == Memory::kLds ? 4 : 10;
-}
-
-bool exceeds_threshold(Function& function, const Settings& settings) {
-  uint64_t size = 0;
-  for (Instruction& instruction : instructions(function)) {
-    if (is_bookkeeping(instruction) || read_placeholder(instruction)) continue;
-    size += settings.weighs_instructions ? weight_of(instruction) : 1;
-  }
-  return size > settings.function_threshold;
+// HIP's own functions, such as sin(), wrap these and get the markers.
+bool is_in_device_library(const Function& function) {
+  return function.getName().starts_with("__ockl") || function.getName().starts_with("__ocml");
 }
 
 bool can_have_markers(const Function& function) {
-  // The device library's queries, such as of a thread's index, fold away once they are inlined.
-  return !function.isDeclaration() && !is_kernel(function) &&
+  return !function.isDeclaration() && !is_kernel(function) && !is_in_device_library(function) &&
          !function.hasFnAttribute(Attribute::Naked) &&
-         !function.getName().starts_with("__ockl_get_") &&
          none_of(function,
                  [](const BasicBlock& block) { return block.getTerminatingMustTailCall(); });
 }
@@ -99,29 +83,47 @@ ReturnInst* only_return(Function& function) {
   return result != nullptr ? builder.CreateRet(result) : builder.CreateRetVoid();
 }
 
-void mark(Function& function, Boundary boundary) {
+// The funcmap has symbols. But the demangler of most systems does not know C++20's constraints.
+std::string name_of(const Function& function) {
+  const std::string symbol = function.getName().str();
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return readable != nullptr ? symbol : demangle(symbol);
+}
+
+// The placeholders let memory operations pass, because most of them will be removed again.
+void mark(Function& function) {
   ReturnInst* end = only_return(function);
   if (end == nullptr) return;
-  const Label label{Label::kFunction, function.getName().str() + source_suffix(function)};
+  const Label label{Label::kFunction, name_of(function) + source_suffix(function)};
   Instruction* start = start_of_body(function);
-  insert_placeholder({start, kEnter, label}, boundary);
+  insert_placeholder({start, kEnter, label}, Boundary::kNone);
   if (DISubprogram* definition = function.getSubprogram()) {
     start->getPrevNode()->setDebugLoc(
         DILocation::get(function.getContext(), definition->getLine(), 0, definition));
   }
-  insert_placeholder({end, kExit, label}, boundary);
-  function.addFnAttr(kMarkedAs, label.text);
+  insert_placeholder({end, kExit, label}, Boundary::kNone);
+  function.addFnAttr(kHasMarkers);
 }
 
-// Also from the copies that were inlined.
-void remove_markers(Module& module, const StringSet<>& labels) {
+// A function keeps its markers in all of its copies or in none, so that its count is whole.
+void unmark_small_functions(Module& module, const Settings& settings) {
+  Sites sites;
   for (Function& function : module) {
-    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-      const std::optional<Site> site = read_placeholder(instruction);
-      if (site && site->label.kind == Label::kFunction && labels.contains(site->label.text)) {
-        instruction.eraseFromParent();
-      }
+    for (Instruction& instruction : instructions(function)) {
+      std::optional<Site> site = read_placeholder(instruction);
+      if (site && site->label.kind == Label::kFunction) sites.push_back(std::move(*site));
     }
+  }
+  StringSet<> large;
+  for (const Site& site : sites) {
+    if (site.flags == kEnter && !large.contains(site.label.text) &&
+        scope_exceeds_threshold(site, settings)) {
+      large.insert(site.label.text);
+    }
+  }
+  for (const Site& site : sites) {
+    if (!large.contains(site.label.text)) site.before->eraseFromParent();
   }
 }
 
@@ -133,10 +135,11 @@ void mark_functions_before_inlining(Module& module, const Settings& settings) {
   if (settings.function_threshold == 0) return;
   const auto cycles = find_recursion(module);
   ScopeBalance balance;
+  SizeForecast forecast(settings);
   for (Function& function : module) {
     if (can_have_markers(function) && !cycles.contains(&function) &&
-        exceeds_threshold(function, settings) && balance.is_balanced(function)) {
-      mark(function, settings.boundary);
+        forecast.may_exceed_threshold(function) && balance.is_balanced(function)) {
+      mark(function);
     }
   }
 }
@@ -145,18 +148,13 @@ void mark_functions_after_inlining(Module& module, const Settings& settings) {
   if (settings.function_threshold == 0) return;
   const auto cycles = find_recursion(module);
   ScopeBalance balance;
-  StringSet<> too_small;
   for (Function& function : module) {
-    if (!can_have_markers(function)) continue;
-    const bool is_large = exceeds_threshold(function, settings);
-    if (function.hasFnAttribute(kMarkedAs)) {
-      if (!is_large) too_small.insert(function.getFnAttribute(kMarkedAs).getValueAsString());
-    } else if (is_large && balance.is_balanced(function) &&
-               !ends_with_call_into(function, cycles.lookup(&function))) {
-      mark(function, settings.boundary);
+    if (can_have_markers(function) && !function.hasFnAttribute(kHasMarkers) &&
+        balance.is_balanced(function) && !ends_with_call_into(function, cycles.lookup(&function))) {
+      mark(function);
     }
   }
-  remove_markers(module, too_small);
+  unmark_small_functions(module, settings);
 }
 
 }  // namespace waveprof::marker_pass

@@ -7,9 +7,9 @@
 
 namespace waveprof::marker_pass {
 
-// Small functions never get markers, so they are optimised as they would be without the pass.
+// Marks those that may turn out to be large. The others are optimised as without the pass.
 void mark_functions_before_inlining(llvm::Module& module, const Settings& settings);
-// Functions that are still there are measured again, and gain or lose their markers.
+// Measures what has become of them, and takes the markers from the small ones.
 void mark_functions_after_inlining(llvm::Module& module, const Settings& settings);
 
 }  // namespace waveprof::marker_pass

@@ -36,6 +36,7 @@ CallInst* insert_assembly(Instruction* before, const std::string& text, StringRe
   call->setConvergent();
   call->setCannotMerge();
   call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
   // After anything that may write to memory, the compiler gives up scalar loads.
   if (!constraints.contains("~{memory}")) call->setOnlyAccessesInaccessibleMemory();
   return call;

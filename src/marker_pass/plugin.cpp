@@ -85,9 +85,6 @@ Error write_markers(Module& module, const Sites& sites, const Chip& chip,
 }
 
 void finish_markers(Module& module, const Settings& settings) {
-  replace_named_markers(module, settings.boundary, /*is_last_chance=*/true);
-  mark_functions_after_inlining(module, settings);
-
   Sites sites;
   std::vector<Instruction*> replaced;
   for (Function& function : module) {
@@ -116,7 +113,8 @@ void merge_accesses(Module& module, ModuleAnalysisManager& analyses) {
   auto& of_functions = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
   for (Function& function : module) {
     if (function.isDeclaration() || function.hasOptNone()) continue;
-    of_functions.invalidate(function, LoadStoreVectorizerPass().run(function, of_functions));
+    of_functions.invalidate(function, PreservedAnalyses::none());
+    LoadStoreVectorizerPass().run(function, of_functions);
   }
 }
 
@@ -145,6 +143,8 @@ struct LatePass : PassInfoMixin<LatePass> {
       module.getContext().emitError(toString(settings.takeError()));
       return PreservedAnalyses::all();
     }
+    replace_named_markers(module, settings->boundary, /*is_last_chance=*/true);
+    mark_functions_after_inlining(module, *settings);
     if (settings->accesses_per_marker > 0 || settings->traces_memory || settings->traces_lds) {
       merge_accesses(module, analyses);
     }

@@ -3,6 +3,7 @@
 
 #include <llvm/IR/Instructions.h>
 
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>

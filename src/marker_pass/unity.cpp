@@ -6,6 +6,7 @@
 #include "emitter.cpp"
 #include "funcmap.cpp"
 #include "function_markers.cpp"
+#include "function_size.cpp"
 #include "placeholders.cpp"
 #include "plugin.cpp"
 #include "scope_balance.cpp"

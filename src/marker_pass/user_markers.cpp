@@ -73,15 +73,18 @@ Value* origin_of(Value* value) {
   return value;
 }
 
-bool marks_with_parameter(Instruction& instruction) {
-  Value* value = own_word_of(instruction);
+bool names_with_parameter(Instruction& instruction) {
   const NamingCall* call = as_naming_call(instruction);
-  if (call != nullptr && call->flags != kExit) value = instruction.getOperand(0);
-  return value != nullptr && isa<Argument>(origin_of(value));
+  return call != nullptr && call->flags != kExit &&
+         isa<Argument>(origin_of(instruction.getOperand(0)));
 }
 
-// Returns whether there was a call.
-bool inline_everywhere(Function& wrapper) {
+bool writes_parameter(Instruction& instruction) {
+  Value* word = own_word_of(instruction);
+  return word != nullptr && isa<Argument>(origin_of(word));
+}
+
+void inline_everywhere(Function& wrapper) {
   SmallVector<CallInst*> calls;
   for (User* user : wrapper.users()) {
     auto* call = dyn_cast<CallInst>(user);
@@ -94,7 +97,19 @@ bool inline_everywhere(Function& wrapper) {
     InlineFunctionInfo info;
     InlineFunction(*call, info);
   }
-  return !calls.empty();
+  if (wrapper.use_empty() && (wrapper.isDiscardableIfUnused() || is_whole_code_object())) {
+    wrapper.eraseFromParent();
+  }
+}
+
+// Returns whether there was such a function.
+bool inline_each(Module& module, function_ref<bool(Function&)> is_wrapper) {
+  SmallVector<Function*> wrappers;
+  for (Function& function : module) {
+    if (!is_kernel(function) && is_wrapper(function)) wrappers.push_back(&function);
+  }
+  for (Function* wrapper : wrappers) inline_everywhere(*wrapper);
+  return !wrappers.empty();
 }
 
 bool fits_funcmap(StringRef name) {
@@ -104,17 +119,16 @@ bool fits_funcmap(StringRef name) {
 }  // namespace
 
 void inline_marker_wrappers(Module& module) {
-  bool has_changed = true;
-  for (int depth = 0; depth < kDeepestWrapper && has_changed; ++depth) {
-    has_changed = false;
-    for (Function& function : make_early_inc_range(module)) {
-      if (none_of(instructions(function), marks_with_parameter)) continue;
-      has_changed |= inline_everywhere(function);
-      if (function.use_empty() &&
-          (function.isDiscardableIfUnused() || (is_whole_code_object() && !is_kernel(function)))) {
-        function.eraseFromParent();
-      }
-    }
+  // Such as the one in wave_markers.h, whose callers say whether it enters or exits.
+  inline_each(module, [](Function& function) {
+    return function.hasFnAttribute(Attribute::AlwaysInline) &&
+           any_of(instructions(function), writes_parameter);
+  });
+  const auto takes_name = [](Function& function) {
+    return any_of(instructions(function), names_with_parameter);
+  };
+  for (int depth = 0; depth < kDeepestWrapper; ++depth) {
+    if (!inline_each(module, takes_name)) break;
   }
 }
 
@@ -152,15 +166,16 @@ Value* own_word_of(Instruction& instruction) {
   return ConstantInt::get(Type::getInt32Ty(instruction.getContext()), word);
 }
 
-KnownBits known_bits(Value* word) {
+KnownBits known_bits(Value* word, int depth) {
   word = origin_of(word);
   if (const auto* constant = dyn_cast<ConstantInt>(word)) {
     return KnownBits::makeConstant(constant->getValue());
   }
-  // Enough to see through `id << 2 | flags`.
   const auto* operation = dyn_cast<BinaryOperator>(word);
-  if (operation == nullptr || !isa<ConstantInt>(operation->getOperand(1))) return {32};
-  const auto operand = [&](unsigned index) { return known_bits(operation->getOperand(index)); };
+  if (operation == nullptr || depth == 0) return {32};
+  const auto operand = [&](unsigned index) {
+    return known_bits(operation->getOperand(index), depth - 1);
+  };
   if (operation->getOpcode() == Instruction::Or) return operand(0) | operand(1);
   if (operation->getOpcode() == Instruction::Shl) return KnownBits::shl(operand(0), operand(1));
   return {32};

@@ -19,6 +19,7 @@ void replace_named_markers(llvm::Module& module, Boundary boundary, bool is_last
 llvm::Value* own_word_of(llvm::Instruction& instruction);
 
 // The bits of such a word that are the same in every run, even in code that is not optimised.
-llvm::KnownBits known_bits(llvm::Value* word);
+// Two operations deep is enough to see through `id << 2 | flags`.
+llvm::KnownBits known_bits(llvm::Value* word, int depth = 2);
 
 }  // namespace waveprof::marker_pass

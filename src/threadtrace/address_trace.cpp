@@ -38,7 +38,9 @@ std::optional<AddressTrace> read_address_trace(const Marker& marker) {
   const unsigned wave_size = words.size() == head + 32 * per_lane ? 32 : 64;
   if (words.size() != head + wave_size * per_lane) return std::nullopt;
   const uint64_t resource = is_buffer ? pair_at(words, kExecWords) : 0;
-  if (bits(resource, 62, 2) != 0) return std::nullopt;
+  // Bit 62 of an unstructured one only tells CDNA how to spread it over the cache.
+  const bool is_swizzled = bits(resource, 63, 1) != 0 || (is_structured && bits(resource, 62, 1));
+  if (is_swizzled) return std::nullopt;
 
   const auto address_of = [&](unsigned lane) -> uint64_t {
     if (trace.is_in_lds) return words[head + lane];

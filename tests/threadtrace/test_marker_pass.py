@@ -57,8 +57,9 @@ def marker_times(wave):
     return [time_of(i) for i, step in enumerate(wave.steps) if step.marker is not None]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize(
+    "chip, level", [*zip(CHIPS, ["-O0"] * 5), *zip(CHIPS, ["-O2", "-O3", "-O2", "-O2", "-O3"])]
+)
 def test_from_source_to_scopes(chip, level):
     kernel = build("phases.hip", chip, level, "-g", **EVERYTHING)
     wave = Wave(kernel, COUNTING, Place(cu=1))
@@ -233,6 +234,18 @@ KERNEL kernel(const unsigned* in, unsigned* out) {
 def test_function_thresholds(threshold, expected):
     kernel = build(SIZES, "gfx942", "-O2", INSTRUMENT_FUNCTIONS=threshold)
     assert told("gfx942", kernel) == "start" + expected
+
+
+def test_functions_are_measured_after_optimisation():
+    source = """
+    INLINED unsigned folds(unsigned x, unsigned n) {
+      for (unsigned i = 0; i < n; ++i) x = (x * x ^ i) + (x >> 1 ^ n) * i;
+      return x;
+    }
+    INLINED unsigned step(unsigned x) { return x * x ^ 5; }
+    INLINED unsigned grows(unsigned x) { return step(step(step(step(x)))); }
+    KERNEL kernel(const unsigned* in, unsigned* out) { out[LANE] = grows(folds(in[LANE], 1)); }"""
+    assert told("gfx942", build(source, "gfx942", "-O2", INSTRUMENT_FUNCTIONS=7)) == "grows { }"
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

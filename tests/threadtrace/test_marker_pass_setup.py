@@ -56,6 +56,15 @@ def test_names_are_kept_letter_for_letter():
     assert funcmap_lines() == ["K:kernel", f"P:1:{name}"]
 
 
+def test_a_constrained_template_has_a_readable_name():
+    source = """template <class T> concept Small = sizeof(T) < 8;
+    template <Small T> CALLED T square(T x) { return x * x ^ x; }
+    KERNEL kernel(int* x) { *x = square(*x); }"""
+    clang(source, "gfx942", "-O2", "-std=c++20", INSTRUMENT_FUNCTIONS=1)
+    # The symbol itself, where the system's demangler can read that.
+    assert funcmap_lines()[1] in ("F:1:int square<int>(int)", "F:1:_Z6squareITk5SmalliET_S1_")
+
+
 def test_code_without_markers_is_unchanged():
     disabled = ["phases.hip", "gfx942", "-O2", "-USQTT_ENABLED"]
     assert build(*disabled).lines == build(*disabled, marked=False).lines

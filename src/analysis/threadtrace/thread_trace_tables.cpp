@@ -152,7 +152,7 @@ ResultTable wait_table(const ThreadTraceSummary& summary, bool lists_every_opera
 ResultTable marker_table(const ThreadTraceSummary& summary) {
   using Row = TracedMarker;
   return make_table<Row>("markers", "Markers", summary.markers,
-                         {{"name", "Name", kName, &Row::name},
+                         {{"name", "Name", kKernelName, &Row::name},
                           {"count", "Count", kCount, &Row::count},
                           {"cycles", "Cycles", kCount, &Row::cycles},
                           {"self_cycles", "Self cycles", kCount, &Row::self_cycles}});
