@@ -21,7 +21,7 @@ else()
 endif()
 
 find_program(WAVEPROF_HIP_COMPILER
-  NAMES amdclang++ clang++-22 clang++-21 clang++-20 clang++-19 clang++
+  NAMES amdclang++ clang++-22 clang++-21 clang++-20 clang++-19
   PATHS ENV ROCM_PATH /opt/rocm
   PATH_SUFFIXES bin llvm/bin
   DOC "The compiler that will load the marker pass")

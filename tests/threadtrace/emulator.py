@@ -186,7 +186,7 @@ class Wave:
         return True
 
     def hardware_register(self, text):
-        """The layouts are those of AMD's ISA manuals. Other fields are set, to catch a wide read."""
+        """The bits of other fields are ones, to catch a read that is too wide."""
         name, offset, size = re.fullmatch(r"hwreg\(HW_REG_(\w+), (\d+), (\d+)\)", text).groups()
         wave, simd, cu, workgroup = self.place
         identities = {
@@ -280,8 +280,8 @@ class Wave:
         data = operands.pop(0 if is_load or unit == "buffer" else 1)
         offset = int(instruction.options.get("offset", "0"), 0)
         lanes = [0] if unit == "s" else self.active_lanes()
-        addresses = [self.address(unit, operands, lane) + offset for lane in lanes]
-        for lane, address in zip(lanes, addresses):
+        for lane in lanes:
+            address = self.address(unit, operands, lane) + offset
             if is_load:
                 words = [self.memory[self.cell(address + 4 * i, lane)] for i in range(data.count)]
                 self.write(data, sum(word << 32 * i for i, word in enumerate(words)), lane)

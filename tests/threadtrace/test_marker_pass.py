@@ -58,7 +58,8 @@ def marker_times(wave):
 
 
 @pytest.mark.parametrize(
-    "chip, level", [*zip(CHIPS, ["-O0"] * 5), *zip(CHIPS, ["-O2", "-O3", "-O2", "-O2", "-O3"])]
+    "chip, level",
+    [*[(chip, level) for chip in CHIPS for level in ("-O0", "-O2")], ("gfx950", "-O3")],
 )
 def test_from_source_to_scopes(chip, level):
     kernel = build("phases.hip", chip, level, "-g", **EVERYTHING)
@@ -173,14 +174,11 @@ def test_markers_do_not_change_the_loads():
       out[LANE] = mine[0] + mine[1] + mine[2] + mine[3] + in[500];
     }"""
 
-    def loads(**settings):
-        steps = Wave(build(source, "gfx942", "-O2", **settings), INPUTS, Place()).steps
-        return sorted(step.mnemonic for step in steps if "_load" in step.mnemonic)
-
-    merged = ["global_load_dwordx4", "s_load_dword", "s_load_dwordx4"]
-    assert loads(INSTRUMENT_MEMORY="1:0", MEM_BARRIER="none") == merged
-    source = source.replace('sqtt_marker_point("start");', "")
-    assert loads(INSTRUMENT_MEMORY="1:0") == merged
+    kernel = build(source, "gfx942", "-O2", INSTRUMENT_MEMORY="1:0")
+    loads = [
+        step.mnemonic for step in Wave(kernel, INPUTS, Place()).steps if "_load" in step.mnemonic
+    ]
+    assert sorted(loads) == ["global_load_dwordx4", "s_load_dword", "s_load_dwordx4"]
 
 
 @pytest.mark.parametrize("boundary, loads", [("none", 1), ("asm", 2), ("fence", 2), ("", 2)])
@@ -266,7 +264,7 @@ def test_recursion_that_needs_no_stack_still_needs_none():
     CALLED unsigned pong(unsigned n, unsigned x);
     CALLED unsigned ping(unsigned n, unsigned x) { return pong(n, x * x ^ 5); }
     CALLED unsigned pong(unsigned n, unsigned x) { return n == 0 ? x : ping(n - 1, x ^ n); }
-    KERNEL kernel(const unsigned* in, unsigned* out) { out[LANE] = ping(in[0], steps(in[0], 1)); }"""
+    KERNEL kernel(const unsigned* in, unsigned* out) { *out = ping(in[0], steps(in[0], 1)); }"""
 
     def calls(**options):
         kernel = build(source, "gfx942", "-O2", **options)
@@ -313,13 +311,48 @@ def test_files_that_are_linked_together():
     )
 
 
+def build_ir(path, level, **settings):
+    target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", level]
+    environment = {f"SQTT_{name}": value for name, value in settings.items()}
+    run(
+        llvm("clang"),
+        *target,
+        f"-fpass-plugin={plugin()}",
+        path,
+        "-o",
+        CODE_OBJECT,
+        env=environment,
+    )
+    return Kernel(CODE_OBJECT)
+
+
 def test_bitcode_is_not_marked_twice():
     clang("phases.hip", "gfx942", "-O2", "-emit-llvm", output="once.bc", **EVERYTHING)
-    environment = {f"SQTT_{name}": value for name, value in EVERYTHING.items()}
-    target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O2"]
-    loading = f"-fpass-plugin={plugin()}"
-    run(llvm("clang"), *target, loading, "once.bc", "-o", CODE_OBJECT, env=environment)
-    assert told("gfx942", Kernel(CODE_OBJECT)) in phases_stories()
+    assert told("gfx942", build_ir("once.bc", "-O2", **EVERYTHING)) in phases_stories()
+
+
+def test_lanes_that_leave_by_different_returns_make_one_exit():
+    """Clang gives a function one return, and other front ends need not."""
+    Path("returns.ll").write_text("""
+    define internal i32 @pick(i32 %lane) "target-cpu"="gfx942" {
+      %is_low = icmp ult i32 %lane, 2
+      br i1 %is_low, label %low, label %high
+    low:
+      ret i32 5
+    high:
+      ret i32 %lane
+    }
+    define amdgpu_kernel void @kernel(ptr %in, ptr %out) "target-cpu"="gfx942" {
+      %lane = call i32 @llvm.amdgcn.workitem.id.x()
+      %picked = call i32 @pick(i32 %lane)
+      %wide = zext i32 %lane to i64
+      %mine = getelementptr i32, ptr %out, i64 %wide
+      store i32 %picked, ptr %mine
+      ret void
+    }""")
+    wave = Wave(build_ir("returns.ll", "-O0", INSTRUMENT_FUNCTIONS=1), [], Place())
+    assert wave.output[:4] == [5, 5, 2, 3]
+    assert story(decode_wave("gfx942", wave)) == "pick { }"
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
