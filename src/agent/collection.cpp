@@ -246,7 +246,8 @@ void open_named_region() {
 void close_named_region() {
   const KeptErrno kept;
   const std::lock_guard lock(change_mutex);
-  if (open_named_regions > 0 && --open_named_regions == 0) obey_call(false);
+  if (open_named_regions == 0) return;  // it was opened during an earlier recording
+  if (--open_named_regions == 0) obey_call(false);
 }
 
 void pause_collection() {

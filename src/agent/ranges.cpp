@@ -48,7 +48,7 @@ bool is_named_region(const char* name) {
   const std::string_view wanted_name = name;
   for (std::string_view rest = region_names; !rest.empty();) {
     const size_t length = std::min(rest.find(','), rest.size());
-    if (std::string_view(rest.data(), length) == wanted_name) return true;
+    if (length == wanted_name.size() && rest.starts_with(wanted_name)) return true;
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
   return false;

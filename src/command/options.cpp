@@ -99,12 +99,21 @@ void complete_toggles(const CLI::App& app, Options::Words& words) {
 
 // The parser would take the second flag for the first one's value, and name a folder after it.
 void check_values_are_given(const CLI::App& app, const Options::Words& words) {
-  for (size_t i = 0; i + 1 < words.size() && words[i] != "--"; ++i) {
-    if (!words[i].starts_with('-') || !words[i + 1].starts_with("--")) continue;
-    const CLI::Option* option = app.get_option_no_throw(words[i]);
-    if (option == nullptr || option->get_expected_min() == 0) continue;
-    if (app.get_option_no_throw(words[i + 1]) == nullptr) continue;
-    fail_usage("{} needs its {} before {}", words[i], option->get_type_name(), words[i + 1]);
+  const CLI::Option* option = nullptr;
+  int taken = 0;
+  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    const std::string& word = words[i];
+    if (!word.starts_with('-')) {
+      const bool is_value = option != nullptr && taken++ < option->get_expected_max();
+      if (!is_value && app.get_prefix_command()) return;  // the rest is the program's
+      continue;
+    }
+    const CLI::Option* next = app.get_option_no_throw(word);
+    const bool lacks_value = option != nullptr && taken == 0 && option->get_expected_min() > 0;
+    if (lacks_value && next != nullptr && word.starts_with("--"))
+      fail_usage("{} needs its {} before {}", words[i - 1], option->get_type_name(), word);
+    option = next;
+    taken = 0;
   }
 }
 

@@ -152,3 +152,7 @@ def test_variables_choose_ranks_and_libraries():
     env = {"ROCPROF_PRELOAD": "libm.so.6", "ROCPROF_MPI_RANKS": "1", "PMI_RANK": 1, "PMI_SIZE": 2}
     assert ":libm.so.6" in amd("rocprofv3", "--echo", "--", "true", env=env).stdout
     assert amd("rocprofv3", "--echo", "--", "true", env={**env, "PMI_RANK": 0}).stdout == ""
+
+
+def test_the_programs_own_flags_are_not_checked():
+    assert amd("rocprofv3", "-o", "x", "echo", "-d", "--stats").stdout == "-d --stats\n"

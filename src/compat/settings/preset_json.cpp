@@ -1,5 +1,7 @@
 #include "compat/settings/preset_json.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string_view>
 
@@ -130,7 +132,7 @@ void add_entries(const JsonNode& node, const std::string& path, std::vector<Pres
     if (key == "enabled" || key == "value") {
       add_entry(member, path, entries);
     } else if (!is_remark(key)) {
-      add_entries(member, path.empty() ? key : path + "." + key, entries);
+      add_entries(member, path.empty() ? key : fmt::format("{}.{}", path, key), entries);
     }
   }
 }
