@@ -10,7 +10,8 @@ def start_tracing():  # type: () -> None
 
     import waveprof
 
-    if os.environ.get("WAVEPROF_PYTHON_TRACE") == "triton":
+    wanted = os.environ.get("WAVEPROF_PYTHON_TRACE")
+    if wanted == "triton":
         from waveprof import _triton
 
         _triton.watch_imports()
@@ -22,7 +23,7 @@ def start_tracing():  # type: () -> None
     setup = os.environ.pop("WAVEPROF_PYTHON_SETUP", None)
     if setup:
         run_setup(setup)
-    if os.environ.get("WAVEPROF_PYTHON_TRACE") == "all":
+    if wanted == "all":
         waveprof.profile.start()
 
 
