@@ -44,6 +44,19 @@ WAVEPROF_WAVE_INLINE void write(unsigned value) {
   __builtin_amdgcn_sched_barrier(0);
 }
 
+// Only the scalar unit can write m0, yet before version 21 Clang has v_readfirstlane write it. The
+// empty assembly keeps the value in another register first.
+WAVEPROF_WAVE_INLINE void write_data(unsigned value) {
+#if __clang_major__ < 21
+  int word = __builtin_amdgcn_readfirstlane(static_cast<int>(value));
+  asm volatile("" : "+s"(word));
+  __builtin_amdgcn_s_ttracedata(word);
+  __builtin_amdgcn_sched_barrier(0);
+#else
+  write(value);
+#endif
+}
+
 struct ExitAtEnd {
   WAVEPROF_WAVE_INLINE ~ExitAtEnd() { write(kExit); }
 };
@@ -75,7 +88,7 @@ struct ExitAtEnd {
   do {                                                                  \
     const unsigned waveprof_value = (value);                            \
     WAVEPROF_WAVE_MARK("P", name, "R:%c0:extra_payload_count=1\\n", 0); \
-    ::waveprof::wave_markers::write(waveprof_value);                    \
+    ::waveprof::wave_markers::write_data(waveprof_value);               \
   } while (false)
 
 #define WAVEPROF_WAVE_PASTE(a, b) a##b

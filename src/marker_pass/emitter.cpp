@@ -1,5 +1,6 @@
 #include "emitter.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -154,6 +155,9 @@ void Emitter::write(Value* word) {
 }
 
 void Emitter::write_data(Value* word) {
+  // Only the scalar unit can write m0, yet before version 21 LLVM has v_readlane write it. Passing
+  // the word through empty assembly keeps it in another register first.
+  if (LLVM_VERSION_MAJOR < 21 && !isa<ConstantInt>(word)) word = assemble("", "=s,0", word);
   assemble(kWriteM0, "{m0}", word);
 }
 

@@ -27,7 +27,7 @@ NAMED |= {"flat_scratch_lo": 102, "flat_scratch_hi": 103}
 PAIRS = {"vcc": 106, "exec": 126}
 CONSTANTS = {"off": 0, "src_private_base": PRIVATE, "src_shared_base": SHARED}
 NO_EFFECT = ("s_nop", "s_wait", "s_delay", "s_barrier", "s_sendmsg", "s_clause", "s_set_inst")
-NO_EFFECT += ("buffer_gl0_inv", "global_inv")
+NO_EFFECT += ("buffer_gl0_inv", "global_inv", "global_wb")
 
 ARITHMETIC = {
     "mov": lambda a: a,
@@ -38,6 +38,7 @@ ARITHMETIC = {
     "add_nc": operator.add,
     "add3": lambda a, b, c: a + b + c,
     "sub": operator.sub,  # its borrow is not used
+    "sub_co": operator.sub,
     "mul_lo": operator.mul,
     "and": operator.and_,
     "andn2": lambda a, b: a & ~b,

@@ -258,6 +258,24 @@ def test_no_scope_goes_around_a_function_that_leaves_one_open(level):
     assert told("gfx1100", kernel) == "all { a { in } b { } }"
 
 
+def test_the_exits_of_two_branches_are_not_merged():
+    source = """KERNEL kernel(const unsigned* in, unsigned* out) {
+      if (LANE < 5) {
+        sqtt_marker_enter("side");
+        out[LANE] = in[LANE];
+        sqtt_marker_exit("side");
+      } else {
+        sqtt_marker_enter("other");
+        out[0] = 1;
+        sqtt_marker_exit("side");
+      }
+    }"""
+    assert told("gfx942", build(source, "gfx942", "-O2")) in (
+        "side { } other { }",
+        "other { } side { }",
+    )
+
+
 def test_recursion_that_needs_no_stack_still_needs_none():
     source = """
     DEVICE unsigned steps(unsigned n, unsigned x) { return n == 0 ? x : steps(n - 1, x * x ^ n); }
@@ -282,10 +300,19 @@ def test_ids_keep_clear_of_the_programs_numbers(number, level):
 
 
 def test_numbers_need_no_plugin():
-    source = "KERNEL kernel() { sqtt_marker_enter(5); sqtt_marker_point(6); sqtt_marker_exit(5); }"
-    wave = Wave(build(source, "gfx942", "-O2", marked=False), [], Place())
+    source = """KERNEL kernel(const unsigned* in) {
+      sqtt_marker_enter(5); sqtt_marker_point(in[LANE]); sqtt_marker_exit(5);
+    }"""
+    wave = Wave(build(source, "gfx942", "-O2", marked=False), INPUTS, Place())
     rows = decode_wave("gfx942", wave).report["markers"]
-    assert [row["name"] for row in rows] == ["marker 5", "marker 6"]
+    assert [row["name"] for row in rows] == ["marker 5", "marker 100"]
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_the_other_headers_data(marked):
+    source = """#include <waveprof/wave_markers.h>
+    KERNEL kernel(const unsigned* in) { WAVEPROF_WAVE_DATA("first", in[LANE]); }"""
+    assert told("gfx942", build(source, "gfx942", "-O2", marked=marked)) == "first =0"
 
 
 def test_files_that_are_linked_together():

@@ -37,17 +37,18 @@ SQTT_MARKER_FUNCTION void sqtt_marker_data(const char* name,
 #define SQTT_MARKER_WRITE(word)                                                           \
   __asm__ volatile(".pushsection .sqtt_funcmap, \"\", @progbits\n.byte 10\n.popsection"); \
   __builtin_amdgcn_sched_barrier(0);                                                      \
-  __builtin_amdgcn_s_ttracedata(__builtin_amdgcn_readfirstlane(static_cast<int>(word)));  \
+  __builtin_amdgcn_s_ttracedata(word);                                                    \
   __builtin_amdgcn_sched_barrier(0)
 
+// The shifts come last, so that the scalar unit writes m0, as only it can.
 SQTT_MARKER_INLINE void sqtt_marker_enter(uint32_t id) {
-  SQTT_MARKER_WRITE(id << 2 | 2);
+  SQTT_MARKER_WRITE(__builtin_amdgcn_readfirstlane(id) << 2 | 2);
 }
 SQTT_MARKER_INLINE void sqtt_marker_exit(uint32_t) {
   SQTT_MARKER_WRITE(1);
 }
 SQTT_MARKER_INLINE void sqtt_marker_point(uint32_t id) {
-  SQTT_MARKER_WRITE(id << 2);
+  SQTT_MARKER_WRITE(__builtin_amdgcn_readfirstlane(id) << 2);
 }
 
 #undef SQTT_MARKER_WRITE
