@@ -83,6 +83,10 @@ model::Span span_of(const sdk::CallbackRecord& record, Domain domain, uint64_t s
           .domain = domain};
 }
 
+void emit_span(const model::Span& span) {
+  emit_start(span, offsetof(model::Span, site), agent::Clock::kTicks);
+}
+
 void on_other_call(sdk::CallbackRecord record, uint64_t* start, void* data) {
   if (is_own_hip_call()) return;
   if (record.phase == sdk::Phase::kEnter) {
@@ -91,8 +95,7 @@ void on_other_call(sdk::CallbackRecord record, uint64_t* start, void* data) {
     return;
   }
   --caller.shown_calls;
-  agent::emit(span_of(record, static_cast<const TracedApi*>(data)->domain, *start),
-              agent::Clock::kTicks);
+  emit_span(span_of(record, static_cast<const TracedApi*>(data)->domain, *start));
 }
 
 HipCall describe_hip_call(std::string_view name) {
@@ -216,7 +219,7 @@ void on_hip_call(sdk::CallbackRecord record, uint64_t* start, void* /*data*/) {
     is_shown &= agent::collecting();
   }
   span.flags = is_shown ? 0 : model::Span::kLaunchOnly;
-  if (is_shown || span.value != 0) agent::emit(span, agent::Clock::kTicks);
+  if (is_shown || span.value != 0) emit_span(span);
   if (goes_to_stream) leave_hip_call(call, record, self);
 }
 
@@ -295,12 +298,11 @@ Issuer note_issue(const sdk::CallbackRecord& work) {
   if (self.shown_calls == 0 && self.last_launch != correlation) {
     self.last_launch = correlation;
     const uint64_t now = agent::ticks();
-    agent::emit(model::Span{.start = now,
-                            .end = now,
-                            .correlation = correlation,
-                            .domain = Domain::kHipRuntime,
-                            .flags = model::Span::kLaunchOnly},
-                agent::Clock::kTicks);
+    emit_span({.start = now,
+               .end = now,
+               .correlation = correlation,
+               .domain = Domain::kHipRuntime,
+               .flags = model::Span::kLaunchOnly});
   }
   return self.issuer;
 }

@@ -31,6 +31,13 @@ inline constexpr char kNeeds[] =
     "waveprof's collector needs version 1 of rocprofiler-sdk (ROCm 7 or later). "
     "`waveprof profile --no-native-tool` works with ROCm 6 too";
 
+// Emits a row without its last columns, which are zero. Writing the bytes to the file is half of a
+// record's cost.
+template <class Row>
+void emit_start(const Row& row, size_t bytes, agent::Clock clock = agent::Clock::kNanoseconds) {
+  agent::emit_row(Row::kTable, &row, bytes, clock);
+}
+
 // Makes a file beside the process's part, and gives its name there; "" after a failure.
 std::string save_file(const std::string& suffix, std::string_view bytes, bool append = false);
 

@@ -50,7 +50,7 @@ void on_dispatch(sdk::CallbackRecord record, uint64_t* word, void* /*data*/) {
     return;
   }
   const Origin origin(*word);
-  agent::emit(model::Kernel{
+  const model::Kernel row{
       .start = dispatch.start_timestamp,
       .end = dispatch.end_timestamp,
       .correlation = record.correlation_id.internal,
@@ -68,7 +68,8 @@ void on_dispatch(sdk::CallbackRecord record, uint64_t* word, void* /*data*/) {
       .device = device_of(info.agent_id),
       .stream = origin.stream(),
       .thread = static_cast<model::ThreadId>(record.thread_id),
-  });
+  };
+  emit_start(row, offsetof(model::Kernel, range));
   announce_gpu(info.agent_id);
 }
 
@@ -97,7 +98,7 @@ void on_copy(sdk::CallbackRecord record, uint64_t* word, void* /*data*/) {
   const auto& copy = *static_cast<const sdk::CopyData*>(record.payload);
   const model::DeviceId source = device_of(copy.src_agent_id);
   const model::DeviceId destination = device_of(copy.dst_agent_id);
-  agent::emit(model::Copy{
+  const model::Copy row{
       .start = copy.start_timestamp,
       .end = copy.end_timestamp,
       .correlation = record.correlation_id.internal,
@@ -112,7 +113,8 @@ void on_copy(sdk::CallbackRecord record, uint64_t* word, void* /*data*/) {
       .destination = destination,
       .stream = origin.stream(),
       .thread = static_cast<model::ThreadId>(record.thread_id),
-  });
+  };
+  emit_start(row, offsetof(model::Copy, range));
 }
 
 }  // namespace
