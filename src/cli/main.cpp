@@ -9,8 +9,10 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "command/command.h"
+#include "command/introductions.h"
 #include "command/version.h"
 #include "launch/gpu_sampling/sampler_process.h"
+#include "report/terminal.h"
 
 namespace waveprof::cli {
 namespace {
@@ -46,10 +48,16 @@ std::vector<Verb> own_verbs() {
 void print_verbs(std::FILE* stream, const std::string& program, std::vector<Verb> verbs) {
   std::sort(verbs.begin(), verbs.end(),
             [](const Verb& a, const Verb& b) { return a.word < b.word; });
-  fmt::print(stream, "Usage: {} COMMAND [OPTIONS]\n\nCommands:\n", program);
-  for (const Verb& verb : verbs)
-    fmt::print(stream, "  {:<12}{}\n", verb.word, verb.command->summary);
-  fmt::print(stream, "\n'{} COMMAND --help' lists a command's options.\n", program);
+  const std::string examples =
+      program == "waveprof" ? examples_text(introduction_of("")) + "\n" : "";
+  fmt::print(stream, "Usage: {} COMMAND [OPTIONS]\n\n{}Commands:\n", program, examples);
+  constexpr size_t kIndent = 14;
+  for (const Verb& verb : verbs) {
+    const std::string summary =
+        report::wrap(verb.command->summary, kIndent, report::terminal_width());
+    fmt::print(stream, "  {:<{}}{}\n", verb.word, kIndent - 2, trim(summary));
+  }
+  fmt::print(stream, "\n'{} COMMAND --help' says how to use one.\n", program);
 }
 
 const Verb* find_verb(const std::vector<Verb>& verbs, const std::string& word) {

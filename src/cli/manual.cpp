@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/replacement.h"
 #include "base/text.h"
+#include "command/introductions.h"
 #include "command/option_list.h"
 
 namespace waveprof::cli {
@@ -30,6 +31,15 @@ std::string option_entry(const ListedOption& option) {
          roff_line(option.help);
 }
 
+std::string examples_of(std::string_view command) {
+  std::string text = ".SH EXAMPLES\n";
+  for (const Example& example : introduction_of(command).examples) {
+    text += ".TP\n.B\n" + roff_line(fmt::format("waveprof {}", example.command)) +
+            roff_line(example.purpose);
+  }
+  return text;
+}
+
 std::string command_page(const CommandInfo& command, const std::vector<ListedOption>& options) {
   std::string synopsis = "[OPTION...]";
   std::string arguments;
@@ -48,6 +58,7 @@ std::string command_page(const CommandInfo& command, const std::vector<ListedOpt
   }
   std::string page = page_start("waveprof-" + command.name, command.summary);
   page += fmt::format(".SH SYNOPSIS\n.B waveprof {}\n{}", command.name, roff_line(synopsis));
+  page += examples_of(command.name);
   if (!arguments.empty()) page += ".SH ARGUMENTS\n" + arguments;
   page += ".SH OPTIONS\n" + flags;
   if (!command.amd_names.empty()) {
@@ -61,13 +72,7 @@ constexpr char kIndex[] = R"(.SH SYNOPSIS
 .B waveprof
 COMMAND [OPTION...]
 .SH COMMANDS
-{}.SH EXAMPLES
-.nf
-waveprof record \-\- python train.py
-waveprof report waveprof\-python
-waveprof profile \-d run \-\- ./app && waveprof analyze run
-.fi
-.SH "EXIT STATUS"
+{}{}.SH "EXIT STATUS"
 0 on success, 1 on failure, 2 for a mistake in the command line, and 3 when the gate of
 .B diff
 trips. A command that runs a program returns that program's status.
@@ -137,7 +142,8 @@ class Manual : public Command {
       cases += completion_cases(command.name, options);
     }
     write_file(allow_replacing(folder_ + "/man/man1/waveprof.1"),
-               page_start("waveprof", "a GPU and CPU profiler") + fmt::format(kIndex, index));
+               page_start("waveprof", "a GPU and CPU profiler") +
+                   fmt::format(kIndex, index, examples_of("")));
     write_file(allow_replacing(folder_ + "/bash-completion/completions/waveprof"),
                fmt::format(kCompletion, join(names, " "), cases));
     return 0;

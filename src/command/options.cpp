@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "command/command.h"
+#include "command/introductions.h"
 #include "command/option_list.h"
 #include "command/parse_flags.h"
 #include "report/terminal.h"
@@ -34,6 +35,27 @@ class HelpFormatter : public CLI::Formatter {
  public:
   static constexpr size_t kColumn = 36;
 
+  explicit HelpFormatter(Introduction introduction) : introduction_(std::move(introduction)) {
+    column_width(kColumn);
+  }
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    if (introduction_.examples.empty()) return Formatter::make_help(app, name, mode);
+    const std::string start =
+        make_description(app) + make_usage(app, name) + "\n" + examples_text(introduction_);
+    if (mode == CLI::AppFormatMode::All || introduction_.common_flags.empty()) {
+      return start + make_positionals(app) + make_groups(app, mode) + make_footer(app);
+    }
+    std::vector<const CLI::Option*> common;
+    common.reserve(introduction_.common_flags.size());
+    for (const std::string_view flag : introduction_.common_flags) {
+      common.push_back(app->get_option(std::string(flag)));
+    }
+    return start + make_positionals(app) + make_group("Common options", false, common) +
+           fmt::format("\n'{} --help-all' lists every option.\n", app->get_name());
+  }
+
   std::string make_option_opts(const CLI::Option* option) const override {
     const std::string label = option->get_type_name();
     if (label.empty()) return "";
@@ -45,6 +67,9 @@ class HelpFormatter : public CLI::Formatter {
     const size_t width = std::max<size_t>(report::terminal_width(), 80) - kColumn;
     return std::string(trim(report::wrap(option->get_description(), 0, width)));
   }
+
+ private:
+  Introduction introduction_;
 };
 
 [[noreturn]] void reject_unknown(const CLI::App& app, const std::string& word) {
@@ -55,7 +80,8 @@ class HelpFormatter : public CLI::Formatter {
   }
   const std::string guess = word.size() > 3 ? nearest(word.substr(0, word.find('=')), known) : "";
   if (!guess.empty()) fail_usage("unknown option {}; did you mean {}?", word, guess);
-  fail_usage("unknown option {}; see '{} --help'", word, app.get_name());
+  fail_usage("unknown option {}; see '{} {}'", word, app.get_name(),
+             app.get_help_all_ptr() != nullptr ? "--help-all" : "--help");
 }
 
 // Whether a word that `option` could do without is the program's name instead. That can be told
@@ -270,6 +296,9 @@ bool Options::parse(Words arguments) {
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app_.help());
     return false;
+  } catch (const CLI::CallForAllHelp&) {
+    fmt::print("{}", app_.help("", CLI::AppFormatMode::All));
+    return false;
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
@@ -318,8 +347,10 @@ void parse_flags(const std::vector<std::string>& words,
 int run_command(const CommandInfo& info, const std::string& amd_name,
                 const std::vector<std::string>& arguments) {
   CLI::App app(info.summary, amd_name.empty() ? "waveprof " + info.name : amd_name);
-  app.formatter(std::make_shared<HelpFormatter>());
-  app.get_formatter()->column_width(HelpFormatter::kColumn);
+  // Under AMD's names, --help is the whole list, as it is in AMD's tools.
+  app.formatter(std::make_shared<HelpFormatter>(amd_name.empty() ? introduction_of(info.name)
+                                                                 : Introduction{}));
+  if (amd_name.empty()) app.set_help_all_flag("--help-all", "List every option");
   if (amd_name.starts_with("rocprof-sys"))
     app.get_formatter()->label("Usage", fmt::format("[{}] Usage", amd_name));
   Options options(app);

@@ -113,7 +113,7 @@ def test_keywords_select_as_flags_do(wp, selection):
 
 
 def test_there_is_a_keyword_for_every_flag_that_selects(wp):
-    section = waveprof("summary", "--help").stdout.split("Selection:")[1].split("\n\n")[0]
+    section = waveprof("summary", "--help-all").stdout.split("Selection:")[1].split("\n\n")[0]
     flags = re.findall(r"^  (?:-\w,)?--([\w-]+)", section, re.MULTILINE)
     assert {flag.replace("-", "_") for flag in flags} == set(wp.open.__kwdefaults__)
 

@@ -1,17 +1,36 @@
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
 from support import amd, run, waveprof
 
 
-def test_every_listed_command_has_help():
+def commands():
     listing = waveprof("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    names = [line.split()[0] for line in listing.splitlines()]
-    assert {"record", "summary", "doctor"} <= set(names)
-    for name in names:
-        assert f"waveprof {name}" in waveprof(name, "--help").stdout
+    return [line.split()[0] for line in listing.splitlines()]
+
+
+def test_help_fits_a_screen_or_two_and_opens_with_examples_that_parse():
+    assert {"record", "summary", "doctor"} <= set(commands())
+    for name in commands():
+        text = waveprof(name, "--help", env={"COLUMNS": 100}).stdout
+        assert len(text.splitlines()) <= 40, name
+        examples = re.findall(f"^  waveprof ({name}.*)", text, re.MULTILINE)
+        assert examples, name
+        listed = waveprof(name, "--help-all").stdout.partition("\nOptions:")[2]
+        flags = set(re.findall(r"[ ,(](--?[\w-]+)", listed))
+        for example in examples:
+            words = shlex.split(example.split(" -- ")[0])
+            assert {word for word in words if word.startswith("-")} <= flags, example
     assert waveprof("help", "record").stdout == waveprof("record", "--help").stdout
+
+
+def test_the_whole_list_of_flags_is_one_flag_away():
+    assert "--pmc" not in waveprof("record", "--help").stdout
+    assert "--pmc" in waveprof("record", "--help-all").stdout
+    assert "--pmc" in amd("rocprofv3", "--help").stdout
 
 
 def test_amds_general_flags_may_come_before_the_verb():

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from recording import SCENARIOS
-from support import amd, summary, waveprof
+from support import PROGRAMS, amd, summary, waveprof
 
 BATCH_SCRIPT = {"SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_NTASKS": 4}
 
@@ -23,6 +23,14 @@ def test_the_tasks_of_a_slurm_step_are_ranks():
     for rank in 0, 1:
         waveprof("record", "true", env=BATCH_SCRIPT | {"SLURM_STEP_ID": 3, "SLURM_PROCID": rank})
     assert ranks_by_command("waveprof-true-77.3") == [("true", 0), ("true", 1)]
+
+
+def test_rank_0_points_to_the_whole_job_and_gives_no_advice_of_its_own():
+    command = ["record", "-d", "job", PROGRAMS / "host-stacks", "deep"]
+    printed = waveprof(*command, env={"RANK": 0, "WORLD_SIZE": 4}).stderr
+    assert "This is rank 0 of 4 alone" in printed and "waveprof report job" in printed
+    assert "leaf" in printed and "What to fix" not in printed
+    assert "What to fix" in waveprof(*command[:2], "alone", *command[3:]).stderr
 
 
 def test_a_launcher_inside_a_slurm_task_is_no_rank_but_its_workers_are():

@@ -57,9 +57,8 @@ std::string describe(capture::Capture& capture, bool has_passes = false) {
   }
   trace::JoinedPasses joined(capture);
   trace::LinkedSource source(has_passes ? static_cast<model::Source&>(joined) : capture);
-  if (bytes > kLargestDiagnosedBytes) {
-    return describe_briefly(source);
-  }
+  // From its own part, a rank would blame itself for the time in which it waits for another.
+  if (bytes > kLargestDiagnosedBytes || job_place().has_others()) return describe_briefly(source);
   model::Catalog catalog;
   const analysis::Diagnosis diagnosis = analysis::diagnose(source, catalog);
   return report::summary_text(diagnosis.summary, 0, advice_of(diagnosis));
@@ -84,8 +83,11 @@ void RecordedSummary::print(const std::string& folder) {
     const std::string quoted = shell_words({&folder, 1});
     const std::string next =
         place.has_others()
-            ? fmt::format("This is rank 0{}. For all: waveprof summary {}",
-                          place.size > 1 ? fmt::format(" of {}", place.size) : "", quoted)
+            ? fmt::format(
+                  "This is rank 0{0} alone. Once the job has ended:\n"
+                  "  waveprof summary {1}    # all ranks, and who waits for whom\n"
+                  "  waveprof report {1}     # what to fix",
+                  place.size > 1 ? fmt::format(" of {}", place.size) : "", quoted)
             : fmt::format("For the timeline and flame graph: waveprof report {}", quoted);
     std::fputs(fmt::format("\n{}\nSaved in {}. {}\n", text_, quoted, next).c_str(), stderr);
   } catch (const std::exception& error) {
