@@ -24,19 +24,19 @@ constexpr size_t kLeastWidths[] = {7, 9, 9, 7, 7};
 std::string overview(const Summary& summary, size_t rows, bool is_brief) {
   std::string text;
   if (!summary.command.empty()) text += elide(printable(summary.command), terminal_width()) + "\n";
-  text += fmt::format("{}, {}, {}", format_duration(summary.duration_ns),
-                      format_counted(summary.processes.size(), "process"),
-                      format_counted(summary.thread_count(), "thread"));
+  std::string times = fmt::format("{}, {}, {}", format_duration(summary.duration_ns),
+                                  format_counted(summary.processes.size(), "process"),
+                                  format_counted(summary.thread_count(), "thread"));
   if (summary.paused_ns > 0) {
-    text += fmt::format("; {} recorded", format_duration(summary.duration_ns - summary.paused_ns));
+    times += fmt::format("; {} recorded", format_duration(summary.duration_ns - summary.paused_ns));
   }
   if (summary.sampled_ns > 0)
-    text += fmt::format("; {} on the CPU", format_duration(summary.sampled_ns));
+    times += fmt::format("; {} on the CPU", format_duration(summary.sampled_ns));
   if (summary.blocked_ns + summary.preempted_ns > 0) {
-    text += fmt::format("; {} blocked, {} preempted", format_duration(summary.blocked_ns),
-                        format_duration(summary.preempted_ns));
+    times += fmt::format("; {} blocked, {} preempted", format_duration(summary.blocked_ns),
+                         format_duration(summary.preempted_ns));
   }
-  text += "\n";
+  text += wrap(times, 0, terminal_width());
   const bool has_steps = summary.model.typical_steps() != nullptr;
   // With steps, the figures of the whole run are mostly about its start-up.
   const bool shows_gpus = !is_brief || !has_steps || summary.gpus.size() > 1;

@@ -13,10 +13,30 @@ namespace waveprof::report {
 namespace {
 
 constexpr size_t kGap = 2;
-constexpr size_t kNarrowestElided = 16;
+constexpr size_t kNarrowestElided = 14;
+constexpr size_t kFoldedIndent = 10;
 
 bool starts_character(char byte) {
   return (byte & 0xc0) != 0x80;
+}
+
+std::optional<size_t> known_width() {
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    winsize size{};
+    if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
+  }
+  return parse_unsigned(environment("COLUMNS"));
+}
+
+// How many columns fit. A file or a pipe has no width, and so gets all.
+size_t columns_on_first_line(const std::vector<size_t>& widths, size_t width) {
+  if (!known_width()) return widths.size();
+  size_t count = 0;
+  for (size_t total = 0; count < widths.size(); ++count) {
+    total += kGap + widths[count];
+    if (total > width && count > 0) break;
+  }
+  return count;
 }
 
 }  // namespace
@@ -29,11 +49,7 @@ std::string format_bar(double share, size_t width) {
 }
 
 size_t terminal_width() {
-  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
-    winsize size{};
-    if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
-  }
-  return parse_unsigned(environment("COLUMNS")).value_or(100);
+  return known_width().value_or(100);
 }
 
 size_t characters(std::string_view text) {
@@ -111,10 +127,12 @@ std::string TextTable::render(size_t width) const {
     if (shortened.empty()) shortened = rows_;
     shorten_column(std::span(shortened).subspan(1), i, widths[i]);
   }
+  const size_t fitting = columns_on_first_line(widths, width);
+  const auto& rows = shortened.empty() ? rows_ : shortened;
   std::string text;
-  for (const auto& row : shortened.empty() ? rows_ : shortened) {
+  for (const auto& row : rows) {
     std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
+    for (size_t i = 0; i < fitting; ++i) {
       const std::string cell = elide(row[i], widths[i]);
       const std::string padding(widths[i] - std::min(widths[i], characters(cell)), ' ');
       line.append(kGap, ' ');
@@ -122,8 +140,19 @@ std::string TextTable::render(size_t width) const {
     }
     line.erase(line.find_last_not_of(' ') + 1);
     text += line + '\n';
+    if (&row != rows.data()) text += fold(row, fitting, width);
   }
   return text;
+}
+
+std::string TextTable::fold(const std::vector<std::string>& row, size_t first, size_t width) const {
+  std::vector<std::string> cells;
+  for (size_t i = first; i < row.size(); ++i) {
+    if (row[i].empty()) continue;
+    const std::string cell = columns_[i].can_be_cut() ? elide(row[i], width / 2) : row[i];
+    cells.push_back(columns_[i].title.empty() ? cell : columns_[i].title + ": " + cell);
+  }
+  return cells.empty() ? "" : wrap(join(cells, "; "), kFoldedIndent, width);
 }
 
 }  // namespace waveprof::report

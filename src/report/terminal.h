@@ -45,11 +45,13 @@ class TextTable {
 
   explicit TextTable(std::vector<Column> columns);
   void add_row(std::vector<std::string> cells);
-  // Elided columns give way until a line fits `width`.
+  // Elided columns give way until a line fits `width`. If that is not enough for a terminal, the
+  // last cells of each row go below it.
   std::string render(size_t width = terminal_width()) const;
 
  private:
   std::vector<size_t> column_widths(size_t width) const;
+  std::string fold(const std::vector<std::string>& row, size_t first, size_t width) const;
 
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;

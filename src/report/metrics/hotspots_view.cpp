@@ -112,11 +112,13 @@ std::string render_hotspots(std::span<const KernelHotspots> kernels, size_t most
   std::string text;
   for (const KernelHotspots& kernel : first_of(kernels, most_kernels)) {
     const std::string stalls = main_reasons(kernel.samples, 3);
-    text += fmt::format("{}{}\n  {}, {} of all{}{}\n\n{}\n{}", text.empty() ? "" : "\n",
-                        elide(printable(kernel.name), std::max<size_t>(terminal_width(), 40)),
-                        format_counted(kernel.samples.total, "sample"),
-                        format_percent(1.0 * kernel.samples.total / total),
-                        stalls.empty() ? "" : "; stalls: ", printable(stalls),
+    const size_t width = std::max<size_t>(terminal_width(), 40);
+    const std::string counts =
+        fmt::format("{}, {} of all{}{}", format_counted(kernel.samples.total, "sample"),
+                    format_percent(1.0 * kernel.samples.total / total),
+                    stalls.empty() ? "" : "; stalls: ", stalls);
+    text += fmt::format("{}{}\n{}\n{}\n{}", text.empty() ? "" : "\n",
+                        elide(printable(kernel.name), width), wrap(counts, 2, width),
                         render_instructions(kernel, look), render_lines(kernel, look));
   }
   if (kernels.size() <= most_kernels) return text;

@@ -17,8 +17,11 @@ using metrics::MemoryBox;
 using Level = std::vector<MemoryBox>;
 using Lines = std::vector<std::string>;
 
-constexpr size_t kChartWidth = 96;
 constexpr size_t kFigureWidth = 30;  // in a box that is wide enough for several side by side
+
+size_t chart_width() {
+  return std::clamp<size_t>(terminal_width(), 74, 98) - 2;
+}
 
 // Counts go without their unit, which the caption gives.
 std::string figure_text(const Figure& figure, size_t width) {
@@ -55,7 +58,7 @@ std::string side_by_side(const std::vector<Lines>& pieces, size_t width, std::st
 }
 
 std::string render_traffic(const Level& level, std::vector<Figure> MemoryBox::* side) {
-  const size_t width = kChartWidth / level.size();
+  const size_t width = chart_width() / level.size();
   std::vector<Lines> pieces;
   for (const MemoryBox& box : level) {
     Lines& lines = pieces.emplace_back();
@@ -67,7 +70,7 @@ std::string render_traffic(const Level& level, std::vector<Figure> MemoryBox::* 
 }
 
 std::string render_boxes(const Level& level) {
-  const size_t width = kChartWidth / level.size();
+  const size_t width = chart_width() / level.size();
   const size_t inner = width - 5;
   std::vector<Lines> pieces;
   size_t height = 0;
@@ -110,7 +113,7 @@ std::string explain_gaps(const Level& level) {
       }
     }
     if (!gaps.empty())
-      text += wrap(fmt::format("N/A at {}. {}", box.title, join(gaps, "; ")), 2, kChartWidth);
+      text += wrap(fmt::format("N/A at {}. {}", box.title, join(gaps, "; ")), 2, chart_width());
   }
   return text;
 }
@@ -118,12 +121,13 @@ std::string explain_gaps(const Level& level) {
 }  // namespace
 
 std::string render_memory_chart(const metrics::MemoryChart& chart) {
-  constexpr size_t kMostAcross = 8;
+  constexpr size_t kNarrowestBox = 12;
+  const size_t most_across = chart_width() / kNarrowestBox;
   std::string text;
   for (const Level& whole : chart) {
-    for (size_t first = 0; first < whole.size(); first += kMostAcross) {
+    for (size_t first = 0; first < whole.size(); first += most_across) {
       const Level level(whole.begin() + first,
-                        whole.begin() + std::min(first + kMostAcross, whole.size()));
+                        whole.begin() + std::min(first + most_across, whole.size()));
       text += render_traffic(level, &MemoryBox::above) + render_boxes(level) +
               render_traffic(level, &MemoryBox::below);
     }

@@ -20,6 +20,7 @@ using metrics::Overview;
 
 constexpr size_t kIndent = 2;
 constexpr size_t kBarWidth = 16;
+constexpr size_t kWidthOfTwoBars = 100;
 constexpr double kNotableConflicts = 0.25;
 
 bool is_impossible(const Figure& bar) {
@@ -35,6 +36,17 @@ void add_bar(std::vector<std::string>& cells, const std::vector<Figure>& bars, s
 
 std::string render_bars(const KernelVerdict& kernel) {
   const std::vector<TextTable::Column> half = {{"", Align::kLeft}, {}, {}, {"", Align::kLeft}};
+  if (terminal_width() < kWidthOfTwoBars) {
+    TextTable table(half);
+    for (const auto* bars : {&kernel.compute_bars, &kernel.memory_bars}) {
+      for (size_t i = 0; i < bars->size(); ++i) {
+        std::vector<std::string> cells;
+        add_bar(cells, *bars, i);
+        table.add_row(std::move(cells));
+      }
+    }
+    return table.render().substr(1);
+  }
   std::vector<TextTable::Column> columns = half;
   columns.insert(columns.end(), half.begin(), half.end());
   TextTable table(columns);
@@ -50,13 +62,13 @@ std::string render_bars(const KernelVerdict& kernel) {
 std::string render_kernel(const KernelVerdict& kernel, const Overview& overview) {
   const size_t width = std::max<size_t>(terminal_width(), 40);
   std::string text = "\n" + elide(fmt::format("[{}] {}", kernel.id, printable(kernel.name)), width);
-  text += fmt::format("\n  {}", format_counted(kernel.dispatches, "dispatch"));
+  std::string dispatches = format_counted(kernel.dispatches, "dispatch");
   if (kernel.total_ns > 0) {
-    text += fmt::format(" of {}, {} of kernel time", format_duration(kernel.mean_ns),
-                        format_percent(kernel.share_of_time));
+    dispatches += fmt::format(" of {}, {} of kernel time", format_duration(kernel.mean_ns),
+                              format_percent(kernel.share_of_time));
   }
-  text += describe_launches(kernel);
-  text += "\n" + wrap(describe_bound(kernel, overview), kIndent, width) + render_bars(kernel);
+  text += "\n" + wrap(dispatches + describe_launches(kernel), kIndent, width);
+  text += wrap(describe_bound(kernel, overview), kIndent, width) + render_bars(kernel);
   if (kernel.counted_nothing()) return text;
   text += wrap("Roofline: " + describe_roofline(kernel.roofline, overview), kIndent, width);
   text += wrap("Occupancy: " + describe_occupancy(kernel.occupancy), kIndent, width);
@@ -199,10 +211,11 @@ std::string describe_bound(const KernelVerdict& kernel, const Overview& overview
 }
 
 std::string render_overview(const Overview& overview) {
-  std::string text = fmt::format(
-      "{} on {}: {} of {}, {} in all\n", printable(overview.path), printable(overview.gpu),
+  const auto paragraph = [](const std::string& text) { return wrap(text, 0, terminal_width()); };
+  std::string text = paragraph(fmt::format(
+      "{} on {}: {} of {}, {} in all", overview.path, overview.gpu,
       format_counted(overview.dispatch_count, "dispatch"),
-      format_counted(overview.kernel_count, "kernel"), format_duration(overview.all.total_ns));
+      format_counted(overview.kernel_count, "kernel"), format_duration(overview.all.total_ns)));
   double share_shown = 0;
   size_t kernels_shown = 0;
   size_t dispatches_shown = 0;  // of this kernel
@@ -221,12 +234,12 @@ std::string render_overview(const Overview& overview) {
     dispatches_shown = 0;
   }
   std::string footer;
-  for (const std::string& gap : describe_gaps(all)) footer += printable(gap) + "\n";
+  for (const std::string& gap : describe_gaps(all)) footer += paragraph(gap);
   if (const size_t more = overview.kernel_count - kernels_shown; more > 0) {
-    footer +=
-        fmt::format("{}, with {} of kernel time: --list-stats lists them, and -k picks one.\n",
+    footer += paragraph(
+        fmt::format("{}, with {} of kernel time: --list-stats lists them, and -k picks one.",
                     format_counted(more, "more kernel"),
-                    format_percent(overview.all.share_of_time - share_shown));
+                    format_percent(overview.all.share_of_time - share_shown)));
   }
   return footer.empty() ? text : text + "\n" + footer;
 }

@@ -17,9 +17,13 @@ namespace {
 using metrics::Ceiling;
 using metrics::KernelVerdict;
 
-constexpr int kColumns = 72;
 constexpr int kRows = 20;
 constexpr std::string_view kSlopeMarks[] = {"#", "+", ":", ".", ","};
+
+// The rest of a line is for the axis on the left and the roofs' names on the right.
+int plot_width() {
+  return static_cast<int>(std::clamp<size_t>(terminal_width(), 68, 100)) - 28;
+}
 
 void widen(int& low, int& high, double value) {
   if (!(value > 0) || !std::isfinite(value)) return;
@@ -29,26 +33,26 @@ void widen(int& low, int& high, double value) {
 
 class Canvas {
  public:
-  explicit Canvas(const RooflineLayout& layout) : layout_(layout), cells_(kRows * kColumns, " ") {}
+  explicit Canvas(const RooflineLayout& layout) : layout_(layout), cells_(kRows * columns_, " ") {}
 
   int row_of(double gflops) const { return std::lround((1 - layout_.up(gflops)) * (kRows - 1)); }
   int column_of(double intensity) const {
-    return std::lround(layout_.across(intensity) * (kColumns - 1));
+    return std::lround(layout_.across(intensity) * (columns_ - 1));
   }
   double intensity_at(int column) const {
-    return std::pow(10, layout_.left + (layout_.right - layout_.left) * column / (kColumns - 1.0));
+    return std::pow(10, layout_.left + (layout_.right - layout_.left) * column / (columns_ - 1.0));
   }
 
   void put(int row, int column, std::string_view mark) {
-    if (row >= 0 && row < kRows && column >= 0 && column < kColumns)
-      cells_[row * kColumns + column] = mark;
+    if (row >= 0 && row < kRows && column >= 0 && column < columns_)
+      cells_[row * columns_ + column] = mark;
   }
 
   // Kernels often share a place, so an id moves aside to where no other is.
   void put_id(int row, int column, const std::string& id) {
     const int width = static_cast<int>(id.size());
     for (const int shift : {0, 2, -2, 4, -4, 6, -6}) {
-      const int start = std::clamp(column + shift, 0, kColumns - width);
+      const int start = std::clamp(column + shift, 0, columns_ - width);
       bool is_free = true;
       for (int at = start - 1; at <= start + width; ++at) is_free &= !ids_.contains({row, at});
       if (!is_free) continue;
@@ -72,7 +76,7 @@ class Canvas {
     std::string text = "  " + layout_.rate_unit + "\n";
     for (int row = 0; row < kRows; ++row) {
       std::string line = fmt::format("{:>8} {}", left[row], left[row].empty() ? "│" : "┤");
-      for (int column = 0; column < kColumns; ++column) line += cells_[row * kColumns + column];
+      for (int column = 0; column < columns_; ++column) line += cells_[row * columns_ + column];
       line += right[row];
       text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
     }
@@ -82,12 +86,13 @@ class Canvas {
       if (place > ticks.size())
         ticks = fmt::format("{:<{}}{}", ticks, place, short_number(std::pow(10, power)));
     }
-    return fmt::format("{}{:>10}{:─<{}}\n{} {}/byte\n", text, "└", "", kColumns, ticks,
+    return fmt::format("{}{:>10}{:─<{}}\n{} {}/byte\n", text, "└", "", columns_, ticks,
                        layout_.operation);
   }
 
  private:
   const RooflineLayout& layout_;
+  const int columns_ = plot_width();
   std::vector<std::string> cells_;
   std::set<std::pair<int, int>> ids_;
 };
@@ -98,7 +103,7 @@ std::string_view slope_mark(size_t level) {
 
 std::string render_plot(const RooflineLayout& layout) {
   Canvas canvas(layout);
-  for (int column = 0; column < kColumns; ++column) {
+  for (int column = 0; column < plot_width(); ++column) {
     double fastest = 0;
     for (size_t level = layout.slopes.size(); level-- > 0;) {
       const double gflops = layout.slopes[level].value * canvas.intensity_at(column);
