@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <waveprof/causal.h>
 
+#include "../stopwatch.h"
 #include "scenario.h"
 
 static pthread_barrier_t barrier;
@@ -34,6 +35,13 @@ static void steps(void) {
     other(1);
     WAVEPROF_PROGRESS("step\tone");
   }
+}
+
+// In one piece, since short ones can fall in step with the samples.
+static void long_stretch(void) {
+  other(200);
+  TIMED("selected", selected(500));
+  other(100);
 }
 
 static void once(void) {
@@ -95,5 +103,5 @@ static void crashes(void) {
   abort();
 }
 
-SCENARIOS(SCENARIO(steps), SCENARIO(once), SCENARIO(bystander), SCENARIO(synchronises),
+SCENARIOS(SCENARIO(steps), SCENARIO(long_stretch), SCENARIO(once), SCENARIO(bystander), SCENARIO(synchronises),
           SCENARIO(crashes))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
+from stopwatch import TIMED, own_time
 from support import COMPAT, PROGRAMS, amd, run, waveprof
 
 PROGRAM = PROGRAMS / "causal-scenarios"
@@ -64,10 +65,11 @@ def test_experiments_delay_in_proportion_and_both_files_agree():
 
 @pytest.mark.parametrize("backend", ["auto", "timer"])
 def test_end_to_end_takes_the_selected_time_off(backend):
-    causal("-e", "-b", backend, "-F", "selected", "-s", "0,100", scenario="steps")
+    causal("-e", "-b", backend, "-F", "selected", "-s", "0,100", scenario="long_stretch", env=TIMED)
     baseline, faster = experiments()
     assert baseline["total_delay"] == 0
-    assert faster["total_delay"] == approx(600e6, rel=0.7)
+    # The slack is a tick of the slowest kernel's clock at each end.
+    assert own_time("selected", only=-1).holds(faster["total_delay"] / 1e9, slack=0.02)
     assert faster["progress_points"][0]["delta"] == 1
 
 

@@ -44,7 +44,10 @@ SEPARATE void* short_worker(void* total) {
 static void short_threads(void) {
   double total = 0;
   for (int index = 0; index < 3000; ++index) pthread_join(start(short_worker, &total), NULL);
-  printf("%f\n", total);
+  // Their work, and then all their time, with what the kernel took to start and end them.
+  struct timespec process;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
+  printf("%f %f\n", total, (double)process.tv_sec * 1e3 + (double)process.tv_nsec / 1e6 - cpu_ms());
 }
 
 SEPARATE void* waiting_worker(void* barrier) {

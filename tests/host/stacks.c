@@ -1,4 +1,5 @@
 // Programs whose time is spent in known places.
+#include "../stopwatch.h"
 #include "scenario.h"
 
 #include <alloca.h>
@@ -21,10 +22,12 @@ SEPARATE void leaf(double milliseconds) {
 }
 
 SEPARATE void split(void) {
+  const struct Times start = start_watch();
   for (int round = 0; round < 10; ++round) {
     seventy();
     thirty();
   }
+  stop_watch("split", start);
 }
 
 SEPARATE void in_the_kernel(void) {
@@ -162,9 +165,7 @@ SEPARATE void two_workers(void) {
 }
 
 SEPARATE void early_and_late(void) {
-  seventy();
-  leaf(100);
-  thirty();
+  TIMED("all", seventy(); leaf(100); thirty());
 }
 
 // With a frame pointer and locals full of old return addresses, the hard case for a blocked thread.
@@ -175,8 +176,8 @@ SEPARATE void sleeps(size_t bytes) {
 }
 
 SEPARATE void works_then_sleeps(void) {
-  recurse(50);
-  sleeps(16);
+  TIMED("recurse", recurse(50));
+  TIMED("sleeps", sleeps(16));
 }
 
 SCENARIOS(SCENARIO(split), SCENARIO(system_time), SCENARIO(touch_pages), SCENARIO(deep),

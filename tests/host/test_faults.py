@@ -77,9 +77,9 @@ def test_threads_shorter_than_a_period_get_their_share():
     result, milliseconds = record(LIFECYCLE, "short_threads")
     if any("perf events" in note for note in result["notes"]):
         pytest.skip("perf events are not available")
-    # A sample for each thread would be over three times too many. They get a little extra for the
-    # time that the kernel takes to start them, which grows with the machine's load.
-    assert 0.7 < samples(result, "short_worker") / float(milliseconds) < 1.8
+    # Each of 3,000 threads gets a sample or none, so chance moves the total by 26 or so.
+    work_ms, whole_ms = map(float, milliseconds.split())
+    assert work_ms - 80 <= samples(result, "short_worker") <= whole_ms + 80
 
 
 def test_2000_threads_need_no_descriptor_and_no_extra_thread():

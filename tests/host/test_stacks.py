@@ -4,14 +4,16 @@ import os
 
 import pytest
 from pytest import approx
+from stopwatch import TIMED, own_time
 from support import PROGRAMS, WAVEPROF, by_name, run, summary, waveprof
 from unprivileged import NOBODY, home_of_nobody
 
 STACKS = PROGRAMS / "host-stacks"
 
 
-def record(*command, flags=(), **options):
-    waveprof("record", "-q", "-d", "capture", *flags, "--", *command, **options)
+def record(*command, flags=(), env=None, **options):
+    env = TIMED | (env or {})
+    waveprof("record", "-q", "-d", "capture", *flags, "--", *command, env=env, **options)
     return summary("capture")
 
 
@@ -29,7 +31,7 @@ def test_a_70_30_split_is_found_within_3_points():
     result = record(STACKS, "split")
     total = totals(result)
     assert total["seventy"] / total["split"] == approx(0.7, abs=0.03)
-    assert total["split"] == approx(1000, rel=0.2)
+    assert own_time("split").holds(total["split"] / 1000, slack=0.01)
     assert total["_start"] >= total["main"] >= total["split"]
     assert result["loss"] == {}
 
@@ -39,12 +41,12 @@ def test_the_default_rate_is_lower_beside_a_gpu(device, tmp_path):
     (tmp_path / "dev").mkdir()
     (tmp_path / "dev" / device).touch()
     result = needs_perf(record(STACKS, "split", env={"WAVEPROF_SYSTEM_ROOT": tmp_path}))
-    assert totals(result)["split"] == approx(250, rel=0.2)
+    assert own_time("split").holds(totals(result)["split"] / 250, slack=0.01)
 
 
 def test_the_rate_can_be_chosen():
     total = totals(record(STACKS, "early_and_late", flags=["--sample-hz", 4000]))
-    assert total["early_and_late"] == approx(800, rel=0.35)
+    assert own_time("all").holds(total["early_and_late"] / 4000, slack=0.005)
 
 
 def test_sampling_can_be_turned_off():
@@ -58,10 +60,11 @@ def test_an_impossible_rate_is_refused(flag, rate):
 
 
 def test_without_perf_events_threads_are_stopped_for_their_samples():
-    run(PROGRAMS / "host-without-perf", WAVEPROF, "record", "-d", "capture", "--", STACKS, "split")
+    command = [WAVEPROF, "record", "-d", "capture", "--", STACKS, "split"]
+    run(PROGRAMS / "host-without-perf", *command, env=TIMED)
     result = summary("capture")
     total = totals(result)
-    assert total["split"] == approx(1000, rel=0.3)
+    assert own_time("split").holds(total["split"] / 1000, slack=0.05)
     assert any("blocked time is estimated" in note for note in result["notes"])
 
 
@@ -146,7 +149,7 @@ def test_threads_are_chosen_in_order_of_creation(threads, expected):
 
 def test_the_delay_runs_on_the_threads_own_clock():
     total = totals(record(STACKS, "split", flags=["--sample-delay", 0.5]))
-    assert total["split"] == approx(500, rel=0.3)
+    assert own_time("split").holds(0.5 + total["split"] / 1000, slack=0.01)
 
 
 def test_sampling_ends_after_its_duration():
@@ -177,11 +180,12 @@ def test_time_off_the_cpu_obeys_pauses():
 @pytest.mark.parametrize("wrapper", [[], [PROGRAMS / "host-without-perf"]])
 def test_wall_clock_samples_show_where_a_thread_blocks(wrapper):
     flags = ["-d", "capture", "--sample-hz", 0, "--wall-hz", 500]
-    run(*wrapper, WAVEPROF, "record", *flags, "--", "sh", "-c", f"{STACKS} works_then_sleeps; true")
+    command = ["sh", "-c", f"{STACKS} works_then_sleeps; true"]
+    run(*wrapper, WAVEPROF, "record", *flags, "--", *command, env=TIMED)
     total = totals(summary("capture"))
     assert total["works_then_sleeps"] >= total["sleeps"] + total["recurse"]
-    assert total["recurse"] == approx(50, rel=0.5)
-    assert total["sleeps"] > 150
+    assert own_time("recurse").holds(total["recurse"] / 500, slack=0.02)
+    assert 0.55 <= total["sleeps"] / 500 <= own_time("sleeps").wall + 0.02
 
 
 def test_overflow_samples_count_an_event():

@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../stopwatch.h"
+
 #define push rocprofsys_user_push_region
 #define pop rocprofsys_user_pop_region
 
@@ -70,19 +72,19 @@ static void three_threads(void) {
 
 static void sleepy(void) {
   seventy((void*)50);
-  for (int i = 0; i < 100; ++i) nap(30);
+  TIMED("naps", for (int i = 0; i < 30; ++i) nap(30));
 }
 
 static void regions(void) {
   push("outer");
   for (int i = 0; i < 3; ++i) {
+    const struct Times start = start_watch();
     push("busy");
     burn(20);
     pop("busy");
+    stop_watch("busy", start);
   }
-  push("asleep");
-  nap(100);
-  pop("asleep");
+  TIMED("asleep", push("asleep"); nap(100); pop("asleep"));
   push("allocate");
   touch(40);
   pop("allocate");
@@ -174,7 +176,7 @@ static void* holder(void* unused) {
 }
 
 /* Prints how long each call took by the program's own clock. */
-#define TIMED(function, ...)                                     \
+#define TIMED_CALL(function, ...)                                     \
   do {                                                           \
     const long long start = now(CLOCK_BOOTTIME);                 \
     ++stage;                                                     \
@@ -189,10 +191,10 @@ static void locks(void) {
   pthread_barrier_init(&barrier, NULL, 2);
   pthread_create(&other, NULL, holder, NULL);
   pthread_barrier_wait(&barrier);
-  TIMED(pthread_mutex_lock, &mutex);
-  TIMED(pthread_rwlock_rdlock, &rw_lock);
-  TIMED(pthread_spin_lock, &spin_lock);
-  TIMED(pthread_join, other, NULL);
+  TIMED_CALL(pthread_mutex_lock, &mutex);
+  TIMED_CALL(pthread_rwlock_rdlock, &rw_lock);
+  TIMED_CALL(pthread_spin_lock, &spin_lock);
+  TIMED_CALL(pthread_join, other, NULL);
   for (int i = 0; i < amount; ++i) {
     pthread_mutex_unlock(&mutex);
     pthread_mutex_lock(&mutex);

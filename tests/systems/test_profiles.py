@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
+from stopwatch import TIMED, own_time
 from support import waveprof
 from systems.outputs import SCENARIOS, profile, scenario, totals
 
@@ -13,7 +14,9 @@ PROGRAM = (0, "host_scenarios")
 
 def test_components_of_a_call_tree():
     components = "wall_clock cpu_clock thread_cpu_clock peak_rss page_rss trip_count cpu_util"
-    scenario(f"-P -C perf::PAGE-FAULTS --timemory-components {components}", "regions", 30)
+    scenario(
+        f"-P -C perf::PAGE-FAULTS --timemory-components {components}", "regions", 30, env=TIMED
+    )
     outer = (*PROGRAM, "outer")
     wall = profile("wall_clock")
     assert {path: row["count"] for path, row in wall.items()} == {
@@ -24,19 +27,20 @@ def test_components_of_a_call_tree():
         (*outer, "allocate"): 1,
         (*PROGRAM, "busy"): 1,
     }
-    assert wall[(*outer, "asleep")]["sum"] >= 0.1
+    # The program's own stretches are just outside its regions.
+    asleep = own_time("asleep")
+    assert 0.1 <= wall[(*outer, "asleep")]["sum"] <= asleep.wall + 1e-4
     for clock in ["cpu_clock", "thread_cpu_clock"]:
         cpu = profile(clock)
-        # A virtual CPU that is taken away makes a loop overshoot.
-        assert 0.059 <= cpu[(*outer, "busy")]["sum"] < 0.11
-        assert cpu[(*outer, "asleep")]["sum"] < 0.05
+        assert 0.0599 <= cpu[(*outer, "busy")]["sum"] <= own_time("busy").cpu + 1e-4
+        assert cpu[(*outer, "asleep")]["sum"] <= asleep.cpu + 1e-4
         assert cpu[PROGRAM]["sum"] >= 0.09
     for memory in ["peak_rss", "page_rss"]:
         assert profile(memory)[(*outer, "allocate")]["sum"] == approx(40, abs=2)
         assert profile(memory)[(*outer, "asleep")]["sum"] == approx(0, abs=1)
     assert totals("papi_perf_PAGE-FAULTS")["allocate"] == approx(40e6 / 4096, rel=0.01)
     assert totals("trip_count")["busy"] == 4
-    assert totals("cpu_util")["asleep"] < 50
+    assert totals("cpu_util")["asleep"] <= 100 * (asleep.cpu + 1e-4) / 0.1
 
 
 def test_text_console_and_tree_agree():
@@ -66,10 +70,13 @@ def test_shapes(flags, busy_counts):
 
 def test_difference_from_an_earlier_run():
     scenario("-P --timemory-components cpu_clock -o before", "regions", 20)
-    scenario("-P --timemory-components cpu_clock --profile-diff before", "regions", 320)
+    scenario("-P --timemory-components cpu_clock --profile-diff before", "regions", 120)
     change = profile("cpu_clock.diff")
-    assert change[(*PROGRAM, "busy")]["sum"] == approx(0.3, abs=0.05)
-    assert change[(*PROGRAM, "outer", "busy")]["sum"] == approx(0, abs=0.05)
+    before, after = profile("cpu_clock", "before"), profile("cpu_clock")
+    assert after[(*PROGRAM, "busy")]["sum"] >= 0.1199
+    assert {path: row["sum"] for path, row in change.items()} == approx(
+        {path: row["sum"] - before[path]["sum"] for path, row in after.items()}, abs=1e-6
+    )
 
 
 def test_a_70_30_split_is_sampled_within_3_points():
@@ -94,10 +101,11 @@ def test_the_cpu_time_samplers_delay_is_on_each_threads_clock():
 
 
 def test_wall_time_sampling_sees_blocked_threads_and_interrupts_nothing():
-    scenario("-P -S cputime realtime -f 1000", "sleepy")
-    # It naps for 3 s. A busy launcher looks less often, and misses the time after its last look.
-    assert totals("sampling_wall_clock")["nap"] > 1.5
-    assert totals("sampling_cpu_clock").get("nap", 0) < 0.1
+    scenario("-P -S cputime realtime -f 1000", "sleepy", env=TIMED)
+    naps = own_time("naps")
+    # It naps for 0.9 s, and the launcher misses what comes after its last look.
+    assert 0.8 <= totals("sampling_wall_clock")["nap"] <= naps.wall + 0.02
+    assert totals("sampling_cpu_clock").get("nap", 0) <= naps.cpu + 0.01
 
 
 def test_overflow_sampling():

@@ -41,7 +41,8 @@ def test_the_ring_buffer_keeps_the_last_stretch():
     counts = totals("wall_clock", "count")
     assert "first" not in counts
     assert counts["last"] == 10
-    assert 5_000 < counts["middle"] < 100_000
+    # A region takes 16 bytes, and the ring works in chunks of 64 KiB.
+    assert abs(16 * counts["middle"] - 200 * 1024) <= 65536
 
 
 def test_the_timeline_is_written_by_default():
@@ -106,8 +107,7 @@ def test_thousands_of_short_threads():
     scenario(f"{flags} --collapse-threads", "many_threads", 3000)
     assert profile("wall_clock")[0, "short"]["count"] == 3000
     assert totals("wall_clock", "count")["pthread_join"] == 3000
-    # The kernel drops switches when the launcher waits too long for a CPU.
-    assert summary("out/capture")["loss"].keys() <= {"context_switches_dropped"}
+    assert summary("out/capture")["loss"] == {}
 
 
 def test_fork_heavy_python():
