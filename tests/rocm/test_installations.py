@@ -100,7 +100,7 @@ def test_children_inherit_no_tool_of_ours(own):
     """They may use another ROCm, or a container in which our files are missing."""
     write("show", "#!/bin/sh\necho ${ROCP_TOOL_LIBRARIES-unset}\n").chmod(0o755)
     env = {} if own is None else {"ROCP_TOOL_LIBRARIES": own}
-    result = record(does="launch addition shell ./show", env=env, rejects=bool(own))
+    result = record(does="launch addition run ./show", env=env, rejects=bool(own))
     assert result.stdout == ("unset" if own is None else own) + "\n"
     assert calls("kernels") == {ADDITION: 1}
 

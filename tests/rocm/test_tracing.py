@@ -1,6 +1,8 @@
 """Our tool library under the SIMULATED rocprofiler-sdk: calls, kernels, memory and ranges."""
 
 import csv
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -210,3 +212,17 @@ def test_a_later_attach_that_asks_for_more_is_told_that_it_cannot_have_it():
     with running_program({"ROCP_TOOL_ATTACH": 1}) as program:
         assert "first attach" not in attach("first") + attach("same")
         assert "first attach" in attach("more", "--pmc", "SQ_WAVES")
+
+
+@pytest.mark.parametrize("flags", [["--pmc", "SQ_WAVES"], ["--att"]])
+def test_a_program_that_outlives_the_recording_is_not_deadlocked(flags):
+    """The simulator rejects the call that would do it."""
+    with ThreadPoolExecutor() as pool:
+        recording = pool.submit(record, "--duration", 0.2, *flags, does="launch-until stop")
+        try:
+            wait_until(Path("started").exists)
+            time.sleep(0.5)
+        finally:
+            Path("stop").touch()
+        recording.result()
+    assert calls("kernels")[ADDITION] > 0

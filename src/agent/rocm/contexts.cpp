@@ -93,7 +93,9 @@ class Switchboard final : public agent::Listener {
     if (has_runtime_.load(std::memory_order_relaxed) || has_runtime_.exchange(true)) return;
     number_gpus_as_hip_does();
     change([] {});
-    if (is_child_ && std::ranges::count(contexts, Runs::kInFirstProcess, &Context::runs) > 0) {
+    if (std::ranges::count(contexts, Runs::kInFirstProcess, &Context::runs) == 0) return;
+    guard_unloading_of_code();
+    if (is_child_) {
       agent::warn(
           "a process that was forked after ROCm was loaded takes no PC samples; start it anew, "
           "as Python's 'spawn' does");
@@ -106,12 +108,15 @@ class Switchboard final : public agent::Listener {
     const std::lock_guard lock(mutex_);
     make_change();
     for (Context& context : contexts) {
-      if (!usable_ || is_wanted(context.runs) == context.started) continue;
+      if (!usable_ || is_wanted(context) == context.started) continue;
       context.started = !context.started;
       const Status status =
           context.started ? api.start_context(context.handle) : api.stop_context(context.handle);
-      // At exit and on detach, the SDK may have just stopped it.
-      if (status == Status::kFinalized || status == Status::kContextNotFound) continue;
+      // At exit and on detach, the SDK may have just stopped it, or take no more starts.
+      if (status == Status::kFinalized || status == Status::kContextNotFound ||
+          status == Status::kConfigurationLocked) {
+        continue;
+      }
       check(status, context.started ? "start collecting" : "stop collecting");
     }
   }
@@ -141,14 +146,16 @@ class Switchboard final : public agent::Listener {
   }
 
  private:
-  bool is_wanted(Runs runs) const {
-    switch (runs) {
+  bool is_wanted(const Context& context) const {
+    switch (context.runs) {
       case Runs::kAlways:
         return true;
       case Runs::kWhileRecording:
         return is_recording_;
+      case Runs::kToTheEnd:
+        return context.started || is_recording_;
       case Runs::kWithRuntime:
-        return is_recording_ && has_runtime_;
+        return context.started || (is_recording_ && has_runtime_);
       case Runs::kWhileCollectingOrCapturing:
         return is_collecting_ || (is_recording_ && is_any_stream_captured());
       case Runs::kInFirstProcess:
@@ -217,7 +224,9 @@ void flush_buffers() {
 
 void run_contexts() {
   static constexpr int32_t kOfHsa[] = {sdk::kHsaStarted};
-  const auto on_start = [](sdk::CallbackRecord, uint64_t*, void*) { note_runtime_start(); };
+  const auto on_start = [](sdk::CallbackRecord record, uint64_t*, void*) {
+    if (record.operation == sdk::kHsaStarted) note_runtime_start();
+  };
   trace(create_context(Runs::kAlways), sdk::Kind::kRuntimeStart, on_start, kOfHsa);
   agent::add_listener(switchboard());
   agent::follow_other_processes();

@@ -12,8 +12,11 @@ enum class Runs {
   kWhileRecording,   // its callbacks obey pause and resume by themselves
   kWhileCollecting,  // it stops while paused
   kWhileCollectingOrCapturing,
-  // As kWhileRecording, once the GPU's runtime has started. Until then a forked child can use the
-  // GPU, and it would lack the thread that the SDK starts for counters.
+  // From the start of recording on. Stopping a service that runs kernels one at a time would
+  // deadlock a queue if another thread were launching.
+  kToTheEnd,
+  // As kToTheEnd, once the GPU's runtime has started. Until then a forked child can use the GPU,
+  // and it would lack the thread that the SDK starts for counters.
   kWithRuntime,
   // As kWhileCollecting, but not in a forked child: the driver's PC sampling stays the parent's.
   kInFirstProcess,

@@ -10,6 +10,7 @@
 #include "agent/rocm/contexts.h"
 #include "agent/rocm/definitions.h"
 #include "agent/rocm/inventory.h"
+#include "base/variables.h"
 
 namespace waveprof::rocm {
 namespace {
@@ -20,9 +21,11 @@ struct Place {
   uint64_t instance;
 };
 
+using Sizes = std::map<uint64_t, size_t>;  // by dimension
+
 struct Known {
   model::CounterId id{};
-  std::map<uint64_t, size_t> sizes;  // by dimension
+  Sizes sizes;
 };
 
 struct Gpu {
@@ -48,6 +51,21 @@ sdk::Handle find_counter_or_stand_in(Gpu& gpu, sdk::Handle agent, const std::str
   return find_counter(agent, stand_in);
 }
 
+Sizes describe_dimensions(sdk::Handle counter) {
+  const auto copy = [](sdk::Handle, const sdk::CounterDimension* all, size_t count, void* data) {
+    for (const sdk::CounterDimension& dimension : std::span(all, count)) {
+      (*static_cast<Sizes*>(data))[dimension.id] = dimension.instance_size;
+    }
+    return sdk::Status::kSuccess;
+  };
+  Sizes sizes;
+  const sdk::Status status = api.iterate_counter_dimensions(counter, copy, &sizes);
+  if (status != sdk::Status::kSuccess && status != sdk::Status::kNoDimensions) {
+    agent::count_loss("counter_instances_unknown");
+  }
+  return sizes;
+}
+
 sdk::Handle create_configuration(Gpu& gpu, sdk::Handle agent,
                                  const std::vector<std::string>& names) {
   std::vector<sdk::Handle> counters;
@@ -55,7 +73,11 @@ sdk::Handle create_configuration(Gpu& gpu, sdk::Handle agent,
   for (const std::string& name : names) {
     const sdk::Handle counter = find_counter_or_stand_in(gpu, agent, name);
     if (counter == 0) {
-      agent::warn("this GPU has no counter " + name + "; `waveprof record -L` lists what it has");
+      const bool is_displaced =
+          name.ends_with("_ACCUM") && agent::setting(variable::kExtraCounters) != nullptr;
+      agent::warn("this GPU has no counter " + name +
+                  (is_displaced ? "; with -E, define it in that file"
+                                : "; `waveprof record -L` lists what it has"));
       continue;
     }
     counters.push_back(counter);
@@ -63,6 +85,9 @@ sdk::Handle create_configuration(Gpu& gpu, sdk::Handle agent,
   }
   sdk::Handle configuration = 0;  // any other value would be a set to add to
   if (counters.empty()) return 0;
+  // The first such question makes the SDK go through all counters. Left to its own thread, that
+  // could still be going on while a short program's exit destroys what it reads.
+  describe_dimensions(counters.front());
   const sdk::Status status =
       api.create_counter_config(agent, counters.data(), counters.size(), &configuration);
   if (status == sdk::Status::kExceedsHardwareLimit) {
@@ -110,16 +135,7 @@ Known describe_counter(const Gpu& gpu, model::DeviceId device, sdk::Handle count
                      .block = text(info.block),
                      .expression = text(info.expression),
                      .number = counter})};
-  const auto copy = [](sdk::Handle, const sdk::CounterDimension* all, size_t count, void* data) {
-    for (const sdk::CounterDimension& dimension : std::span(all, count)) {
-      static_cast<Known*>(data)->sizes[dimension.id] = dimension.instance_size;
-    }
-    return sdk::Status::kSuccess;
-  };
-  const sdk::Status status = api.iterate_counter_dimensions(counter, copy, &known);
-  if (status != sdk::Status::kSuccess && status != sdk::Status::kNoDimensions) {
-    agent::count_loss("counter_instances_unknown");
-  }
+  known.sizes = describe_dimensions(counter);
   return known;
 }
 

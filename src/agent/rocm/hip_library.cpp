@@ -12,11 +12,6 @@ namespace {
 // Not WAVEPROF_THREAD_LOCAL: the SDK loads this library late, when the room for that may be gone.
 __thread bool is_calling = false;
 
-void* find_function(const char* name) {
-  const char* path = agent::find_loaded_library(kHipLibrary);
-  return dlsym(path != nullptr ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : RTLD_DEFAULT, name);
-}
-
 template <class Result, class... Arguments>
 class HipFunction {
  public:
@@ -24,7 +19,7 @@ class HipFunction {
 
   Result operator()(Arguments... arguments) {
     if (!was_sought_) {
-      address_ = find_function(name_);
+      address_ = find_hip_function(name_);
       was_sought_ = true;
     }
     if (address_ == nullptr) return if_absent_;
@@ -53,10 +48,15 @@ constinit HipFunction<int, size_t*, size_t*> get_memory("hipMemGetInfo", kInvali
 
 }  // namespace
 
+void* find_hip_function(const char* name) {
+  const char* path = agent::find_loaded_library(kHipLibrary);
+  return dlsym(path != nullptr ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : RTLD_DEFAULT, name);
+}
+
 // HIP cannot be asked for its version while it starts, and a wheel's file has none in its name.
 bool is_hip_before_7() {
   return agent::find_loaded_library(kHipLibrary) != nullptr &&
-         find_function("hipDrvLaunchKernelEx") == nullptr;
+         find_hip_function("hipDrvLaunchKernelEx") == nullptr;
 }
 
 bool is_own_hip_call() {

@@ -8,6 +8,7 @@ namespace waveprof::rocm {
 
 inline constexpr char kHipLibrary[] = "libamdhip64.so";
 
+void* find_hip_function(const char* name);
 bool is_hip_before_7();
 
 // The SDK reports these calls like the program's, and our callbacks must pass them over.

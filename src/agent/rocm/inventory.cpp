@@ -172,6 +172,8 @@ void on_code_object(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /
     inventory->kernels[symbol.kernel_id] = {symbol, or_empty(symbol.kernel_name)};
     return;
   }
+  // Whoever asks for a GPU's kernels is also sent the host's functions for them.
+  if (record.operation != sdk::kLoadCodeObject) return;
   const auto& load = *static_cast<const sdk::CodeObjectLoad*>(record.payload);
   LoadedCode code{load, or_empty(load.uri), inventory->keeps_code ? save_code(load) : ""};
   {
@@ -213,6 +215,11 @@ std::vector<sdk::Agent> visible_gpus() {
 bool is_gpu(sdk::Handle agent) {
   const auto found = std::ranges::find(agents(), agent, &sdk::Agent::id);
   return found != agents().end() && found->type == sdk::AgentType::kGpu;
+}
+
+uint32_t node_of(sdk::Handle agent) {
+  const auto found = std::ranges::find(agents(), agent, &sdk::Agent::id);
+  return found != agents().end() ? found->node_id : 0;
 }
 
 void number_gpus_as_hip_does() {

@@ -18,6 +18,8 @@ void define_devices();
 // Those that the program may use. The others may be another job's, and have no queues here.
 std::vector<sdk::Agent> visible_gpus();
 bool is_gpu(sdk::Handle agent);
+// The driver's number of it. The SDK's own differs in each run.
+uint32_t node_of(sdk::Handle agent);
 
 // A program can choose its GPUs until the runtime starts, so this is for then.
 void number_gpus_as_hip_does();

@@ -48,11 +48,12 @@ void follow_request(const sdk::AllocationData& allocation) {
 
 // What is allocated before a region of interest is still held in it, so this runs during a pause
 // too. Memory is given back at the entry, since by the exit another thread may have it.
-void on_allocation(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /*data*/) {
+void on_allocation(sdk::CallbackRecord record, uint64_t* stream, void* /*data*/) {
   const auto& allocation = *static_cast<const sdk::AllocationData*>(record.payload);
   const bool frees = record.operation == sdk::kFree || record.operation == sdk::kFreeVirtual;
   if (record.phase != sdk::Phase::kExit) {
     if (frees) agent::free_block(allocation.address);
+    *stream = agent::collecting() ? model::index_of(note_issue(record).stream) : 0;
     return;
   }
   if (!frees) follow_request(allocation);
@@ -66,7 +67,7 @@ void on_allocation(sdk::CallbackRecord record, uint64_t* /*call_data*/, void* /*
       .operation = frees ? Operation::kFree : Operation::kAllocate,
       .memory = kind_of_memory(record.operation, allocation.agent_id),
       .device = device_of(allocation.agent_id),
-      .stream = note_issue(record).stream,
+      .stream = static_cast<model::StreamId>(*stream),
       .thread = static_cast<model::ThreadId>(record.thread_id),
   });
 }

@@ -35,7 +35,7 @@ Tracer* tracer = nullptr;
 void save_trace(sdk::Handle agent, int64_t engine, const void* bytes, size_t size, uint64_t word) {
   const uint64_t dispatch =
       word == kTraceMark ? tracer->first_dispatch.load() : word & kDispatchMask;
-  const std::string suffix = "_" + std::to_string(agent) + "_shader_engine_" +
+  const std::string suffix = "_" + std::to_string(node_of(agent)) + "_shader_engine_" +
                              std::to_string(engine) + "_" + std::to_string(dispatch) + ".att";
   if (save_file(suffix, {static_cast<const char*>(bytes), size}, true).empty()) {
     agent::count_loss("lost_thread_traces");
@@ -135,7 +135,7 @@ bool set_up_thread_trace() {
   if (!has_counter_definitions("thread traces")) return false;
   tracer = new Tracer;
   tracer->kernels_per_trace = agent::number_setting(variable::kThreadTraceKernels, 0);
-  const sdk::Handle context = create_context(Runs::kWhileRecording);
+  const sdk::Handle context = create_context(Runs::kToTheEnd);
   if (tracer->kernels_per_trace > 0) {
     check(api.create_context(&tracer->device_context), "create a rocprofiler context");
     trace(context, sdk::Kind::kDispatch, follow_dispatch);

@@ -29,12 +29,15 @@ bool computes(std::string_view name) {
          !has_any(name, {"aten::empty", "aten::rand", "aten::arange", "aten::resize_"});
 }
 
-// The frames of CUDA's libraries, of which the runtime may be linked into the program.
+// The frames of the vendors' libraries, of which CUDA's runtime may be linked into the program.
 bool is_inside_runtime(const model::Catalog& catalog, const model::Frame& frame) {
   const std::string library = file_name(std::string(catalog[frame.module]));
   const std::string_view function = catalog[frame.function];
-  return library.starts_with("libcuda") || library.starts_with("libcupti") ||
-         library.starts_with("libwaveprof-") || function.starts_with("cudaMalloc") ||
+  const auto is_library = [&](std::string_view start) { return library.starts_with(start); };
+  constexpr std::string_view kLibraries[] = {"libcuda", "libcupti",        "libamdhip64",
+                                             "libhsa-", "librocprofiler-", "libwaveprof-"};
+  return std::ranges::any_of(kLibraries, is_library) || function.starts_with("cudaMalloc") ||
+         function.starts_with("hipError_t hipMalloc") ||
          has_any(function, {"cudart", "cudaError cudaMalloc"});
 }
 

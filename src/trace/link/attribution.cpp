@@ -133,7 +133,9 @@ void Attribution::label_work(auto& work, bool may_guess) {
   work.thread = launch->thread;
   work.range = better_path(work.range, launch->range, *launch);
   work.caller = better_path(work.caller, launch->caller, *launch);
-  if (work.start != 0 && work.start + kClockToleranceNs < launch->time) ++early_work_;
+  // An allocation is timed by the host, so it says nothing about the GPU's clock.
+  constexpr bool kIsOnGpu = !std::is_same_v<decltype(work), Allocation&>;
+  if (kIsOnGpu && work.start != 0 && work.start + kClockToleranceNs < launch->time) ++early_work_;
 }
 
 void Attribution::label(Kernel& kernel, bool may_guess) {

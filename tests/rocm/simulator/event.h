@@ -31,11 +31,12 @@ class Event {
   bool has_listeners() const { return !listeners_.empty(); }
 
   // Returns whether anybody wanted to hear of it.
-  bool tell(int32_t operation, Phase phase, void* payload) {
+  // It goes to those who asked for `asked_for`, if that is given.
+  bool tell(int32_t operation, Phase phase, void* payload, int32_t asked_for = -1) {
     bool was_told = false;
     for (Listener& listener : listeners_) {
       const Subscription& subscription = listener.context->subscriptions.at(record_.kind);
-      if (!subscription.has(operation)) continue;
+      if (!subscription.has(asked_for >= 0 ? asked_for : operation)) continue;
       CallbackRecord record = record_;
       record.context_id = listener.context->handle;
       record.operation = operation;

@@ -97,6 +97,12 @@ void fork_and_wait() {
   if (status_of(child) != 0) std::exit(1);
 }
 
+void run_program(const char* path) {
+  const pid_t child = fork();
+  if (child == 0) _exit(execl(path, path, nullptr));
+  status_of(child);
+}
+
 // The rest of the actions are the child's.
 void become_worker() {
   if (const pid_t child = fork(); child != 0) std::exit(status_of(child));
@@ -150,7 +156,7 @@ const std::map<std::string, void (*)(const char*)> kTextActions = {
      [](const char* name) {
        marker(Kind::kMarkerName, kNameStream, {.text = name, .subject = stream});
      }},
-    {"shell", [](const char* command) { std::system(command); }},  // NOLINT(cert-env33-c)
+    {"run", run_program},
     {"push", [](const char* name) { marker(Kind::kMarker, kRangePush, {.text = name}); }},
     {"mark", [](const char* name) { marker(Kind::kMarker, kMark, {.text = name}); }},
     {"start",

@@ -268,7 +268,7 @@ Status rocprofiler_create_context(Handle* handle) {
 
 Status rocprofiler_start_context(Handle handle) {
   FAIL_ON_REQUEST();
-  if (stage >= Stage::kFinalizing) return reject(Status::kFinalized, "a start after the end");
+  if (stage >= Stage::kFinalizing) return Status::kConfigurationLocked;
   for (Context& context : contexts()) {
     if (handle == 0 || context.handle != handle) continue;
     if (!context.active.exchange(true)) context.counting_pid = getpid();
@@ -285,6 +285,9 @@ Status rocprofiler_stop_context(Handle handle) {
   if (stage == Stage::kFinalized) return reject(Status::kFinalized, "a stop after the end");
   for (Context& context : contexts()) {
     if (context.handle != handle || !context.active.exchange(false)) continue;
+    if (context.choose_counters || context.choose_trace) {
+      reject(Status::kError, "a stop that deadlocks the queue of a thread that is launching");
+    }
     if (context.on_shader_data && !context.choose_trace)
       deliver_trace(context, context.device_trace_word);
     return Status::kSuccess;

@@ -32,6 +32,10 @@ void announce_kernel(uint64_t id, std::string name) {
                       .arch_vgpr_count = 4,
                       .accum_vgpr_count = 4};
   Event(Kind::kCodeObject, 0).tell(kRegisterKernel, Phase::kEnter, &symbol);
+  constexpr int32_t kRegisterHostFunction = 3;
+  uint64_t host_function[16] = {sizeof host_function, id, id, kCodeObject, ~uint64_t{0}};
+  Event(Kind::kCodeObject, 0)
+      .tell(kRegisterHostFunction, Phase::kEnter, host_function, kRegisterKernel);
   std::fill(name.begin(), name.end(), '?');  // a tool must have made its own copy
 }
 
