@@ -10,10 +10,12 @@ from support import BUILD, run
 OUR_SHARE = 1024
 # These replace other libraries' functions, so they can only be there from the start.
 ONLY_PRELOADED = {f"libwaveprof-{name}.so" for name in ("causal", "mpi", "nccl")}
+# The marker pass is loaded by a compiler, never by a profiled program.
+LEFT_OUT = ONLY_PRELOADED | {"libsqttinstrumentpass.so"}
 LIBRARIES = [
     path
     for path in sorted((BUILD / "lib" / "waveprof").rglob("*.so"))
-    if path.name not in ONLY_PRELOADED and "bundled" not in path.parts
+    if path.name not in LEFT_OUT and "bundled" not in path.parts
 ]
 
 

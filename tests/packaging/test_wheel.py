@@ -63,8 +63,11 @@ def test_marked_functions_are_traced_without_the_packages_own(activated, flags):
 
 def test_amds_names_work_without_links(environment):
     compat = environment / "lib" / "waveprof" / "compat"
+    # The marker pass must match the user's compiler, so it comes as source.
+    assert (environment / "share" / "waveprof" / "marker-pass" / "CMakeLists.txt").exists()
     for folder in "bin", "lib":
-        assert {*os.listdir(COMPAT / folder)} <= {*os.listdir(compat / folder)}
+        missing = {*os.listdir(COMPAT / folder)} - {*os.listdir(compat / folder)}
+        assert missing <= {"libsqttinstrumentpass.so"}
     capture = FIXTURES / "release-0.1" / "gpu"
     ours, built = (
         run(each / "bin" / "rocpd", "summary", "-i", capture) for each in (compat, COMPAT)
