@@ -79,6 +79,7 @@ class Analyze : public Command {
       if (found != path) tell(fmt::format("reading {} for {}", found, path));
       path = found;
     }
+    drop_repeating_links(flags_.paths);
   }
 
   // As `report` does: the page is of the last workload, and compares it with the one before.

@@ -6,8 +6,8 @@
 #include "base/output_keys.h"
 #include "base/replacement.h"
 #include "base/text.h"
+#include "cli/profile/amd_files.h"
 #include "cli/profile/profile_flags.h"
-#include "cli/profile/roofline_file.h"
 #include "command/command.h"
 #include "command/version.h"
 #include "launch/amd/amd_vendor.h"
@@ -47,12 +47,7 @@ class Profile : public Command {
       return 0;
     }
     const int status = profiler.run();
-    if (status == 0 && !amd_name.empty() && profiler.plan().measures_ceilings) {
-      write_roofline_file(
-          request.folder,
-          fmt::format("empirRoof_gpu-{}_{}.pdf", flags_.device.value_or(0), flags_.roofline_types),
-          request.quiet);
-    }
+    if (status == 0 && !amd_name.empty()) add_amd_files(profiler.plan());
     if (status == 0 && !request.quiet) {
       inform("done; next: waveprof analyze -p {}", shell_words({&request.folder, 1}));
     }
@@ -90,13 +85,24 @@ class Profile : public Command {
     keys.set("gpumodel", gpu.model);
     if (flags_.folder_pattern.empty()) {
       const std::string last = place.has_others() ? std::to_string(place.rank) : gpu.model;
-      return absolute_path(fmt::format("workloads/{}/{}", keys.expand(flags_.request.name), last));
+      const std::string folder =
+          fmt::format("workloads/{}/{}", keys.expand(flags_.request.name), last);
+      if (last == "0" && !flags_.dry_run) remove_link_at(folder);
+      return absolute_path(folder);
     }
     const std::string folder = keys.expand(flags_.folder_pattern);
     keys.set_process(0, place.rank + 1);
     const bool is_shared = place.has_others() && keys.expand(flags_.folder_pattern) == folder &&
                            flags_.folder_pattern.find("RANK") == std::string::npos;
     return absolute_path(is_shared ? join_path(folder, std::to_string(place.rank)) : folder);
+  }
+
+  void add_amd_files(const launch::ProfilePlan& plan) const {
+    const launch::ProfileRequest& request = flags_.request;
+    const std::string stem =
+        fmt::format("empirRoof_gpu-{}_{}", flags_.device.value_or(0), flags_.roofline_types);
+    if (plan.measures_ceilings) write_roofline_files(request.folder, stem, request.quiet);
+    if (flags_.folder_pattern.empty()) link_as_rank_zero(request.folder);
   }
 
   void announce(const launch::ProfilePlan& plan) const {

@@ -10,8 +10,9 @@ from rocm.simulated import feed, simulate
 from support import amd
 
 
-def profile(*flags, does="2x launch addition"):
-    env = feed(made_up_values(*flags))
+def profile(*flags, job=None):
+    env = {**feed(made_up_values(*flags)), **(job or {})}
+    does = "2x launch addition"
     return simulate("profile", "-n", "app", *flags, name="rocprof-compute", does=does, env=env)
 
 
@@ -39,6 +40,27 @@ def test_other_releases_names_for_the_folder_lead_to_the_workload():
     for name in "1", "MI200", "MI300A_A1":
         result = analyze("-p", f"workloads/app/{name}", status=1)
         assert "did you mean workloads/app/MI300X?" in result.stderr
+
+
+def test_a_batch_script_finds_its_files_under_rank_zero():
+    profile("--roof-only", job={"SLURM_PROCID": 0, "SLURM_NTASKS": 1})
+    assert "addition_kernel" in Path("workloads/app/0/empirRoof_gpu-0_FP32.html").read_text()
+    expected = analyze("workloads/app/MI300X").stdout
+    for paths in (
+        ["workloads/app"],
+        ["workloads/app/MI300"],
+        sorted(Path("workloads/app").iterdir()),
+    ):
+        assert analyze("-p", *paths).stdout == expected
+
+    profile("-b", "7.1", "--overwrite", job={"PMI_RANK": 0, "PMI_SIZE": 2})
+    assert not Path("workloads/app/0").is_symlink()
+    assert analyze("workloads/app/MI300X").stdout == expected
+
+
+def test_rank_zero_under_a_named_folder_is_that_folder():
+    profile("-b", "7.1", "-d", "mine")
+    assert analyze("mine/0", "-b", "7.1").stdout == analyze("mine", "-b", "7.1").stdout
 
 
 def test_one_rank_never_stands_for_another():
