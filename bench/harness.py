@@ -22,6 +22,7 @@ class Run:
     cpu_seconds: float
     peak_megabytes: float
     stdout: str
+    user_seconds: float
 
 
 def run(*command: object, env: Mapping[str, str] | None = None) -> Run:
@@ -38,9 +39,8 @@ def run(*command: object, env: Mapping[str, str] | None = None) -> Run:
         if child.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{err.read().decode(errors='replace')}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Run(
-            seconds, cpu_seconds, usage.ru_maxrss / 1000, out.read().decode(errors="replace")
-        )
+        stdout = out.read().decode(errors="replace")
+        return Run(seconds, cpu_seconds, usage.ru_maxrss / 1000, stdout, usage.ru_utime)
 
 
 def medians(contenders: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:

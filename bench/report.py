@@ -12,19 +12,25 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import PROGRAMS, ROOT, WAVEPROF, medians, report, run
+from harness import PROGRAMS, ROOT, WAVEPROF, Run, medians, report, run
 
 
 def page(folder: Path) -> None:
     capture, html = folder / "capture", folder / "report.html"
     run(PROGRAMS / "simulate-capture", capture, 1, 5_000_000)
-    seconds = medians(
-        {
-            "summary": lambda: run(WAVEPROF, "summary", capture).seconds,
-            "report": lambda: run(WAVEPROF, "report", capture, "-o", html).seconds,
-        }
-    )
-    report("report of 10 million events", seconds["report"], "summary", seconds["summary"], "s", 3)
+
+    def compare(what: str, time_of: Callable[[Run], float]) -> None:
+        seconds = medians(
+            {
+                "summary": lambda: time_of(run(WAVEPROF, "summary", capture)),
+                "report": lambda: time_of(run(WAVEPROF, "report", capture, "-o", html)),
+            }
+        )
+        report(what, seconds["report"], "summary", seconds["summary"], "s", 3)
+
+    compare("report of 10 million events", lambda done: done.seconds)
+    compare("Its CPU time", lambda done: done.cpu_seconds)
+    compare("Its CPU time outside the kernel", lambda done: done.user_seconds)
     report("Its size", html.stat().st_size / 1e6, "budget", 20, "MB", 1)
 
 

@@ -39,13 +39,9 @@ class Stacks : public Command {
           "interrupted at its end leaves that",
           join(targets_, ", "));
     }
-    const analysis::Cast cast(scene, catalog);
-    const std::vector<analysis::Holdup> holdups = analysis::find_holdups(cast);
-    const std::vector<analysis::StackGroup> groups = analysis::group_stacks(cast, holdups);
-    std::vector<std::string> notes = analysis::notes_on_stacks(cast);
-    notes.insert(notes.begin(), catalog.notes().begin(), catalog.notes().end());
-    std::erase(notes, model::kStacksNote);
-    const report::StacksResult result{cast, holdups, groups, notes};
+    report::StacksResult result(scene, catalog);
+    result.notes.insert(result.notes.begin(), catalog.notes().begin(), catalog.notes().end());
+    std::erase(result.notes, model::kStacksNote);
     if (json_) {
       JsonWriter json = JsonWriter::to_stdout();
       report::write_stacks_json(json, result);

@@ -47,6 +47,20 @@ def test_the_roofline_labels_each_kernel_and_its_roof_and_is_walked_by_keyboard(
     assert "HBM 4.81 TB/s" in page.texts(".roofline text")
 
 
+@pytest.mark.parametrize("width", [1300, 560])
+def test_the_name_of_a_roof_touches_its_line_and_no_roof_crosses_the_figure(page, width):
+    page.resize(width, 900)
+    page.open(RECORDINGS / "twins", view="kernels")
+    script = """const boxes = (selector) => [...document.querySelectorAll(selector)]
+                                            .map(each => each.getBBox());
+        const roofs = boxes(".ceiling:not([class*=level])");
+        const distances = ({ y, height }) => roofs.map(roof => Math.abs(y + height / 2 - roof.y));
+        return [".ceiling-name", "text.chosen"].map(texts =>
+          boxes(texts).map(box => Math.min(...distances(box))))"""
+    names, figures = page.script(script)
+    assert len(names) >= 2 and max(names) < 12 and min(figures) > 6
+
+
 def test_a_point_of_the_roofline_leads_to_its_event_and_back(page):
     page.open(RECORDINGS / "twins", RECORDINGS / "twins-traced", view="kernels")
     page.script("document.querySelector('.point[tabindex=\"0\"]').focus()")

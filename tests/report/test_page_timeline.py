@@ -155,6 +155,17 @@ def test_a_dragged_stretch_is_added_up_with_events_cut_at_its_edges(two_kernels)
     ]
 
 
+def test_a_stretch_counts_the_time_of_a_recursive_call_once(page, shared_data):
+    page.open(shared_data / "torch" / "mi300-resnet-training", view="timeline")
+    page.drag(400, 300, 800)
+    calls = page.rows("[data-table=Calls]")
+    assert max(float(share.rstrip("%")) for _, _, share, _ in calls) == 100
+    (calls_of_modules,) = [int(row[3]) for row in calls if row[0].endswith(": _call_impl")]
+    assert calls_of_modules > 50
+    modules = page.texts("[data-table='GPU time by module'] td.name")
+    assert all(name.startswith("…") for name in modules) and modules
+
+
 def test_every_event_comes_back_with_its_times_however_they_overlap(page):
     chance = random.Random(22)
     starts = sorted(chance.sample(range(10 ** chance.randint(3, 9)), 12))

@@ -3,6 +3,8 @@ import { hashOfAddress, parseAddress, type Address, type Selection } from "./add
 import type { Report, Stretch } from "./data";
 import type { FlameTree } from "./flame/tree";
 import { Focus, type Content } from "./focus";
+import { LeadingSubjects } from "./leading";
+import { standInsOfRows, type StandIn } from "./stretches";
 import type { Events } from "./timeline/events";
 
 export interface View {
@@ -20,6 +22,8 @@ export type Cause = "selection" | "view" | "lead" | "restored";
 const URL_DELAY_MS = 150;
 
 export class App implements Content {
+  readonly standIns: Map<string, StandIn>;
+  readonly leading: LeadingSubjects;
   address: Address;
   focus: Focus;
   onChange: (cause: Cause) => void = () => {};
@@ -30,6 +34,8 @@ export class App implements Content {
     readonly events: Events | undefined,
     readonly flames: FlameTree[],
   ) {
+    this.standIns = events ? standInsOfRows(report, events) : new Map();
+    this.leading = new LeadingSubjects(this);
     this.address = parseAddress(location.hash);
     this.focus = new Focus(this, this.address.selection);
     addEventListener("popstate", () => {

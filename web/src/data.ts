@@ -106,6 +106,7 @@ export interface Idle {
 export interface GroupOutline {
   role: "gpu" | "thread" | "idle" | "sensors";
   title: string;
+  subjects: string[];
   tracks: { title: string; rows: number[] }[];
   curves: { title: string; unit: string }[];
 }
@@ -219,12 +220,41 @@ export interface Listing {
   subject: string;
   unit: string;
   remark_heading: string;
+  about_links: string;
   instruction_count: number;
   cost: number;
   instructions: ListedInstruction[];
   cost_of_line: Record<string, number>;
   source_text: Record<string, string>;
   why_no_text: Record<string, string>;
+}
+
+// The short form of a stack has only the frames whose part is "shown".
+export interface StackFrame {
+  function: string;
+  place: string;
+  whole_function: string;
+  whole_place: string;
+  subject: string;
+  is_users: boolean;
+  part: "shown" | "middle" | "start-up";
+}
+
+// Threads that have the same stack and do the same. `stretch` is the longest that one had stood.
+export interface StackGroup {
+  title: string;
+  is_odd: boolean;
+  stretch: Stretch | null;
+  frames: StackFrame[];
+}
+
+export interface Stacks {
+  headline: string;
+  holdups: { title: string; account: string }[];
+  gpu_work: string[];
+  group_count: number;
+  groups: StackGroup[];
+  notes: string[];
 }
 
 export interface Changes {
@@ -245,6 +275,7 @@ export interface Report {
   together: Together | null;
   idle: Idle[];
   summary?: Summary;
+  stacks?: Stacks;
   timeline?: Timeline;
   flame_graphs?: FlameGraphs;
   workloads: Workload[];

@@ -2,19 +2,23 @@
 import type { Selection } from "./address";
 import type { Report, Stretch } from "./data";
 import { pathOf, type FlameNode, type FlameTree } from "./flame/tree";
+import type { StandIn } from "./stretches";
 import { covers, nameOf } from "./subjects";
-import type { Events, Kind } from "./timeline/events";
+import type { Choice, Events, Group, Kind } from "./timeline/events";
 
 export interface Content {
   report: Report;
   events?: Events;
   flames: FlameTree[];
+  standIns: Map<string, StandIn>;
 }
 
 export class Focus {
   subject = ""; // what the selection is about
   stretch?: Stretch; // when it was
+  standIn?: StandIn; // for a subject without events
   frame?: FlameNode;
+  groups: Group[] = []; // the GPUs and threads of a process or a rank
   // Other subjects that it belongs to, such as a kernel's operator, module and line.
   private related = new Set<string>();
   private matching?: Uint8Array;
@@ -30,10 +34,13 @@ export class Focus {
   }
 
   private resolve(selection: Selection): boolean {
-    const { report, events, flames } = this.content;
+    const { report, events, flames, standIns } = this.content;
     switch (selection.type) {
       case "subject":
-        return this.setSubject(selection.name);
+        this.setSubject(selection.name);
+        this.standIn = this.ownEvents() ? undefined : standIns.get(selection.name);
+        this.stretch = this.standIn?.stretch;
+        return true;
       case "stretch":
         this.stretch = selection.stretch;
         return events !== undefined;
@@ -46,8 +53,14 @@ export class Focus {
       }
       case "finding": {
         const place = report.places_of_findings[selection.index];
-        if (events) this.stretch = place?.instance ?? undefined;
-        return this.setSubject(place?.subject);
+        if (!this.setSubject(place?.subject)) return false;
+        // One that has neither an instance nor a subject is about all steps, or the whole run.
+        const any: Stretch | undefined =
+          events && !place.subject
+            ? (events.outline.typical_step ?? [0, events.outline.length_ns])
+            : undefined;
+        if (events) this.stretch = place.instance ?? any;
+        return true;
       }
       case "frame":
         this.frame = flames[selection.graph]?.nodes[selection.index];
@@ -67,6 +80,8 @@ export class Focus {
   private setSubject(subject?: string): boolean {
     this.subject = subject ?? "";
     this.related.add(nameOf(this.subject));
+    const isOwn = (group: Group) => group.subjects.some((each) => this.isAbout(each));
+    this.groups = this.content.events?.groups.filter(isOwn) ?? [];
     return subject !== undefined;
   }
 
@@ -82,8 +97,15 @@ export class Focus {
     return this.isAbout(node.subject) || node.lines.some(([line]) => this.concerns(line));
   }
 
-  // For each kind of event, 1 if it belongs to the subject.
-  matchingKinds(): Uint8Array {
+  // Those that belong to the subject, if it has any.
+  ownEvents(): Choice | undefined {
+    const { events } = this.content;
+    if (!events || !this.matchingKinds().includes(1)) return undefined;
+    const ofGroups = this.groups.flatMap(({ tracks }) => tracks.flatMap(({ rows }) => rows));
+    return { kinds: this.matchingKinds(), rows: ofGroups.length > 0 ? ofGroups : events.rows };
+  }
+
+  private matchingKinds(): Uint8Array {
     const { events, flames } = this.content;
     if (this.matching) return this.matching;
     const tree = this.frame?.tree ?? flames.at(0);
@@ -94,8 +116,11 @@ export class Focus {
     }
     const name = nameOf(this.subject);
     const matches = (kind: Kind) => {
-      if (kind.category === "sample") return isUnder[kind.nodes[tree?.index ?? 0]];
-      if (this.subject === "") return false;
+      if (this.groups.length > 0) return true;
+      const isSample = kind.category === "sample";
+      if (isSample && isUnder[kind.nodes[tree?.index ?? 0]]) return true;
+      // A sample's own facts count too, as the flame graph leaves out small frames.
+      if (this.subject === "" || (isSample && this.frame)) return false;
       if (kind.name === (kind.category === "call" ? name : this.subject)) return true;
       return kind.origin.some((fact) => this.isAbout(fact.subject));
     };

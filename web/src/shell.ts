@@ -12,6 +12,7 @@ import { listingsView } from "./listing/view";
 import { caveats, notesView } from "./notes";
 import { overview } from "./overview/view";
 import { Panel } from "./panel/panel";
+import { stacksView } from "./stacks";
 import { tablesView } from "./tables";
 import { TimelineView } from "./timeline/view";
 
@@ -29,6 +30,7 @@ function tabsOf({ report, events, flames }: App): Tab[] {
   const all: [unknown, string, string, Tab["make"]][] = [
     [report.changes, "changes", "Changes", changesView],
     [true, "overview", "Overview", overview],
+    [report.stacks, "stacks", "Stacks", stacksView],
     [events, "timeline", "Timeline", (app) => new TimelineView(app, events!)],
     [flames.length, "flame", "Flame graph", flameView],
     [report.workloads.some((each) => each.kernels.length), "kernels", "Counters", kernelsView],

@@ -75,6 +75,8 @@ export class TableView {
     private table: Table,
     private options: TableOptions = {},
   ) {
+    // Such as the hosts of a trace that names none.
+    this.table = { ...table, columns: table.columns.filter(({ texts }) => texts.some(Boolean)) };
     this.order = [...table.subjects.keys()];
     this.limit = options.firstRows ?? 15;
     const hasFilter = !options.isBrief && this.order.length > 1;
@@ -142,11 +144,17 @@ export class TableView {
     return name ? { type: "subject", name } : undefined;
   }
 
+  private leadsOn(row: number): boolean {
+    const selection = this.selectionOf(row);
+    return selection?.type === "subject" ? this.app.leading.has(selection.name) : !!selection;
+  }
+
   private isMarked(row: number): boolean {
     if (this.options.isMarked) return this.options.isMarked(row);
     const { focus } = this.app;
     const stretch = this.table.stretches?.[row];
-    if (stretch && focus.stretch) return String(stretch) === String(focus.stretch);
+    if (stretch && focus.stretch && !focus.standIn)
+      return String(stretch) === String(focus.stretch);
     return focus.concerns(this.table.subjects[row]);
   }
 
@@ -179,7 +187,7 @@ export class TableView {
     const line = (row: number, place: number) =>
       element(
         "tr",
-        { tabindex: place === 0 ? 0 : -1 },
+        { tabindex: place === 0 ? 0 : -1, class: this.leadsOn(row) ? "" : "plain" },
         ...columns.map((column, index) => cell(column, row, index === 0)),
       );
     this.body.replaceChildren(...this.shown.map(line));

@@ -60,7 +60,8 @@ Operands operands_of(std::string_view text) {
 
 }  // namespace
 
-void link_stalls_to_loads(std::span<ListedInstruction> instructions) {
+bool link_stalls_to_loads(std::span<ListedInstruction> instructions) {
+  bool found = false;
   for (size_t stalled = 0; stalled < instructions.size(); ++stalled) {
     ListedInstruction& user = instructions[stalled];
     if (!user.remark.ends_with("_scoreboard")) continue;
@@ -78,7 +79,9 @@ void link_stalls_to_loads(std::span<ListedInstruction> instructions) {
       }
       pending &= ~given;
     }
+    found |= !user.waits_for.empty();
   }
+  return found;
 }
 
 }  // namespace waveprof::analysis

@@ -1,7 +1,14 @@
 #include "analysis/digest/event_kinds.h"
 
+#include <algorithm>
+#include <tuple>
+
 #include "analysis/digest/event_facts.h"
 #include "analysis/operators/collectives.h"
+#include "analysis/operators/wording.h"
+#include "analysis/replay/replay.h"
+#include "analysis/steps/call_log.h"
+#include "analysis/steps/markers.h"
 #include "analysis/user_code.h"
 #include "model/by_id.h"
 
@@ -16,7 +23,7 @@ constexpr size_t kMostFactLists = 100'000;
 constexpr int kMostFramesSearched = 500;
 
 // The first word of a key, where several sorts of key share an index.
-enum KeySort : uint64_t { kOfKernel, kOfCopy, kOfOperator, kOfFrames };
+enum KeySort : uint64_t { kOfKernel, kOfCopy, kOfOperator, kOfFrames, kOfRow };
 
 uint64_t both(auto high, auto low) {
   return uint64_t{index_of(high)} << 32 | index_of(low);
@@ -24,8 +31,27 @@ uint64_t both(auto high, auto low) {
 
 EventCategory category_of(model::Domain domain) {
   if (model::is_range(domain)) return EventCategory::kRange;
-  if (domain == model::Domain::kOperator) return EventCategory::kOperator;
   return model::is_call(domain) ? EventCategory::kCall : EventCategory::kApi;
+}
+
+auto shape_of(const model::Kernel& kernel) {
+  return std::tie(kernel.symbol, kernel.workgroup.x, kernel.workgroup.y, kernel.workgroup.z,
+                  kernel.shared_bytes, kernel.private_bytes, kernel.grid_x, kernel.grid_y,
+                  kernel.grid_z);
+}
+
+bool has_gpu(const model::Catalog& catalog) {
+  return std::ranges::count(catalog.all<model::Device>(), model::DeviceKind::kGpu,
+                            &model::Device::kind) > 0;
+}
+
+// The row of a table that stands for spans of several names, or "".
+std::string shared_row_of(model::Domain domain, std::string_view name) {
+  if (is_gpu_api(domain) && kind_of_call(name) == CallKind::kLaunch) {
+    return std::string(kHostsLaunches);
+  }
+  const auto marker = model::is_range(domain) ? parse_marker_name(name) : std::nullopt;
+  return marker ? std::string(marker->stem) + "N" : "";
 }
 
 // The innermost of Python's or the like, or else the innermost outside the system's libraries.
@@ -45,22 +71,23 @@ model::FrameId telling_frame(const model::Catalog& catalog, model::StackId stack
 size_t EventKinds::HashOfKey::operator()(const Key& key) const {
   constexpr uint64_t kOddMixer = 0xff51afd7ed558ccd;
   uint64_t hash = 0;
-  for (const uint64_t word : key) hash = (hash + word) * kOddMixer;
+  for (const uint64_t word : key.words) hash = (hash + word) * kOddMixer;
   return hash;
 }
 
+// std::array would call memcmp.
+inline bool EventKinds::Key::operator==(const Key& other) const {
+  uint64_t differences = 0;
+  for (size_t i = 0; i < words.size(); ++i) differences |= words[i] ^ other.words[i];
+  return differences == 0;
+}
+
 uint32_t EventKinds::number(const EventKind& kind) {
-  const auto find = [&] {
-    const auto [number, is_new] =
-        kinds_.number({both(kind.category, kind.name), both(kind.shape, kind.origin),
-                       both(kind.stack, kind.samples)});
-    if (is_new) result_.kinds.push_back(kind);
-    return number;
-  };
-  if (kind != EventKind{kind.category, kind.name}) return find();
-  uint32_t& known = at_id(at_id(plain_kind_, kind.category), kind.name);
-  if (known == 0) known = find() + 1;
-  return known - 1;
+  const auto [number, is_new] =
+      kinds_.number({both(kind.category, kind.name), both(kind.shape, kind.origin),
+                     both(kind.stack, kind.samples)});
+  if (is_new) result_.kinds.push_back(kind);
+  return number;
 }
 
 uint32_t EventKinds::place_in(std::vector<EventFacts>& list, Index& index, const Key& key,
@@ -82,13 +109,16 @@ uint32_t EventKinds::origin_of(LabelId id) {
   const model::StringId collective = label.work_class == WorkClass::kCommunication
                                          ? catalog_.intern(name_of_collective(label, catalog_))
                                          : model::StringId{};
+  const model::StringId on_critical_path = catalog_.intern(name_of_work(label, catalog_));
   const Key key{kOfOperator, both(operation.name, operation.details),
-                both(operation.site, collective), 1 + index_of(label.work_class)};
+                both(operation.site, collective), 1 + index_of(label.work_class),
+                index_of(on_critical_path)};
   known = 1 + place_in(result_.origins, origins_, key, [&] {
             EventFacts facts =
                 describe_operator(label.operator_name, label.work->arguments, *label.site);
             facts.push_back({.subject = std::string(name_of(label.work_class))});
             facts.push_back({.subject = std::string(catalog_[collective])});
+            facts.push_back({.subject = std::string(catalog_[on_critical_path])});
             return facts;
           });
   return known - 1;
@@ -106,6 +136,9 @@ uint32_t EventKinds::origin_of(model::StackId stack) {
 }
 
 uint32_t EventKinds::of(const model::Kernel& kernel) {
+  const LabelId label = labels_.of(kernel);
+  LastKernel& last = at_id(last_of_label_, label);
+  if (last.kind != 0 && shape_of(last.row) == shape_of(kernel)) return last.kind - 1;
   const Key key{kOfKernel,
                 both(kernel.symbol, kernel.workgroup.x),
                 both(kernel.workgroup.y, kernel.workgroup.z),
@@ -115,7 +148,8 @@ uint32_t EventKinds::of(const model::Kernel& kernel) {
                 kernel.grid_z};
   const uint32_t shape =
       place_in(result_.shapes, shapes_, key, [&] { return describe_shape(catalog_, kernel); });
-  return number({EventCategory::kKernel, kernel.name, shape, origin_of(labels_.of(kernel))});
+  last = {kernel, number({EventCategory::kKernel, kernel.name, shape, origin_of(label)}) + 1};
+  return last.kind - 1;
 }
 
 uint32_t EventKinds::of(const model::Copy& copy) {
@@ -126,14 +160,28 @@ uint32_t EventKinds::of(const model::Copy& copy) {
   return number({EventCategory::kCopy, labels_[label].kernel, shape, origin_of(label)});
 }
 
-uint32_t EventKinds::of(const model::Span& span) {
+uint32_t EventKinds::of_operator(const model::Span& span) {
+  const Key key{kOfOperator, both(span.name, span.details), index_of(span.site)};
+  const uint32_t origin = place_in(result_.origins, origins_, key, [&] {
+    EventFacts facts =
+        describe_operator(catalog_[span.name], trace::parse_arguments(catalog_[span.details]),
+                          trace::parse_site(catalog_[span.site]));
+    // Without a GPU, the classes of work are those of the operators themselves.
+    if (!has_gpu(catalog_)) {
+      const LabelId label = labels_.of(catalog_.add(
+          model::Operation{.name = span.name, .details = span.details, .site = span.site}));
+      facts.push_back({.subject = std::string(name_of(labels_[label].work_class))});
+    }
+    return facts;
+  });
+  return number({.category = EventCategory::kOperator, .name = span.name, .origin = origin});
+}
+
+uint32_t EventKinds::of_name(const model::Span& span) {
   EventKind kind{category_of(span.domain), span.name};
-  if (kind.category == EventCategory::kOperator && (is_set(span.details) || is_set(span.site))) {
-    const Key key{kOfOperator, both(span.name, span.details), index_of(span.site)};
-    kind.origin = place_in(result_.origins, origins_, key, [&] {
-      return describe_operator(catalog_[span.name], trace::parse_arguments(catalog_[span.details]),
-                               trace::parse_site(catalog_[span.site]));
-    });
+  if (const std::string row = shared_row_of(span.domain, catalog_[span.name]); !row.empty()) {
+    kind.origin = place_in(result_.origins, origins_, {kOfRow, index_of(catalog_.intern(row))},
+                           [&] { return EventFacts{{.subject = row}}; });
   }
   return number(kind);
 }

@@ -57,7 +57,12 @@ class EventKinds {
 
   uint32_t of(const model::Kernel& kernel);
   uint32_t of(const model::Copy& copy);
-  uint32_t of(const model::Span& span);
+  uint32_t of(const model::Span& span) {
+    if (span.domain == model::Domain::kOperator) return of_operator(span);
+    uint32_t& known = model::at_id(model::at_id(of_span_name_, span.domain), span.name);
+    if (known == 0) known = of_name(span) + 1;
+    return known - 1;
+  }
   uint32_t of(const model::Sample& sample);
   uint32_t of(const model::OffCpu& wait);
 
@@ -65,12 +70,23 @@ class EventKinds {
 
  private:
   // Whatever tells one kind, shape or origin from the others.
-  using Key = std::array<uint64_t, 7>;
+  struct Key {
+    std::array<uint64_t, 7> words;
+
+    bool operator==(const Key& other) const;
+  };
   struct HashOfKey {
     size_t operator()(const Key& key) const;
   };
   using Index = FlatIndex<Key, HashOfKey>;
 
+  struct LastKernel {
+    model::Kernel row{};
+    uint32_t kind = 0;
+  };
+
+  uint32_t of_operator(const model::Span& span);
+  uint32_t of_name(const model::Span& span);
   uint32_t number(const EventKind& kind);
   uint32_t place_in(std::vector<EventFacts>& list, Index& index, const Key& key,
                     const auto& describe);
@@ -86,7 +102,8 @@ class EventKinds {
   // Short cuts for the commonest cases. They hold the result plus 1.
   std::vector<uint32_t> origin_of_label_;
   std::vector<uint32_t> origin_of_stack_;
-  std::vector<std::vector<uint32_t>> plain_kind_;  // by category and name
+  std::vector<std::vector<uint32_t>> of_span_name_;  // by domain and name
+  std::vector<LastKernel> last_of_label_;
 };
 
 }  // namespace waveprof::analysis

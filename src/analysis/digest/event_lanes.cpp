@@ -1,16 +1,18 @@
 #include "analysis/digest/event_lanes.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 namespace waveprof::analysis {
 namespace {
 
 constexpr size_t kMostSlices = 1'500'000;
 constexpr size_t kMostSlicesWhileReading = 2'000'000;
+constexpr size_t kManySlices = 1 << 18;
 constexpr size_t kMostSpared = 500'000;
 constexpr size_t kMostHostLanes = 20'000;
 constexpr size_t kMostLanes = 24'000;
-constexpr uint32_t kDeepest = 256;
 constexpr int kFinestBits = 8;
 
 // Of those that start together, instants come first, as they take no room, and then the outer ones.
@@ -21,45 +23,19 @@ bool is_earlier(const Slice& a, const Slice& b) {
 
 }  // namespace
 
-EventLane* EventLanes::find_lane(const LaneKey& key) {
+void EventLanes::add_lane(const LaneKey& key) {
   const bool is_on_host = key.kind != TrackKind::kStream;
-  if (is_on_host && key.number >= kDeepest) return nullptr;
-  const auto [number, is_new] = numbers_.number(key);
-  if (is_new) {
-    const bool fits = lanes_.size() < (is_on_host ? kMostHostLanes : kMostLanes);
-    if (fits) lanes_.push_back({key});
-    place_of_number_.push_back(fits ? lanes_.size() : 0);
-  }
-  const uint32_t place = place_of_number_[number];
-  return place == 0 ? nullptr : &lanes_[place - 1];
+  const bool fits = lanes_.size() < (is_on_host ? kMostHostLanes : kMostLanes);
+  if (fits) lanes_.push_back({key});
+  place_of_number_.push_back(fits ? lanes_.size() : 0);
 }
 
-void EventLanes::add(const LaneKey& key, const Slice& event) {
-  if (event.start == 0 || event.end < event.start) return;
-  ++events_;
-  EventLane* lane = find_lane(key);
-  if (lane == nullptr) {
-    ++omitted_events_;
-    return;
-  }
-  if (!lane->slices.empty() && absorbs(lane->slices.back(), event)) return;
-  lane->slices.push_back(event);
+void EventLanes::keep(EventLane& lane, const Slice& event) {
+  // Doubling would clear and fill fresh pages several times over. Those never used cost nothing.
+  if (lane.slices.size() == kManySlices) lane.slices.reserve(kMostSlicesWhileReading + 1);
+  lane.slices.push_back(event);
   // The steps are not known yet. The latest events are the likeliest to be past the start-up.
   if (++slice_count_ > kMostSlicesWhileReading) compact(spared_.end);
-}
-
-bool EventLanes::absorbs(Slice& slice, const Slice& next) const {
-  if (resolution_bits_ < 0 || (slice.start ^ next.start) >> resolution_bits_ != 0) return false;
-  const auto stays = [this](const Slice& each) {
-    return is_spared(each) || (each.events == 1 && each.busy_ns() >> resolution_bits_ != 0);
-  };
-  if (stays(slice) || stays(next)) return false;
-  if (next.busy_ns() > slice.busy_ns()) slice.kind = next.kind;
-  slice.correlation_or_busy_ns = slice.busy_ns() + next.busy_ns();
-  slice.start = std::min(slice.start, next.start);
-  slice.end = std::max(slice.end, next.end);
-  slice.events += next.events;
-  return true;
 }
 
 // It judges by one event in many, which is near enough.
@@ -82,6 +58,22 @@ void EventLanes::narrow_spared_time(model::Time focus) {
   spared_ = {starts[first], starts[first + kMostStarts]};
 }
 
+// At a finer resolution too few neighbours share an interval, so trying it would only waste a pass.
+int EventLanes::finest_useful_bits() const {
+  std::array<size_t, 65> neighbours{};  // by the finest resolution at which they share one
+  for (const EventLane& lane : lanes_) {
+    for (size_t i = 1; i < lane.slices.size(); ++i) {
+      ++neighbours[std::bit_width(lane.slices[i - 1].start ^ lane.slices[i].start)];
+    }
+  }
+  int bits = 0;
+  for (size_t left = slice_count_; bits < 63; ++bits) {
+    left -= neighbours[bits];
+    if (left <= kMostSlices) break;
+  }
+  return std::max(bits, kFinestBits);
+}
+
 void EventLanes::compact(model::Time focus) {
   for (EventLane& lane : lanes_) {
     if (!std::ranges::is_sorted(lane.slices, is_earlier)) {
@@ -90,7 +82,7 @@ void EventLanes::compact(model::Time focus) {
   }
   if (slice_count_ > kMostSlices) narrow_spared_time(focus);
   while (slice_count_ > kMostSlices && resolution_bits_ < 63) {
-    resolution_bits_ = std::max(resolution_bits_ + 1, kFinestBits);
+    resolution_bits_ = resolution_bits_ < 0 ? finest_useful_bits() : resolution_bits_ + 1;
     slice_count_ = 0;
     for (auto& [key, slices] : lanes_) {
       size_t kept = 0;

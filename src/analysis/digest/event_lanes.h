@@ -5,6 +5,7 @@
 // long run has some steps whose every event can be seen.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "analysis/digest/timeline.h"
@@ -41,7 +42,17 @@ struct EventLane {
 
 class EventLanes {
  public:
-  void add(const LaneKey& key, const Slice& event);
+  // What runs for every event is here, so that the event never has to leave the registers.
+  [[gnu::always_inline]] void add(LaneKey key, Slice event) {
+    if (event.start == 0 || event.end < event.start) return;
+    ++events_;
+    EventLane* lane = find_lane(key);
+    if (lane == nullptr) {
+      ++omitted_events_;
+    } else if (lane->slices.empty() || !absorbs(lane->slices.back(), event)) {
+      keep(*lane, event);
+    }
+  }
 
   // Gives each lane its slices in order, and fills in the timeline's counts. It spares the time
   // around `focus`, unless it had to choose one earlier.
@@ -54,12 +65,39 @@ class EventLanes {
     }
   };
 
-  EventLane* find_lane(const LaneKey& key);
+  static constexpr uint32_t kDeepest = 256;
+
+  [[gnu::always_inline]] EventLane* find_lane(LaneKey key) {
+    if (key.kind != TrackKind::kStream && key.number >= kDeepest) return nullptr;
+    const auto [number, is_new] = numbers_.number(key);
+    if (is_new) add_lane(key);
+    const uint32_t place = place_of_number_[number];
+    return place == 0 ? nullptr : &lanes_[place - 1];
+  }
+
   bool is_spared(const Slice& slice) const {
     return slice.start >= spared_.start && slice.start < spared_.end;
   }
-  bool absorbs(Slice& slice, const Slice& next) const;
+
+  bool stays_apart(const Slice& slice) const {
+    return is_spared(slice) || (slice.events == 1 && slice.busy_ns() >> resolution_bits_ != 0);
+  }
+
+  [[gnu::always_inline]] bool absorbs(Slice& slice, Slice next) const {
+    if (resolution_bits_ < 0 || (slice.start ^ next.start) >> resolution_bits_ != 0) return false;
+    if (stays_apart(slice) || stays_apart(next)) return false;
+    if (next.busy_ns() > slice.busy_ns()) slice.kind = next.kind;
+    slice.correlation_or_busy_ns = slice.busy_ns() + next.busy_ns();
+    slice.start = std::min(slice.start, next.start);
+    slice.end = std::max(slice.end, next.end);
+    slice.events += next.events;
+    return true;
+  }
+
+  void add_lane(const LaneKey& key);
+  void keep(EventLane& lane, const Slice& event);
   void narrow_spared_time(model::Time focus);
+  int finest_useful_bits() const;
   void compact(model::Time focus);
 
   FlatIndex<LaneKey, HashOfKey> numbers_;

@@ -26,6 +26,7 @@ struct Listing {
   std::string kernel;
   std::string unit;            // of the costs
   std::string remark_heading;  // what the instructions' remarks are
+  std::string about_links;     // how those from waits were inferred, or why there are none
   // These three include the instructions that were left out for want of room.
   size_t instruction_count = 0;
   uint64_t cost = 0;

@@ -19,12 +19,27 @@ std::string text_in(const ResultColumn& column, size_t row) {
   return text != nullptr ? *text : "";
 }
 
+std::string subject_of_process(uint64_t pid, std::string_view host) {
+  return fmt::format("process {}\t{}", pid, host);
+}
+
+std::string subject_of_rank(uint64_t rank) {
+  return fmt::format("rank {}", rank);
+}
+
 }  // namespace
 
 std::string subject_of_row(const model::ResultTable& table, size_t row) {
   const auto column = [&](std::string_view key) {
     return std::ranges::find(table.columns, key, &ResultColumn::key);
   };
+  const auto number = [&](std::string_view key) {
+    return std::get<uint64_t>(column(key)->cell(row));
+  };
+  if (table.name == "ranks") return subject_of_rank(number("rank"));
+  if (table.name == "by_process") {
+    return subject_of_process(number("pid"), text_in(*column("host"), row));
+  }
   auto names = column("name");
   if (names == table.columns.end()) {
     names = std::ranges::find_if(table.columns, &ResultColumn::is_name);
@@ -56,6 +71,15 @@ std::string subject_of_function(const model::Catalog& catalog, const model::Fram
   return fmt::format(
       "{}\t{}", catalog[frame.function],
       has_file ? std::string(catalog[frame.file]) : file_name(catalog[frame.module]));
+}
+
+std::vector<std::string> subjects_of_process(const model::Catalog& catalog, model::ProcessId id) {
+  const model::Process& process = catalog[id];
+  std::vector<std::string> subjects{subject_of_process(process.pid, catalog[process.host])};
+  if ((process.flags & model::Process::kRanked) != 0) {
+    subjects.push_back(subject_of_rank(process.rank));
+  }
+  return subjects;
 }
 
 }  // namespace waveprof::analysis

@@ -44,6 +44,7 @@ struct TrackGroup {
   std::string title;
   std::vector<Track> tracks;
   std::vector<CurveTrack> curves;
+  std::vector<std::string> subjects;  // of its process; see subjects.h
 };
 
 struct Timeline {

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/digest/subjects.h"
 #include "trace/link/launches.h"
 
 namespace waveprof::analysis {
@@ -179,7 +180,10 @@ void lay_out_tracks(const model::Catalog& catalog, std::vector<EventLane> lanes,
   std::vector<Owner> owners = group_lanes(catalog, std::move(lanes), curves, timeline);
   put_in_order(catalog, owners);
   timeline.launches = find_launches(owners);
-  for (Owner& owner : owners) timeline.groups.push_back(std::move(owner.group));
+  for (Owner& owner : owners) {
+    owner.group.subjects = subjects_of_process(catalog, owner.process);
+    timeline.groups.push_back(std::move(owner.group));
+  }
   for (auto& [process, tracks] : curves.sensors()) {
     const std::string of = is_set(process) ? " of " + process_label(catalog[process]) : "";
     timeline.groups.push_back({Role::kSensors, "Sensors" + of, {}, std::move(tracks)});

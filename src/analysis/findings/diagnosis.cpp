@@ -6,7 +6,6 @@
 #include "analysis/findings/hang_rule.h"
 #include "analysis/findings/memory_rules.h"
 #include "analysis/findings/rules.h"
-#include "base/parallel.h"
 #include "model/tee.h"
 
 namespace waveprof::analysis {
@@ -74,17 +73,8 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   Diagnosis diagnosis{.summary = summary->finish(), .log = shared_log};
   const SteadyState steady(log, diagnosis.findings);
   // The rules judge the steady state, and the page shows the whole run.
-  const std::vector<const WorkLane*> all_lanes = gpu_lanes(log);
-  IdleGaps gaps;
-  const auto explain = [&](size_t part) {
-    if (part == 0) {
-      gaps = explain_idle_gaps(activity, log.labels, steady.lanes, &WorkLane::steady);
-    } else {
-      diagnosis.idle =
-          explain_idle_gaps(activity, log.labels, all_lanes, &WorkLane::recorded).devices;
-    }
-  };
-  parallel_for(2, explain);
+  IdleGaps gaps = explain_idle_gaps(activity, log.labels, steady.lanes);
+  diagnosis.idle = explain_whole_run(activity, log.labels, gpu_lanes(log), gaps);
   if (!steady.lanes.empty()) {
     find_operator_problems(steady, gaps);
     find_idle_problems(steady, activity, gaps);
@@ -99,7 +89,9 @@ Diagnosis diagnose(model::Source& source, model::Catalog& catalog,
   find_late_step(log, activity, diagnosis.findings);
   find_host_problems(activity, diagnosis.summary, diagnosis.findings);
   find_memory_problems(diagnosis.summary, diagnosis.findings);
-  if (auto hang = find_hang(scene_log.scene(catalog), catalog)) diagnosis.findings.push_back(*hang);
+  const auto scene = std::make_shared<Scene>(scene_log.scene(catalog));
+  if (!scene->threads.empty()) diagnosis.scene = scene;
+  if (auto hang = find_hang(*scene, catalog)) diagnosis.findings.push_back(*hang);
   rank_by_cost(diagnosis.findings);  // so that the time at stake decides between equal gains
   const auto predictor =
       steady.steps > 0 ? summary->step_predictor

@@ -10,11 +10,15 @@
 
 namespace waveprof::analysis {
 
+struct Scene;
+
 struct Diagnosis {
   Summary summary;
   std::vector<DeviceIdle> idle;
   std::vector<Finding> findings;  // largest cost first
   std::string verdict;            // how near to its roofs the GPU runs, if that is known
+  // Where the threads stood, if the job was stalled, killed or interrupted at its end.
+  std::shared_ptr<const Scene> scene;
   // For more predictions about the same trace.
   std::shared_ptr<const WorkLog> log;
   std::shared_ptr<const Predictor> predictor;

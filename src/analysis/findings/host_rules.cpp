@@ -43,6 +43,7 @@ void find_lock_contention(const Activity& activity, const Summary& summary,
                    format_counted(waits.count, "call"), activity.catalog[lock.first], lock.second),
        "Do the work outside the lock and take it only to publish the result, or give each thread "
        "data of its own."});
+  findings.back().subject = activity.catalog[lock.first];
   // The work under the lock is still to do, and more threads may then run than there are cores.
   const auto ns = static_cast<double>(mean_ns);
   findings.back().set_saving({0, ns, ns}, summary.duration_ns, Gain::Of::kRun);
@@ -171,6 +172,7 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
              format_duration(straggler.waiting_ns())),
          "Compare its kernels and functions with another rank's. If it has more work, divide the "
          "work anew; if the same work is slower, check its node and its CPU binding."});
+    findings.back().subject = fmt::format("rank {}", straggler.rank);
     const auto ns = static_cast<double>(imbalance->cost_ns);
     findings.back().set_saving({0, ns, ns}, ns / imbalance->share, Gain::Of::kRun);
   }
@@ -183,6 +185,7 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
                                     format_duration(straggler.duration_ns())),
                         "Send fewer, larger messages, and overlap them with computation. If ranks "
                         "take turns at being slow, synchronize less often."});
+    findings.back().subject = fmt::format("rank {}", straggler.rank);
     const auto ns = static_cast<double>(straggler.waiting_ns());
     findings.back().set_saving({0, ns, ns}, straggler.duration_ns(), Gain::Of::kRun);
   }

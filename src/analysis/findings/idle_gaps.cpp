@@ -27,42 +27,68 @@ size_t search_from(std::span<const HostSpan> calls, size_t& hint, const auto& is
   return hint = std::partition_point(calls.begin(), calls.end(), is_before) - calls.begin();
 }
 
+bool holds(Interval outer, Interval inner) {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+void add_idle_time(DeviceIdle& sum, const DeviceIdle& more) {
+  sum.idle_ns += more.idle_ns;
+  for (size_t cause = 0; cause < kIdleCauses; ++cause) sum.of_cause[cause] += more.of_cause[cause];
+}
+
 class GapExplainer {
  public:
   GapExplainer(const Activity& activity, const Labels& labels, IdleGaps& result)
-      : activity_(activity), labels_(labels), result_(result), hints_(activity.of_thread.size()) {}
+      : activity_(activity), labels_(labels), result_(result) {
+    for (uint32_t thread = 0; thread < activity.of_thread.size(); ++thread) {
+      callers_.push_back({activity.calls.of(model::ThreadId{thread})});
+    }
+  }
 
-  void explain_lane(const WorkLane& lane, std::span<const Interval> times) {
-    device_ = &result_.devices.emplace_back(DeviceIdle{lane.device});
+  // It passes over the gaps that lie within one of `explained`.
+  void explain_lane(const WorkLane& lane, std::span<const Interval> times,
+                    std::span<const Interval> explained = {}) {
+    DeviceIdle whole{lane.device};
+    DeviceIdle cut{lane.device};
     typical_ = lane.steps ? lane.steps->typical : Interval{0, ~Time{0}};
     Time busy_until = 0;
     previous_ = launched_ = nullptr;
     next_ = lane.work.begin();
     for (const Interval& time : times) {
-      device_->window_ns += time.length();
+      cut.window_ns += time.length();
       for (; next_ != lane.work.end(); ++next_) {
         const Interval gap{std::max(busy_until, time.start), std::min(next_->start, time.end)};
-        if (gap.start < gap.end) explain_gap_before_any(gap, lane);
+        const Interval uncut{busy_until, next_->start};
+        while (!explained.empty() && explained[0].end < uncut.end) explained = explained.subspan(1);
+        if (gap.start < gap.end && (explained.empty() || !holds(explained[0], uncut))) {
+          device_ = holds(time, uncut) ? &whole : &cut;
+          explain_gap_before_any(gap, lane);
+        }
         if (next_->start >= time.end) break;
         if (next_->end > busy_until) previous_ = next_;
         busy_until = std::max(busy_until, next_->end);
       }
     }
+    add_idle_time(cut, whole);
+    result_.devices.push_back(cut);
+    result_.in_whole_gaps.push_back(whole);
   }
 
  private:
-  struct Hints {
+  // A thread's calls, and where the last searches in them ended.
+  struct Caller {
+    std::span<const HostSpan> calls;
     size_t launch = 0;
     size_t first_call = 0;
   };
 
   // Empty if the launch was not recorded.
   std::span<const HostSpan> calls_from_launch_of(const GpuWork& work) {
-    const std::span<const HostSpan> calls = activity_.calls.of(work.thread);
-    const size_t launch =
-        search_from(calls, hints_[index_of(work.thread)].launch, [&](const HostSpan& call) {
-          return static_cast<int32_t>(call.correlation - work.correlation) < 0;  // they may wrap
-        });
+    Caller& caller = callers_[index_of(work.thread)];
+    const std::span<const HostSpan> calls = caller.calls;
+    const size_t launch = search_from(calls, caller.launch, [&](const HostSpan& call) {
+      return static_cast<int32_t>(call.correlation - work.correlation) < 0;  // they may wrap
+    });
     const bool is_traced = launch < calls.size() && calls[launch].correlation == work.correlation;
     return calls.subspan(is_traced ? launch : calls.size());
   }
@@ -115,10 +141,10 @@ class GapExplainer {
     if (is_awaited_read(next)) read_ = &next;
 
     if (submitted > start) {
-      const std::span<const HostSpan> calls = activity_.calls.of(next.thread);
-      const size_t first = search_from(calls, hints_[index_of(next.thread)].first_call,
+      Caller& caller = callers_[index_of(next.thread)];
+      const size_t first = search_from(caller.calls, caller.first_call,
                                        [&](const HostSpan& call) { return call.end <= start; });
-      follow_thread(calls.subspan(first), submitted);
+      follow_thread(caller.calls.subspan(first), submitted);
     }
     const uint64_t queued = gap.end - now_;
     // A fill, or a copy within the GPU, is launched like a kernel.
@@ -221,7 +247,7 @@ class GapExplainer {
   const Activity& activity_;
   const Labels& labels_;
   IdleGaps& result_;
-  std::vector<Hints> hints_;  // by thread
+  std::vector<Caller> callers_;  // by thread
   std::vector<std::optional<IdleCause>> cause_of_name_;
   DeviceIdle* device_ = nullptr;
   Interval typical_;
@@ -244,16 +270,33 @@ std::string_view name_of(IdleCause cause) {
 }
 
 IdleGaps explain_idle_gaps(const Activity& activity, const Labels& labels,
-                           std::span<const WorkLane* const> lanes,
-                           std::vector<Interval> WorkLane::* times) {
+                           std::span<const WorkLane* const> lanes) {
   IdleGaps result;
   GapExplainer explainer(activity, labels, result);
   for (const WorkLane* lane : lanes) {
     if (activity.is_disturbed[index_of(lane->device)] == 0) {
-      explainer.explain_lane(*lane, lane->*times);
+      explainer.explain_lane(*lane, lane->steady);
     }
   }
   return result;
+}
+
+std::vector<DeviceIdle> explain_whole_run(const Activity& activity, const Labels& labels,
+                                          std::span<const WorkLane* const> lanes,
+                                          const IdleGaps& steady) {
+  IdleGaps result;
+  GapExplainer explainer(activity, labels, result);
+  for (const WorkLane* lane : lanes) {
+    if (activity.is_disturbed[index_of(lane->device)] != 0) continue;
+    const auto known = std::ranges::find(steady.in_whole_gaps, lane->device, &DeviceIdle::device);
+    if (known == steady.in_whole_gaps.end()) {
+      explainer.explain_lane(*lane, lane->recorded);
+    } else {
+      explainer.explain_lane(*lane, lane->recorded, lane->steady);
+      add_idle_time(result.devices.back(), *known);
+    }
+  }
+  return std::move(result.devices);
 }
 
 }  // namespace waveprof::analysis

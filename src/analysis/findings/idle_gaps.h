@@ -27,6 +27,8 @@ struct DeviceIdle {
 
 struct IdleGaps {
   std::vector<DeviceIdle> devices;
+  // The same without the gaps that reach over an edge of the steady state.
+  std::vector<DeviceIdle> in_whole_gaps;
 
   // The rest is added up over the devices.
   uint64_t before_work[kIdleCauses][kWorkKinds] = {};  // by the kind of work that ended the gap
@@ -50,9 +52,12 @@ struct IdleGaps {
   ThreadIntervals loading;
 };
 
-// In the lanes' steady state, or in all that was recorded of them.
+// In the lanes' steady state.
 IdleGaps explain_idle_gaps(const Activity& activity, const Labels& labels,
-                           std::span<const WorkLane* const> lanes,
-                           std::vector<Interval> WorkLane::* times);
+                           std::span<const WorkLane* const> lanes);
+// In all that was recorded of them. The gaps that `steady` has whole are not explained again.
+std::vector<DeviceIdle> explain_whole_run(const Activity& activity, const Labels& labels,
+                                          std::span<const WorkLane* const> lanes,
+                                          const IdleGaps& steady);
 
 }  // namespace waveprof::analysis

@@ -13,11 +13,13 @@ void sort_by_samples(std::vector<Item>& items) {
                    [](const Item& a, const Item& b) { return a.samples.total > b.samples.total; });
 }
 
-KernelHotspots summarize_kernel(const std::string& name,
-                                const std::vector<InstructionHotspot>& instructions) {
-  KernelHotspots kernel{.name = name, .instructions = instructions};
+KernelHotspots summarize_kernel(const std::string& name, const trace::SampledKernel& sampled) {
+  KernelHotspots kernel{.name = name,
+                        .instructions = sampled.instructions,
+                        .architecture = sampled.architecture,
+                        .unsampled = sampled.unsampled};
   std::map<std::string_view, SampleCounts> lines;
-  for (const InstructionHotspot& instruction : instructions) {
+  for (const InstructionHotspot& instruction : sampled.instructions) {
     kernel.samples.add(instruction.samples);
     lines[instruction.source].add(instruction.samples);
   }
@@ -49,8 +51,8 @@ void keep_selected(std::vector<KernelHotspots>& kernels, const Study& study) {
 std::vector<KernelHotspots> find_hotspots(const Study& study) {
   std::vector<KernelHotspots> kernels;
   kernels.reserve(study.samples.size());
-  for (const auto& [name, instructions] : study.samples)
-    kernels.push_back(summarize_kernel(name, instructions));
+  for (const auto& [name, sampled] : study.samples)
+    kernels.push_back(summarize_kernel(name, sampled));
   keep_selected(kernels, study);
   sort_by_samples(kernels);
   return kernels;

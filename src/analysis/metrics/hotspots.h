@@ -24,6 +24,8 @@ struct KernelHotspots {
   SampleCounts samples;
   std::vector<InstructionHotspot> instructions;
   std::vector<LineHotspot> lines;  // empty without debug information
+  std::string architecture;
+  std::vector<InstructionHotspot> unsampled;
 };
 
 // Of the study's selected kernels, if it has a selection.

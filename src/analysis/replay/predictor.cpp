@@ -34,7 +34,7 @@ std::string name_of(const PathStretch& stretch, const Labels& labels) {
     case PathKind::kGaps:
       return "the GPU's gaps before launched work";
     case PathKind::kLaunching:
-      return "the host's launches";
+      return std::string(kHostsLaunches);
     case PathKind::kCalls:
       return std::string(labels.catalog()[stretch.call]);
     case PathKind::kHostWork:

@@ -16,6 +16,8 @@ enum class PathKind : uint8_t {
   kCalls,  // that launch nothing
   kHostWork,
 };
+// The name of the critical path's row for kLaunching.
+inline constexpr std::string_view kHostsLaunches = "the host's launches";
 inline constexpr size_t kPathKinds = 7;
 
 struct PathStretch {

@@ -6,9 +6,17 @@
 
 #include "model/catalog.h"
 
+namespace waveprof::threadtrace {
+struct Behaviour;
+}
+
 namespace waveprof::formats {
 
-// Gives the instructions of AMD's PC samples their text, source line and kernel.
+// Whether it is a wait, a memory operation or a jump. They tell what a wait is for.
+bool matters_to_waits(const threadtrace::Behaviour& behaviour);
+
+// Gives the instructions of AMD's PC samples their text, source line and kernel. With a function's
+// first sampled wait it also adds those that matter to waits, since few of them may get a sample.
 class AmdInstructions {
  public:
   AmdInstructions();

@@ -20,7 +20,7 @@ void add_step_figures(Figures& figures, const analysis::ModelRows& model,
     figures.emplace_back("Arithmetic",
                          analysis::format_flop_rate(steps.effort.flops / steps.mean_ns));
     figures.emplace_back("Of matrix peak", format_percent(steps.share_of_matrix_peak()));
-    figures.emplace_back("Of operators' roofs", format_percent(steps.share_of_peak()));
+    figures.emplace_back("Of the roofs, with idle time", format_percent(steps.share_of_peak()));
   }
   const analysis::Usage usage = steps.effort.usage_over(steps.mean_ns).value_or(analysis::Usage{});
   using enum model::GpuQuantity;

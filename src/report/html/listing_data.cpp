@@ -19,6 +19,7 @@ void write_listing(JsonWriter& json, const analysis::Listing& listing) {
   json.field("subject", listing.kernel);
   json.field("unit", listing.unit);
   json.field("remark_heading", listing.remark_heading);
+  json.field("about_links", listing.about_links);
   json.field("instruction_count", listing.instruction_count);
   json.field("cost", listing.cost);
   json.key("instructions")

@@ -197,17 +197,17 @@ std::string gzip(std::string bytes) {
 }
 
 // Without the padding, which browsers do not need.
-std::string base64(std::string_view bytes) {
+std::string base64(std::string bytes) {
   constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  text.reserve(bytes.size() / 3 * 4 + 4);
-  uint32_t bits = 0;
-  int count = 0;
-  for (const unsigned char byte : bytes) {
-    bits = bits << 8 | byte;
-    for (count += 8; count >= 6; count -= 6) text += kDigits[bits >> (count - 6) & 63];
+  const size_t length = (bytes.size() * 4 + 2) / 3;
+  bytes.append(2, '\0');
+  std::string text(length + 3, '\0');
+  for (size_t from = 0, to = 0; to < length; from += 3) {
+    const auto byte = [&](size_t at) { return uint32_t{static_cast<uint8_t>(bytes[from + at])}; };
+    const uint32_t bits = byte(0) << 16 | byte(1) << 8 | byte(2);
+    for (const int shift : {18, 12, 6, 0}) text[to++] = kDigits[bits >> shift & 63];
   }
-  if (count > 0) text += kDigits[bits << (6 - count) & 63];
+  text.resize(length);
   return text;
 }
 

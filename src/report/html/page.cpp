@@ -65,6 +65,7 @@ void write_data(JsonWriter& json, const analysis::Investigation& investigation,
       });
   if (investigation.diagnosis) {
     write_summary(json.key("summary"), investigation.diagnosis->summary, origin);
+    if (investigation.diagnosis->scene) write_stacks(json.key("stacks"), investigation);
   }
   if (!investigation.timeline.groups.empty()) write_timeline(json.key("timeline"), investigation);
   if (!investigation.flame_graphs.empty()) {

@@ -17,6 +17,8 @@ void write_timeline(JsonWriter& json, const analysis::Investigation& investigati
 std::string pack_events(const analysis::Investigation& investigation);
 
 void write_flame_graphs(JsonWriter& json, const analysis::Investigation& investigation);
+// Of an investigation whose diagnosis has a scene.
+void write_stacks(JsonWriter& json, const analysis::Investigation& investigation);
 void write_workload(JsonWriter& json, const metrics::Overview& overview);
 void write_listing(JsonWriter& json, const analysis::Listing& listing);
 

@@ -11,6 +11,7 @@ void write_group(JsonWriter& json, const analysis::TrackGroup& group) {
   constexpr std::string_view kRoles[] = {"gpu", "thread", "idle", "sensors"};
   json.field("role", kRoles[static_cast<int>(group.role)]);
   json.field("title", group.title);
+  json.key("subjects").values(group.subjects);
   json.key("tracks").objects(group.tracks, [&](const analysis::Track& track) {
     json.field("title", track.title);
     json.key("rows").array(track.rows, [&](const auto& row) { json.value(row.size()); });

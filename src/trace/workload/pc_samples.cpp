@@ -75,7 +75,13 @@ SampledKernels SampleTally::by_kernel(std::span<const Kernel> kernels,
     names[{catalog_[kernels[i].device].process, kernels[i].dispatch}] = kernels[i].name;
 
   using Place = std::tuple<uint64_t, uint64_t, std::string_view, std::string_view>;
-  std::map<std::string, std::map<Place, SampleCounts>> sums;
+  const auto place_of = [this](const Instruction& instruction) {
+    return Place{catalog_[instruction.code_object].number, instruction.offset,
+                 catalog_[instruction.text], catalog_[instruction.source]};
+  };
+  SampledKernels sampled;
+  std::map<SampledKernel*, std::map<Place, SampleCounts>> sums;
+  std::map<SymbolId, SampledKernel*> of_symbol;
   for (const auto& [device, of_instruction] : of_device_) {
     if (std::find(devices.begin(), devices.end(), device) == devices.end()) continue;
     for (const auto& [key, counts] : of_instruction) {
@@ -83,18 +89,22 @@ SampledKernels SampleTally::by_kernel(std::span<const Kernel> kernels,
       const StringId name = is_set(instruction.symbol)
                                 ? catalog_[instruction.symbol].name
                                 : names[{catalog_[device].process, key.second}];
-      const Place place = {catalog_[instruction.code_object].number, instruction.offset,
-                           catalog_[instruction.text], catalog_[instruction.source]};
-      sums[is_set(name) ? readable_kernel_name(catalog_[name]) : "(unknown kernel)"][place].add(
-          counts);
+      SampledKernel& kernel =
+          sampled[is_set(name) ? readable_kernel_name(catalog_[name]) : "(unknown kernel)"];
+      kernel.architecture = catalog_[catalog_[device].architecture];
+      if (is_set(instruction.symbol)) of_symbol[instruction.symbol] = &kernel;
+      sums[&kernel][place_of(instruction)].add(counts);
     }
   }
-  SampledKernels sampled;
-  for (const auto& [name, instructions] : sums) {
+  for (const Instruction& instruction : catalog_.all<Instruction>()) {
+    const auto kernel = of_symbol.find(instruction.symbol);
+    if (kernel != of_symbol.end()) sums[kernel->second].try_emplace(place_of(instruction));
+  }
+  for (const auto& [kernel, instructions] : sums) {
     for (const auto& [place, counts] : instructions) {
       const auto& [code_object, offset, text, source] = place;
-      sampled[name].push_back(
-          {code_object, offset, std::string(text), std::string(source), counts});
+      (counts.total > 0 ? kernel->instructions : kernel->unsampled)
+          .push_back({code_object, offset, std::string(text), std::string(source), counts});
     }
   }
   return sampled;

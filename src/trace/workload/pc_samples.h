@@ -33,8 +33,14 @@ struct SampledInstruction {
   SampleCounts samples;
 };
 
+struct SampledKernel {
+  std::string architecture;  // such as "gfx942", or ""
+  std::vector<SampledInstruction> instructions;
+  std::vector<SampledInstruction> unsampled;  // the others that the recording has
+};
+
 // By the kernel's name as people write it. Processes that ran the same code share its rows.
-using SampledKernels = std::map<std::string, std::vector<SampledInstruction>>;
+using SampledKernels = std::map<std::string, SampledKernel>;
 
 class SampleTally : public model::Sink {
  public:

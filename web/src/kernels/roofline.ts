@@ -58,7 +58,8 @@ class Plot {
   private y: ScaleLogarithmic<number, number>;
   private labels = svgElement("g");
   private taken: Area[] = [];
-  private dots: Area[] = []; // of the other kernels, which texts cover only if they must
+  // The other kernels' dots and the flat roofs, which texts cover only if they must.
+  private marks: Area[] = [];
 
   constructor(
     private workload: Workload,
@@ -88,7 +89,13 @@ class Plot {
   draw(choose: (index: number) => void): void {
     this.drawAxes();
     const others = this.points.filter((point) => point !== this.chosen);
-    this.dots = others.map(({ intensity, gflops }) => square(this.x(intensity), this.y(gflops), 4));
+    this.marks = others.map(({ intensity, gflops }) =>
+      square(this.x(intensity), this.y(gflops), 4),
+    );
+    for (const roof of this.roofs) {
+      const y = this.y(roof.value);
+      this.marks.push([this.x(this.ridgeOf(roof)), y - 1, this.width, y + 1]);
+    }
     const own = this.chosen ? this.chosenMarks(this.chosen) : [];
     this.drawCeilings();
     this.svg.append(...others.map((point) => this.dot(point, choose)));
@@ -138,7 +145,7 @@ class Plot {
   }
 
   // Puts a text beside a place, on a side where no other text is.
-  private label(text: string, x: number, y: number, style: string, isOptional = false): void {
+  private label(text: string, x: number, y: number, style: string): void {
     const width = text.length * LETTER;
     const areas = [0, LINE, -LINE, 2 * LINE, -2 * LINE, 3 * LINE].flatMap((down) =>
       [x + 9, x - 9 - width].map((left): Area => {
@@ -146,9 +153,30 @@ class Plot {
         return [inside, y + down - LINE / 2, inside + width, y + down + LINE / 2];
       }),
     );
-    const near = isOptional ? areas.slice(0, 2) : areas;
-    const free = this.freeAmong(near) ?? near.find((area) => isApart(area, this.taken));
-    if (free || !isOptional) this.write(text, free ?? areas[0], style);
+    const free = this.freeAmong(areas) ?? areas.find((area) => isApart(area, this.taken));
+    this.write(text, free ?? areas[0], style);
+  }
+
+  // A name touches its own line, or it would pass for another's. It moves along that to find room.
+  private nameRoof(roof: KnownCeiling): void {
+    const text = `${roof.label} ${roof.text}`;
+    const [width, y] = [text.length * LETTER, this.y(roof.value)];
+    const rightmost = this.width - MARGIN.right - width;
+    const leftmost = Math.min(this.x(this.ridgeOf(roof)), rightmost);
+    const areas: Area[] = [];
+    for (const top of [y - 1.5 - LINE, y + 1.5]) {
+      for (let left = rightmost; left >= leftmost; left -= LINE) {
+        areas.push([left, top, left + width, top + LINE]);
+      }
+    }
+    const free = this.freeAmong(areas) ?? areas.find((area) => isApart(area, this.taken));
+    if (free) this.write(text, free, "ceiling-name");
+  }
+
+  // The intensity at which it begins.
+  private ridgeOf(roof: KnownCeiling): number {
+    const slopes = known(this.workload.memory_ceilings).map((slope) => slope.value);
+    return slopes.length > 0 ? roof.value / Math.max(...slopes) : this.x.domain()[0];
   }
 
   // Below the point or above it. The table of kernels reaches one that has room for neither.
@@ -166,7 +194,7 @@ class Plot {
   }
 
   private freeAmong(areas: Area[]): Area | undefined {
-    return areas.find((area) => isApart(area, this.taken) && isApart(area, this.dots));
+    return areas.find((area) => isApart(area, this.taken) && isApart(area, this.marks));
   }
 
   private chosenMarks({ kernel, intensity, gflops }: Point): SVGElement[] {
@@ -192,25 +220,16 @@ class Plot {
     const slopes = known(this.workload.memory_ceilings);
     const own = this.chosen?.kernel.roofline;
     const [left, right] = this.x.domain();
-    const fastest = Math.max(...slopes.map((slope) => slope.value));
     for (const roof of this.roofs) {
       const isOwn = roof.index === own?.compute_ceiling;
-      const from = slopes.length > 0 ? roof.value / fastest : left;
       this.svg.append(
         this.line(
-          [from, roof.value],
+          [this.ridgeOf(roof), roof.value],
           [right, roof.value],
           isOwn && !own.under_memory_roof ? "ceiling own" : "ceiling",
         ),
       );
-      const text = `${roof.label} ${roof.text}`;
-      this.label(
-        text,
-        this.width,
-        this.y(roof.value) - 9,
-        "ceiling-name",
-        !isOwn && roof !== this.roofs[0],
-      );
+      this.nameRoof(roof);
     }
     const top = Math.max(...this.roofs.map((roof) => roof.value));
     let last = { y: Infinity, end: 0 };

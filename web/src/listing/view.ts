@@ -66,7 +66,12 @@ function listingPanes(app: App, number: number) {
       row.classList.toggle("is-awaited", chosen.waits_for.includes(other));
     });
     const line = chosen.source ? source.places.indexOf(chosen.source) : -1;
-    source.rows.forEach((row, other) => row.classList.toggle("marked", other === line));
+    const awaitedLines = chosen.waits_for.map((other) => listing.instructions[other].source);
+    source.rows.forEach((row, other) => {
+      const place = source.places[other];
+      row.classList.toggle("marked", other === line);
+      row.classList.toggle("has-awaited", place !== "" && awaitedLines.includes(place));
+    });
     scrollTo(code, index);
     scrollTo(source, line);
   };
@@ -82,7 +87,8 @@ function listingPanes(app: App, number: number) {
     source.rows.length > 0 && source.element,
     code.element,
   );
-  return { content: [...whySourceIsMissing(listing).map(note), cut, panes], mark };
+  const links = listing.about_links && hint(listing.about_links);
+  return { content: [...whySourceIsMissing(listing).map(note), cut, links, panes], mark };
 }
 
 export function listingsView(app: App): View {

@@ -3,6 +3,7 @@ import type { App } from "../app";
 import type { GpuMemory } from "../data";
 import { button, card, element, hint } from "../dom";
 import { bytes, percent } from "../format";
+import { aroundPeak } from "../stretches";
 import { TableView } from "../table";
 import { split } from "./answer";
 
@@ -17,15 +18,10 @@ function roomText({ peak_bytes, reserved_bytes, capacity_bytes }: GpuMemory): st
     .join(", ");
 }
 
-// The stretch around the peak: its step, if it is in one.
-function peakButton(app: App, { peak_ns }: GpuMemory): HTMLElement | undefined {
-  const { events } = app;
-  if (!events || peak_ns <= 0 || peak_ns > events.outline.length_ns) return undefined;
-  const margin = Math.ceil(events.outline.length_ns / 200);
-  const step = events.steps.find(({ start, end }) => start <= peak_ns && peak_ns < end);
-  const { start, end } = step ?? { start: Math.max(0, peak_ns - margin), end: peak_ns + margin };
-  return button("Timeline ›", () =>
-    app.leadTo("timeline", { type: "stretch", stretch: [start, end] }),
+function peakButton(app: App, memory: GpuMemory): HTMLElement | undefined {
+  const stretch = app.events && aroundPeak(app.events, memory);
+  return (
+    stretch && button("Timeline ›", () => app.leadTo("timeline", { type: "stretch", stretch }))
   );
 }
 

@@ -77,7 +77,7 @@ export function instructionDetails(app: App, number: number, index: number): Det
     ["Kernel", nameOf(listing.subject)],
   ];
   const waits: [string, Child][] = [
-    ["Waits for", links(waits_for)],
+    [listing.about_links ? "Waits for (inferred)" : "Waits for", links(waits_for)],
     ["Awaited by", links(waiters)],
   ];
   return {

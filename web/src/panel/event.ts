@@ -51,7 +51,8 @@ function eventLinks(app: App, events: Events, indexes: number[], separator: stri
   const links = indexes.slice(0, MOST_LINKS).flatMap((index, place) => {
     const [start, end] = events.stretchOf(index);
     const name = link(events.kindOf(index).label, () => app.select({ type: "event", index }));
-    return [place > 0 && separator, name, ` ${duration(end - start)}`];
+    const time = element("span", { class: "unbroken" }, duration(end - start));
+    return [place > 0 && separator, name, " ", time];
   });
   const others = indexes.length - MOST_LINKS;
   return element("span", {}, ...links, others > 0 && ` and ${count(others)} more`);

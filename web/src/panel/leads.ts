@@ -2,12 +2,19 @@
 import type { App } from "../app";
 import { button } from "../dom";
 import type { Focus } from "../focus";
+import { subjectsOfFrame } from "../stacks";
 
 function viewsWith({ report, events, flames }: App, focus: Focus): [string, string][] {
   const isAmong = (subjects: string[]) => subjects.some((subject) => focus.concerns(subject));
   const hasTime = focus.stretch || focus.selection?.type === "event";
+  const isHang =
+    focus.selection?.type === "finding" && report.findings[focus.selection.index].rule === "hang";
+  const isOnStack = report.stacks?.groups.some(({ frames }) =>
+    frames.flatMap(subjectsOfFrame).some((subject) => focus.isAbout(subject)),
+  );
   const views: [unknown, string, string][] = [
-    [events && (hasTime || focus.matchingKinds().includes(1)), "timeline", "Timeline"],
+    [isHang || isOnStack, "stacks", "Stacks"],
+    [events && (hasTime || focus.ownEvents()), "timeline", "Timeline"],
     [flames.some((tree) => focus.frameIn(tree)), "flame", "Flame graph"],
     [
       report.workloads.some(({ kernels }) => isAmong(kernels.map((each) => each.subject))),

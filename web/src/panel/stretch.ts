@@ -1,9 +1,9 @@
 // What happened in a stretch of the timeline.
 import type { App } from "../app";
 import type { Stretch } from "../data";
-import { element, figureRow, hint } from "../dom";
+import { element, figureRow, hint, type Child } from "../dom";
 import { count, duration, moment, percent } from "../format";
-import type { Category, Events } from "../timeline/events";
+import type { Category, Events, Kind } from "../timeline/events";
 import { stepTitle } from "../timeline/ruler";
 import { busyTime, byFact, byName, isGpuWork, Totals } from "../timeline/totals";
 import type { Details } from "./panel";
@@ -16,6 +16,19 @@ const HOST_TABLES: [string, Category][] = [
   ["Operators on the host", "operator"],
   ["API calls", "api"],
 ];
+
+// The shares are of `length`.
+export function hostTables(app: App, totals: Totals, length: number): Child[] {
+  const ofCategory = (category: Category) => (kind: Kind) => kind.category === category;
+  const samples = totals.by(byFact("Under", "Function"), ofCategory("sample"));
+  const sampled = samples.reduce((sum, each) => sum + each.count, 0);
+  return [
+    ...HOST_TABLES.map(([heading, category]) =>
+      totalsTable(app, heading, totals.by(byName, ofCategory(category)), length),
+    ),
+    totalsTable(app, "CPU samples", samples, sampled),
+  ];
+}
 
 export function stretchDetails(app: App, events: Events, stretch: Stretch): Details {
   const [start, end] = stretch;
@@ -42,7 +55,6 @@ export function stretchDetails(app: App, events: Events, stretch: Stretch): Deta
 
   const gpuTable = (heading: string, key: typeof byName) =>
     totalsTable(app, heading, totals.by(key, isGpuWork), length);
-  const samples = totals.by(byFact("Under", "Function"), (kind) => kind.category === "sample");
   const step = events.steps.find((each) => each.start === start && each.end === end);
   return {
     title: step ? stepTitle(step) : "Stretch",
@@ -51,20 +63,7 @@ export function stretchDetails(app: App, events: Events, stretch: Stretch): Deta
       gpuTable("GPU work", byName),
       gpuTable("GPU time by operator", byFact("Operator")),
       gpuTable("GPU time by module", byFact("Module")),
-      ...HOST_TABLES.map(([heading, category]) =>
-        totalsTable(
-          app,
-          heading,
-          totals.by(byName, (kind) => kind.category === category),
-          length,
-        ),
-      ),
-      totalsTable(
-        app,
-        "CPU samples",
-        samples,
-        samples.reduce((sum, each) => sum + each.count, 0),
-      ),
+      ...hostTables(app, totals, length),
     ],
   };
 }

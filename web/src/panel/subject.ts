@@ -5,8 +5,9 @@ import { element, figureRow, hint, link, type Child } from "../dom";
 import { counted, duration } from "../format";
 import { nameOf } from "../subjects";
 import type { Events } from "../timeline/events";
-import { byFact, byName, isGpuWork, Totals } from "../timeline/totals";
+import { byFact, byName, isApiCall, isGpuWork, Totals } from "../timeline/totals";
 import type { Details } from "./panel";
+import { hostTables } from "./stretch";
 import { totalsTable } from "./totals_table";
 
 const MOST_ROWS = 3;
@@ -40,11 +41,24 @@ function tableFigures({ report, focus }: App): HTMLElement[] {
   });
 }
 
+function withoutEvents(app: App): Child {
+  const { standIn, selection } = app.focus;
+  if (selection?.type !== "subject") return undefined;
+  const show = () => app.leadTo("timeline", { type: "stretch", stretch: standIn!.stretch });
+  return element(
+    "p",
+    { class: "wide hint" },
+    "It has no events of its own in the timeline. ",
+    standIn && link(`Add up ${standIn.title}.`, show),
+  );
+}
+
 function parts(app: App, events: Events): Child[] {
-  const kinds = app.focus.matchingKinds();
+  const own = app.focus.ownEvents();
+  if (!own) return [withoutEvents(app)];
   const step = events.outline.typical_step;
-  const inStep = step && new Totals(events, step, kinds);
-  const totals = inStep?.longest === undefined ? new Totals(events, [0, Infinity], kinds) : inStep;
+  const inStep = step && new Totals(events, step, own);
+  const totals = inStep?.longest === undefined ? new Totals(events, [0, Infinity], own) : inStep;
   const { longest } = totals;
   if (longest === undefined) return [];
   const work = totals.by(byName, isGpuWork);
@@ -76,20 +90,30 @@ function parts(app: App, events: Events): Child[] {
       totalsTable(app, heading, rows, whole)
     );
   });
-  return [summary, ...tables];
+  const length = step && totals === inStep ? step[1] - step[0] : events.outline.length_ns;
+  // A process is made of the host's events too, and the host's launches of several calls.
+  const isWhole = app.focus.groups.length > 0 || totals.by(byName, isApiCall).length > 1;
+  return [summary, ...tables, ...(isWhole ? hostTables(app, totals, length) : [])];
+}
+
+// What the title, which has one line, does not say. Of a process that is its command.
+function wholeNameOf({ report, focus: { subject } }: App): string {
+  const processes = report.summary?.tables.find(({ name }) => name === "by_process");
+  const row = processes?.subjects.indexOf(subject) ?? -1;
+  if (row >= 0) return processes!.columns[0].texts[row];
+  return subject.length > 60 || nameOf(subject) !== subject ? subject.replaceAll("\t", " ") : "";
 }
 
 export function subjectDetails(app: App): Details {
   const { subject } = app.focus;
-  const name = nameOf(subject);
-  const content = [...tableFigures(app), ...(app.events && subject ? parts(app, app.events) : [])];
-  // The title has one line.
-  const isLong = name.length > 60 || name !== subject;
-  const wholeName =
-    isLong && element("p", { class: "wide whole-name" }, subject.replaceAll("\t", " "));
+  const figures = tableFigures(app);
+  const hasParts = app.events && subject && (figures.length > 0 || app.focus.ownEvents());
+  const content = [...figures, ...(hasParts ? parts(app, app.events!) : [])];
+  const whole = wholeNameOf(app);
+  const wholeName = whole && element("p", { class: "wide whole-name" }, whole);
   const isKnown = content.length > 0 || app.focus.selection?.type !== "subject";
   return {
-    title: name,
+    title: nameOf(subject),
     content: [wholeName, ...content, !isKnown && hint("The report has no figures for this.")],
   };
 }

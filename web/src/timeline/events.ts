@@ -58,6 +58,7 @@ export interface Curve {
 export interface Group {
   role: GroupOutline["role"];
   title: string;
+  subjects: string[]; // its process and rank
   tracks: Track[];
   curves: Curve[];
 }
@@ -67,6 +68,18 @@ export interface Step {
   end: number;
   number: number;
   role: "" | "warm-up" | "slow";
+}
+
+// The events of some kinds, which have a 1, in some rows.
+export interface Choice {
+  kinds: Uint8Array;
+  rows: Row[];
+}
+
+// The same events one by one: a 1 for each that is chosen, and their indexes in order.
+export interface Highlight {
+  isLit: Uint8Array;
+  indexes: Float64Array;
 }
 
 // The first index from `low` until `high` whose value is at least `value`, or else `high`. Drawing
@@ -163,13 +176,16 @@ export class Events {
     return work.sort((a, b) => this.starts[a] - this.starts[b]);
   }
 
-  // The indexes of the events whose kinds have a 1.
-  ofKinds(kinds: Uint8Array): Float64Array {
-    const found = new Float64Array(this.kindNumbers.length);
+  highlight({ kinds, rows }: Choice): Highlight {
+    const isLit = new Uint8Array(this.kindNumbers.length);
+    const found = new Float64Array(isLit.length);
     let count = 0;
-    for (let index = 0; index < found.length; index++) {
-      if (kinds[this.kindNumbers[index]]) found[count++] = index;
+    for (const { first, end } of rows) {
+      for (let index = first; index < end; index++) {
+        isLit[index] = kinds[this.kindNumbers[index]];
+        if (isLit[index]) found[count++] = index;
+      }
     }
-    return found.slice(0, count);
+    return { isLit, indexes: found.slice(0, count) };
   }
 }

@@ -145,6 +145,17 @@ export class Pane {
     );
   }
 
+  // Scrolls to the first of the groups that this pane has.
+  putOnTop(groups: Group[]): void {
+    const group = this.sections
+      .flatMap((each) => each.groups)
+      .find((each) => groups.includes(each));
+    if (!group) return;
+    this.reveal(group.tracks[0].rows[0]);
+    const tops = group.tracks.map((track) => this.placeOf(track.rows[0])!.top);
+    this.element.scrollTop = Math.min(...tops) - HEADER - PADDING;
+  }
+
   private isUsed(row: Row): boolean {
     const [low, high] = this.events.within(row, this.opening);
     return high > low;

@@ -1,7 +1,7 @@
 // Turns a row of events into a line of pixels. Events that share a pixel are merged here, so the
 // work depends on the width of the window and not on the number of events.
 import { hashOf } from "../canvas";
-import { firstAtLeast, type Events, type Kind, type Row } from "./events";
+import { firstAtLeast, type Events, type Highlight, type Kind, type Row } from "./events";
 
 // Pixels are little-endian RGBA.
 function pixelOf(rgb: number): number {
@@ -25,12 +25,6 @@ function colorOf({ category, name }: Kind): number {
   return PALETTE[hashOf(name) % PALETTE.length];
 }
 
-// What is lit up: a 1 for each kind, and the indexes of their events.
-export interface Highlight {
-  kinds: Uint8Array;
-  indexes: Float64Array;
-}
-
 export class RowPainter {
   highlight?: Highlight;
   private colors: Uint32Array;
@@ -40,7 +34,7 @@ export class RowPainter {
   }
 
   isDim(index: number): boolean {
-    return this.highlight !== undefined && !this.highlight.kinds[this.events.kindNumbers[index]];
+    return this.highlight !== undefined && !this.highlight.isLit[index];
   }
 
   // Gives the events that have `roomyWidth` pixels for a label.

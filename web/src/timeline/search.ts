@@ -2,7 +2,7 @@
 import type { App } from "../app";
 import { button, element, searchBox } from "../dom";
 import { count, counted, wordMatcher } from "../format";
-import type { Highlight } from "./row_painter";
+import type { Highlight } from "./events";
 import type { Stage } from "./stage";
 
 export class Search {
@@ -43,7 +43,7 @@ export class Search {
     const kinds = Uint8Array.from(events.kinds, ({ name, origin }) =>
       Number(matches([name, ...origin.map((fact) => fact.text)].join(" "))),
     );
-    this.found = { kinds, indexes: events.ofKinds(kinds) };
+    this.found = events.highlight({ kinds, rows: events.rows });
     const { length } = this.found.indexes;
     this.result.textContent = length > 0 ? counted(length, "event") : "No event matches";
   }

@@ -4,7 +4,7 @@ import type { Stretch } from "../data";
 import { element } from "../dom";
 import { counted, duration } from "../format";
 import { drawCurve } from "./curves";
-import type { Curve, Events, Row, Step } from "./events";
+import type { Curve, Events, Group, Row, Step } from "./events";
 import { drawFlows } from "./flows";
 import { Pane, type Item, type RowPlace } from "./pane";
 import { RowPainter } from "./row_painter";
@@ -84,6 +84,10 @@ export class Stage {
 
   revealRowOf(event: number): void {
     for (const pane of this.panes) pane.reveal(this.events.rowOf(event));
+  }
+
+  revealGroups(groups: Group[]): void {
+    for (const pane of this.panes) pane.putOnTop(groups);
   }
 
   showTypicalStep(): void {

@@ -2,7 +2,10 @@
 // figures that the page works out for itself.
 import type { Stretch } from "../data";
 import { fileName } from "../format";
-import type { Events, Group, Kind } from "./events";
+import type { Choice, Events, Fact, Group, Kind } from "./events";
+import { recursiveEvents } from "./recursion";
+
+const LONGEST_MODULE = 36;
 
 export interface Total {
   label: string;
@@ -16,13 +19,23 @@ type Key = (kind: Kind) => { label: string; subject: string } | undefined;
 
 export const byName: Key = ({ label, name }) => ({ label, subject: name });
 
+// The end of a path says most.
+function labelOf({ label, text }: Fact): string {
+  if (label === "Source line") return fileName(text);
+  if (label !== "Module") return text;
+  const parts = text.split(".");
+  while (parts.length > 2 && parts.join(".").length > LONGEST_MODULE) parts.shift();
+  const end = parts.join(".");
+  return end === text ? text : `…${end}`;
+}
+
 // By the first of these facts that an event has.
 export function byFact(...labels: string[]): Key {
   return ({ origin }) => {
     const [fact] = labels.flatMap((label) => origin.filter((each) => each.label === label));
     return (
       fact && {
-        label: fact.label === "Source line" ? fileName(fact.text) : fact.text,
+        label: labelOf(fact),
         subject: fact.subject,
       }
     );
@@ -33,24 +46,29 @@ export function isGpuWork({ category }: Kind): boolean {
   return category === "kernel" || category === "copy";
 }
 
-// An event that reaches over an edge counts with the part that is inside.
+export function isApiCall({ category }: Kind): boolean {
+  return category === "api";
+}
+
+// An event that reaches over an edge counts with the part that is inside. One that lies inside
+// another of its name adds to the count, and not to the time.
 export class Totals {
   mergedEvents = 0; // they are left out
   longest?: number; // of the GPU's work if there is any
   private times: Float64Array;
   private counts: Float64Array;
 
-  // `kinds` has a 1 for those that count.
   constructor(
     private events: Events,
     [from, to]: Stretch,
-    kinds?: Uint8Array,
+    { kinds, rows }: Partial<Choice> = {},
   ) {
     const { starts, ends, kindNumbers, merged } = events;
     this.times = new Float64Array(events.kinds.length);
     this.counts = new Float64Array(events.kinds.length);
+    const isRecursive = recursiveEvents(events);
     let most = -1;
-    for (const row of events.rows) {
+    for (const row of rows ?? events.rows) {
       const [low, high] = events.within(row, [from, to]);
       const mayBeLongest =
         this.longest === undefined || events.isOnGpu(low) || !events.isOnGpu(this.longest);
@@ -63,7 +81,7 @@ export class Totals {
           this.mergedEvents += merged.get(index)!.events;
           continue;
         }
-        this.times[kind] += time;
+        if (!isRecursive[index]) this.times[kind] += time;
         this.counts[kind]++;
         if (mayBeLongest && time > most) [most, this.longest] = [time, index];
       }

@@ -47,8 +47,8 @@ async function gunzip(base64: string): Promise<Uint8Array> {
 
 function addGroups(events: Events): number {
   let count = 0;
-  for (const { role, title, tracks } of events.outline.groups) {
-    const group: Group = { role, title, tracks: [], curves: [] };
+  for (const { role, title, subjects, tracks } of events.outline.groups) {
+    const group: Group = { role, title, subjects, tracks: [], curves: [] };
     for (const outline of tracks) {
       const track: Track = { group, title: outline.title, rows: [] };
       track.rows = outline.rows.map((size, depth) => ({

@@ -3,11 +3,10 @@ import type { App, View } from "../app";
 import type { Stretch, Timeline } from "../data";
 import { button, element, hint, isInUse } from "../dom";
 import { count, counted, duration, moment } from "../format";
-import type { Events } from "./events";
+import type { Events, Highlight } from "./events";
 import { Keys } from "./keys";
 import { minimap } from "./minimap";
 import { Pointer } from "./pointer";
-import type { Highlight } from "./row_painter";
 import { Search } from "./search";
 import { Stage, STEP_MARGIN } from "./stage";
 import { Viewport } from "./viewport";
@@ -109,8 +108,8 @@ export class TimelineView implements View {
     stage.selectedWork =
       index === undefined ? [] : events.isOnGpu(index) ? [index] : events.launchedIn(index);
     stage.selectedStretch = stretch;
-    const kinds = selection && index === undefined ? app.focus.matchingKinds() : undefined;
-    this.ofSubject = kinds?.includes(1) ? { kinds, indexes: events.ofKinds(kinds) } : undefined;
+    const choice = index === undefined ? app.focus.ownEvents() : undefined;
+    this.ofSubject = choice && events.highlight(choice);
     this.light();
     this.showWindow();
     if (index !== undefined) stage.revealRowOf(index);
@@ -125,7 +124,7 @@ export class TimelineView implements View {
   // Moves as little as will do. What was selected here is in sight already.
   private reveal(): void {
     const { events, viewport, stage } = this;
-    const { selection, stretch } = this.app.focus;
+    const { selection, stretch, groups } = this.app.focus;
     const isFromElsewhere = !isInUse(this.element);
     const isInSight = (index: number) =>
       events.ends[index] >= viewport.start && events.starts[index] <= viewport.end;
@@ -137,7 +136,8 @@ export class TimelineView implements View {
     if (index === undefined) return;
     if (!isInSight(index)) viewport.centreOn(events.starts[index]);
     if (isFromElsewhere && stage.selectedEvent !== undefined) stage.makeWideEnough(index);
-    stage.revealRowOf(index);
+    if (groups.length > 0) stage.revealGroups(groups);
+    else stage.revealRowOf(index);
   }
 
   // One that is in sight if there is any, and then the topmost.
@@ -184,9 +184,9 @@ export class TimelineView implements View {
     return element(
       "footer",
       {},
-      hint(
-        missing.length > 0 ? missing.join(" ") : `${counted(outline.events, "event")}. ${USAGE}`,
-      ),
+      missing.length > 0
+        ? hint(missing.join(" "))
+        : element("p", { class: "hint usage" }, `${counted(outline.events, "event")}. ${USAGE}`),
       element("details", {}, summary, this.command),
     );
   }
