@@ -58,6 +58,13 @@ def test_a_batch_script_finds_its_files_under_rank_zero():
     assert analyze("workloads/app/MI300X").stdout == expected
 
 
+def test_a_workload_that_was_moved_and_linked_is_still_found():
+    profile("-b", "7.1")
+    Path("workloads/app/MI300X").rename("elsewhere")
+    Path("workloads/app/MI300X").symlink_to("../../elsewhere")
+    assert analyze("workloads/app/0").stdout == analyze("workloads/app/MI300X").stdout
+
+
 def test_rank_zero_under_a_named_folder_is_that_folder():
     profile("-b", "7.1", "-d", "mine")
     assert analyze("mine/0", "-b", "7.1").stdout == analyze("mine", "-b", "7.1").stdout

@@ -34,8 +34,8 @@ std::string find_workload(const std::string& path) {
   if (file_name(folder) == "0" && is_workload(parent)) return parent;
   std::vector<std::string> beside;
   if (is_folder(parent)) beside = list_folder(parent);
-  std::erase_if(beside,
-                [](const std::string& each) { return !is_workload(each) || is_link(each); });
+  std::erase_if(beside, [](const std::string& each) { return !is_workload(each); });
+  drop_repeating_links(beside);
   if (beside.size() != 1) fail("{} does not exist", path);
   if (!can_stand_for(file_name(folder), file_name(beside[0])))
     fail("{} does not exist; did you mean {}?", path, beside[0]);

@@ -38,7 +38,8 @@ def test_calls_and_kernels_are_counted_exactly():
 def test_each_code_object_is_recorded_once():
     """The SDK also sends a record for each host function, whether or not it is asked to."""
     record(does="add 1 scale sync")
-    ((uri,),) = query("SELECT uri FROM code_objects")
+    # HIP loads kernels of its own from memory.
+    ((uri,),) = query("SELECT uri FROM code_objects WHERE uri NOT LIKE 'memory://%'")
     assert uri.startswith(f"{hip_program().resolve().as_uri()}#offset=")
 
 
