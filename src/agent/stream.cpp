@@ -85,9 +85,11 @@ bool Stream::start_chunk() {
   return true;
 }
 
-void* Stream::reserve(size_t payload_bytes) {
+void* Stream::reserve(size_t payload_bytes, Clock clock) {
   const auto words = static_cast<ptrdiff_t>(1 + (payload_bytes + 7) / 8);
-  const bool fits = limit_ - cursor_ >= words && ticks() < chunk_->deadline;
+  // Nanoseconds need no fresh clock pair, and reading the clock is a fifth of a row's cost.
+  const bool fits = limit_ - cursor_ >= words &&
+                    (clock == Clock::kTicks ? ticks() : chunk_->opened.ticks) < chunk_->deadline;
   if (fits || (words <= kUsableWords && start_chunk())) return cursor_ + 1;
   part::count_dropped(1);
   return nullptr;
@@ -137,7 +139,7 @@ void emit_row(model::Table table, const void* row, size_t bytes, Clock clock) {
   const int level = row_stream_busy[0] ? 1 : 0;
   const Reentry reentry(row_stream_busy[level]);
   if (reentry.nested()) return part::count_dropped(1);
-  if (void* payload = row_streams[level].reserve(bytes)) {
+  if (void* payload = row_streams[level].reserve(bytes, clock)) {
     std::memcpy(payload, row, bytes);
     row_streams[level].commit(RecordType{model::index_of(table)}, bytes, 0, clock);
   }

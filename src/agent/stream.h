@@ -56,7 +56,7 @@ class Stream {
   }
 
   // Room for a record's payload, or null if the record is dropped (and counted).
-  WAVEPROF_EXPORT void* reserve(size_t payload_bytes);
+  WAVEPROF_EXPORT void* reserve(size_t payload_bytes, Clock clock = Clock::kTicks);
   // Makes the reserved record part of the capture; it may be shorter than was reserved.
   WAVEPROF_EXPORT void commit(capture::RecordType type, size_t payload_bytes, uint32_t argument,
                               Clock clock = Clock::kTicks);
