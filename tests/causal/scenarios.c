@@ -103,5 +103,5 @@ static void crashes(void) {
   abort();
 }
 
-SCENARIOS(SCENARIO(steps), SCENARIO(long_stretch), SCENARIO(once), SCENARIO(bystander), SCENARIO(synchronises),
-          SCENARIO(crashes))
+SCENARIOS(SCENARIO(steps), SCENARIO(long_stretch), SCENARIO(once), SCENARIO(bystander),
+          SCENARIO(synchronises), SCENARIO(crashes))

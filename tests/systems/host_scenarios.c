@@ -176,7 +176,7 @@ static void* holder(void* unused) {
 }
 
 /* Prints how long each call took by the program's own clock. */
-#define TIMED_CALL(function, ...)                                     \
+#define TIMED_CALL(function, ...)                                \
   do {                                                           \
     const long long start = now(CLOCK_BOOTTIME);                 \
     ++stage;                                                     \

@@ -13,8 +13,8 @@
 
 namespace waveprof::rocm {
 
-// What a node does: a kernel, by its mangled name, or one of these two.
-enum class Work : uint64_t { kCopy = 1, kFill = 2 };
+// What a node does: a kernel, by its mangled name, a copy or a fill.
+enum class Work : uint64_t { kUnknown, kCopy, kFill };
 Work work_of_kernel(std::string_view name);
 
 // A node's id has its graph's above this many bits, and 40 bits in all.

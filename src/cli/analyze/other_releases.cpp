@@ -30,7 +30,7 @@ bool can_stand_for(const std::string& asked, const std::string& found) {
 std::string find_workload(const std::string& path) {
   if (exists(path)) return path;
   const std::string folder = path.substr(0, path.find_last_not_of('/') + 1);
-  const std::string parent = parent_folder(folder);
+  std::string parent = parent_folder(folder);
   if (file_name(folder) == "0" && is_workload(parent)) return parent;
   std::vector<std::string> beside;
   if (is_folder(parent)) beside = list_folder(parent);
