@@ -1,6 +1,7 @@
 """OpenMP's threads spin at barriers. That is imbalance, and no hot spot."""
 
 import glob
+import os
 import shutil
 
 import pytest
@@ -33,6 +34,12 @@ def test_uneven_work_is_found_whether_the_others_spin_or_sleep(program, scenario
     found = findings_of(program, scenario, policy)
     assert found["openmp-imbalance"]["subject"] == "solve_row"
     assert list(found) == ["openmp-imbalance"]
+
+
+def test_uneven_work_is_found_when_the_waiting_thread_yields_its_cpu(program):
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    waveprof("record", "-d", "capture", "--", *one_cpu, program, "worker_is_slow")
+    assert findings("capture")["openmp-imbalance"]["subject"] == "solve_row"
 
 
 def test_even_work_is_not_called_uneven(program):

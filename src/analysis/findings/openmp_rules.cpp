@@ -62,14 +62,29 @@ struct Team {
   std::map<model::StringId, std::map<model::ThreadId, Work>> regions;
   std::map<model::ThreadId, std::map<model::StackId, uint64_t>> waits_of_leaders;
   std::set<model::ThreadId> leaders;
-  double waiting_ns = 0;  // by the wall clock, as a thread that spins may yield its CPU
+  double spinning_ns = 0;  // CPU time
+  double waiting_ns = 0;   // by the wall clock
 };
+
+// A thread that spins may yield its CPU, and then leaves almost no samples. So the time that it
+// spends preempted, beyond the rate of the least disturbed thread, is taken for waiting too.
+double spinning_by_wall_clock(const Activity& activity, const Team& team) {
+  const auto slowdown = [&](model::ThreadId id) {
+    return slowdown_of(activity.of_thread[index_of(id)]);
+  };
+  const double least = slowdown(std::ranges::min(team.threads, {}, slowdown));
+  double ns = least * team.spinning_ns;
+  for (const model::ThreadId id : team.threads) {
+    ns += (slowdown(id) - least) * cpu_ns_of(activity.of_thread[index_of(id)]);
+  }
+  return ns;
+}
 
 std::map<model::ProcessId, Team> teams_of(const Activity& activity) {
   const model::Catalog& catalog = activity.catalog;
   std::map<model::ProcessId, Team> teams;
   std::vector<std::optional<Position>> positions(catalog.table<model::Stack>().size());
-  const auto add = [&](model::ThreadId thread, model::StackId stack, uint64_t ns, double slowdown) {
+  const auto add = [&](model::ThreadId thread, model::StackId stack, uint64_t ns, bool is_running) {
     std::optional<Position>& position = positions[index_of(stack)];
     if (!position) position = position_of(catalog, stack);
     if (!position->waits && !is_set(position->region)) return;
@@ -77,7 +92,7 @@ std::map<model::ProcessId, Team> teams_of(const Activity& activity) {
     team.threads.insert(thread);
     if (position->leads_team) team.leaders.insert(thread);
     if (position->waits) {
-      team.waiting_ns += slowdown * ns;
+      (is_running ? team.spinning_ns : team.waiting_ns) += ns;
       if (position->leads_team) team.waits_of_leaders[thread][stack] += ns;
       return;
     }
@@ -88,14 +103,14 @@ std::map<model::ProcessId, Team> teams_of(const Activity& activity) {
   };
   for (uint32_t id = 0; id < activity.of_thread.size(); ++id) {
     const ThreadActivity& thread = activity.of_thread[id];
-    const double slowdown = slowdown_of(thread);
     for (const HostSample& sample : thread.samples) {
-      add(model::ThreadId{id}, sample.stack, sample.nanoseconds, slowdown);
+      add(model::ThreadId{id}, sample.stack, sample.nanoseconds, true);
     }
     for (const HostWait& wait : thread.waits) {
-      add(model::ThreadId{id}, wait.stack, wait.nanoseconds, 1);
+      add(model::ThreadId{id}, wait.stack, wait.nanoseconds, false);
     }
   }
+  for (auto& [process, team] : teams) team.waiting_ns += spinning_by_wall_clock(activity, team);
   return teams;
 }
 
