@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <threads.h>
@@ -41,6 +42,29 @@ SEPARATE void in_the_kernel(void) {
 SEPARATE void system_time(void) {
   in_the_kernel();
   leaf(400);
+}
+
+static void move_to(const char* cpu) {
+  cpu_set_t only = {0};
+  CPU_SET(atoi(cpu), &only);
+  CHECK(sched_setaffinity(0, sizeof only, &only) == 0);
+}
+
+SEPARATE void away_and_back(void) {
+  move_to(getenv("SECOND_CPU"));
+  SPIN(200);
+  move_to(getenv("FIRST_CPU"));
+  SPIN(200);
+}
+
+SEPARATE void later_work(void) {
+  away_and_back();
+}
+
+SEPARATE void system_time_then_moves(void) {
+  move_to(getenv("FIRST_CPU"));
+  in_the_kernel();
+  later_work();
 }
 
 SEPARATE void touch_pages(void) {
@@ -184,4 +208,4 @@ SCENARIOS(SCENARIO(split), SCENARIO(system_time), SCENARIO(touch_pages), SCENARI
           SCENARIO(slow_to_unwind), SCENARIO(too_deep), SCENARIO(unusual_frames),
           SCENARIO(generated_code), SCENARIO(garbage_registers), SCENARIO(plugins),
           SCENARIO(reads_the_clock), SCENARIO(two_workers), SCENARIO(early_and_late),
-          SCENARIO(works_then_sleeps))
+          SCENARIO(works_then_sleeps), SCENARIO(system_time_then_moves))

@@ -83,6 +83,16 @@ def test_kernel_time_that_may_not_be_sampled_is_still_counted():
     assert totals(result)["leaf"] / result["samples"] == approx(0.5, abs=0.15)
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two CPUs")
+def test_kernel_time_on_a_cpu_that_was_left_does_not_go_to_later_code():
+    cpus = dict(zip(["FIRST_CPU", "SECOND_CPU"], os.sched_getaffinity(0), strict=False))
+    with home_of_nobody(STACKS) as home:
+        command = ["record", "-d", "capture", "--", "./host-stacks", "system_time_then_moves"]
+        run("bin/waveprof", *command, cwd=home, env=cpus, **NOBODY)
+        result = summary(home / "capture")
+    assert totals(result)["later_work"] / result["samples"] == approx(0.5, abs=0.1)
+
+
 @pytest.mark.skipif(os.getuid() != 0, reason="only root is sure to sample the kernel")
 def test_time_in_a_system_call_goes_to_its_caller():
     total = totals(record(STACKS, "system_time"))

@@ -273,11 +273,19 @@ class PerfSampler final : public Sampler {
   // Books one sample, and returns the whole periods before it that ended in the kernel unsampled.
   // Threads of a process can swap their timers at a switch, so some debt or credit may remain.
   uint64_t take_kernel_time(FollowedThread& thread) const {
+    int64_t missed = 0;
+    if (!rings_.sees_kernel()) {
+      // Those on the CPUs that it has left too, or they would go to whatever runs when it returns.
+      for (auto& [cpu, on_cpu] : thread.unsampled_ns) {
+        const int64_t whole = std::max<int64_t>((on_cpu - period_ * 3 / 4) / period_, 0) * period_;
+        on_cpu -= whole;
+        missed += whole;
+      }
+    }
     int64_t& unsampled = thread.unsampled_ns[thread.cpu];
-    const int64_t missed = std::max<int64_t>((unsampled - period_ * 3 / 4) / period_, 0) * period_;
-    unsampled = std::max(unsampled - period_ - (rings_.sees_kernel() ? 0 : missed), -2 * period_);
+    unsampled = std::max(unsampled - period_, -2 * period_);
     if (unsampled > 2 * period_ || std::abs(unsampled) < period_ / 8) unsampled = 0;
-    return rings_.sees_kernel() ? 0 : missed;
+    return missed;
   }
 
   // Its stack is unknown, but it lay between two that are known.
