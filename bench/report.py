@@ -7,6 +7,7 @@
 import os
 import random
 import subprocess
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable
@@ -18,15 +19,14 @@ from harness import PROGRAMS, ROOT, WAVEPROF, Run, medians, report, run
 def page(folder: Path) -> None:
     capture, html = folder / "capture", folder / "report.html"
     run(PROGRAMS / "simulate-capture", capture, 1, 5_000_000)
+    pairs = [
+        (run(WAVEPROF, "summary", capture), run(WAVEPROF, "report", capture, "-o", html))
+        for _ in range(5)
+    ]
 
     def compare(what: str, time_of: Callable[[Run], float]) -> None:
-        seconds = medians(
-            {
-                "summary": lambda: time_of(run(WAVEPROF, "summary", capture)),
-                "report": lambda: time_of(run(WAVEPROF, "report", capture, "-o", html)),
-            }
-        )
-        report(what, seconds["report"], "summary", seconds["summary"], "s", 3)
+        theirs, ours = (statistics.median(map(time_of, side)) for side in zip(*pairs, strict=True))
+        report(what, ours, "summary", theirs, "s", 3)
 
     compare("report of 10 million events", lambda done: done.seconds)
     compare("Its CPU time", lambda done: done.cpu_seconds)

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "model/waiting_libraries.h"
+#include "base/text.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -12,11 +13,6 @@ using Texts = std::initializer_list<std::string_view>;
 
 bool starts_with_any(std::string_view text, Texts prefixes) {
   return std::ranges::any_of(prefixes, [text](auto prefix) { return text.starts_with(prefix); });
-}
-
-bool contains_any(std::string_view text, Texts parts) {
-  return std::ranges::any_of(
-      parts, [text](auto part) { return text.find(part) != std::string_view::npos; });
 }
 
 std::string_view last_component(std::string_view path) {

@@ -74,6 +74,10 @@ std::optional<std::string> demangle_with_float_types(std::string symbol) {
 
 }  // namespace
 
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [text](auto part) { return contains(text, part); });
+}
+
 std::string_view trim(std::string_view text) {
   // find_first_not_of() would call memchr() for each letter.
   const auto is_blank = [](char letter) {

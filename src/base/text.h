@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,10 @@
 
 namespace waveprof {
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 std::string_view trim(std::string_view text);
 // Splits at any of `separators` and leaves out empty pieces.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

@@ -95,10 +95,7 @@ class Analyze : public Command {
     std::vector<trace::Recording> recordings;
     recordings.push_back(open_inputs({flags_.paths.back()}, {}, trace::Purpose::kEverything));
     analysis::Investigation found = analysis::investigate(recordings, {{}, true, !base.empty()});
-    std::optional<analysis::Comparison> comparison;
-    if (!base.empty())
-      comparison = analysis::compare_runs(measure_runs(base, {}), {found.first_run}, {});
-    write_report_page(path, found, comparison ? &*comparison : nullptr);
+    write_report_page(path, found, base, {});
     fmt::print("Open {} in a browser. It needs no server.\n", printable(absolute_path(path)));
     return 0;
   }

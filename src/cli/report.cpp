@@ -37,7 +37,7 @@ class Report : public Command {
     check_replaceable(output_);
     analysis::Investigation found =
         analysis::investigate(recordings, {thread_traces_, !output_.empty(), !base_.empty()});
-    if (!output_.empty()) write_page(found);
+    if (!output_.empty()) write_report_page(output_, found, base_, selection_);
     if (json_) {
       JsonWriter json = JsonWriter::to_stdout();
       const size_t count = found.findings.size();
@@ -72,13 +72,6 @@ class Report : public Command {
       recordings.push_back(open_inputs(paths, selection_, trace::Purpose::kEverything));
     }
     return recordings;
-  }
-
-  void write_page(analysis::Investigation& found) const {
-    if (base_.empty()) return write_report_page(output_, found, nullptr);
-    const analysis::Comparison comparison =
-        analysis::compare_runs(measure_runs(base_, selection_), {found.first_run}, {});
-    write_report_page(output_, found, &comparison);
   }
 
   trace::Selection selection_;

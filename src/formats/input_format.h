@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/text.h"
 
 namespace waveprof::formats {
 
@@ -97,9 +98,5 @@ class FormatRegistration {
 
 // Those that guess come last.
 std::span<const InputFormat> input_formats();
-
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 }  // namespace waveprof::formats

@@ -9,21 +9,17 @@
 namespace waveprof::report {
 namespace {
 
-std::string size_of(uint64_t bytes) {
-  return format_bytes(static_cast<double>(bytes));
-}
-
 std::string peak_of(const analysis::GpuMemory& memory, const analysis::Summary& summary) {
-  std::string text = size_of(memory.peak.level.used_bytes);
-  if (memory.capacity_bytes > 0) text += " of " + size_of(memory.capacity_bytes);
+  std::string text = format_bytes(memory.peak.level.used_bytes);
+  if (memory.capacity_bytes > 0) text += " of " + format_bytes(memory.capacity_bytes);
   text += " on " + name_of_gpu(memory, summary);
   if (summary.memory.size() > 1) text += fmt::format(", the fullest of {}", summary.memory.size());
   if (memory.failure.count > 0) text += ", which ran out";
   if (!memory.has_tensors) return text + " (from the driver)";
   if (memory.most_reserved_bytes == 0) return text;
-  text += fmt::format(" ({} reserved", size_of(memory.most_reserved_bytes));
+  text += fmt::format(" ({} reserved", format_bytes(memory.most_reserved_bytes));
   const uint64_t outside = memory.peak.level.outside_bytes;
-  return text + (outside > 0 ? fmt::format(", {} outside PyTorch)", size_of(outside)) : ")");
+  return text + (outside > 0 ? fmt::format(", {} outside PyTorch)", format_bytes(outside)) : ")");
 }
 
 }  // namespace
@@ -32,7 +28,7 @@ std::string memory_text(const analysis::Summary& summary) {
   const analysis::GpuMemory* memory = fullest_gpu(summary);
   std::string text = memory != nullptr ? peak_of(*memory, summary) : "";
   if (const uint64_t host = summary.host_peak_bytes()) {
-    text += fmt::format("{}{} on the host", text.empty() ? "" : "; ", size_of(host));
+    text += fmt::format("{}{} on the host", text.empty() ? "" : "; ", format_bytes(host));
   }
   if (text.empty()) return "";
   text = wrap("Peak memory: " + text, 0, terminal_width());

@@ -34,7 +34,7 @@ std::string split_text(const analysis::BusySplit& split, uint64_t whole_ns) {
 }
 
 std::string peak_text(const StepTimes& steps) {
-  if (2 * steps.effort.roofed_ns < steps.effort.ns || steps.effort.roofed_ns == 0) return "";
+  if (!steps.effort.is_mostly_roofed()) return "";
   const std::string text = fmt::format(
       "{}, {} of the matrix peak; its operators' roofs add up to {} of the step",
       analysis::format_flop_rate(steps.effort.flops / steps.mean_ns),

@@ -50,7 +50,7 @@ void write_steps(JsonWriter& json, const analysis::Summary& summary) {
 void write_run_fields(JsonWriter& json, const analysis::Summary& summary) {
   json.field("command", summary.command);
   json.field("duration_ns", summary.duration_ns);
-  json.field("recorded_ns", summary.duration_ns - summary.paused_ns);
+  json.field("recorded_ns", summary.recorded_ns());
   write_steps(json.key("steps"), summary);
   write_closer_look(json.key("closer_look"), summary);
   json.field("processes", summary.processes.size());

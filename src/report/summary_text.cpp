@@ -28,7 +28,7 @@ std::string overview(const Summary& summary, size_t rows, bool is_brief) {
                                   format_counted(summary.processes.size(), "process"),
                                   format_counted(summary.thread_count(), "thread"));
   if (summary.paused_ns > 0) {
-    times += fmt::format("; {} recorded", format_duration(summary.duration_ns - summary.paused_ns));
+    times += fmt::format("; {} recorded", format_duration(summary.recorded_ns()));
   }
   if (summary.sampled_ns > 0)
     times += fmt::format("; {} on the CPU", format_duration(summary.sampled_ns));

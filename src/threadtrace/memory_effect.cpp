@@ -13,10 +13,6 @@ constexpr std::pair<std::string_view, Counter> kCounterNames[] = {
     {"kmcnt", kScalarCounter},   {"samplecnt", kSampleCounter}, {"bvhcnt", kBvhCounter},
 };
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return text.starts_with(prefix); });

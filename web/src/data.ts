@@ -189,7 +189,6 @@ export interface CountedKernel {
   memory_bars: Bar[];
   roofline: RooflinePoint;
   occupancy: string;
-  occupancy_share: number | null;
   remarks: string[];
   gaps: string[];
   memory_chart: MemoryBox[][];

@@ -11,6 +11,11 @@ void watch_api_calls(CUpti_SubscriberHandle subscriber);
 
 void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
+template <class Params>
+const Params& params_of(const CUpti_CallbackData& call) {
+  return *static_cast<const Params*>(call.functionParams);
+}
+
 // While one exists, this thread's CUDA calls are the collector's own and are not recorded.
 class OwnCalls {
  public:

@@ -16,11 +16,6 @@ using Block = agent::DriverBlock;
 // Memory from cuMemCreate has no address until it is mapped, so its handle stands for one.
 constexpr uint64_t kHandleBit = uint64_t{1} << 63;
 
-template <class Params>
-const Params& params_of(const CUpti_CallbackData& call) {
-  return *static_cast<const Params*>(call.functionParams);
-}
-
 void record_failure(const Block& wanted) {
   const OwnCalls own_calls;
   size_t free = 0;

@@ -16,11 +16,6 @@ namespace {
 
 using Kind = model::Wait::Kind;
 
-template <class Params>
-const Params& params_of(const CUpti_CallbackData& call) {
-  return *static_cast<const Params*>(call.functionParams);
-}
-
 model::StreamId id_of(CUstream stream, const CUpti_CallbackData& call) {
   const bool per_thread = std::string_view(call.functionName).ends_with("_ptsz");
   uint32_t number = 0;

@@ -51,7 +51,7 @@ std::string shared_row_of(model::Domain domain, std::string_view name) {
     return std::string(kHostsLaunches);
   }
   const auto marker = model::is_range(domain) ? parse_marker_name(name) : std::nullopt;
-  return marker ? std::string(marker->stem) + "N" : "";
+  return marker ? marker->common_name() : "";
 }
 
 // The innermost of Python's or the like, or else the innermost outside the system's libraries.

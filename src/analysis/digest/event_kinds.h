@@ -38,8 +38,6 @@ struct EventKind {
   // Of a CPU sample.
   model::StackId stack{};
   uint32_t samples = 0;
-
-  bool operator==(const EventKind&) const = default;
 };
 
 // The first shape and the first origin are empty.

@@ -71,8 +71,9 @@ void Activity::on_samples(std::span<const model::Sample> samples) {
   for (const model::Sample& sample : samples) {
     if (model::is_set(sample.event)) continue;
     const uint64_t weight = std::min<uint64_t>(sample.period * sample.count, UINT32_MAX);
-    at_id(of_thread, sample.thread)
-        .samples.push_back({sample.time, sample.stack, static_cast<uint32_t>(weight)});
+    ThreadActivity& thread = at_id(of_thread, sample.thread);
+    thread.cpu_ns += weight;
+    thread.samples.push_back({sample.time, sample.stack, static_cast<uint32_t>(weight)});
   }
 }
 

@@ -35,6 +35,7 @@ struct ThreadActivity {
   SpillVector<HostWait> waits;
   std::vector<Interval> loading;  // in a data loader
   uint64_t lock_wait_ns = 0;
+  uint64_t cpu_ns = 0;  // of its samples
   uint64_t preempted_ns = 0;
 };
 

@@ -101,9 +101,6 @@ void find_exposed_communication(const SteadyState& steady) {
   const std::string least = cost < (1 - kNoteworthyShare) * exposed_ns
                                 ? "; on the rank that waits least, for " + steady.time(cost)
                                 : "";
-  const auto is_collective = [](const Label& label) {
-    return label.work_class == WorkClass::kCommunication;
-  };
   steady.add(cost, {.rule = "exposed-communication",
                     .title = "The GPU computes nothing while it communicates",
                     .evidence = fmt::format(

@@ -26,7 +26,7 @@ uint64_t run_ns(const Summary& summary) {
   for (const ProcessUse& process : summary.processes) {
     longest_ns = std::max(longest_ns, process.duration_ns().value_or(0));
   }
-  return std::min(longest_ns, summary.duration_ns - summary.paused_ns);
+  return std::min(longest_ns, summary.recorded_ns());
 }
 
 class StoredTrace : public model::Source {

@@ -193,14 +193,8 @@ void find_job_problems(const Summary& summary, std::vector<Finding>& findings) {
 
 }  // namespace
 
-uint64_t cpu_ns_of(const ThreadActivity& thread) {
-  uint64_t ns = 0;
-  for (const HostSample& sample : thread.samples) ns += sample.nanoseconds;
-  return ns;
-}
-
 double slowdown_of(const ThreadActivity& thread) {
-  return 1 + 1.0 * thread.preempted_ns / std::max<uint64_t>(cpu_ns_of(thread), 1);
+  return 1 + 1.0 * thread.preempted_ns / std::max<uint64_t>(thread.cpu_ns, 1);
 }
 
 void add_host_finding(Finding finding, Estimate saved_ns, const Summary& summary,

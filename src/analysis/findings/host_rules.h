@@ -12,7 +12,6 @@ void find_waiting_problems(const Activity& activity, const Summary& summary,
 void find_openmp_problems(const Activity& activity, const Summary& summary,
                           std::vector<Finding>& findings);
 
-uint64_t cpu_ns_of(const ThreadActivity& thread);
 // How many times longer its work took for having to wait for a CPU.
 double slowdown_of(const ThreadActivity& thread);
 

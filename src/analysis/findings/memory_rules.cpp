@@ -19,10 +19,6 @@ constexpr uint64_t kMostStepsLeft = 1'000'000;
 // PyTorch asks the driver for up to this much more than a tensor needs.
 constexpr uint64_t kLargestRounding = 20 << 20;
 
-std::string size_of(uint64_t bytes) {
-  return format_bytes(static_cast<double>(bytes));
-}
-
 uint64_t less(uint64_t bytes, uint64_t taken) {
   return bytes - std::min(bytes, taken);
 }
@@ -101,10 +97,10 @@ std::string what_is_kept(const MemoryGrowth& line, std::string_view turn) {
   const std::string turns = format_counted(line.steps, turn);
   if (line.is_concatenated) {
     return fmt::format("torch.cat made one tensor longer in each of {}, up to {} with its copy.",
-                       turns, size_of(owner.bytes));
+                       turns, format_bytes(owner.bytes));
   }
   const std::string text =
-      fmt::format("After {}, {} in {} were still held{}", turns, size_of(owner.bytes),
+      fmt::format("After {}, {} in {} were still held{}", turns, format_bytes(owner.bytes),
                   format_counted(owner.blocks, "block"), line.is_outside ? " outside PyTorch" : "");
   if (owner.name == owner.kind) return text + ".";
   return fmt::format("{}{} {}.", text, line.places > 1 ? ", above all" : ":", owner.name);
@@ -116,19 +112,19 @@ Finding growth_finding(const GpuMemory& memory, const Summary& summary, size_t g
   const std::string subject = subject_of(line.owner);
   Finding finding{.rule = "memory-growth", .subject = subject, .instance = {line.start, line.end}};
   finding.title = fmt::format("{}'s memory grows by {} a {}", name_of_gpu(memory, summary),
-                              size_of(growth_rate(memory)), turn);
+                              format_bytes(growth_rate(memory)), turn);
   if (!subject.empty()) finding.title += ", from " + file_name(subject);
   finding.evidence = what_is_kept(line, turn);
   if (memory.growth.size() > 1 && memory.growth[1].step_bytes >= line.step_bytes / 10) {
     finding.evidence += fmt::format(" Next is {}, with {} a {}.", memory.growth[1].owner.name,
-                                    size_of(memory.growth[1].step_bytes),
+                                    format_bytes(memory.growth[1].step_bytes),
                                     memory.growth[1].is_by_step ? "step" : "call");
   }
   if (has_failed(memory)) {
     finding.evidence += " Then the memory ran out.";
   } else if (const std::optional<uint64_t> left = steps_left(memory)) {
     finding.evidence += fmt::format(" At this rate, at most {} remain until its {} are full.",
-                                    format_counted(*left, turn), size_of(memory.capacity_bytes));
+                                    format_counted(*left, turn), format_bytes(memory.capacity_bytes));
   }
   finding.evidence += others_too(gpus);
   finding.advice = growth_advice(memory, line);
@@ -168,7 +164,7 @@ std::string largest_holders(const MemoryHolders& held) {
   for (const MemoryOwner& owner : held.owners) {
     if (words.size() == kMostNamed || owner.bytes < held.level.used_bytes / 50) break;
     if (owner.name == kOtherMemory) continue;
-    words.push_back(fmt::format("{}, {}", owner.name, size_of(owner.bytes)));
+    words.push_back(fmt::format("{}, {}", owner.name, format_bytes(owner.bytes)));
   }
   return words.empty() ? "" : " The largest holders: " + join(words, "; ") + ".";
 }
@@ -180,7 +176,7 @@ std::string request_in_words(const MemoryFailure& failure) {
       request.name != request.kind) {
     asker = request.name;  // a function or a range
   }
-  std::string text = "A request for " + size_of(request.bytes);
+  std::string text = "A request for " + format_bytes(request.bytes);
   if (!asker.empty()) text += " by " + brief_name(asker);
   if (!request.module.empty()) text += " in " + end_of_module_path(request.module);
   // The title has the user's line.
@@ -194,22 +190,22 @@ std::string failure_evidence(const GpuMemory& memory, const Shortage& shortage) 
   const MemoryFailure& failure = memory.failure;
   const MemoryLevel& level = failure.held.level;
   const std::string capacity =
-      memory.capacity_bytes > 0 ? " of " + size_of(memory.capacity_bytes) : "";
+      memory.capacity_bytes > 0 ? " of " + format_bytes(memory.capacity_bytes) : "";
   std::string text = fmt::format("{} failed, with {}{} in use", request_in_words(failure),
-                                 size_of(level.used_bytes), capacity);
+                                 format_bytes(level.used_bytes), capacity);
   const std::string kinds = kinds_in_words(failure.held);
   text += kinds.empty() ? "." : ": " + kinds + ".";
   text += largest_holders(failure.held);
 
   std::vector<std::string> rest;
   if (level.reserved_bytes > 0)
-    rest.push_back(size_of(shortage.cached) + " reserved by PyTorch but unused");
+    rest.push_back(format_bytes(shortage.cached) + " reserved by PyTorch but unused");
   if (level.outside_bytes > 0)
-    rest.push_back(size_of(level.outside_bytes) + " allocated outside it");
+    rest.push_back(format_bytes(level.outside_bytes) + " allocated outside it");
   if (shortage.elsewhere > 0) {
-    rest.push_back(size_of(shortage.elsewhere) + " in contexts, other processes or unseen");
+    rest.push_back(format_bytes(shortage.elsewhere) + " in contexts, other processes or unseen");
   }
-  if (failure.free_bytes >= 0) rest.push_back(size_of(failure.free_bytes) + " free");
+  if (failure.free_bytes >= 0) rest.push_back(format_bytes(failure.free_bytes) + " free");
   if (!rest.empty()) text += " Beside that: " + join(rest, ", ") + ".";
   if (shortage.is_fragmented) {
     text += " That is fragmentation: enough was unused, but not in one piece.";

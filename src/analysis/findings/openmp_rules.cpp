@@ -75,7 +75,7 @@ double spinning_by_wall_clock(const Activity& activity, const Team& team) {
   const double least = slowdown(std::ranges::min(team.threads, {}, slowdown));
   double ns = least * team.spinning_ns;
   for (const model::ThreadId id : team.threads) {
-    ns += (slowdown(id) - least) * cpu_ns_of(activity.of_thread[index_of(id)]);
+    ns += (slowdown(id) - least) * activity.of_thread[index_of(id)].cpu_ns;
   }
   return ns;
 }

@@ -261,7 +261,7 @@ class WaitingRules {
     if (std::ranges::count(findings_, "gil-contention", &Finding::rule) > 0) return;
     uint64_t cpu_ns = 0;
     for (const model::ThreadId thread : gil.threads) {
-      cpu_ns += cpu_ns_of(activity_.of_thread[index_of(thread)]);
+      cpu_ns += activity_.of_thread[index_of(thread)].cpu_ns;
     }
     const uint64_t waited_ns = gil.places.ns;
     if (!is_at_least(waited_ns, kGilShareOfRun) || waited_ns < kGilShareOfCpu * cpu_ns) return;

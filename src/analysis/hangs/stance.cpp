@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/kernel_name.h"
 #include "model/waiting_libraries.h"
+#include "base/text.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -17,10 +18,6 @@ namespace {
 using model::Standstill;
 using model::WaitingLibrary;
 using Awaited = Standstill::Awaited;
-
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 // As "cudaMemcpy" has "cuda", and "cuda_helper" has not.
 bool has_api_prefix(std::string_view name, std::string_view prefix) {

@@ -13,9 +13,8 @@ constexpr uint64_t kLeastCallsWithoutSteps = 8;
 
 // The work's own start if its launch was not kept.
 model::Time launch_of(const GpuWork& work, const CallLog& calls) {
-  const std::span<const HostSpan> made = calls.of(work.thread);
-  const auto call = std::ranges::lower_bound(made, work.correlation, {}, &HostSpan::correlation);
-  return call != made.end() && call->correlation == work.correlation ? call->start : work.start;
+  const HostSpan* call = calls.find(work.thread, work.correlation);
+  return call != nullptr ? call->start : work.start;
 }
 
 std::optional<MemoryGrowth> growth_by_step(const Rises& rises, const Course& course,

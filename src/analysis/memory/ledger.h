@@ -74,7 +74,6 @@ class Ledger {
   }
   void mark_peak() { ++peak_number_; }
 
-  uint64_t bytes() const { return total_.bytes; }
   uint64_t allocations() const { return allocations_; }
   std::span<const Account> accounts() const { return accounts_; }
   const Rises& rises_of_all() const { return rises_of_all_; }

@@ -86,6 +86,9 @@ struct GpuMemory {
 
   MemoryFailure failure;
   std::vector<MemoryGrowth> growth;  // the fastest first
+
+  // The order of GPUs: one on which a request failed comes before any other.
+  auto fullness() const { return std::pair(failure.count > 0, peak.level.used_bytes); }
 };
 
 }  // namespace waveprof::analysis

@@ -105,9 +105,7 @@ ResultTable memory_owner_table(const Summary& summary) {
 
 const GpuMemory* fullest_gpu(const Summary& summary) {
   if (summary.memory.empty()) return nullptr;
-  return &*std::ranges::max_element(summary.memory, {}, [](const GpuMemory& each) {
-    return std::pair(each.failure.count > 0, each.peak.level.used_bytes);
-  });
+  return &*std::ranges::max_element(summary.memory, {}, &GpuMemory::fullness);
 }
 
 std::string name_of_gpu(const GpuMemory& memory, const Summary& summary) {

@@ -9,24 +9,21 @@
 #include "base/kernel_name.h"
 #include "base/python_file.h"
 #include "trace/arguments.h"
+#include "base/text.h"
 
 namespace waveprof::analysis {
 namespace {
 
 using model::MemoryEvent;
 
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [text](auto part) { return text.find(part) != text.npos; });
-}
-
 // What an optimizer computes is gone when its step ends. What it fills or copies is its state.
 bool fills_or_copies(std::string_view name) {
-  return has_any(name, {"zeros", "ones", "full", "clone", "_to_copy"}) || name == "aten::to";
+  return contains_any(name, {"zeros", "ones", "full", "clone", "_to_copy"}) || name == "aten::to";
 }
 
 bool computes(std::string_view name) {
   return !name.empty() && !fills_or_copies(name) &&
-         !has_any(name, {"aten::empty", "aten::rand", "aten::arange", "aten::resize_"});
+         !contains_any(name, {"aten::empty", "aten::rand", "aten::arange", "aten::resize_"});
 }
 
 // The frames of the vendors' libraries, of which CUDA's runtime may be linked into the program.
@@ -38,7 +35,7 @@ bool is_inside_runtime(const model::Catalog& catalog, const model::Frame& frame)
                                              "libhsa-", "librocprofiler-", "libwaveprof-"};
   return std::ranges::any_of(kLibraries, is_library) || function.starts_with("cudaMalloc") ||
          function.starts_with("hipError_t hipMalloc") ||
-         has_any(function, {"cudart", "cudaError cudaMalloc"});
+         contains_any(function, {"cudart", "cudaError cudaMalloc"});
 }
 
 }  // namespace
@@ -80,7 +77,7 @@ bool Origins::is_in_optimizer(model::ScopeId range) {
 model::StringId Origins::name_of(model::ScopeId scope) {
   const model::StringId name = catalog_[scope].name;
   const std::optional<MarkerName> marker = parse_marker_name(catalog_[name]);
-  return marker ? catalog_.intern(std::string(marker->stem) + "N") : name;
+  return marker ? catalog_.intern(marker->common_name()) : name;
 }
 
 Origin Origins::work_out(const Key& key) {
@@ -134,7 +131,7 @@ void Origins::describe_stack(model::StackId stack, MemoryOwner& owner) const {
   std::vector<std::string> lines;
   for (const model::Frame* frame : callers) {
     const std::string_view file = catalog_[frame->file];
-    if (frame->line != 0 && !has_any(file, {"/include/c++/", "/include/thrust/", "/cccl/"})) {
+    if (frame->line != 0 && !contains_any(file, {"/include/c++/", "/include/thrust/", "/cccl/"})) {
       lines.push_back(fmt::format("{}:{}", file, frame->line));
     }
     if (catalog_[frame->function] == "main") break;

@@ -60,6 +60,10 @@ struct Label {
   }
 };
 
+inline bool is_collective(const Label& label) {
+  return label.work_class == WorkClass::kCommunication;
+}
+
 class Labels {
  public:
   explicit Labels(model::Catalog& catalog) : catalog_(catalog) {}

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/kernel_name.h"
 #include "base/text.h"
+#include "base/step_names.h"
 
 namespace waveprof::analysis {
 
@@ -14,7 +15,7 @@ namespace waveprof::analysis {
 std::string without_layer_numbers(std::string_view module) {
   std::vector<std::string> parts;
   for (const std::string_view part : split(module, ".")) {
-    const std::string_view stem = part.substr(0, part.find_last_not_of("0123456789") + 1);
+    const std::string_view stem = without_final_number(part);
     const bool is_numbered = stem != part && (stem.empty() || stem.ends_with('_'));
     parts.push_back(is_numbered ? std::string(stem) + "*" : std::string(part));
   }

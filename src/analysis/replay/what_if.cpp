@@ -71,9 +71,6 @@ class ChangeMaker {
   }
 
   void overlap_communication() {
-    const auto is_collective = [](const Label& label) {
-      return label.work_class == WorkClass::kCommunication;
-    };
     uint64_t ns = 0;
     for (const LabelTotal& total : totals_)
       ns += is_collective(labels_[total.label]) ? total.ns : 0;

@@ -108,11 +108,7 @@ class WindowMaker {
 
  private:
   const HostSpan* launch_of(const GpuWork& work) const {
-    const std::span<const HostSpan> calls = log_.calls.of(work.thread);
-    const auto found = std::ranges::partition_point(calls, [&](const HostSpan& call) {
-      return static_cast<int32_t>(call.correlation - work.correlation) < 0;  // they may wrap
-    });
-    return found != calls.end() && found->correlation == work.correlation ? &*found : nullptr;
+    return log_.calls.find(work.thread, work.correlation);
   }
 
   // Without markers, the host's part of a step begins with the launch of its first work.

@@ -85,6 +85,14 @@ std::span<const HostSpan> CallLog::of(model::ThreadId thread) const {
   return threads_[index_of(thread)].calls;
 }
 
+const HostSpan* CallLog::find(model::ThreadId thread, uint32_t correlation) const {
+  const std::span<const HostSpan> calls = of(thread);
+  const auto found = std::ranges::partition_point(calls, [&](const HostSpan& call) {
+    return static_cast<int32_t>(call.correlation - correlation) < 0;  // they may wrap
+  });
+  return found != calls.end() && found->correlation == correlation ? &*found : nullptr;
+}
+
 bool CallLog::is_whole_until(model::ThreadId thread, model::Time time) const {
   return index_of(thread) >= threads_.size() || time <= threads_[index_of(thread)].kept_until;
 }

@@ -63,6 +63,8 @@ class CallLog {
 
   // In order of time, without those that another call made.
   std::span<const HostSpan> of(model::ThreadId thread) const;
+  // Null if that call was not kept.
+  const HostSpan* find(model::ThreadId thread, uint32_t correlation) const;
   // Whether it has all of the thread's calls that start before that time.
   bool is_whole_until(model::ThreadId thread, model::Time time) const;
   const ProcessCalls& of(model::ProcessId process) const;

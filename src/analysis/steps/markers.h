@@ -13,6 +13,9 @@ namespace waveprof::analysis {
 struct MarkerName {
   std::string_view stem;  // all before the number
   uint64_t number;
+
+  // What all the steps are called in a table, such as "ProfilerStep#N".
+  std::string common_name() const { return std::string(stem) + "N"; }
 };
 
 std::optional<MarkerName> parse_marker_name(std::string_view name);

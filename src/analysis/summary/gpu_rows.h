@@ -38,6 +38,8 @@ struct Effort {
   Usage usage;
 
   bool is_measured() const { return usage.stands_for(ns); }
+  // Otherwise a figure for a small part would pass for the whole's.
+  bool is_mostly_roofed() const { return roofed_ns > 0 && 2 * roofed_ns >= ns; }
   // To and from the DRAM. Work without figures is taken to be like the rest.
   std::optional<double> measured_bytes() const;
   // The same spread over a time that the work lies in, such as a step.

@@ -26,8 +26,7 @@ constexpr double kLeastShownShare = 0.005;
 constexpr double kLeastCoveredShare = 0.05;
 
 std::optional<double> share_of_roof(const Effort& effort) {
-  // A figure for a small part would pass for the whole's.
-  if (effort.roofed_ns == 0 || 2 * effort.roofed_ns < effort.ns) return std::nullopt;
+  if (!effort.is_mostly_roofed()) return std::nullopt;
   return 1.0 * effort.roof_ns / effort.roofed_ns;
 }
 

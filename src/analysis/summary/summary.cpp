@@ -244,7 +244,7 @@ class Summarizer : public SummarySink {
     for (Timing& range : summary_.ranges) {
       const std::optional<MarkerName> marker = parse_marker_name(range.name);
       if (marker && (!log_.totals.empty() || marker->stem.ends_with('#'))) {
-        range.name = std::string(marker->stem) + "N";
+        range.name = marker->common_name();
       }
     }
   }

@@ -119,7 +119,7 @@ ResultTable range_table(const Summary& summary) {
   const auto shortest = [](const Timing& row) { return row.durations.min; };
   return timing_table(
       "ranges", "Ranges", summary.ranges,
-      {share_of(summary.duration_ns - summary.paused_ns, kNotInTerminal),
+      {share_of(summary.recorded_ns(), kNotInTerminal),
        {"outermost_ns", "", kNanoseconds, &Timing::outermost_ns},
        {"gpu_ns", has_gpu_time ? "GPU time" : "", kNanoseconds, &Timing::gpu_ns, kDashForZero},
        {"", has_gpu_time ? "" : "Min", kNanoseconds, shortest, kNotOnPage}});
@@ -127,7 +127,7 @@ ResultTable range_table(const Summary& summary) {
 
 ResultTable call_table(const Summary& summary) {
   return timing_table("calls", "Calls", summary.calls,
-                      {share_of(summary.duration_ns - summary.paused_ns, kNotInTerminal),
+                      {share_of(summary.recorded_ns(), kNotInTerminal),
                        {"outermost_ns", "", kNanoseconds, &Timing::outermost_ns},
                        {"self_ns", "Self", kNanoseconds, &Timing::self_ns},
                        {"gpu_ns", launch_kernels(summary.calls) ? "GPU time" : "", kNanoseconds,

@@ -184,7 +184,7 @@ class HotSpot final : public ManagedRuntime {
   const std::string& name_of(uint64_t blob) {
     if (blob_names_.size() == kMostKnown) blob_names_.clear();
     const auto [entry, is_new] = blob_names_.try_emplace(memory_.at(blob + layout_->blob_name));
-    if (is_new) entry->second = read_c_string(memory_, entry->first);
+    if (is_new) entry->second = memory_.text_at(entry->first);
     return entry->second;
   }
 

@@ -4,17 +4,6 @@
 
 namespace waveprof::binary {
 
-std::string read_c_string(ProcessMemory& memory, uint64_t address) {
-  constexpr size_t kLongest = 256;
-  std::string text;
-  while (text.size() < kLongest) {
-    const char letter = memory.at<char>(address + text.size());
-    if (letter == '\0') break;
-    text += letter;
-  }
-  return text;
-}
-
 HotSpotTables::HotSpotTables(const ElfFile& file, uint64_t bias, ProcessMemory& memory) {
   constexpr std::string_view kPrefix = "gHotSpotVM";
   constexpr int kMostEntries = 10'000;
@@ -23,7 +12,7 @@ HotSpotTables::HotSpotTables(const ElfFile& file, uint64_t bias, ProcessMemory& 
     if (!symbol.name.starts_with(kPrefix)) continue;
     exported[symbol.name.substr(kPrefix.size())] = memory.at(bias + symbol.address);
   }
-  const auto text_at = [&](uint64_t field) { return read_c_string(memory, memory.at(field)); };
+  const auto text_at = [&](uint64_t field) { return memory.text_at(memory.at(field)); };
 
   uint64_t entry = exported["Structs"];
   for (int count = 0; count < kMostEntries; ++count, entry += exported["StructEntryArrayStride"]) {

@@ -26,7 +26,4 @@ class HotSpotTables {
   bool has_all_required_ = true;
 };
 
-// Up to its zero byte, and at most 256 letters.
-std::string read_c_string(ProcessMemory& memory, uint64_t address);
-
 }  // namespace waveprof::binary

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace waveprof::binary {
@@ -19,6 +20,17 @@ class ProcessMemory {
   T at(uint64_t address) {
     T value;
     return read(address, &value, sizeof value) ? value : T{};
+  }
+
+  // Up to its zero byte.
+  std::string text_at(uint64_t address, size_t longest = 256) {
+    std::string text;
+    while (text.size() < longest) {
+      const char letter = at<char>(address + text.size());
+      if (letter == '\0') break;
+      text += letter;
+    }
+    return text;
   }
 
  protected:

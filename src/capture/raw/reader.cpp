@@ -227,6 +227,7 @@ class RawReader {
           if (sink_.wants(Table::kOffCpu)) samples_.add_wait(record, sampled);
           return;
         case RecordType::kMemoryCallers:
+          if (!sink_.wants(Table::kMemoryEvents)) return;
           callers_[chunk.header.stream] = samples_.stack_of(record, 0, chunk.header.opened.ticks);
           return;
         case RecordType::kStandstill:

@@ -60,10 +60,6 @@ const DomainNames& names_of(Domain domain) {
                        [&](const DomainNames& names) { return names.domain == domain; });
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 }  // namespace
 
 const GroupNames& names_of(Group group) {

@@ -3,6 +3,7 @@
 
 #include "formats/gpu_names.h"
 #include "formats/nsys/tables.h"
+#include "base/step_names.h"
 
 namespace waveprof::formats {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // CUPTI adds the version of CUDA that brought a function, as in "cudaMalloc_v3020". A short number
 // is part of the name, as in "cuMemAlloc_v2".
 std::string_view without_version(std::string_view call) {
-  const std::string_view stem = call.substr(0, call.find_last_not_of("0123456789") + 1);
+  const std::string_view stem = without_final_number(call);
   const bool has_version = stem.ends_with("_v") && call.size() - stem.size() >= 4;
   return has_version ? stem.substr(0, stem.size() - 2) : call;
 }

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include "base/text.h"
+#include "base/step_names.h"
 
 namespace waveprof::formats {
 namespace {
@@ -23,7 +24,7 @@ std::optional<std::string_view> take_field(std::string_view& text, std::string_v
 
 // Such as "MmBackward0".
 bool is_backward_node(std::string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789") + 1).ends_with("Backward") ||
+  return without_final_number(name).ends_with("Backward") ||
          name.starts_with("autograd::engine::") || name == "torch::autograd::AccumulateGrad";
 }
 

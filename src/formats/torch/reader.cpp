@@ -14,10 +14,6 @@
 namespace waveprof::formats {
 namespace {
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 bool is_backward_node(const TorchEvent& event) {
   return event.forward_thread != 0 ||
          event.name.starts_with("autograd::engine::evaluate_function") ||

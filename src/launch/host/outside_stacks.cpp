@@ -214,7 +214,7 @@ uint64_t OutsideStacks::native_frame(const NativeStack& stack, size_t index,
 }
 
 Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFrame> python,
-                            const std::function<uint64_t(size_t)>& native_frame) {
+                            const ThreadState& state, ProcessStacks& process, binary::ProcessMemory& stack_memory) {
   const bool hides_interpreter = !python.empty() && python_ == StackSampling::Python::kMerged;
   const bool is_complete = stack.complete && python.size() < binary::PythonStack::kMaxFrames;
   Frames frames;
@@ -228,7 +228,7 @@ Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFram
     if (frame.in_python) add_python_below(end_of(stack, index) - 1);
     const bool is_hidden =
         (frame.in_python && hides_interpreter) || (frame.in_waveprof && index > 0 && !own_frames_);
-    if (!is_hidden) frames.push_back(native_frame(index));
+    if (!is_hidden) frames.push_back(native_frame(stack, index, state, process, stack_memory));
   }
   add_python_below(UINT64_MAX);
   if (!is_complete) frames.push_back(label("[incomplete stack]"));
@@ -241,7 +241,7 @@ Frames OutsideStacks::read(const ThreadState& state, ProcessStacks& process, Thr
   const NativeStack& stack = last_native_ = unwinder_.unwind(state.registers, view, view);
   if (process.jit_names != nullptr) process.jit_names->count_stack();
   return merge(stack, python_frames(stack, state, process, thread),
-               [&](size_t index) { return native_frame(stack, index, state, process, view); });
+               state, process, view);
 }
 
 }  // namespace waveprof::launch

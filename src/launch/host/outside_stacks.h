@@ -2,7 +2,6 @@
 // in one list. For one thread of the launcher at a time.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -74,7 +73,7 @@ class OutsideStacks final : binary::PythonNames {
                                                  const ThreadState& state, ProcessStacks& process,
                                                  ThreadStacks& thread);
   Frames merge(const binary::NativeStack& stack, std::span<const binary::PythonFrame> python,
-               const std::function<uint64_t(size_t)>& native_frame);
+               const ThreadState& state, ProcessStacks& process, binary::ProcessMemory& stack_memory);
   uint64_t native_frame(const binary::NativeStack& stack, size_t index, const ThreadState& state,
                         ProcessStacks& process, binary::ProcessMemory& stack_memory);
   JitNames& jit_names_of(ProcessStacks& process, Task task);

@@ -31,16 +31,6 @@ std::string file_of(Task task, uint64_t descriptor) {
   return link_of(task.tid, fmt::format("fd/{}", static_cast<int>(descriptor)));
 }
 
-std::string path_at(binary::ProcessMemory& memory, uint64_t address) {
-  std::string path;
-  while (path.size() < PATH_MAX) {
-    const char letter = memory.at<char>(address + path.size());
-    if (letter == '\0') break;
-    path += letter;
-  }
-  return path;
-}
-
 Awaited awaited_by_cause(std::string_view cause) {
   using namespace model::wait_cause;
   constexpr std::pair<std::string_view, Awaited> kMeanings[] = {
@@ -174,7 +164,7 @@ void describe_wait(const BlockedAt& call, std::span<const binary::Gil> gils,
   } else if (reads && call.arguments[0] == STDIN_FILENO) {
     row.awaited = Awaited::kInput;
   } else if (call.number == SYS_openat) {
-    look.subject = path_at(memory, call.arguments[1]);
+    look.subject = memory.text_at(call.arguments[1], PATH_MAX);
   } else if (row.awaited == Awaited::kFile && (reads || writes || call.number == SYS_pread64)) {
     look.subject = file_of(look.task, call.arguments[0]);
   }

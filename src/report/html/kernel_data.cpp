@@ -119,7 +119,6 @@ void write_kernel(JsonWriter& json, const KernelVerdict& kernel, const Overview&
   write_bars(json.key("memory_bars"), kernel.memory_bars);
   write_roofline(json.key("roofline"), kernel, overview);
   json.field("occupancy", kernel.counted_nothing() ? "" : describe_occupancy(kernel.occupancy));
-  json.field("occupancy_share", kernel.occupancy.achieved / kernel.occupancy.most);
   json.key("remarks").values(side_remarks(kernel));
   json.key("gaps").values(describe_gaps({&kernel, 1}));
   write_memory_chart(json.key("memory_chart"), kernel.memory_chart);

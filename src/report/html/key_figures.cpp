@@ -15,8 +15,7 @@ void add_step_figures(Figures& figures, const analysis::ModelRows& model,
   if (const std::optional<uint64_t> ns = model.unprofiled_step_ns()) {
     figures.emplace_back("Without the profiler", format_duration(*ns));
   }
-  // A figure for a small part would pass for the whole step's.
-  if (steps.effort.roofed_ns > 0 && 2 * steps.effort.roofed_ns >= steps.effort.ns) {
+  if (steps.effort.is_mostly_roofed()) {
     figures.emplace_back("Arithmetic",
                          analysis::format_flop_rate(steps.effort.flops / steps.mean_ns));
     figures.emplace_back("Of matrix peak", format_percent(steps.share_of_matrix_peak()));

@@ -16,9 +16,7 @@ void write_memory(JsonWriter& json, const analysis::Summary& summary, model::Tim
   std::vector<const GpuMemory*> gpus;
   gpus.reserve(summary.memory.size());
   for (const GpuMemory& memory : summary.memory) gpus.push_back(&memory);
-  std::ranges::stable_sort(gpus, std::greater(), [](const GpuMemory* each) {
-    return std::pair(each->failure.count > 0, each->peak.level.used_bytes);
-  });
+  std::ranges::stable_sort(gpus, std::greater(), &GpuMemory::fullness);
   gpus.resize(std::min(gpus.size(), kMostGpus));
   json.objects(gpus, [&](const GpuMemory* memory) {
     const analysis::MemoryLevel& peak = memory->peak.level;

@@ -142,7 +142,7 @@ std::string describe_nearness_to_roofs(const SteadyState& steady) {
     all += total.effort();
     by_name[total.label->operator_name] += total.effort();
   }
-  if (all.roofed_ns == 0 || 2 * all.roofed_ns < all.ns) return "";
+  if (!all.is_mostly_roofed()) return "";
   const double nearness = 1.0 * all.roof_ns / all.roofed_ns;
   const std::string text = fmt::format(
       "The GPU computes for {} of {}, at {}, and its operators reach {} of their roofs. ",
