@@ -63,6 +63,7 @@ class Resident final : public agent::Listener {
     auto& resident = *static_cast<Resident*>(argument);
     while (true) {
       usleep(kFlushIntervalMicroseconds);
+      if (resident.running_ && has_session()) watch_libraries();
       const std::lock_guard lock(resident.flush_mutex_);
       if (!resident.running_ || !has_session()) return nullptr;
       keep_session();

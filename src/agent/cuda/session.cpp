@@ -117,9 +117,12 @@ void begin_session() {
   watch_blas();
 }
 
-void keep_session() {
+void watch_libraries() {
   waveprof_watch_operators();
   watch_blas();
+}
+
+void keep_session() {
   flush_activity();
   announce_gpus_once_settled();
 }

@@ -6,7 +6,9 @@ namespace waveprof::cuda {
 
 // Subscribes, and prepares the buffers. Nothing is traced until set_tracing(). Throws a Failure.
 void begin_session();
-// The work of every tenth of a second.
+// These two are the work of every tenth of a second. The first takes the loader's lock, which a
+// thread that exits from a library's constructor holds, so exit must not wait for it unboundedly.
+void watch_libraries();
 void keep_session();
 // False before the first, after the last, and once CUPTI has shut itself down.
 bool has_session();

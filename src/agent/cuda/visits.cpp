@@ -134,7 +134,9 @@ class Visitor final : public agent::Listener {
       if (is_wanted_ && !is_tracing_) arrive();
       if (!is_wanted_ && std::exchange(is_tracing_, false)) agent::record_collecting(false);
       if (!is_tracing_ && has_session()) try_to_leave();
-      if (has_session()) keep_session();
+      if (!has_session()) return;
+      watch_libraries();
+      keep_session();
     } catch (const Failure& failure) {
       agent::count_loss("processes_with_gpu_work_missing");
       agent::note(std::string("GPU work is not recorded: ") + failure.what());
