@@ -52,9 +52,9 @@ void set_collecting(bool on) {
 // The capture gets the change too, so that a summary's shares are of the time that was recorded.
 void change_collecting(bool on) {
   const bool is_change = std::exchange(capture_collects, on) != on;
-  if (is_change && !on) record_collecting(false, model::kOwnCollectingSeries);
+  if (is_change && !on) record_collecting<model::kOwnCollectingSeries>(false);
   set_collecting(on);
-  if (is_change && on) record_collecting(true, model::kOwnCollectingSeries);
+  if (is_change && on) record_collecting<model::kOwnCollectingSeries>(true);
 }
 
 void follow_tree() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "agent/agent.h"
 #include "model/shared_names.h"
 
@@ -7,10 +9,12 @@ namespace waveprof::agent {
 
 // A GPU collector calls this when it has resumed and before it pauses. Without it, a pause would
 // look like an idle GPU.
-inline void record_collecting(bool is_collecting,
-                              std::string_view name = model::kCollectingSeries) {
-  const model::SeriesId series = define(model::Series{.name = intern(name)});
-  emit(model::SeriesPoint{nanoseconds(), is_collecting ? 1.0 : 0.0, series});
+template <const std::string_view& kName = model::kCollectingSeries>
+void record_collecting(bool is_collecting) {
+  // A definition is never discarded, so one for each pause would outgrow a ring.
+  static constinit std::atomic<model::SeriesId> series{};
+  if (!model::is_set(series.load())) series = define(model::Series{.name = intern(kName)});
+  emit(model::SeriesPoint{nanoseconds(), is_collecting ? 1.0 : 0.0, series.load()});
 }
 
 }  // namespace waveprof::agent
