@@ -26,7 +26,8 @@ constexpr useconds_t kMicrosecondsBetweenLooks = 20'000;
 
 // Empty if we may read its memory.
 std::string why_refused(uint32_t pid) {
-  if (!is_tracing_denied(tasks_of(pid).empty() ? Task{pid, pid} : tasks_of(pid).back())) return "";
+  const std::vector<Task> tasks = tasks_of(pid);
+  if (!is_tracing_denied(tasks.empty() ? Task{pid, pid} : tasks.back())) return "";
   const std::string scope(trim(read_status_file("/proc/sys/kernel/yama/ptrace_scope")));
   const bool is_ours = kill(static_cast<pid_t>(pid), 0) == 0;
   if (is_ours && !scope.empty() && scope != "0") {
