@@ -20,17 +20,21 @@ bool starts_character(char byte) {
   return (byte & 0xc0) != 0x80;
 }
 
+std::optional<size_t> stated_width() {
+  return parse_unsigned(environment("COLUMNS"));
+}
+
 std::optional<size_t> known_width() {
   for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
     winsize size{};
     if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
   }
-  return parse_unsigned(environment("COLUMNS"));
+  return stated_width();
 }
 
 // How many columns fit. A file or a pipe has no width, and so gets all.
 size_t columns_on_first_line(const std::vector<size_t>& widths, size_t width) {
-  if (!known_width()) return widths.size();
+  if (!isatty(STDOUT_FILENO) && !stated_width()) return widths.size();
   size_t count = 0;
   for (size_t total = 0; count < widths.size(); ++count) {
     total += kGap + widths[count];

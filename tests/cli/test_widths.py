@@ -1,7 +1,11 @@
 """What commands print fits the terminal, on recordings from real GPUs."""
 
+import os
+import subprocess
+import termios
+
 import pytest
-from support import ROOT, waveprof
+from support import ROOT, WAVEPROF, waveprof
 
 REAL = ROOT / "tests/cuda/recordings"
 COMMANDS = [
@@ -32,3 +36,14 @@ def test_no_line_is_wider_than_the_terminal(command, width):
         line for line in lines if len(line) > width and not line.lstrip().startswith("waveprof")
     ]
     assert wide == []
+
+
+def test_rows_stay_whole_in_a_pipe_from_a_narrow_terminal(monkeypatch):
+    monkeypatch.delenv("COLUMNS")
+    command = ["query", REAL / "train", "-q", f"SELECT 1 AS {'a' * 30}, 2 AS {'b' * 30}"]
+    leader, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 40))
+    printed = subprocess.check_output([WAVEPROF, *command], stderr=terminal, text=True)
+    os.close(terminal)
+    os.close(leader)
+    assert printed.splitlines()[1].split() == ["1", "2"]
