@@ -179,3 +179,11 @@ def test_changes_begin_with_the_outcome_and_a_tally_and_then_what_got_slower(pag
     assert ["scale(float*)", "slower"] in [row[:2] for row in slower]
     page.type("#changes .card:last-child input", "slower")
     assert page.rows("#changes .card:last-child") == slower
+
+
+def test_a_verdict_in_the_tally_finds_no_name_that_contains_it(page):
+    write_trace("before", [("padded", 1, 0, 500)])
+    write_trace("after", [("padded", 1, 0, 500), ("extra", 2, 600, 1500)])
+    page.open("after", "--base", "before")
+    page.click(".tally button[data-verdict=added]")
+    assert [row[:2] for row in page.rows("#changes .card:last-child")] == [["extra", "added"]]

@@ -182,7 +182,13 @@ export class TableView {
         nameOf(subjects[row]),
         ...columns.map(({ texts, values }) => (values ? "" : texts[row])),
       ].join(" ");
-    const matching = this.order.filter((row) => matches(wordsOf(row)));
+    // A verdict by itself means that column: "added" must not find a kernel called "padded".
+    const verdicts = columns.find(({ kind }) => kind === "verdict")?.texts ?? [];
+    const typed = this.filter.value.trim();
+    const isVerdict = typed !== "" && verdicts.includes(typed);
+    const matching = this.order.filter((row) =>
+      isVerdict ? verdicts[row] === typed : matches(wordsOf(row)),
+    );
     this.shown = matching.slice(0, this.limit);
     const line = (row: number, place: number) =>
       element(
