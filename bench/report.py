@@ -6,8 +6,8 @@
 
 import os
 import random
-import subprocess
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable

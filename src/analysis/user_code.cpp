@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "model/waiting_libraries.h"
 #include "base/text.h"
+#include "model/waiting_libraries.h"
 
 namespace waveprof::analysis {
 namespace {

@@ -27,7 +27,8 @@ void write_report_page(const std::string& path, analysis::Investigation& found,
   report::write_html_report(path, found, comparison);
 }
 
-void write_report_page(const std::string& path, analysis::Investigation& found, std::span<const std::string> base, const trace::Selection& selection) {
+void write_report_page(const std::string& path, analysis::Investigation& found,
+                       std::span<const std::string> base, const trace::Selection& selection) {
   if (base.empty()) return write_report_page(path, found, nullptr);
   const analysis::Comparison comparison =
       analysis::compare_runs(measure_runs(base, selection), {found.first_run}, {});

@@ -17,6 +17,7 @@ std::vector<analysis::MeasuredRun> measure_runs(std::span<const std::string> pat
 void write_report_page(const std::string& path, analysis::Investigation& found,
                        const analysis::Comparison* comparison);
 // The same, compared with the runs in `base`, if there are any.
-void write_report_page(const std::string& path, analysis::Investigation& found, std::span<const std::string> base, const trace::Selection& selection);
+void write_report_page(const std::string& path, analysis::Investigation& found,
+                       std::span<const std::string> base, const trace::Selection& selection);
 
 }  // namespace waveprof::cli

@@ -123,8 +123,9 @@ Finding growth_finding(const GpuMemory& memory, const Summary& summary, size_t g
   if (has_failed(memory)) {
     finding.evidence += " Then the memory ran out.";
   } else if (const std::optional<uint64_t> left = steps_left(memory)) {
-    finding.evidence += fmt::format(" At this rate, at most {} remain until its {} are full.",
-                                    format_counted(*left, turn), format_bytes(memory.capacity_bytes));
+    finding.evidence +=
+        fmt::format(" At this rate, at most {} remain until its {} are full.",
+                    format_counted(*left, turn), format_bytes(memory.capacity_bytes));
   }
   finding.evidence += others_too(gpus);
   finding.advice = growth_advice(memory, line);

@@ -9,8 +9,8 @@
 #include "analysis/user_code.h"
 #include "base/files.h"
 #include "base/kernel_name.h"
-#include "model/waiting_libraries.h"
 #include "base/text.h"
+#include "model/waiting_libraries.h"
 
 namespace waveprof::analysis {
 namespace {

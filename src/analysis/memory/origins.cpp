@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "base/kernel_name.h"
 #include "base/python_file.h"
-#include "trace/arguments.h"
 #include "base/text.h"
+#include "trace/arguments.h"
 
 namespace waveprof::analysis {
 namespace {

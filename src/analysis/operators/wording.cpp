@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "base/kernel_name.h"
-#include "base/text.h"
 #include "base/step_names.h"
+#include "base/text.h"
 
 namespace waveprof::analysis {
 

@@ -149,8 +149,8 @@ struct Summary {
   uint64_t duration_ns = 0;
   uint64_t paused_ns = 0;  // of that, while the collection was paused
   uint64_t recorded_ns() const { return duration_ns - paused_ns; }
-  int killed_by = 0;       // a signal
-  int exit_status = -1;    // if it is not known
+  int killed_by = 0;     // a signal
+  int exit_status = -1;  // if it is not known
 
   // Largest first.
   std::vector<Timing> kernels;

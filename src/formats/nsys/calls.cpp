@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/step_names.h"
 #include "formats/gpu_names.h"
 #include "formats/nsys/tables.h"
-#include "base/step_names.h"
 
 namespace waveprof::formats {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <simdjson.h>
 
-#include "base/text.h"
 #include "base/step_names.h"
+#include "base/text.h"
 
 namespace waveprof::formats {
 namespace {

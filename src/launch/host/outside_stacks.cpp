@@ -214,7 +214,8 @@ uint64_t OutsideStacks::native_frame(const NativeStack& stack, size_t index,
 }
 
 Frames OutsideStacks::merge(const NativeStack& stack, std::span<const PythonFrame> python,
-                            const ThreadState& state, ProcessStacks& process, binary::ProcessMemory& stack_memory) {
+                            const ThreadState& state, ProcessStacks& process,
+                            binary::ProcessMemory& stack_memory) {
   const bool hides_interpreter = !python.empty() && python_ == StackSampling::Python::kMerged;
   const bool is_complete = stack.complete && python.size() < binary::PythonStack::kMaxFrames;
   Frames frames;
@@ -240,8 +241,7 @@ Frames OutsideStacks::read(const ThreadState& state, ProcessStacks& process, Thr
   View view(state, process, thread, files_);
   const NativeStack& stack = last_native_ = unwinder_.unwind(state.registers, view, view);
   if (process.jit_names != nullptr) process.jit_names->count_stack();
-  return merge(stack, python_frames(stack, state, process, thread),
-               state, process, view);
+  return merge(stack, python_frames(stack, state, process, thread), state, process, view);
 }
 
 }  // namespace waveprof::launch

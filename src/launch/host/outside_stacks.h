@@ -73,7 +73,8 @@ class OutsideStacks final : binary::PythonNames {
                                                  const ThreadState& state, ProcessStacks& process,
                                                  ThreadStacks& thread);
   Frames merge(const binary::NativeStack& stack, std::span<const binary::PythonFrame> python,
-               const ThreadState& state, ProcessStacks& process, binary::ProcessMemory& stack_memory);
+               const ThreadState& state, ProcessStacks& process,
+               binary::ProcessMemory& stack_memory);
   uint64_t native_frame(const binary::NativeStack& stack, size_t index, const ThreadState& state,
                         ProcessStacks& process, binary::ProcessMemory& stack_memory);
   JitNames& jit_names_of(ProcessStacks& process, Task task);
