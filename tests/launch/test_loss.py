@@ -118,6 +118,26 @@ def test_a_selected_region_holds_for_workers_that_ran_before_it(method, wrapper)
     assert functions["inside"]["total_samples"] > 50 and "outside" not in functions
 
 
+def test_a_launcher_that_falls_behind_shows_no_python_from_after_a_pause():
+    source = """
+        import signal
+        def inside():
+            work("early")
+            os.kill(os.getppid(), signal.SIGSTOP)
+            until = time.thread_time() + 0.02
+            while time.thread_time() < until: sum(range(5000))
+        def outside():
+            os.kill(os.getppid(), signal.SIGCONT)
+            work("paused")
+        roctx.roctxProfilerResume(0)
+        inside()
+        roctx.roctxProfilerPause(0)
+        outside()
+    """
+    functions = by_name(record_python(source, flags=["--selected-regions"])["functions"])
+    assert "inside" in functions and "outside" not in functions
+
+
 def test_a_pause_holds_for_children_unless_they_resume_and_ends_with_its_process():
     source = """
         roctx.roctxProfilerPause(0)

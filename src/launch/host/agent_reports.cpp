@@ -122,6 +122,12 @@ std::vector<CollectionLog::Stretch> AgentReports::collected(uint32_t pid,
   return collection_.collected(pid, whole);
 }
 
+bool AgentReports::has_paused(uint32_t pid, CollectionLog::Stretch stretch) {
+  refresh();
+  const std::lock_guard lock(mutex_);
+  return collection_.has_paused(pid, stretch);
+}
+
 AgentReports::Tracing AgentReports::tracing_of(uint32_t pid, model::Time now) {
   constexpr uint64_t kExecNs = 10'000'000;
   refresh();

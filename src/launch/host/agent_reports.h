@@ -36,6 +36,8 @@ class AgentReports {
 
   bool is_collecting(uint32_t pid, model::Time time);
   std::vector<CollectionLog::Stretch> collected(uint32_t pid, CollectionLog::Stretch whole);
+  // It takes in the newest notices first, so the stretch may end now.
+  bool has_paused(uint32_t pid, CollectionLog::Stretch stretch);
   // Whether a tracer would harm the process now: for a moment around an exec, which may be of a
   // setuid program, or for as long as it runs a program that traces itself.
   enum class Tracing { kHarmless, kNotNow, kNever };

@@ -49,6 +49,15 @@ bool CollectionLog::is_collecting(uint32_t pid, model::Time time) const {
   return state_at(pid, time).collecting == true;
 }
 
+bool CollectionLog::has_paused(uint32_t pid, Stretch stretch) const {
+  for (model::Time time = stretch.start; time < stretch.end;) {
+    const State state = state_at(pid, time);
+    if (state.collecting != true) return true;
+    time = state.until;
+  }
+  return false;
+}
+
 std::vector<CollectionLog::Stretch> CollectionLog::collected(uint32_t pid, Stretch whole) const {
   std::vector<Stretch> parts;
   for (model::Time start = whole.start; start < whole.end;) {

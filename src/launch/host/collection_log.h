@@ -24,6 +24,8 @@ class CollectionLog {
   void change_process(uint32_t pid, model::Time time, std::optional<bool> collecting);
 
   bool is_collecting(uint32_t pid, model::Time time) const;
+  // Whether the process was paused at any moment of the stretch.
+  bool has_paused(uint32_t pid, Stretch stretch) const;
   // The parts of `whole` in which the process collected.
   std::vector<Stretch> collected(uint32_t pid, Stretch whole) const;
 

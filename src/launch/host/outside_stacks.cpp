@@ -137,7 +137,8 @@ std::optional<uint64_t> OutsideStacks::frame_at(uint64_t address, ProcessStacks&
 }
 
 // They are not on the native stack, so they are read a moment after it. If the thread has blocked
-// or ended since, they would show where it waits, and its last ones are the better guess.
+// or ended since, they would show where it waits, and its last ones are the better guess. After a
+// pause they would show code that the user has asked us to leave out.
 std::vector<PythonFrame> OutsideStacks::python_frames(const NativeStack& stack,
                                                       const ThreadState& state,
                                                       ProcessStacks& process,
@@ -162,7 +163,9 @@ std::vector<PythonFrame> OutsideStacks::python_frames(const NativeStack& stack,
       !thread.last_python.empty() && ++thread.last_python_age < kOldestPythonFrames;
   std::vector<PythonFrame> frames;
   if (!state.has_blocked_since || !has_recent) frames = read_whole(*process.python, place, thread);
-  if (frames.empty() && (has_recent || state.has_blocked_since)) {
+  const bool has_paused =
+      state.has_paused_by && state.has_paused_by(thread.python_frames.last_copy());
+  if (has_paused || (frames.empty() && (has_recent || state.has_blocked_since))) {
     frames = thread.last_python;
   } else if (!state.has_blocked_since) {
     thread.last_python = frames;

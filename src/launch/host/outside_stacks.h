@@ -2,6 +2,7 @@
 // in one list. For one thread of the launcher at a time.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,8 @@ struct ThreadState {
   binary::Registers registers;
   std::string_view stack_top;  // a copy, from the stack pointer up; the rest is read from memory
   bool has_blocked_since = false;
+  // Whether collection has paused between `time` and a later moment. It may be empty.
+  std::function<bool(model::Time)> has_paused_by;
 };
 
 class OutsideStacks final : binary::PythonNames {

@@ -248,8 +248,15 @@ class PerfSampler final : public Sampler {
       due.overflow = ledger_.wants_overflow(thread.account, record.time) ? 1 : 0;
     }
     if (!due.any() && !in_kernel.any()) return;
-    const ThreadState state{record.task, record.time, sample->registers, sample->stack_top,
-                            ahead.last_block > record.time};
+    const auto has_paused_by = [this, &record](model::Time later) {
+      return run_.reports.has_paused(record.task.pid, {record.time, later});
+    };
+    const ThreadState state{.task = record.task,
+                            .time = record.time,
+                            .registers = sample->registers,
+                            .stack_top = sample->stack_top,
+                            .has_blocked_since = ahead.last_block > record.time,
+                            .has_paused_by = has_paused_by};
     Frames frames = stack_of(thread, state);
     write_kernel_time(thread, record.time, in_kernel, frames);
     ledger_.write(thread.account, record.time, due, frames);
