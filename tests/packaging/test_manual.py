@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, run, waveprof
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def prose(page):
@@ -30,7 +30,9 @@ def test_links_lead_somewhere():
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in prose(PAGES[0])] == []
+    readme = ROOT / "README.md"
+    others = [str(page.relative_to(ROOT)) for page in PAGES if page != readme]
+    assert [page for page in others if f"]({page}" not in prose(readme)] == []
 
 
 def test_a_man_page_has_the_synopsis():
