@@ -1,6 +1,7 @@
 #include "analysis/user_code.h"
 
 #include <algorithm>
+#include <cctype>
 #include <initializer_list>
 
 #include "base/text.h"
@@ -58,8 +59,11 @@ bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
                        "libamdhip", "libhsa", "libwaveprof", "libjvm.", "libjli.", "["})) {
     return true;
   }
+  const bool is_cuda_call = function.size() > 4 && function.starts_with("cuda") &&
+                            std::isupper(static_cast<unsigned char>(function[4])) != 0;
   // nvcc links CUDA's runtime into the program, rustc its standard library, and Go its scheduler.
-  return starts_with_any(function, {"std::", "libcudart_static_", "<std::", "runtime.", "runtime/",
+  return is_cuda_call ||
+         starts_with_any(function, {"std::", "libcudart_static_", "<std::", "runtime.", "runtime/",
                                     "internal/", "["}) ||
          starts_with_any(file, {"/usr/include/", "/rustc/"});
 }

@@ -155,6 +155,12 @@ def steps(name, count, pause, kernels=3):
     return repeated(step, count, name=name)
 
 
+def test_what_start_up_gained_comes_after_the_change_of_a_step():
+    runs = [RECORDED / "pageable_copies", RECORDED / "pageable_copies-fixed"]
+    entries = json.loads(waveprof("diff", *runs, "--json").stdout)["entries"]
+    assert [entry["verdict"] for entry in entries[:4]] == ["faster"] * 3 + ["added"]
+
+
 def test_more_steps_are_no_regression_but_a_sleep_in_each_is():
     base = steps("base.json", 10, 100)
     assert outcome(base, steps("more.json", 30, 100), "--fail-above", 5) == ("step", "same")

@@ -47,6 +47,11 @@ def test_problem_that_only_counters_show(example, rule):
     assert rule not in rules(report(RECORDED / f"{example}-fixed"))
 
 
+def test_a_call_is_placed_in_the_users_code_though_cuda_is_linked_into_the_program():
+    evidence = report(RECORDED / "needless_sync")["findings"][0]["evidence"]
+    assert "called from cuda" not in evidence
+
+
 def test_stalls_of_an_unrolled_loop_are_added_up():
     top = report(ROOT / "tests" / "cuda" / "recordings" / "pc-samples")["findings"][0]
     assert top["rule"] == "stalled-instruction"

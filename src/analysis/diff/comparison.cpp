@@ -62,8 +62,8 @@ auto importance(const Difference& entry) {
                       : std::isnan(entry.change) ? 0
                                                  : std::abs(entry.change);
   const bool is_worse = entry.verdict == Verdict::kSlower || entry.verdict == Verdict::kAdded;
-  return std::tuple(entry.matters(), is_worse, entry.verdict != Verdict::kChanged,
-                    entry.base_step_ns.has_value(), is_time, size);
+  return std::tuple(entry.matters(), entry.is_cost, is_worse, entry.base_step_ns.has_value(),
+                    is_time, size);
 }
 
 Difference difference_of(const EntryKey& key, Track& track, const Comparison& comparison,
@@ -86,6 +86,7 @@ Difference difference_of(const EntryKey& key, Track& track, const Comparison& co
   const double margin = is_tested ? margin_of_chance(track.values[0], track.values[1], risk)
                                   : kDeviations * std::sqrt(track.variance);
   entry.noise = base != 0 && (is_tested || margin > 0) ? margin / base : NAN;
+  entry.is_cost = track.sample.is_cost;
   entry.verdict = judge(entry, track, margin, comparison.limits);
   return entry;
 }

@@ -30,6 +30,7 @@ struct Difference {
   double noise = 0;   // the relative change that could be chance; NaN with one run a side
   double share = 0;
   Verdict verdict = Verdict::kSame;
+  bool is_cost = true;  // more of it is worse
 
   double compared_base() const { return base_step_ns.value_or(base); }
   double compared_new() const { return changed_step_ns.value_or(changed); }

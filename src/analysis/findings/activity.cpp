@@ -82,6 +82,9 @@ void Activity::on_off_cpu(std::span<const model::OffCpu> waits) {
     ThreadActivity& thread = at_id(of_thread, wait.thread);
     if (wait.reason == model::OffCpu::Reason::kPreempted) {
       thread.preempted_ns += charged_ns(wait);
+      if (wait.end - wait.start >= kShortestNamedSpanNs) {
+        thread.preemptions.push_back({wait.start, wait.end});
+      }
     } else if (is_set(wait.stack)) {
       thread.waits.push_back(
           {wait.start, wait.end, charged_ns(wait), wait.stack, wait.cause, wait.holder});

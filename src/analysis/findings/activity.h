@@ -33,7 +33,8 @@ struct ThreadActivity {
   SpillVector<HostSpan> named_spans;  // all but GPU calls, if long enough to explain a gap
   SpillVector<HostSample> samples;
   SpillVector<HostWait> waits;
-  std::vector<Interval> loading;  // in a data loader
+  SpillVector<Interval> preemptions;  // if long enough to explain a gap; in no order
+  std::vector<Interval> loading;      // in a data loader
   uint64_t lock_wait_ns = 0;
   uint64_t cpu_ns = 0;  // of its samples
   uint64_t preempted_ns = 0;

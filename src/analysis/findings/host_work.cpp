@@ -67,7 +67,6 @@ std::vector<Interval> add_span_times(std::span<const HostSpan> spans,
 // The times of waits, by their stacks.
 struct BlockedTimes {
   void add(const Activity& activity, model::ThreadId thread, std::span<const Interval> intervals) {
-    WaitSites sites(activity.catalog);
     for (const HostWait& wait : activity.of_thread[index_of(thread)].waits) {
       const uint64_t inside_ns = overlap(intervals, {wait.start, wait.end});
       if (inside_ns == 0) continue;
@@ -83,11 +82,30 @@ struct BlockedTimes {
     }
   }
 
+  WaitSites sites;
   std::map<model::StackId, uint64_t> stacks;
   std::map<model::StackId, uint64_t> of_gil_holders;
   uint64_t ns = 0;
   uint64_t gil_ns = 0;
 };
+
+LeadingChore find_leading_chore(const model::Catalog& catalog,
+                                const std::map<model::StackId, uint64_t>& stacks,
+                                uint64_t total_ns) {
+  std::map<const Chore*, std::map<model::StackId, uint64_t>> stacks_of;
+  std::map<const Chore*, uint64_t> times;
+  for (const auto& [stack, nanoseconds] : stacks) {
+    const Chore* chore = chore_of(catalog, stack);
+    stacks_of[chore][stack] = nanoseconds;
+    times[chore] += nanoseconds;
+  }
+  const double in_one_function_ns = blame_code(catalog, stacks_of[nullptr]).share * times[nullptr];
+  times.erase(nullptr);
+  if (times.empty()) return {};
+  const auto [chore, nanoseconds] = largest_in(times);
+  if (nanoseconds < std::max(in_one_function_ns, kLeadingShare * total_ns)) return {};
+  return {chore, 1.0 * nanoseconds / total_ns, blame_code(catalog, stacks_of[chore])};
+}
 
 }  // namespace
 
@@ -111,8 +129,9 @@ BlamedCode blame_code(const model::Catalog& catalog,
   }
   if (total_ns == 0) return {};
   const auto [function, nanoseconds] = largest_in(functions);
-  return {catalog[function], place_of(catalog, largest_in(places[function]).first),
-          1.0 * nanoseconds / total_ns};
+  const auto [line, line_ns] = largest_in(places[function]);
+  return {catalog[function], place_of(catalog, line), 1.0 * nanoseconds / total_ns,
+          1.0 * line_ns / total_ns};
 }
 
 void add_holders_samples(const Activity& activity, const HostWait& wait,
@@ -127,7 +146,7 @@ void add_holders_samples(const Activity& activity, const HostWait& wait,
 HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, Blame blame) {
   HostWork work;
   std::map<model::StackId, uint64_t> stacks;
-  BlockedTimes blocked;
+  BlockedTimes blocked{WaitSites(activity.catalog)};
   std::map<model::StringId, uint64_t> spans;
   for (auto [id, intervals] : times) {
     // One thread can keep several GPUs waiting at once.
@@ -143,6 +162,7 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
       }
     }
     blocked.add(activity, id, intervals);
+    for (const Interval& time : thread.preemptions) work.preempted_ns += overlap(intervals, time);
     std::vector<Interval> uncovered = add_span_times(thread.named_spans, intervals, spans);
     for (const model::ThreadId other : activity.awaited_by(id)) {
       uncovered =
@@ -151,6 +171,7 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
   }
   for (const auto& [stack, nanoseconds] : stacks) work.sampled_ns += nanoseconds;
   work.code = blame_code(activity.catalog, stacks, blame);
+  work.chore = find_leading_chore(activity.catalog, stacks, work.sampled_ns);
   work.blocked_ns = blocked.ns;
   work.blocked_in = blame_code(activity.catalog, blocked.stacks, blame);
   work.gil_ns = blocked.gil_ns;

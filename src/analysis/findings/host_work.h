@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
+#include "analysis/findings/chores.h"
 #include "analysis/findings/idle_gaps.h"
 
 namespace waveprof::analysis {
@@ -11,6 +13,17 @@ struct BlamedCode {
   std::string_view function;
   std::string place;  // "function (file:line)"; "" without samples
   double share = 0;
+  double line_share = 0;  // of the one line in `place`
+};
+
+// Less of the host's work than this does not explain it.
+inline constexpr double kLeadingShare = 0.25;
+
+// Of some samples, the chore that has a leading share, and more than any function has beside it.
+struct LeadingChore {
+  const Chore* kind = nullptr;  // if there is one
+  double share = 0;
+  BlamedCode caller;
 };
 
 // "function (file:line)", or the function alone.
@@ -31,6 +44,10 @@ inline constexpr char kAdviceOnGil[] =
     "or to code that releases the GIL (NumPy, PyTorch, Numba with nogil), or use a free-threaded "
     "Python.";
 
+inline constexpr char kAdviceOnStarving[] =
+    "Leave a CPU free for that thread: use fewer loader workers and a lower OMP_NUM_THREADS, bind "
+    "each rank to cores of its own, or ask for more CPUs.";
+
 // What some threads did in some time.
 struct HostWork {
   uint64_t total_ns = 0;
@@ -38,6 +55,8 @@ struct HostWork {
   uint64_t sampled_ns = 0;
   bool has_samples = false;  // anywhere on those threads
   BlamedCode code;
+  LeadingChore chore;
+  uint64_t preempted_ns = 0;
   uint64_t blocked_ns = 0;  // in waits whose place is known
   BlamedCode blocked_in;
   uint64_t gil_ns = 0;  // of that
@@ -47,6 +66,9 @@ struct HostWork {
 
   bool is_sampled() const { return sampled_ns > total_ns / 3 && !code.place.empty(); }
   bool is_blocked() const { return blocked_ns > std::max(total_ns / 3, sampled_ns); }
+  bool is_starved() const {
+    return preempted_ns > std::max({total_ns / 3, sampled_ns, blocked_ns});
+  }
   // For a host that is blocked: "waits for the GIL, held by f (a.py:7)", or "is blocked in ...".
   bool waits_for_gil() const { return 2 * gil_ns > blocked_ns; }
   std::string describe_blocking() const;

@@ -116,10 +116,10 @@ Change without_allocations(const SteadyState& /*steady*/) {
   return change;
 }
 
-Change without_host_work(ThreadIntervals times) {
+Change without_host_work(ThreadIntervals times, double share) {
   for (auto& [thread, intervals] : times) merge_intervals(intervals);
   // Some of it may have to stay where it is.
-  return {.host_work = {{std::move(times), {0.5, 0, 0}}}};
+  return {.host_work = {{std::move(times), {1 - share / 2, 1 - share, 0}}}};
 }
 
 }  // namespace waveprof::analysis

@@ -3,13 +3,12 @@
 
 #include <algorithm>
 
-#include "analysis/findings/host_work.h"
+#include "analysis/findings/host_work_finding.h"
 #include "analysis/findings/idle_fixes.h"
 #include "analysis/findings/rules.h"
 #include "analysis/operators/wording.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/xplane/threads.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -19,14 +18,7 @@ using model::index_of;
 constexpr uint64_t kLeastCostNs = 100'000;
 constexpr uint64_t kFewestLaunchGaps = 10;
 constexpr uint64_t kFewestTinyCopies = 50;
-// Less of the host's work than this does not explain it.
-constexpr double kLeadingShare = 0.25;
 constexpr double kMostlyCopying = 0.5;
-
-constexpr Hints kGraphHints{
-    .pytorch = R"(In PyTorch, that is torch.compile(mode="reduce-overhead").)",
-    .jax = "In JAX, put the whole step under one jax.jit, and run several in one with lax.scan.",
-    .tensorflow = "In TensorFlow, put the whole step under tf.function(jit_compile=True)."};
 
 // The steady work of one kind.
 struct WorkOfKind {
@@ -105,6 +97,12 @@ class IdleRules {
 
   std::string idle(uint64_t total_ns) const {
     return "The GPU was idle for " + steady_.time_and_share(static_cast<double>(total_ns));
+  }
+
+  // The idle time is the average GPU's, and so may be less than the pause.
+  std::string one_pause(uint64_t ns) const {
+    return fmt::format(" One pause of {}{} is most of it.", format_duration(ns),
+                       steady_.lanes.size() > 1 ? " on one GPU" : "");
   }
 
   std::string gap_count(IdleCause cause) const {
@@ -292,19 +290,43 @@ class IdleRules {
           with_graphs);
   }
 
+  Finding queued_work(uint64_t cost) const {
+    const auto is_shared = [](const WorkLane* lane) { return lane->sampled.is_shared; };
+    if (std::ranges::any_of(steady_.lanes, is_shared)) {
+      return {.rule = "shared-gpu",
+              .title = "Launched work waits while the GPU works for another process",
+              .evidence = fmt::format("For {} the next kernel had been launched and did not start. "
+                                      "The GPU's counters show work that is not in this trace.",
+                                      steady_.time_and_share(static_cast<double>(cost))),
+              .advice =
+                  "See `nvidia-smi` or `amd-smi process` for who else uses this GPU, and "
+                  "record on a free one: the kernels' own times are too long as well.",
+              .prediction = {.why_none = "the other process is not in the trace"}};
+    }
+    Finding finding{
+        .rule = "synchronization",
+        .title = "Launched work waits before it starts",
+        .evidence = idle(cost) + ", mostly while its next kernel had been launched already.",
+        .advice =
+            "Look for stream or event waits on another GPU or on the host, and for other "
+            "processes on this GPU.",
+        .prediction = {.why_none = "the input does not show what the work waits for"}};
+    const Interval longest = gaps_.longest[index_of(IdleCause::kSynchronization)];
+    if (steady_.steps == 0 && longest.length() > cost / 2) {
+      finding.evidence += one_pause(longest.length());
+      finding.advice =
+          "If the recording began while the program ran, the GPU may have been busy with earlier "
+          "work that the trace lacks: leave that out with --start. " +
+          finding.advice;
+    }
+    return finding;
+  }
+
   void synchronization() {
     constexpr IdleCause kCause = IdleCause::kSynchronization;
     const uint64_t cost = unexplained(kCause);
     if (gaps_.queued_ns > cost / 2) {
-      raise(
-          cost, kCause,
-          {.rule = "synchronization",
-           .title = "Launched work waits before it starts",
-           .evidence = idle(cost) + ", mostly while its next kernel had been launched already.",
-           .advice = "Look for stream or event waits on another GPU or on the host, and for other "
-                     "processes on this GPU.",
-           .prediction = {.why_none = "the input does not show what the work waits for"}},
-          [](const SteadyState&) { return std::nullopt; });
+      raise(cost, kCause, queued_work(cost), [](const SteadyState&) { return std::nullopt; });
       return;
     }
     raise(cost, kCause,
@@ -359,9 +381,10 @@ class IdleRules {
         fmt::format("{}, in {}.", idle(cost), gap_count(IdleCause::kHostWork)),
         steady_.advice(
             "Do that work once, do it on the GPU, or do it on other threads a step ahead.",
-            {"For a DataLoader, that is num_workers.",
+            {"If it prepares the next batch, move it into a DataLoader with num_workers.",
              "In JAX, call jax.device_put for the next batch before this step's result is read.",
              "For tf.data, that is prefetch()."})};
+    double share = 1;
     if (call_ns > cost / 2) {
       finding.title = fmt::format("The GPU waits while the host is in {}", call);
       finding.evidence +=
@@ -371,88 +394,16 @@ class IdleRules {
                            : "This is usually loading or set-up that happens once. Run for a few "
                              "more steps, and it is set apart as start-up.";
     } else {
-      describe(name_host_work(activity_, times_of_host_work()), finding);
+      const HostWork work = name_host_work(activity_, times_of_host_work());
+      share = explain_host_work(work, steady_, gaps_.untraced_ns < work.total_ns / 2, finding);
+      if (work.longest_ns > work.total_ns / 2 && steady_.steps == 0) {
+        finding.evidence += one_pause(work.longest_ns);
+        finding.advice =
+            "If that pause is start-up, leave it out with --start or --range. " + finding.advice;
+      }
     }
     raise(cost, IdleCause::kHostWork, std::move(finding),
-          [this](const SteadyState&) { return without_host_work(times_of_host_work()); });
-  }
-
-  static void describe_blocking(const HostWork& work, Finding& finding) {
-    const auto share_of = [&](uint64_t ns) {
-      return format_percent(std::min(1.0 * ns / work.total_ns, 1.0));
-    };
-    if (work.waits_for_gil() || work.blocked_in.share >= kLeadingShare) {
-      finding.title = "The GPU waits while the host " + work.describe_blocking();
-    }
-    if (work.waits_for_gil()) {
-      finding.rule = "gil-contention";
-      finding.evidence += fmt::format(
-          " The launching thread waited for the GIL for {} of that time.", share_of(work.gil_ns));
-      finding.advice = kAdviceOnGil;
-      return;
-    }
-    const BlamedCode& place = work.blocked_in;
-    finding.evidence +=
-        fmt::format(" The launching thread was blocked for {} of that time, {} of it in {}.",
-                    share_of(work.blocked_ns), format_percent(place.share), place.place);
-    finding.advice =
-        "Do that waiting in another thread, or after the next step's work has been launched.";
-  }
-
-  void describe(const HostWork& work, Finding& finding) const {
-    const double span_share = work.spans.empty() ? 0 : 1.0 * work.spans[0].second / work.total_ns;
-    if (span_share >= kLeadingShare) {
-      const std::string span = brief_name(work.spans[0].first);
-      finding.title = "The GPU waits while the host is in " + span;
-      finding.evidence +=
-          fmt::format(" {} of the host's time then is in {}.", format_percent(span_share), span);
-      const double next_share =
-          work.spans.size() < 2 ? 0 : 1.0 * work.spans[1].second / work.total_ns;
-      if (next_share >= kLeadingShare) {
-        finding.evidence += fmt::format(" Another {} is in {}.", format_percent(next_share),
-                                        brief_name(work.spans[1].first));
-      }
-      if (steady_.framework == Framework::kJax && formats::is_xla_runtime(work.spans[0].first)) {
-        finding.advice =
-            "That is XLA's runtime, which moves inputs and starts programs. Put inputs that do not "
-            "change on their GPUs once, with the sharding that the program expects. Call "
-            "jax.device_put for the next batch before this step's result is read, and run fewer, "
-            "larger programs.";
-      }
-    } else if (!work.spans.empty() && !work.is_sampled() && !work.is_blocked()) {
-      finding.evidence += " The host's time then is spread over " + work.list_spans() + ".";
-      finding.advice = steady_.advice(
-          "No one call stands out, so make fewer of them: a larger batch, or a CUDA or HIP graph.",
-          kGraphHints);
-    }
-    if (work.is_blocked()) {
-      describe_blocking(work, finding);
-    } else if (work.is_sampled()) {
-      if (work.code.share >= kLeadingShare) {
-        finding.title = fmt::format("The GPU waits while the host runs {}", work.code.place);
-        finding.subject = work.code.function;
-      }
-      finding.evidence += fmt::format(" {} of the samples then are in {}.",
-                                      format_percent(work.code.share), work.code.place);
-    } else if (work.has_samples) {
-      finding.evidence +=
-          " The launching thread was mostly off the CPU then: waiting for input, a lock or another "
-          "thread.";
-    } else if (work.spans.empty()) {
-      const bool has_calls = gaps_.untraced_ns < work.total_ns / 2;
-      finding.evidence += fmt::format(" The trace has no {}, so what the host did is unknown.",
-                                      has_calls ? "samples, nor an operator or range in that time"
-                                                : "launch calls or samples for this work");
-      finding.advice =
-          "Record with `waveprof record`, which keeps API calls and stack samples, to get the "
-          "function's name.";
-    }
-    if (work.longest_ns > work.total_ns / 2 && steady_.steps == 0) {
-      finding.evidence +=
-          fmt::format(" One pause of {} is most of it.", format_duration(work.longest_ns));
-      finding.advice =
-          "If that pause is start-up, leave it out with --start or --range. " + finding.advice;
-    }
+          [&](const SteadyState&) { return without_host_work(times_of_host_work(), share); });
   }
 
   const SteadyState& steady_;

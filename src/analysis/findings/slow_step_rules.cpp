@@ -45,15 +45,28 @@ struct SlowOnes {
 
 // Goes on from a sentence, or is empty.
 std::string describe_host(const HostWork& work) {
+  if (work.is_starved()) return ", while the host's thread waits for a CPU";
   if (work.is_blocked()) return ", while the host " + work.describe_blocking();
+  if (work.is_sampled() && work.chore.kind != nullptr) {
+    return fmt::format(", while the host {} for {}", work.chore.kind->activity,
+                       work.chore.caller.place);
+  }
   if (work.is_sampled()) return ", while the host runs " + work.code.place;
   if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
   return ", while the host is in " + brief_name(work.spans[0].first);
 }
 
-// What the launching thread did while the GPU was idle in that step.
-std::string describe_host(const WorkLane& lane, const Step& step, uint64_t extra_ns,
-                          const Activity& activity) {
+std::string advice_on_slow_step(const HostWork& work) {
+  if (work.is_starved()) return kAdviceOnStarving;
+  if (work.is_blocked()) return work.waits_for_gil() ? kAdviceOnGil : kAdviceOnSlowSteps;
+  const Chore* chore = work.is_sampled() ? work.chore.kind : nullptr;
+  return chore != nullptr && chore->is_occasional ? std::string(chore->advice) : kAdviceOnSlowSteps;
+}
+
+// What the launching thread did while the GPU was idle in that step. Nothing if that time is too
+// short to explain `extra_ns`.
+HostWork work_in_gaps(const WorkLane& lane, const Step& step, uint64_t extra_ns,
+                      const Activity& activity) {
   ThreadIntervals gaps;
   model::Time busy_until = step.time.start;
   model::ThreadId thread{};
@@ -64,7 +77,7 @@ std::string describe_host(const WorkLane& lane, const Step& step, uint64_t extra
   }
   if (busy_until < step.time.end) gaps[thread].push_back({busy_until, step.time.end});
   const HostWork work = name_host_work(activity, gaps);
-  return 2 * work.total_ns < extra_ns ? "" : describe_host(work);
+  return 2 * work.total_ns < extra_ns ? HostWork{} : work;
 }
 
 // A sentence if the GPU was seen to work for a good part of that time.
@@ -112,16 +125,17 @@ void find_late_step(const WorkLog& log, const Activity& activity, std::vector<Fi
   const auto length_of = [](const model::Span& step) { return step.end - step.start; };
   const model::Span step = std::ranges::max(activity.late_steps, {}, length_of);
   const Interval time{step.start, step.end};
-  const std::string host = describe_host(name_host_work(activity, {{step.thread, {time}}}));
-  findings.push_back({.rule = "slow-steps",
-                      .title = "One step was much slower than the rest",
-                      .evidence = fmt::format(
-                          "It took {}, against a usual {}{}.{}", format_duration(time.length()),
-                          format_duration(step.value), host, describe_gpu(log, time)),
-                      .advice = kAdviceOnSlowSteps,
-                      .cost_ns = time.length() - std::min(time.length(), step.value),
-                      .instance = time,
-                      .urgency = Urgency::kThreat});
+  const HostWork host = name_host_work(activity, {{step.thread, {time}}});
+  findings.push_back(
+      {.rule = "slow-steps",
+       .title = "One step was much slower than the rest",
+       .evidence =
+           fmt::format("It took {}, against a usual {}{}.{}", format_duration(time.length()),
+                       format_duration(step.value), describe_host(host), describe_gpu(log, time)),
+       .advice = advice_on_slow_step(host),
+       .cost_ns = time.length() - std::min(time.length(), step.value),
+       .instance = time,
+       .urgency = Urgency::kThreat});
   findings.back().prediction.why_none = "a stretch does not show how often that happens";
 }
 
@@ -158,6 +172,7 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
   if (!activity.late_steps.empty()) return;  // which has a finding of its own
   if (others.steps.empty() || others.extra_ns < 2 * kNoteworthyShare * all_ns) return;
   const Step& slowest = *others.steps[0];
+  const HostWork host = work_in_gaps(lane, slowest, slowest.ns - steps.median_ns, activity);
   const bool recurs = others.steps.size() > 1;
   findings.push_back(
       {.rule = "slow-steps",
@@ -165,9 +180,8 @@ void find_slow_steps(const SteadyState& steady, const Activity& activity,
                        : fmt::format("Step {} is much slower than the rest", slowest.number),
        .evidence =
            fmt::format("{}. In step {}, {}{}.", compare(others, steps), slowest.number,
-                       describe_slowness(lane, steps, slowest, steady.labels),
-                       describe_host(lane, slowest, slowest.ns - steps.median_ns, activity)),
-       .advice = kAdviceOnSlowSteps,
+                       describe_slowness(lane, steps, slowest, steady.labels), describe_host(host)),
+       .advice = advice_on_slow_step(host),
        .instance = slowest.time});
   const auto ns = static_cast<double>(others.extra_ns);
   if (recurs) {

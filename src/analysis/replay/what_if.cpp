@@ -60,7 +60,8 @@ class ChangeMaker {
     const Limit limit = limit_of(usage);
     if (!usage.stands_for(ns) || limit.busiest_share * asked.factor <= 1) return;
     result.notes.push_back(fmt::format(
-        "{} keeps the {} {:.0f}% busy, so beyond {:.2f} times as fast it must also use that less",
+        "{} keeps the {} {:.0f}% busy. To run more than {:.2f} times as fast, it must do less work "
+        "there",
         asked.pattern, name_of_unit(limit.busiest), 100 * limit.busiest_share,
         1 / limit.busiest_share));
   }
