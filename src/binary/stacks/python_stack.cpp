@@ -37,18 +37,28 @@ void PythonStack::walk(ProcessMemory& memory, uint64_t state, Visit visit) {
 }
 
 // The thread may have entered or left the interpreter since its native stack was read, so any of
-// its anchors will do.
-bool PythonStack::is_state_of(const Thread& thread, ProcessMemory& memory, uint64_t state) {
+// its anchors will do. Those of calls that it has made since are passed over.
+uint64_t PythonStack::anchor_of(const Thread& thread, ProcessMemory& memory, uint64_t state) {
   uint64_t found = 0;
   walk(memory, state, [&](uint64_t /*frame*/, uint64_t anchor) {
     found = anchor;
     return anchor == 0 || thread.low - anchor - 1 < kMaxNewerStackBytes;
   });
-  return thread.low <= found && found < thread.high;
+  return found;
 }
 
-uint64_t PythonStack::find_state(const Thread& thread) {
-  if (thread.state != 0 && is_state_of(thread, thread.frames, thread.state)) return thread.state;
+// An anchor moves, but stays on its thread's stack. So one of the two nearest is the thread's own.
+uint64_t PythonStack::recall_state(const Thread& thread) {
+  auto seen = state_at_anchor_.lower_bound(thread.low);
+  if (seen != state_at_anchor_.begin()) --seen;
+  for (int tried = 0; tried < 2 && seen != state_at_anchor_.end(); ++tried, ++seen) {
+    if (thread.holds(anchor_of(thread, code_, seen->second))) return seen->second;
+  }
+  return 0;
+}
+
+uint64_t PythonStack::search_state(const Thread& thread) {
+  if (state_at_anchor_.size() > kMaxLinks) state_at_anchor_.clear();
   const auto& lists = layout_->lists;
   int links = 0;
   for (uint64_t interpreter = code_.at(runtime_.address + lists.first_interpreter);
@@ -56,10 +66,22 @@ uint64_t PythonStack::find_state(const Thread& thread) {
        interpreter = code_.at(interpreter + lists.next_interpreter)) {
     for (uint64_t state = code_.at(interpreter + lists.first_thread);
          state != 0 && ++links < kMaxLinks; state = code_.at(state + lists.next_thread)) {
-      if (is_state_of(thread, code_, state)) return thread.state = state;
+      const uint64_t anchor = anchor_of(thread, code_, state);
+      if (anchor != 0) state_at_anchor_[anchor] = state;
+      if (thread.holds(anchor)) return state;
     }
   }
   return 0;
+}
+
+uint64_t PythonStack::find_state(const Thread& thread) {
+  if (thread.state != 0 && thread.holds(anchor_of(thread, thread.frames, thread.state))) {
+    return thread.state;
+  }
+  uint64_t state = recall_state(thread);
+  if (state == 0) state = search_state(thread);
+  if (state != 0) thread.state = state;
+  return state;
 }
 
 uint64_t PythonStack::instruction_offset(ProcessMemory& frames, uint64_t frame, uint64_t code) {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,8 @@ class PythonStack {
     // The native stack of its runs of the interpreter is [low, high).
     uint64_t low;
     uint64_t high;
+
+    bool holds(uint64_t anchor) const { return low <= anchor && anchor < high; }
   };
 
   // Code objects and their names are read from `code`.
@@ -60,7 +63,9 @@ class PythonStack {
 
   template <class Visit>
   void walk(ProcessMemory& memory, uint64_t state, Visit visit);
-  bool is_state_of(const Thread& thread, ProcessMemory& memory, uint64_t state);
+  uint64_t anchor_of(const Thread& thread, ProcessMemory& memory, uint64_t state);
+  uint64_t recall_state(const Thread& thread);
+  uint64_t search_state(const Thread& thread);
   uint64_t find_state(const Thread& thread);
   uint64_t instruction_offset(ProcessMemory& frames, uint64_t frame, uint64_t code);
   const KnownCode* describe(ProcessMemory& frames, uint64_t frame);
@@ -69,6 +74,8 @@ class PythonStack {
   std::optional<PythonLayout> layout_;
   PythonNames& names_;
   ProcessMemory& code_;
+  // What searches came across. Without it, each of many threads would go through all the others.
+  std::map<uint64_t, uint64_t> state_at_anchor_;
   std::array<KnownCode, 1024> known_code_{};
   std::array<char, 256> name_;
   std::array<char, 1024> file_;
