@@ -1,4 +1,4 @@
-"""What the host did while a SIMULATED GPU waited, with SIMULATED libraries at the real ones' paths."""
+"""What the host did while a SIMULATED GPU waited. SIMULATED libraries have the real paths."""
 
 import sys
 from pathlib import Path
