@@ -1,7 +1,7 @@
 # Installation, the .deb and the relocatable tarball. python/build_backend/ makes the wheel.
 
 # As in the repository, so that the manual's links and the tutorial's paths hold.
-install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/waveprof)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE README.md DESTINATION share/doc/waveprof)
 install(DIRECTORY docs DESTINATION share/doc/waveprof)
 install(FILES examples/pytorch/train.py DESTINATION share/doc/waveprof/examples/pytorch)
 include(Licences)

@@ -85,7 +85,8 @@ class Wheel:
         description = (
             f"Wheel-Version: 1.0\nGenerator: waveprof\nRoot-Is-Purelib: false\nTag: {tag}\n"
         )
-        self.add(f"{folder}/LICENSE", (ROOT / "LICENSE").read_bytes())
+        for name in "LICENSE", "NOTICE":
+            self.add(f"{folder}/{name}", (ROOT / name).read_bytes())
         self.add(f"{folder}/METADATA", metadata().encode())
         self.add(f"{folder}/WHEEL", description.encode())
         record = io.StringIO()

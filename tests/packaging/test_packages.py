@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, run
+from support import BUILD, FIXTURES, ROOT, run, waveprof
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +55,24 @@ def test_find_package_gives_roctx(unpacked):
     assert "from a user" in run(unpacked / "bin" / "waveprof", "record", "out/user").stderr
 
 
+def test_the_notice_is_in_the_tarball_and_the_deb(packages, unpacked):
+    run("dpkg-deb", "--extract", next(packages.glob("*.deb")), "root")
+    for prefix in unpacked, Path("root/usr"):
+        notice = (prefix / "share" / "doc" / "waveprof" / "NOTICE").read_text()
+        assert "Advanced Micro Devices, Inc." in notice and "Permission is hereby granted" in notice
+
+
+def test_a_report_has_the_notice_of_the_library_in_it(unpacked):
+    waveprof("report", FIXTURES / "release-0.1" / "gpu", "-o", "report.html")
+    notice = unpacked / "share" / "doc" / "waveprof" / "licences" / "d3"
+    assert notice.read_text() in Path("report.html").read_text()
+
+
 def test_the_notices_of_libraries_come_along(unpacked):
     notices = unpacked / "share" / "doc" / "waveprof" / "licences"
     assert "Permission to use" in (notices / "d3").read_text()
+    if (unpacked / "lib" / "waveprof" / "libwaveprof-cuda.so").exists():
+        assert "U.S. Government End Users" in (notices / "cupti").read_text()
     for library in "libelf-dev", "libzydis-dev":
         debians = Path("/usr/share/doc", library, "copyright")
         assert not debians.exists() or (notices / library).read_bytes() == debians.read_bytes()

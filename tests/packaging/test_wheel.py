@@ -91,6 +91,12 @@ def test_it_has_types_a_skill_and_a_true_record(wheel):
     assert any(name.endswith("share/waveprof/skills/waveprof/SKILL.md") for name in names)
 
 
+def test_the_notice_is_with_the_metadata_and_the_manual(environment):
+    installed = {path.parent.name: path.read_text() for path in environment.rglob("NOTICE")}
+    assert sorted(Path(folder).suffix for folder in installed) == ["", ".dist-info"]
+    assert set(installed.values()) == {(ROOT / "NOTICE").read_text()}
+
+
 def test_a_wheel_from_source_is_not_fit_for_other_machines(wheel):
     assert wheel.name.endswith("-py3-none-linux_x86_64.whl")
     faults = run(ROOT / "scripts" / "check-package", wheel, status=1).stderr

@@ -19,10 +19,13 @@ add_custom_command(
   OUTPUT ${out}/main.js ${out}/style.css ${out}/page.html
   COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${out}/node_modules node_modules/.bin/esbuild
           ${web}/src/main.ts ${web}/src/style.css --bundle --minify --outdir=. --log-level=warning
+  # Each report holds a copy of D3, whose licence asks for its notice in every copy.
+  COMMAND sh -c "(echo '/* D3'; cat node_modules/d3-selection/LICENSE; echo '*/') >>main.js"
   COMMAND ${CMAKE_COMMAND} -E copy ${web}/src/page.html .
   DEPENDS ${web_sources} ${out}/installed
   WORKING_DIRECTORY ${out}
-  COMMENT "Bundling the report's page")
+  COMMENT "Bundling the report's page"
+  VERBATIM)
 
 target_sources(waveprof_report PRIVATE ${CMAKE_CURRENT_LIST_DIR}/assets.S)
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/assets.S PROPERTIES
