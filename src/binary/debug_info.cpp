@@ -150,30 +150,6 @@ SourceLine call_site(Unit& unit, Dwarf_Die& call) {
           static_cast<uint32_t>(number_attribute(call, DW_AT_call_line).value_or(0))};
 }
 
-void visit_lines(Unit& unit, const DebugInfo::LineVisitor& visit) {
-  Dwarf_Lines* rows = nullptr;
-  size_t count = 0;
-  if (dwarf_getsrclines(&unit.lines, &rows, &count) != 0) return;
-  const char* last_file = nullptr;
-  std::string path;
-  for (size_t index = 0; index + 1 < count; ++index) {
-    Dwarf_Line* row = dwarf_onesrcline(rows, index);
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    bool past_the_code = false;
-    int line = 0;
-    dwarf_lineaddr(row, &start);
-    dwarf_lineaddr(dwarf_onesrcline(rows, index + 1), &end);
-    dwarf_lineendsequence(row, &past_the_code);
-    dwarf_lineno(row, &line);
-    if (past_the_code || start >= end) continue;
-    const char* file = dwarf_linesrc(row, nullptr, nullptr);
-    if (file != last_file) path = full_path(unit, file);
-    last_file = file;
-    visit(start, end, path, line);
-  }
-}
-
 }  // namespace
 
 struct DebugInfo::State {
@@ -236,10 +212,6 @@ std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) {
     source = call_site(*unit, *call);
   }
   return frames;
-}
-
-void DebugInfo::for_each_line(const LineVisitor& visit) {
-  for (Unit& unit : state_->units) visit_lines(unit, visit);
 }
 
 }  // namespace waveprof::binary

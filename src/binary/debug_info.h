@@ -4,10 +4,8 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "binary/elf_file.h"
@@ -34,11 +32,6 @@ class DebugInfo {
   SourceLine line_at(uint64_t address);
   // Innermost first: the inlined calls at `address`, then the function that holds them.
   std::vector<SourceFrame> frames_at(uint64_t address);
-
-  // Visits every row of the line tables, as the addresses [start, end) of one line.
-  using LineVisitor =
-      std::function<void(uint64_t start, uint64_t end, std::string_view file, uint32_t line)>;
-  void for_each_line(const LineVisitor& visit);
 
  private:
   struct State;

@@ -98,7 +98,6 @@ struct Wave {
   uint8_t workgroup = 0;
   uint8_t context_switches = 0;
   bool is_first_piece = true;
-  bool is_last_piece = true;
   Pc entry{};
   int64_t begin = 0;
   int64_t end = 0;  // in the last piece

@@ -193,7 +193,6 @@ void ShaderEngine::open(TracedWave& wave, Moment at, const WaveLaunch& launch, u
   wave.record = {.slot = launch.slot,
                  .queue = static_cast<uint8_t>(launch.queue.engine << 4 | launch.queue.pipe),
                  .workgroup = launch.workgroup,
-                 .is_last_piece = false,
                  .entry = locate(entry),
                  .begin = at.time};
   wave.trail.restart_at(kUnplaced);
@@ -212,7 +211,6 @@ void ShaderEngine::close(TracedWave& wave, uint64_t offset) {
     wave.record.end = has_steps ? wave.trail.placed.back().end() : wave.record.begin;
   }
   wave.record.end = std::max(wave.record.end, wave.record.begin);
-  wave.record.is_last_piece = true;
   deliver(wave, wave.trail.placed.size());
   wave.landmarks.clear();
   wave.phase = Phase::kEmpty;

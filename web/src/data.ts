@@ -11,8 +11,6 @@ export interface Finding {
   cost_ns: number;
   step_cost_ns: number | null;
   gain: number | null;
-  gain_low: number | null;
-  gain_high: number | null;
   prediction: string;
 }
 
@@ -53,9 +51,6 @@ export interface Steps {
   found_by: string;
   median_ns: number;
   mean_ns: number;
-  min_ns: number;
-  max_ns: number;
-  unprofiled_ns: number | null;
   compute_ns?: number;
   exposed_communication_ns?: number;
   exposed_copy_ns?: number;

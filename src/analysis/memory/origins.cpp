@@ -38,6 +38,12 @@ bool is_inside_runtime(const model::Catalog& catalog, const model::Frame& frame)
          contains_any(function, {"cudart", "cudaError cudaMalloc"});
 }
 
+// "model.py:40, from train.py:12", or less if less is known.
+std::string lines_of(const MemoryOwner& owner) {
+  const bool has_two = !owner.user_line.empty() && owner.user_line != owner.line;
+  return file_name(owner.line) + (has_two ? ", from " + file_name(owner.user_line) : "");
+}
+
 }  // namespace
 
 OriginId Origins::number(const Origin& origin) {
@@ -166,11 +172,6 @@ MemoryOwner Origins::describe(OriginId id) const {
     owner.name = catalog_[is_set(origin.operator_name) ? origin.operator_name : origin.scope];
   }
   return owner;
-}
-
-std::string lines_of(const MemoryOwner& owner) {
-  const bool has_two = !owner.user_line.empty() && owner.user_line != owner.line;
-  return file_name(owner.line) + (has_two ? ", from " + file_name(owner.user_line) : "");
 }
 
 std::string end_of_module_path(std::string_view path) {

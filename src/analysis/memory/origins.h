@@ -78,8 +78,6 @@ class Origins {
 std::string name_of_owner(const MemoryOwner& owner);
 // A deep module's path without its start, which says least.
 std::string end_of_module_path(std::string_view path);
-// "model.py:40, from train.py:12", or less if less is known.
-std::string lines_of(const MemoryOwner& owner);
 
 inline constexpr char kOtherMemory[] = "other";
 inline constexpr char kUnrecordedMemory[] = "not recorded";

@@ -106,7 +106,7 @@ export function kernelsView(app: App): View {
       details,
       element(
         "div",
-        { class: "columns even" },
+        { class: "columns" },
         verdictCard(kernel),
         card("Roofline", remark, plot, intensities(workload, kernel)),
       ),

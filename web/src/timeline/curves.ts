@@ -13,7 +13,7 @@ export function curveText({ unit }: Curve, value: number): string {
 }
 
 // The value at the top of its track.
-export function topOf(curve: Curve): number {
+function topOf(curve: Curve): number {
   if (curve.unit === "%") return 100;
   if (!tops.has(curve))
     tops.set(

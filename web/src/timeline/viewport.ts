@@ -46,8 +46,8 @@ export class Viewport {
     this.show([start - margin * (end - start), end + margin * (end - start)]);
   }
 
-  centreOn(time: number, length = this.length): void {
-    this.show([time - length / 2, time + length / 2]);
+  centreOn(time: number): void {
+    this.show([time - this.length / 2, time + this.length / 2]);
   }
 
   pan(time: number): void {
