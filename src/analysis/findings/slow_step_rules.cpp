@@ -45,7 +45,11 @@ struct SlowOnes {
 
 // Goes on from a sentence, or is empty.
 std::string describe_host(const HostWork& work) {
-  if (work.is_starved()) return ", while the host's thread waits for a CPU";
+  if (work.is_starved()) {
+    // The code may still be why this step is longer than the others.
+    const std::string code = work.code.place.empty() ? "" : " runs " + work.code.place + " but";
+    return ", while the host" + code + " mostly waits for a CPU";
+  }
   if (work.is_blocked()) return ", while the host " + work.describe_blocking();
   if (work.is_sampled() && work.chore.kind != nullptr) {
     return fmt::format(", while the host {} for {}", work.chore.kind->activity,
