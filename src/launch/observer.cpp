@@ -12,6 +12,7 @@
 #include "base/job.h"
 #include "capture/clock.h"
 #include "capture/raw/reader.h"
+#include "launch/host/sampler.h"
 
 namespace waveprof::launch {
 namespace {
@@ -70,9 +71,7 @@ void Observer::wait(int descriptor, uint64_t limit_ns) {
       owners.push_back(&scheduled);
     }
   }
-  const uint64_t delay = std::min(limit_ns, wake - std::min(wake, capture::nanoseconds()));
-  const timespec timeout{static_cast<time_t>(delay / kSecond), static_cast<long>(delay % kSecond)};
-  ppoll(descriptors.data(), descriptors.size(), &timeout, nullptr);
+  wait_until(std::min(wake, capture::nanoseconds() + limit_ns), descriptors);
   for (size_t i = 1; i < descriptors.size(); ++i) {
     if (descriptors[i].revents != 0) owners[i]->due = 0;
   }

@@ -12,6 +12,7 @@
 #include "base/job.h"
 #include "base/variables.h"
 #include "capture/clock.h"
+#include "launch/host/sampler.h"
 #include "launch/host/tasks.h"
 #include "launch/monitor/monitor.h"
 #include "launch/nvidia/thread_holder.h"
@@ -72,11 +73,6 @@ std::unique_ptr<ThreadHolder> make_thread_holder(HostRun& host) {
   return std::make_unique<ThreadHolder>(host.reports.board()->hold);
 }
 
-void wait_for_input(int descriptor, uint64_t limit_ns) {
-  pollfd input{descriptor, POLLIN, 0};
-  poll(&input, 1, static_cast<int>(limit_ns / 1'000'000));
-}
-
 // Returns with the capture still to be finished, unless the plan's duration was up before the end.
 Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_watchers,
                    const CaptureFolder& folder, const std::function<void()>& finish_early) {
@@ -112,8 +108,9 @@ Outcome run_target(const Plan& plan, Variables variables, const Watchers& plans_
   };
   const model::Time deadline = plan.duration_ns > 0 ? host.launched + plan.duration_ns : kNoLimit;
   const auto watch = [&](uint64_t limit_ns) {
-    if (started.end != 0) return wait_for_input(relay.descriptor(), limit_ns);
     const model::Time now = capture::nanoseconds();
+    pollfd signals{relay.descriptor(), POLLIN, 0};
+    if (started.end != 0) return wait_until(now + limit_ns, {&signals, 1});
     if (now < deadline)
       return observer.wait(relay.descriptor(), std::min(limit_ns, deadline - now));
     stop_watching();

@@ -5,7 +5,7 @@
 
 #include "agent/agent.h"
 #include "agent/cuda/libraries.h"
-#include "agent/gpu/counter_rivals.h"
+#include "agent/gpu/preludes.h"
 #include "agent/gpu/redirection.h"
 #include "agent/sampled_gpus.h"
 
@@ -64,9 +64,10 @@ void let_rivals_have_counters() {
   static bool is_done = false;
   if (!agent::launcher_samples_gpus() || std::exchange(is_done, true)) return;
   const auto taker = [](const char* name) {
-    return agent::CounterTaker{name, keep_cupti_function(name)};
+    return agent::LibraryFunction{name, keep_cupti_function(name)};
   };
-  agent::make_way_before({taker("cuptiProfilerInitialize"), taker("cuptiPCSamplingEnable")});
+  agent::run_before(agent::make_way_for_profiler,
+                    {taker("cuptiProfilerInitialize"), taker("cuptiPCSamplingEnable")});
 }
 
 }  // namespace waveprof::cuda

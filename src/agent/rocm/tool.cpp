@@ -6,13 +6,14 @@
 #include <cerrno>
 #include <cstring>
 
-#include "agent/gpu/counter_rivals.h"
+#include "agent/gpu/preludes.h"
 #include "agent/operators/operators.h"
 #include "agent/rocm/calls.h"
 #include "agent/rocm/contexts.h"
 #include "agent/rocm/definitions.h"
 #include "agent/rocm/inventory.h"
 #include "agent/rocm/memory.h"
+#include "agent/sampled_gpus.h"
 
 namespace waveprof::rocm {
 
@@ -39,15 +40,17 @@ int initialize(void (* /*finalize*/)(sdk::ClientId), void* /*data*/) {
 
 // Tools ask for their services after all of them have been configured.
 void let_rivals_have_counters(void* library) {
+  if (!agent::launcher_samples_gpus()) return;
   const auto taker = [library](const char* name) {
-    return agent::CounterTaker{name, dlsym(library, name)};
+    return agent::LibraryFunction{name, dlsym(library, name)};
   };
-  agent::make_way_before({taker("rocprofiler_configure_buffer_dispatch_counting_service"),
-                          taker("rocprofiler_configure_callback_dispatch_counting_service"),
-                          taker("rocprofiler_configure_device_counting_service"),
-                          taker("rocprofiler_configure_pc_sampling_service"),
-                          taker("rocprofiler_configure_dispatch_thread_trace_service"),
-                          taker("rocprofiler_configure_device_thread_trace_service")});
+  agent::run_before(agent::make_way_for_profiler,
+                    {taker("rocprofiler_configure_buffer_dispatch_counting_service"),
+                     taker("rocprofiler_configure_callback_dispatch_counting_service"),
+                     taker("rocprofiler_configure_device_counting_service"),
+                     taker("rocprofiler_configure_pc_sampling_service"),
+                     taker("rocprofiler_configure_dispatch_thread_trace_service"),
+                     taker("rocprofiler_configure_device_thread_trace_service")});
 }
 
 // `caller` is an address in the SDK, which may have been loaded privately and from anywhere.

@@ -102,12 +102,24 @@ void write_together(const CallGraphOutputs& outputs, const std::vector<CallGraph
   files.written(files.path(stem + ".txt"));
 }
 
-CallGraph traffic_graph(const CallGraphOutputs& outputs, const model::Trace& trace,
-                        const NetworkQuantity& quantity, std::string name) {
-  CallGraph graph = analysis::region_call_graphs(trace, {}, {quantity.series}, outputs.options)[0];
-  graph.name = std::move(name);
-  graph.description = quantity.description;
-  return graph;
+struct Traffic {
+  const NetworkQuantity& quantity;
+  std::string graph_name;
+};
+
+// A graph for each CPU counter, and then one for each of `traffic`.
+std::vector<CallGraph> counter_graphs(const CallGraphOutputs& outputs, const model::Trace& trace,
+                                      std::vector<std::string> series,
+                                      const std::vector<Traffic>& traffic) {
+  size_t next = series.size();
+  for (const Traffic& each : traffic) series.emplace_back(each.quantity.series);
+  if (series.empty()) return {};
+  std::vector<CallGraph> graphs = analysis::region_call_graphs(trace, {}, series, outputs.options);
+  for (const Traffic& each : traffic) {
+    graphs[next].name = each.graph_name;
+    graphs[next++].description = each.quantity.description;
+  }
+  return graphs;
 }
 
 bool wants_network_stats(const CallGraphOutputs& outputs) {
@@ -156,19 +168,19 @@ void write_call_graphs(const CallGraphOutputs& outputs, const std::vector<std::s
                analysis::region_call_graphs(trace, outputs.components, {}, outputs.options), files);
   write_graphs(outputs, analysis::sample_call_graphs(trace, outputs.options), files);
 
-  std::vector<CallGraph> counted;
-  if (!counters.empty())
-    counted = analysis::region_call_graphs(trace, {}, counters, outputs.options);
+  std::vector<Traffic> events;
+  events.reserve(outputs.network_events.size());
   for (const NetworkEvent& event : outputs.network_events)
-    counted.push_back(traffic_graph(outputs, trace, *event.quantity, "papi_" + event.name));
+    events.push_back({*event.quantity, "papi_" + event.name});
+  const std::vector<CallGraph> counted = counter_graphs(outputs, trace, counters, events);
   write_graphs(outputs, counted, files);
   write_together(outputs, counted, "papi_array", files);
 
   if (!wants_network_stats(outputs)) return;
-  std::vector<CallGraph> traffic;
+  std::vector<Traffic> traffic;
   for (const NetworkQuantity& quantity : kNetworkQuantities)
-    traffic.push_back(traffic_graph(outputs, trace, quantity, quantity.series));
-  write_together(outputs, traffic, "network_stats", files);
+    traffic.push_back({quantity, quantity.series});
+  write_together(outputs, counter_graphs(outputs, trace, {}, traffic), "network_stats", files);
 }
 
 void write_gpu_counter_graphs(const CallGraphOutputs& outputs, SystemsFiles& files) {

@@ -1,4 +1,5 @@
 #include "formats/rocpd/process_input.h"
+#include "formats/rocpd/enum_words.h"
 
 #include <fmt/core.h>
 
@@ -246,12 +247,11 @@ PcSample read_pc_sample(ProcessInput& input, Cells& cells) {
 Wait read_wait(ProcessInput& input, Cells& cells) {
   Wait row{cells.integer(), cells.integer(), cells.integer(), cells.integer()};
   const std::string_view name = cells.text();
-  const auto* kind = std::find(std::begin(kWaitKinds), std::end(kWaitKinds), name);
-  if (kind == std::end(kWaitKinds)) {
+  set_by_word(row, row.kind, name);
+  if (index_of(row.kind) == kUnknownWord) {
     fail("{}: expected a kind of wait in waveprof_wait, found '{}'", input.database.name(),
          printable(name));
   }
-  row.kind = static_cast<Wait::Kind>(kind - std::begin(kWaitKinds));
   row.device = input.device(cells);
   if (!is_set(row.device)) row.thread = input.ids.thread(0);
   for (StreamId* stream : {&row.stream, &row.event_stream}) {
@@ -262,12 +262,10 @@ Wait read_wait(ProcessInput& input, Cells& cells) {
   return row;
 }
 
-// An action that a later version adds gets a number that nothing acts on.
 MemoryEvent read_memory_event(ProcessInput& input, Cells& cells) {
   MemoryEvent row{cells.integer(), cells.integer(), cells.integer(), cells.integer(),
                   cells.integer()};
-  const auto* action = std::ranges::find(kMemoryActions, cells.text());
-  row.action = static_cast<MemoryEvent::Action>(action - std::begin(kMemoryActions));
+  set_by_word(row, row.action, cells.text());
   row.device = input.device(cells);
   row.site = input.catalog.intern(cells.text());
   row.flags = cells.narrow();

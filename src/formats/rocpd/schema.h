@@ -18,13 +18,6 @@ namespace waveprof::formats {
 // The metadata has this tag if events were written with their ranges, callers and depths.
 inline constexpr std::string_view kLinkedTag = "waveprof_linked";
 
-// In the order of Wait::Kind.
-inline constexpr std::string_view kWaitKinds[] = {
-    "host_for_device", "host_for_stream", "host_for_event", "stream_for_event", "node_for_node"};
-// In the order of MemoryEvent::Action.
-inline constexpr std::string_view kMemoryActions[] = {
-    "allocate", "free", "fail", "identify", "driver_allocate", "driver_free", "driver_fail"};
-
 // The suffixes of the processes' tables, in the order in which they were added.
 std::vector<std::string> process_suffixes(const Database& database);
 

@@ -1,25 +1,9 @@
 #include "formats/rocpd/standstills.h"
 
-#include <algorithm>
-
-#include "model/schema.h"
+#include "formats/rocpd/enum_words.h"
 
 namespace waveprof::formats {
 namespace {
-
-std::string_view word_for(std::string_view column, uint32_t value) {
-  const std::span<const Column> columns = find_schema(Table::kStandstills)->columns;
-  return std::ranges::find(columns, column, &Column::name)->word_for(value);
-}
-
-// A word that a later version adds gets a number that nothing acts on.
-template <class Enum>
-Enum value_of(std::string_view column, std::string_view word) {
-  constexpr uint32_t kUnused = 64;
-  uint32_t value = 0;
-  while (value < kUnused && word_for(column, value) != word) ++value;
-  return Enum{value};
-}
 
 // The holder may be in another process, and so in other tables.
 template <auto member>
@@ -37,9 +21,9 @@ ThreadId read_holder(ProcessInput& input, Cells& cells) {
 
 Standstill read_row(ProcessInput& input, Cells cells) {
   Standstill row{cells.integer(), cells.integer(), cells.integer(), cells.integer()};
-  row.cause = value_of<Standstill::Cause>("cause", cells.text());
-  row.state = value_of<Standstill::State>("state", cells.text());
-  row.awaited = value_of<Standstill::Awaited>("awaited", cells.text());
+  set_by_word(row, row.cause, cells.text());
+  set_by_word(row, row.state, cells.text());
+  set_by_word(row, row.awaited, cells.text());
   row.flags = cells.narrow();
   row.thread = input.thread(cells);
   row.stack = input.stack(cells);
@@ -67,7 +51,7 @@ RocpdTable standstill_table() {
       .integer("tid", tid_of)
       .integer("start", field<&Standstill::start>)
       .integer("end", field<&Standstill::end>)
-      .text("cause", [](const Standstill& row) { return word_for("cause", index_of(row.cause)); })
+      .text("cause", [](const Standstill& row) { return word_in(row, row.cause); })
       .text("state", [](const Standstill& row) { return name_of(row.state); })
       .text("awaited", [](const Standstill& row) { return name_of(row.awaited); })
       .integer("stack_id", field<&Standstill::stack>)

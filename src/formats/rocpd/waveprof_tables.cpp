@@ -1,4 +1,5 @@
 #include "formats/amd/vocabulary.h"
+#include "formats/rocpd/enum_words.h"
 #include "formats/rocpd/schema.h"
 #include "formats/rocpd/standstills.h"
 #include "formats/rocpd/tables.h"
@@ -185,7 +186,7 @@ RocpdTable waits() {
       .integer("end", field<&Wait::end>)
       .integer("stack_id", field<&Wait::correlation>)
       .integer("event_stack_id", known_field<&Wait::event_correlation>)
-      .text("kind", [](const Wait& row) { return kWaitKinds[index_of(row.kind)]; })
+      .text("kind", [](const Wait& row) { return word_in(row, row.kind); })
       .integer("agent_id", agent_of)
       .integer("stream_id", stream_if_any<&Wait::stream>)
       .integer("event_stream_id", stream_if_any<&Wait::event_stream>)
@@ -193,16 +194,12 @@ RocpdTable waits() {
 }
 
 RocpdTable memory_events() {
-  const auto action = [](const MemoryEvent& row) {
-    const uint32_t number = index_of(row.action);
-    return number < std::size(kMemoryActions) ? kMemoryActions[number] : "unknown";
-  };
   return sql_table<ProcessRows>("waveprof_memory_event", events_of<&ProcessTrace::memory_events>)
       .numbered()
       .with(guid_column())
       .integer("tid", tid_of)
       .integer("timestamp", field<&MemoryEvent::time>)
-      .text("action", action)
+      .text("action", [](const MemoryEvent& row) { return word_in(row, row.action); })
       .integer("agent_id", agent_of)
       .integer("address", field<&MemoryEvent::address>)
       .integer("bytes", field<&MemoryEvent::bytes>)

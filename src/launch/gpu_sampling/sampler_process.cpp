@@ -1,4 +1,5 @@
 #include "launch/gpu_sampling/sampler_process.h"
+#include "launch/host/sampler.h"
 
 #include <poll.h>
 #include <sys/mman.h>
@@ -32,11 +33,10 @@ void tell_launcher(std::string_view text) {
 }
 
 // False once the launcher has shut the socket, or is gone.
-bool wait_until(Time time) {
-  const uint64_t ns = time - std::min(time, capture::nanoseconds());
-  const timespec timeout{static_cast<time_t>(ns / kSecond), static_cast<long>(ns % kSecond)};
+bool is_wanted_until(Time time) {
   pollfd socket{kSamplersSocket, POLLIN, 0};
-  return ppoll(&socket, 1, &timeout, nullptr) <= 0;
+  wait_until(time, {&socket, 1});
+  return socket.revents == 0;
 }
 
 // The program wrote this, so it may be anything.
@@ -70,7 +70,7 @@ class Sampler {
 
   void run() {
     BurstSchedule schedule(order_.launched);
-    for (Time next = 0; wait_until(next);) {
+    for (Time next = 0; is_wanted_until(next);) {
       if (!board_.collecting) {
         if (order_.interval_ns != 0) rest();
         next = capture::nanoseconds() + kLookWhilePausedNs;
@@ -94,7 +94,7 @@ class Sampler {
     is_sampling_ = true;
     source_.sample(capture::nanoseconds() + count * source_.interval_ns, [this](Time time) {
       board_.sampling.slots[order_.slot].state = capture::SamplingBoard::State::kAnswered;
-      return wait_until(time);
+      return is_wanted_until(time);
     });
   }
 
@@ -137,7 +137,7 @@ void sample_into(const std::string& part_path) {
   const std::unique_ptr<CounterSource> source = open_source(gpu, order.interval_ns);
 
   tell_launcher(kSamplerHasStarted);
-  if (!wait_until(0)) return;
+  if (!is_wanted_until(0)) return;
   Observer part({}, {part_path, order.launch_id, order.pass});
   if (!source->note.empty()) part.catalog().add_note(source->note);
   try {

@@ -143,13 +143,16 @@ class FlameView implements View {
         ? matches(`${node.subject} ${node.place}`)
         : !focus.frame && focus.concernsFrame(node);
     const lit = new Set(this.tree.nodes.filter(isLit));
-    const share = percent(samplesUnder(lit, this.tree) / this.root.samples);
-    const result =
-      lit.size > 0 ? `${counted(lit.size, "frame")}, ${share} of the samples` : "No frame matches";
-    this.found.textContent = isSearching ? result : "";
+    this.found.textContent = isSearching ? this.describeMatches(lit) : "";
     this.scene.lit = isSearching || lit.size > 0 ? lit : undefined;
     this.scene.selected = focus.frameIn(this.tree);
     this.redraw();
+  }
+
+  private describeMatches(lit: Set<FlameNode>): string {
+    if (lit.size === 0) return "No frame matches";
+    const share = percent(samplesUnder(lit, this.tree) / this.root.samples);
+    return `${counted(lit.size, "frame")}, ${share} of the samples`;
   }
 
   private selectNextMatch(): void {
