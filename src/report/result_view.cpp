@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "formats/io/csv_writer.h"
+#include "report/console_rows.h"
 #include "report/markup.h"
-#include "report/terminal.h"
 
 namespace waveprof::report {
 namespace {
@@ -16,24 +16,6 @@ using Columns = std::vector<std::string>;
 
 std::string markdown_text(std::string_view text) {
   return backslashed(html_text(text), "\\|*`[]");
-}
-
-void write_console(const Columns& columns, const RowReader& next_row, const Output& output) {
-  std::vector<TextTable::Column> layout;
-  for (const std::string& title : columns) layout.push_back({title});
-  std::vector<std::vector<std::string>> rows;
-  for (Row row; next_row(row);) {
-    std::vector<std::string>& cells = rows.emplace_back();
-    for (size_t i = 0; i < row.size(); ++i) {
-      const auto* real = std::get_if<double>(&row[i]);
-      cells.push_back(real != nullptr && std::abs(*real) >= 0.001 ? fmt::format("{:.6f}", *real)
-                                                                  : plain_text(row[i]));
-      if (std::holds_alternative<std::string>(row[i])) layout[i].align = TextTable::Align::kLeft;
-    }
-  }
-  TextTable table(std::move(layout));
-  for (std::vector<std::string>& cells : rows) table.add_row(std::move(cells));
-  output(table.render());
 }
 
 void write_csv(const Columns& columns, const RowReader& next_row, const Output& output) {
@@ -117,7 +99,7 @@ void write_rows(const std::string& format, const Columns& columns, const RowRead
   if (format == "csv") return write_csv(columns, next_row, output);
   if (format == "md") return write_markdown(columns, next_row, output);
   if (format == "html") return write_html(columns, next_row, output);
-  if (format == "console") return write_console(columns, next_row, output);
+  if (format == "console") return output(console_text(columns, next_row));
   write_json(columns, next_row, output);
 }
 

@@ -32,9 +32,8 @@ std::optional<size_t> known_width() {
   return stated_width();
 }
 
-// How many columns fit. A file or a pipe has no width, and so gets all.
 size_t columns_on_first_line(const std::vector<size_t>& widths, size_t width) {
-  if (!isatty(STDOUT_FILENO) && !stated_width()) return widths.size();
+  if (!output_has_width()) return widths.size();
   size_t count = 0;
   for (size_t total = 0; count < widths.size(); ++count) {
     total += kGap + widths[count];
@@ -54,6 +53,10 @@ std::string format_bar(double share, size_t width) {
 
 size_t terminal_width() {
   return known_width().value_or(100);
+}
+
+bool output_has_width() {
+  return isatty(STDOUT_FILENO) != 0 || stated_width().has_value();
 }
 
 size_t characters(std::string_view text) {

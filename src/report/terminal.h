@@ -21,6 +21,8 @@ std::string format_bar(double share, size_t width);
 
 // The width of the terminal on stdout or stderr, or $COLUMNS, or 100.
 size_t terminal_width();
+// A file or a pipe has none, unless $COLUMNS is set.
+bool output_has_width();
 size_t characters(std::string_view text);
 // Shortens `text` to `width` characters with an ellipsis.
 std::string elide(std::string_view text, size_t width);

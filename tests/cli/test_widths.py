@@ -47,3 +47,47 @@ def test_rows_stay_whole_in_a_pipe_from_a_narrow_terminal(monkeypatch):
     os.close(terminal)
     os.close(leader)
     assert printed.splitlines()[1].split() == ["1", "2"]
+
+
+LONG = "kernel_" + "_".join(f"word{number}" for number in range(30))
+TWO_ROWS = f"""SELECT 'short' AS name, 164.5 AS total, 1.0 / 3 AS share
+               UNION ALL SELECT '{LONG}', 0.125, 0.0"""
+
+
+def queried(sql, **options):
+    return waveprof("query", REAL / "train", "-q", sql, **options).stdout.splitlines()
+
+
+def test_long_name_is_shortened_so_that_a_query_stays_a_table():
+    lines = queried(TWO_ROWS, env={"COLUMNS": 60})
+    assert max(map(len, lines)) <= 60
+    heading, short, long = (line.split() for line in lines)
+    assert (heading, short) == (["name", "total", "share"], ["short", "164.500", "0.333333"])
+    assert long[0].startswith("kernel_") and "…" in long[0] and long[1:] == ["0.125", "0.000000"]
+
+
+def test_long_name_stays_whole_in_a_pipe_and_in_a_lone_column(monkeypatch):
+    assert queried(f"SELECT '{LONG}' AS name", env={"COLUMNS": 60}) == ["  name", f"  {LONG}"]
+    monkeypatch.delenv("COLUMNS")
+    assert queried(TWO_ROWS)[2].split()[0] == LONG
+
+
+def test_last_column_goes_below_its_row_before_names_are_cut_to_nothing():
+    lines = queried(TWO_ROWS, env={"COLUMNS": 40})
+    assert [line.split() for line in lines[:3]] == [
+        ["name", "total"],
+        ["short", "164.500"],
+        ["share:", "0.333333"],
+    ]
+
+
+def test_rows_that_are_far_too_wide_are_listed_whole():
+    assert queried(TWO_ROWS, env={"COLUMNS": 20}) == [
+        "  name   short",
+        "  total  164.500",
+        "  share  0.333333",
+        "",
+        f"  name   {LONG}",
+        "  total  0.125",
+        "  share  0.000000",
+    ]
