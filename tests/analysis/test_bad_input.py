@@ -22,6 +22,13 @@ def test_an_empty_value_says_why():
     )
 
 
+def test_only_zero_counters_of_the_shown_tables_are_listed():
+    folder = wide([dispatch(TCC_HIT_sum=0, TCC_MISS_sum=7, SQ_INSTS_VALU_ADD_F16=0, SQ_WAVES=4)])
+    assert analyze(folder, "-b", "17.1").stdout.endswith("0 in every dispatch: TCC_HIT_sum\n")
+    assert "every dispatch" not in analyze(folder, "-b", "17.1.5").stdout
+    assert "dispatch: SQ_INSTS_VALU_ADD_F16, TCC_HIT_sum" in analyze(folder, "--all").stdout
+
+
 def test_impossible_values_are_flagged():
     counters = {
         "TCP_GATE_EN1_sum": 10,

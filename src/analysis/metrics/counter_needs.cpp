@@ -103,6 +103,14 @@ void ReadableColumns::add(const Formula& formula, bool per_channel) {
   }
 }
 
+void ReadableColumns::add(const std::vector<Block>& blocks) {
+  for (const Block& block : blocks) {
+    for (const Table& table : block.tables) {
+      for (const Row& row : table.rows) add(catalogue_.at(row.metric), table.per_channel);
+    }
+  }
+}
+
 std::string channel_column(const std::string& counter, const std::string& index) {
   if (!counter.ends_with(kSumSuffix)) return counter;
   return fmt::format("{}[{}]", counter.substr(0, counter.size() - kSumSuffix.size()), index);

@@ -33,6 +33,7 @@ class ReadableColumns {
 
   void add(const Metric& metric, bool per_channel = false);
   void add(const Formula& formula, bool per_channel = false);
+  void add(const std::vector<Block>& blocks);
   const CounterNames& names() const { return names_; }
 
  private:

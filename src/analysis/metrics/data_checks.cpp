@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/metrics/compiler.h"
+#include "analysis/metrics/counter_needs.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -25,13 +26,34 @@ struct Tally {
   bool all_zero() const { return zero == columns; }
 };
 
-void warn_of_zero_blocks(const std::map<std::string, Tally>& counters, Study& study) {
-  std::map<std::string, Tally> blocks;
-  for (const auto& [name, tally] : counters) {
-    if (tally.all_zero()) study.zero_counters.push_back(name);
-    blocks[name.substr(0, name.find('_'))].add(tally.all_zero());
+// A counter's channels go by one name.
+std::string without_channel(const std::string& column) {
+  const size_t bracket = column.find('[');
+  return bracket == std::string::npos ? column : column.substr(0, bracket) + "[]";
+}
+
+// More are read, for the verdicts and the cautions.
+CounterNames counters_of_tables(const Study& study) {
+  ReadableColumns columns(study.catalogue);
+  columns.add(study.blocks);
+  CounterNames names;
+  for (const std::string& column : columns.names()) {
+    const std::string counter = column.substr(0, column.find('@'));
+    names.insert({without_channel(counter), channel_column(counter, "")});
   }
-  if (!counters.empty() && study.zero_counters.size() == counters.size()) {
+  return names;
+}
+
+void warn_of_zero_blocks(const std::map<std::string, Tally>& counters, Study& study) {
+  const CounterNames shown = counters_of_tables(study);
+  std::map<std::string, Tally> blocks;
+  Tally all;
+  for (const auto& [name, tally] : counters) {
+    if (tally.all_zero() && shown.contains(name)) study.zero_counters.push_back(name);
+    blocks[name.substr(0, name.find('_'))].add(tally.all_zero());
+    all.add(tally.all_zero());
+  }
+  if (!counters.empty() && all.all_zero()) {
     study.warnings.emplace_back(
         "every counter is 0 in every dispatch, so collection probably failed");
     return;
@@ -83,9 +105,7 @@ void scan_columns(Study& study) {
     }
     if (totals[i].count < column.size()) study.columns_with_gaps.insert(&column);
     if (formats::is_dispatch_column(name) || name.find('@') != std::string::npos) continue;
-    const size_t bracket = name.find('[');
-    counters[bracket == std::string::npos ? name : name.substr(0, bracket) + "[]"].add(
-        totals[i].least == 0 && totals[i].greatest == 0);
+    counters[without_channel(name)].add(totals[i].least == 0 && totals[i].greatest == 0);
   }
   warn_of_zero_blocks(counters, study);
 }

@@ -68,12 +68,7 @@ CounterNames wanted_counters(const Study& study, bool with_blocks) {
     const bool normalizes = name == "waves" || name == "cycles";
     if (normalizes || study.options.depth == Depth::kEverything) columns.add(metric);
   }
-  if (!with_blocks) return columns.names();
-  for (const Block& block : study.blocks) {
-    for (const Table& table : block.tables) {
-      for (const Row& row : table.rows) columns.add(catalogue.at(row.metric), table.per_channel);
-    }
-  }
+  if (with_blocks) columns.add(study.blocks);
   return columns.names();
 }
 
