@@ -63,6 +63,13 @@ auto tables_of(const ProcessTrace& trace) {
                     trace.call_totals, trace.waits, trace.memory_events, trace.standstills);
 }
 
+// As is a process outside the job, which held a lock that the job waited for.
+bool is_only_named(const ProcessTrace& part) {
+  const Process& process = part.process();
+  return process.start == 0 && !is_set(process.command) && part.devices.empty() &&
+         part.attributes.empty() && part.event_count() == 0;
+}
+
 }  // namespace
 
 size_t ProcessTrace::event_count() const {
@@ -148,7 +155,12 @@ std::vector<ProcessTrace> split_by_process(Trace& trace) {
 
   // The first part is for events without a process, which few traces have.
   const bool needs_first = parts.size() == 1 || parts[0].event_count() > 0;
-  return Parts(parts.begin() + (needs_first ? 0 : 1), parts.end());
+  const bool knows_lives = std::ranges::any_of(catalog.all<Process>(), &Process::start);
+  Parts kept;
+  for (ProcessTrace& part : std::span(parts).subspan(needs_first ? 0 : 1)) {
+    if (!(knows_lives && is_only_named(part))) kept.push_back(std::move(part));
+  }
+  return kept;
 }
 
 }  // namespace waveprof::formats

@@ -1,5 +1,6 @@
 """What a capture says of a job that hung, however that job was ended."""
 
+import fcntl
 import json
 import os
 import signal
@@ -26,7 +27,7 @@ from hangs.planted import (
     threads_of,
     wait_for_stall,
 )
-from support import PROGRAMS, WAVEPROF, wait_until, waveprof
+from support import PROGRAMS, WAVEPROF, summary, wait_until, waveprof
 
 in_c = partial(place, "locks.c")
 in_python = partial(place, "threads.py")
@@ -199,3 +200,21 @@ def test_the_flag():
         look_until(descendants(launcher.pid)[-1], stand_at(*DEADLOCK))
         press_ctrl_c(launcher)
     assert hangs() == []
+
+
+def test_holder_outside_the_job_is_named_but_is_none_of_its_processes():
+    script = "import fcntl\nfcntl.flock(open('lock'), fcntl.LOCK_EX)\n"
+    Path("waiter.py").write_text(script)
+    with open("lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with running(*RECORD, "--", sys.executable, "waiter.py") as launcher:
+            wait_for_stall("waiter.py:2")
+            terminate_launcher(launcher)
+    waveprof("convert", "out", "-f", "rocpd", "-d", "converted")
+    for recording in ["out", "converted"]:
+        assert f"(held by process {os.getpid()})" in the_hang(recording)["title"]
+        result = summary(recording)
+        assert (result["processes"], result["threads"]) == (1, 1)
+        for view in ["processes", "threads"]:
+            listed = waveprof("query", recording, "-f", "csv", "-q", f"SELECT pid FROM {view}")
+            assert listed.stdout.split()[1:] == [str(result["by_process"][0]["pid"])]

@@ -196,6 +196,16 @@ std::string lock_name(const Standstill& row, const model::Catalog& catalog) {
   }
 }
 
+// The process that holds the lock, if no thread of it is in the scene to be named; or 0.
+uint32_t outside_holder(const Standstill& row, const Scene& scene, const model::Catalog& catalog) {
+  const model::ProcessId holder = catalog[row.holder].process;
+  const auto is_of_holder = [&](const Scene::Thread& thread) {
+    return catalog[thread.row.thread].process == holder;
+  };
+  if (!is_set(row.holder) || std::ranges::any_of(scene.threads, is_of_holder)) return 0;
+  return catalog[holder].pid;
+}
+
 std::string phrase_of(const Stance& stance, const model::Catalog& catalog) {
   const Standstill& row = stance.row;
   switch (stance.doing) {
@@ -344,6 +354,9 @@ Stance stance_of(const Scene::Thread& thread, const Scene& scene, const model::C
   stance.steady_stack = thread.row.stack;
   for (; changing > 0; --changing) stance.steady_stack = catalog[stance.steady_stack].parent;
   stance.phrase = phrase_of(stance, catalog);
+  if (const uint32_t pid = outside_holder(thread.row, scene, catalog); pid != 0) {
+    stance.phrase += fmt::format(" (held by process {})", pid);
+  }
   return stance;
 }
 

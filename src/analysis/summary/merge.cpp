@@ -92,6 +92,13 @@ void settle(std::vector<ProcessUse>& processes) {
     return std::tie(process.host, process.pid, process.pass, process.guid);
   };
   join_rows(processes, key, add_process);
+  // A recording that tells its own processes' lives may also name others, by their ids alone: the
+  // holders of locks that its threads waited for.
+  const auto is_outsider = [](const ProcessUse& process) {
+    return process.start == 0 && process.command.empty() && !process.rank && !process.is_program &&
+           process.work.last == 0 && process.work.samples == 0;
+  };
+  if (std::ranges::any_of(processes, &ProcessUse::start)) std::erase_if(processes, is_outsider);
   for (ProcessUse& process : processes) keep_each_once(process.tids);
   std::stable_sort(processes.begin(), processes.end(),
                    [](const ProcessUse& a, const ProcessUse& b) { return a.rank < b.rank; });
