@@ -34,17 +34,15 @@ constinit Spawn next_spawnp("posix_spawnp");
   next_kill.get();
 }
 
-void report_end(pid_t child, int signal) {
-  notices::post(Kind::kReaped, child, static_cast<uint64_t>(own_pid()) << 32 | signal);
+void report_end(pid_t child, int status) {
+  notices::post(Kind::kReaped, child, static_cast<uint64_t>(own_pid()) << 32 | status);
 }
 
 pid_t wait_and_report(int* status, const auto& wait) {
   int own_status = 0;
   if (status == nullptr) status = &own_status;
   const pid_t child = wait(status);
-  if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) {
-    report_end(child, WIFSIGNALED(*status) ? WTERMSIG(*status) : 0);
-  }
+  if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) report_end(child, *status);
   return child;
 }
 
@@ -88,7 +86,8 @@ WAVEPROF_EXPORT int waitid(idtype_t type, id_t id, siginfo_t* info, int options)
   if (result != 0 || info == nullptr || info->si_pid == 0) return result;
   const bool was_killed = info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED;
   if (was_killed || info->si_code == CLD_EXITED) {
-    report_end(info->si_pid, was_killed ? info->si_status : 0);
+    report_end(info->si_pid,
+               was_killed ? W_EXITCODE(0, info->si_status) : W_EXITCODE(info->si_status, 0));
   }
   return result;
 }

@@ -26,7 +26,7 @@ struct Notice {
     kRunsProgram,     // its path ends with `text`; a `value` is the time just before it started
     kExecFailed,      // it goes on as before
     kSignalSent,      // to the process, by the one whose id is `value`
-    kReaped,          // `value` has its parent's id above 32 bits of the signal that ended it, or 0
+    kReaped,          // `value` has its parent's id above 32 bits of the status that wait() gives
     kTracesItself,    // the program will use ptrace on its own threads, so nobody else may
     kForkedConfined,  // it has a child in which the agent, for fear of seccomp, does nothing
   };

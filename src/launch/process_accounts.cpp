@@ -1,5 +1,6 @@
 #include "launch/process_accounts.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,8 @@
 #include "capture/clock.h"
 #include "capture/part_name.h"
 #include "capture/raw/part.h"
+#include "launch/grace.h"
+#include "launch/loading.h"
 #include "launch/target.h"
 #include "model/memory_names.h"
 #include "model/shared_names.h"
@@ -39,6 +42,13 @@ struct Account : SeenProcess {
   std::vector<Part> parts;             // oldest first
   std::set<uint32_t> signal_senders;
   int signal = 0;
+  int exit_status = 0;
+
+  bool may_have_more_to_record() const {
+    if (end != 0) return false;
+    if (parts.empty()) return start != 0 || !announced.empty();
+    return (parts.back().header.flags & PartHeader::kClosed) == 0;
+  }
 
   // A worker that its parent ends, or a writer whose reader has had enough, ends as planned.
   bool was_killed() const {
@@ -51,10 +61,7 @@ class Accounts {
   Accounts(HostRun& run, Observation& observation)
       : run_(run), observation_(observation), catalog_(observation.catalog()) {
     for (const SeenProcess& process : run.history) add_seen(process);
-    run.reports.refresh();
-    for (const Notice& notice : run.reports.take_process_notices()) add_notice(notice);
-    catalog_.count_loss("agent_notices_dropped", run.reports.missed());
-    for (const std::string& head : run.folder.raw_parts()) add_part(capture::stem_of(head));
+    hear_agents();
   }
 
   void add_started(const StartedProcess& started) {
@@ -64,15 +71,19 @@ class Accounts {
     account.start = started.start;
     account.end = account.end != 0 ? account.end : started.end;
     account.signal = started.outcome ? started.outcome->signal : 0;
+    account.exit_status = started.outcome ? started.outcome->status : 0;
     account.signal_senders.clear();
     account.found_command = command;
     account.announced.insert(account.announced.begin(), {started.start, command, command});
     started_pid_ = started.pid;
+    watched_until_ = started.end;
     if (account.signal != 0) catalog_.mark_incomplete();
+    if (started.outcome) wait_for_those_left();
   }
 
   void close() {
-    wait_for_those_told_to_end();
+    catalog_.count_loss("agent_notices_dropped", run_.reports.missed());
+    end_those_told_to();
     keep_innermost_ranks();
     for (auto& [pid, account] : accounts_) add_announced_programs(account);
     for (auto& [pid, account] : accounts_) {
@@ -91,6 +102,13 @@ class Accounts {
     Account& account = accounts_[pid];
     account.pid = pid;
     return account;
+  }
+
+  void hear_agents() {
+    run_.reports.refresh();
+    for (const Notice& notice : run_.reports.take_process_notices()) add_notice(notice);
+    for (auto& [pid, account] : accounts_) account.parts.clear();
+    for (const std::string& head : run_.folder.raw_parts()) add_part(capture::stem_of(head));
   }
 
   void add_seen(const SeenProcess& process) {
@@ -116,7 +134,9 @@ class Accounts {
     } else if (notice.kind == Notice::Kind::kSignalSent) {
       account.signal_senders.insert(notice.value);
     } else if (notice.kind == Notice::Kind::kReaped) {
-      account.signal = static_cast<int>(notice.value & UINT32_MAX);
+      const auto status = static_cast<int>(notice.value & UINT32_MAX);
+      account.signal = WTERMSIG(status);
+      account.exit_status = WEXITSTATUS(status);
       if (account.parent_pid == 0) account.parent_pid = notice.value >> 32;
       if (account.end == 0) account.end = notice.time;
     }
@@ -130,14 +150,21 @@ class Accounts {
     if (account.parent_pid == 0) account.parent_pid = account.parts[0].header.parent_pid;
   }
 
+  void wait_for_those_left() {
+    std::vector<uint32_t> left;
+    for (const auto& [pid, account] : accounts_) {
+      if (account.may_have_more_to_record() && is_running(pid)) left.push_back(pid);
+    }
+    if (left.empty()) return;
+    give_grace(left);
+    hear_agents();
+  }
+
   // A parent that signals its workers and exits may be gone before they are.
-  void wait_for_those_told_to_end() {
-    constexpr uint64_t kPatienceNs = 300'000'000;
-    const model::Time limit = capture::nanoseconds() + kPatienceNs;
+  void end_those_told_to() {
     for (auto& [pid, account] : accounts_) {
       if (account.end != 0 || account.parts.empty() || account.signal_senders.empty()) continue;
-      while (is_running(pid) && capture::nanoseconds() < limit) usleep(1000);
-      if (!is_running(pid)) account.end = capture::nanoseconds();
+      if (!is_running(pid)) account.end = watched_until_;
     }
   }
 
@@ -206,17 +233,31 @@ class Accounts {
       constexpr uint64_t kStartUpNs = 100'000'000;
       const model::Time until = account.end != 0 ? account.end : capture::nanoseconds();
       const bool was_cut_short = account.signal != 0 || account.end == 0;
-      if (was_cut_short && index + 1 == account.programs.size() &&
-          until < program.start + kStartUpNs)
+      const bool is_last = index + 1 == account.programs.size();
+      if (was_cut_short && is_last && until < program.start + kStartUpNs) continue;
+      const std::string name = file_name(program.name.substr(0, program.name.find(' ')));
+      const int status = is_last ? account.exit_status : 0;
+      // Only of this program is the file known, and that it was given the agent.
+      const bool is_ours = account.pid == started_pid_ && index == 0;
+      const Loading loading =
+          judge_loading(status, is_ours ? find_program(run_.plan.command[0]) : "");
+      if (loading == Loading::kFailed) {
+        catalog_.add_note(fmt::format(
+            "`{}` ended with status {} before it could be recorded, as a program does whose shared "
+            "libraries cannot be loaded. `ldd -r` shows what it lacks",
+            name, status));
         continue;
+      }
       catalog_.count_loss("unrecorded_processes");
       if (program.needs_an_agent || !run_.has_sampled) catalog_.mark_incomplete();
       catalog_.add_note(fmt::format(
           "`{}` ran without the agent, so {}. That happens to a program that is static, setuid or "
-          "not built on glibc, and to one that is given another environment",
-          file_name(program.name.substr(0, program.name.find(' '))),
-          run_.has_sampled ? "its ranges and GPU work, if any, are missing"
-                           : "it is not recorded"));
+          "not built on glibc, and to one that is given another environment{}",
+          name,
+          run_.has_sampled ? "its ranges and GPU work, if any, are missing" : "it is not recorded",
+          loading == Loading::kMayHaveFailed
+              ? ". Or it did not start, because a shared library is too old"
+              : ""));
     }
   }
 
@@ -261,7 +302,7 @@ class Accounts {
     if (ends_without_part || account.pid == started_pid_) row.end = account.end;
     if (account.parts.empty()) {
       row.start = account.start == 0 && programs > 0 ? account.programs[0].start : account.start;
-      row.end = account.end != 0 ? account.end : capture::nanoseconds();
+      row.end = account.end != 0 ? account.end : std::max(row.start, watched_until_);
       const model::Process identity = identity_of(account, kNever);
       row.command = identity.command;
       row.rank = identity.rank;
@@ -285,6 +326,7 @@ class Accounts {
   std::map<uint32_t, Account> accounts_;
   std::map<std::string, model::StringId> commands_;
   uint32_t started_pid_ = 0;
+  model::Time watched_until_ = capture::nanoseconds();
   JobPlace place_ = job_place();
 };
 

@@ -2,9 +2,11 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from formats.amd_files import query
 from recording import SCENARIOS, progress, range_counts, record, recording
 from support import PROGRAMS, WAVEPROF, summary, wait_until, waveprof
 
@@ -135,6 +137,39 @@ def test_child_that_outlives_the_program_stays_readable():
     wait_until(lambda: summary("capture")["complete"])
 
 
+def test_resource_tracker_of_python_is_finished_with_the_program():
+    script = "import multiprocessing; multiprocessing.get_context('spawn').Lock()"
+    shown = waveprof("record", "-d", "capture", sys.executable, "-c", script).stderr
+    assert "warning" not in shown and not list(Path("capture").glob("*.head"))
+    result = summary("capture")
+    assert result["complete"]
+    assert any("resource_tracker" in row["command"] for row in result["by_process"])
+
+
+def test_child_that_is_just_ending_adds_nothing_to_the_duration():
+    Path("program.py").write_text("""
+import os, subprocess, sys, time
+if sys.argv[1:] == ["child"]:
+    print(flush=True)
+    sys.stdin.read()  # until the parent is gone
+    until = time.thread_time() + 0.1
+    while time.thread_time() < until:
+        pass
+else:
+    pipe = subprocess.PIPE
+    child = subprocess.Popen([sys.executable, __file__, "child"], stdin=pipe, stdout=pipe)
+    child.stdout.readline()
+    os._exit(0)
+""")
+    flags = ["-d", "capture", "--sample-hz", 0, "--off-cpu=false"]
+    shown = waveprof("record", *flags, "--", sys.executable, "program.py").stderr
+    assert "warning" not in shown and not list(Path("capture").glob("*.head"))
+    result = summary("capture")
+    parent, child = query("SELECT start, end FROM processes ORDER BY start", "capture")
+    assert child["end"] > parent["end"]
+    assert result["duration_ns"] == parent["end"] - parent["start"]
+
+
 def test_staged_parts_of_a_killed_launcher_are_found():
     with recording("endless", flags=["--staging", "local"]):
         wait_until(lambda: progress() > 0)
@@ -148,6 +183,32 @@ def test_static_program_runs_and_is_named(wrapper):
     assert "`static-program` ran without the agent" in result.stderr
     assert summary("capture")["loss"] == {"unrecorded_processes": 1}
     assert summary("capture")["complete"]
+
+
+def program_that_cannot_load(old, new):
+    """`true`, with one name changed among those that it needs of the loader."""
+    Path("broken").write_bytes(Path("/bin/true").read_bytes().replace(old, new))
+    os.chmod("broken", 0o755)
+    return "./broken"
+
+
+@pytest.mark.parametrize(
+    "old, new, status, wrapper",
+    [
+        (b"libc.so.6", b"libq.so.6", 127, []),
+        (b"libc.so.6", b"libq.so.6", 127, ["env"]),
+        (b"libc.so.6", b"libq.so.6", 127, ["sh", "-c", "$0; exit"]),
+        (b"__libc_start_main", b"__libq_start_main", 127, []),
+        (b"GLIBC_2.2.5", b"GLIBC_9.9.9", 1, []),
+    ],
+)
+def test_program_whose_libraries_cannot_be_loaded_is_explained(old, new, status, wrapper):
+    program = program_that_cannot_load(old, new)
+    waveprof("record", "-d", "capture", "--", *wrapper, program, status=status)
+    result = summary("capture")
+    (note,) = result["notes"]
+    assert f"`broken` ended with status {status}" in note and "cannot be loaded" in note
+    assert result["loss"] == {} and result["complete"]
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file away")
