@@ -202,6 +202,14 @@ def test_the_flag():
     assert hangs() == []
 
 
+def test_a_standstill_under_timeout_is_a_hang():
+    Path("waiter.py").write_text("import queue\nqueue.Queue().get()\n")
+    with running(*RECORD, "--", "timeout", 1000, sys.executable, "waiter.py") as launcher:
+        wait_for_stall("waiter.py:2")
+        terminate_launcher(launcher)
+    assert "waiter.py:2" in the_hang()["title"]
+
+
 def test_holder_outside_the_job_is_named_but_is_none_of_its_processes():
     script = "import fcntl\nfcntl.flock(open('lock'), fcntl.LOCK_EX)\n"
     Path("waiter.py").write_text(script)

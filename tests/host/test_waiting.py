@@ -26,6 +26,13 @@ def busy_rows(*arguments):
     return [row for row in summary(*arguments or ["capture"])["waiting"] if not row["idle"]]
 
 
+def test_timeout_is_not_blamed_for_the_wait_of_its_child():
+    Path("app.py").write_text("import time\ntime.sleep(1)\n")
+    record("timeout", 100, sys.executable, "app.py")
+    assert [row for row in busy_rows() if "timeout" in row["name"]] == []
+    assert "app.py:2" in findings("capture")["main-thread-waits"]["title"]
+
+
 def test_each_place_gets_its_own_time_however_short_its_waits():
     long, brief, middling, pipe, queued = map(float, record(WAITS, "places").stdout.split())
     result = summary("capture")

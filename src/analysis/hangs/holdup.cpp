@@ -90,6 +90,11 @@ void find_gpu_holdups(const Cast& cast, std::vector<Holdup>& holdups) {
   }
 }
 
+// `timeout` and some shells wait for the signal that a child's end sends.
+bool awaits_a_child(const Stance& stance) {
+  return stance.doing == Doing::kChild || stance.row.awaited == Standstill::Awaited::kSignal;
+}
+
 // The main threads that the job's progress depends on: not those of helpers, which idle by design.
 Stances leading_threads(const Cast& cast) {
   Stances leading;
@@ -100,7 +105,7 @@ Stances leading_threads(const Cast& cast) {
     model::ProcessId above = cast.parent_of(cast.process_of(stance));
     for (int count = 0; count < kMostGenerations && is_set(above); ++count) {
       const Stance* main = cast.main_thread(above);
-      if (main == nullptr || main->doing != Doing::kChild) return false;
+      if (main == nullptr || !awaits_a_child(*main)) return false;
       above = cast.parent_of(above);
     }
     return stance.is_main;
@@ -165,7 +170,7 @@ void find_standstill(const Cast& cast, std::vector<Holdup>& holdups) {
   Stances others = users;
   std::erase_if(others, [&](const Stance* stance) {
     return std::ranges::count(holdup.waiters, stance) > 0 || stance->doing == Doing::kThread ||
-           stance->doing == Doing::kChild || !stance->is_stalled;
+           awaits_a_child(*stance) || !stance->is_stalled;
   });
   std::ranges::stable_partition(others, [](const Stance* stance) {
     return stance->doing != Doing::kQueue && stance->doing != Doing::kCondition;

@@ -70,13 +70,14 @@ size_t find_users(const model::Catalog& catalog, Frames frames, bool has_managed
   return std::ranges::find_if(frames, is_users) - frames.begin();
 }
 
-// A shell, or a launcher such as Java's, only waits for the program that it has started.
+// A shell, `timeout`, or a launcher such as Java's, only waits for the program that it has started.
 bool is_wrapper(const model::Catalog& catalog, Frames frames, const WaitSite& site) {
   const model::Frame& frame = catalog[site.frame];
   if (is_managed(frame) || frame.line != 0) return false;
   const std::string program = file_name(catalog[frame.module]);
   const bool is_shell = program == "bash" || program == "dash" || program == "zsh";
-  return is_shell || site.cause == cause::kChild || has_known(catalog, frames, kJavaLauncher);
+  return is_shell || site.cause == cause::kChild || site.cause == cause::kSignal ||
+         has_known(catalog, frames, kJavaLauncher);
 }
 
 // `callees` are the frames within the user's innermost one.

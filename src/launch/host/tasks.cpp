@@ -164,11 +164,6 @@ bool is_blocked(Task task) {
   return has_state(task, "SDTt");
 }
 
-bool is_exiting(Task task) {
-  constexpr uint64_t kExitingFlag = 4;
-  return (stat_number(task, 6) & kExitingFlag) != 0;
-}
-
 bool is_stopped(uint32_t pid) {
   return std::ranges::any_of(tasks_of(pid), [](Task task) { return has_state(task, "Tt"); });
 }

@@ -65,7 +65,6 @@ std::optional<SchedulerTimes> scheduler_times(Task task);
 // As ps shows it, or 0.
 char state_letter(Task task);
 bool is_blocked(Task task);
-bool is_exiting(Task task);
 // By a signal, or by a debugger.
 bool is_stopped(uint32_t pid);
 // Nothing while it runs or waits for a CPU, and without the right to trace it.
