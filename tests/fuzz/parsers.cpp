@@ -7,6 +7,7 @@
 #include "analysis/metrics/formula.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "binary/jit_records.h"
 #include "binary/module_symbols.h"
 #include "binary/patch/module_plan.h"
 #include "binary/patch/rewrite.h"
@@ -115,6 +116,19 @@ void read_memory(const std::string& path) {
   }
 }
 
+// In two pieces, as a file that grows is read.
+template <binary::JitParser::Format kFormat>
+void read_jit_names(const std::string& path) {
+  const std::string file = read_file(path);
+  const std::string_view bytes = file;
+  const auto visit = [](const binary::JitRecord& record) {
+    if (record.start + record.size < record.start) std::abort();
+  };
+  binary::JitParser parser(kFormat);
+  const uint64_t done = parser.parse(bytes.substr(0, bytes.size() / 2), false, visit);
+  if (done < bytes.size()) parser.parse(bytes.substr(done), true, visit);
+}
+
 void read_profile(const std::string& path) {
   report::call_graph_text(report::read_call_graph_json(path, "wall_clock"), {}, 0);
 }
@@ -128,6 +142,8 @@ const std::map<std::string_view, void (*)(const std::string&)> kParsers = {
     {"parse-probes", plan_probes<binary::patch::Coverage::kNone>},
     {"parse-blocks", plan_probes<binary::patch::Coverage::kBasicBlock>},
     {"parse-memory", read_memory},
+    {"parse-perf-map", read_jit_names<binary::JitParser::Format::kPerfMap>},
+    {"parse-jitdump", read_jit_names<binary::JitParser::Format::kJitDump>},
     {"parse-profile", read_profile},
     {"parse-jobs", [](const std::string& path) { compat::expand_job_file(path, {"-s", "-d=x"}); }},
     {"parse-functions", [](const std::string& path) { formats::read_function_list(path); }},

@@ -24,6 +24,7 @@ EXAMPLES = ROOT / "tests/fixtures/examples"
 CUDA = ROOT / "tests/cuda/recordings"
 MOST_BYTES = 300_000
 
+EXPORTS = "pftrace", "csv", "json", "otf2", "folded", "rocpd", "parquet"
 # What a reader accepts goes on through the analyses and the writers.
 READERS = [
     "summary in --no-mpi",
@@ -31,7 +32,7 @@ READERS = [
     "report in --json",
     "report in -o out.html",
     "diff in in",
-    *(f"convert in -d out -f {name}" for name in "pftrace csv json otf2 folded rocpd".split()),
+    *(f"convert in -d out -f {name}" for name in EXPORTS),
 ]
 
 NVDISASM_OUTPUT = b""".section .text._Z5triadPf,"ax",@progbits
@@ -118,6 +119,32 @@ def finished_captures():
     folders = {path.parent for path in [*EXAMPLES.glob("*/*.part"), *CUDA.glob("*/*.part")]}
     inputs = [files_of(folder) for folder in [*sorted(folders), "host", "rows"]]
     yield from in_turn(READERS, [files for files in inputs if size_of(files) < 20_000])
+
+
+def recordings(area, *names):
+    return [files_of(ROOT / "tests" / area / "recordings" / name) for name in names]
+
+
+def hung_jobs():
+    commands = ["stacks in", "stacks in --json", *READERS[1:4], "convert in -d out -f parquet"]
+    names = "absent", "kernel", "kernel-in-graph", "loader", "spawned", "times-out"
+    yield from in_turn(commands, recordings("hangs", *names), each=len(commands))
+
+
+def model_captures():
+    """The smallest with memory events, counters over time, operators, steps and waits."""
+    commands = [
+        *READERS,
+        "whatif in --kernel e=2 --no-launch-cost",
+        "whatif in --on-gpu B200 --overlap-communication --json",
+    ]
+    inputs = [
+        *recordings("memory", "c_leak", "c_pool_leak", "c_too_large", "fragmented", "graphs"),
+        *recordings("models", "lightgcn_optimizer", "bert_precision"),
+        *recordings("cuda", "blas", "blocked-gil", "labels-paused", "limits-graph", "monitored"),
+        files_of(EXAMPLES / "page_migration-fixed"),
+    ]
+    yield from in_turn(commands, inputs, each=5)
 
 
 def csv_files():
@@ -292,6 +319,28 @@ def host_binaries():
     yield "parse-memory bytes", {"bytes": struct.pack("8Q", 0, 4, 32, 0x2C << 32 | 1, 24, 1, 2, 3)}
 
 
+PERF_MAP = b"""7f0000001000 40 LazyCompile:*main /app/a.js:3
+0x7f0000001040 0x80 _ZN3toy5outerIiEEvT_\r
+7f0000002000 10 _ZN4core3fmt5write17h0123456789abcdefE
+7f0000003000 10 _RINvNtC3std3mem8align_ofRSTjdEEC3toy
+"""
+
+
+def jit_names():
+    def record(kind, body):
+        return struct.pack("IIQ", kind, 16 + len(body), 1000) + body
+
+    def line(address, file):
+        return struct.pack("QII", address, 7, 0) + file + b"\0"
+
+    header = struct.pack("6I2Q", 0x4A695444, 1, 40, 62, 0, 5, 900, 0)
+    lines = record(2, struct.pack("2Q", 4096, 2) + line(4096, b"a.toy") + line(4100, b"\xff"))
+    load = record(0, struct.pack("2I4Q", 5, 5, 4096, 4096, 8, 1) + b"_Z5moverv\0" + b"\x90" * 8)
+    move = record(1, struct.pack("2I5Q", 5, 5, 8192, 4096, 8192, 8, 1))
+    yield "parse-jitdump jit.dump", {"jit.dump": header + lines + load + move}
+    yield "parse-perf-map perf.map", {"perf.map": PERF_MAP}
+
+
 TEXTS = {
     "parse-jobs jobs.txt": "# passes\npmc: SQ_WAVES GRBM_COUNT\npmc: A,B\nrange: 0:1\n",
     "parse-jobs jobs.yaml": "jobs:\n  - pmc: &p [A, B]\n    sys_trace: true\n"
@@ -332,6 +381,8 @@ TARGETS = {
     for target in (
         raw_captures,
         finished_captures,
+        model_captures,
+        hung_jobs,
         csv_files,
         json_files,
         databases,
@@ -342,6 +393,7 @@ TARGETS = {
         thread_traces,
         code_objects,
         host_binaries,
+        jit_names,
         settings_and_results,
     )
 }
