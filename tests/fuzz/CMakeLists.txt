@@ -1,5 +1,10 @@
 # The program behind scripts/fuzz: waveprof's commands, called by libFuzzer.
 if(NOT WAVEPROF_SANITIZE STREQUAL "address")
+  # These two call into src/. Every build compiles them, so that a change there cannot break them
+  # unseen.
+  add_library(waveprof-fuzz-callers OBJECT main.cpp parsers.cpp)
+  target_link_libraries(waveprof-fuzz-callers PRIVATE waveprof_compat)
+  target_compile_options(waveprof-fuzz-callers PRIVATE -O0)
   return()
 endif()
 

@@ -57,6 +57,11 @@ void load_settings(const std::string& path) {
   in_periods(compat::translate(settings, place, plan).omissions.periods, 1'000'000'000);
 }
 
+void read_jobs(const std::string& path) {
+  const auto takes_list = [](std::string_view flag) { return contains(flag, "format"); };
+  compat::expand_job_file(path, {"-s", "-d=x"}, takes_list);
+}
+
 void expand_keys(const std::string& path) {
   const std::string text = read_file(path);
   compat::PathKeys({"program", text}).expand(text);
@@ -145,7 +150,7 @@ const std::map<std::string_view, void (*)(const std::string&)> kParsers = {
     {"parse-perf-map", read_jit_names<binary::JitParser::Format::kPerfMap>},
     {"parse-jitdump", read_jit_names<binary::JitParser::Format::kJitDump>},
     {"parse-profile", read_profile},
-    {"parse-jobs", [](const std::string& path) { compat::expand_job_file(path, {"-s", "-d=x"}); }},
+    {"parse-jobs", read_jobs},
     {"parse-functions", [](const std::string& path) { formats::read_function_list(path); }},
     {"parse-coverage",
      [](const std::string& path) { analysis::coverage_of(formats::read_coverage_counts(path)); }},
