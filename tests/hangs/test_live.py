@@ -58,6 +58,19 @@ def test_a_deadlock_is_named_with_its_threads_and_lines():
     assert text.index('Thread "backwards"') < text.index("The main thread")
 
 
+def test_a_deadlock_through_a_join_inside_a_library():
+    source = SOURCES / "joining.c"
+    run("cc", "-shared", "-fPIC", "-DLIBRARY", "-o", "libjoining.so", source)
+    run("cc", "-g", "-pthread", "-o", "joining", source, "./libjoining.so")
+    joins, wants = place("joining.c", "finalizes"), place("joining.c", "worker")
+    with running("./joining") as program:
+        wanted = stand_at(joins, wants)
+        look = look_until(program.pid, lambda look: wanted(look) and all_wait(2)(look))
+    first, second = look["holdups"][0]["evidence"].split(". ")
+    assert first.startswith(f"The main thread waits at {joins} for ") and first.endswith(" to end")
+    assert second.endswith(f"waits at {wants} for a mutex, which the main thread holds.")
+
+
 @pytest.mark.parametrize("kind", ["held", "recursive", "robust", "inheriting"])
 def test_the_holder_of_a_mutex_comes_first_and_its_waiters_are_grouped(kind):
     with running(LOCKS, kind) as program:

@@ -14,10 +14,6 @@ using model::Standstill;
 
 constexpr size_t kMostNamed = 4;
 
-std::string awaited_by(const Stance& waiter) {
-  return waiter.phrase.substr(std::string_view("waits for ").size());
-}
-
 // A look is not of one moment, so only threads that stood through two of them can form a cycle.
 const Stance* next_in_chain(const Cast& cast, const Stance& waiter) {
   return waiter.is_stalled && waiter.standing_ns() > 0 ? cast.holder_for(waiter) : nullptr;
@@ -36,12 +32,12 @@ Stances cycle_through(const Cast& cast, const Stance& first) {
 
 std::string describe_link(const Cast& cast, const Stance& waiter) {
   const Stance& holder = *cast.holder_for(waiter);
-  if (waiter.doing == Doing::kThread) {
+  if (waiter.row.awaited == Standstill::Awaited::kThread) {
     return fmt::format("{} waits{} for {} to end.", capitalized(cast.name(waiter)), cast.at(waiter),
                        cast.name(holder));
   }
   return fmt::format("{} waits{} for {}, which {}.", capitalized(cast.name(waiter)),
-                     cast.at(waiter), awaited_by(waiter),
+                     cast.at(waiter), lock_name(waiter.row, cast.catalog),
                      &holder == &waiter ? "it holds itself" : cast.name(holder) + " holds");
 }
 
@@ -78,7 +74,7 @@ Holdup deadlock(const Cast& cast, const Stances& cycle) {
 }
 
 Holdup held_lock(const Cast& cast, const Stance& holder, const Stances& waiters) {
-  const std::string lock = awaited_by(*waiters[0]);
+  const std::string lock = lock_name(waiters[0]->row, cast.catalog);
   const bool is_gil = waiters[0]->row.awaited == Standstill::Awaited::kGil;
   return {
       Holdup::Kind::kLock,

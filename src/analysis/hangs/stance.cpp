@@ -183,19 +183,6 @@ Doing doing_in_python(Doing by_system, const Callees& callees, bool is_called_fr
   return is_lock ? Doing::kLock : by_system;
 }
 
-std::string lock_name(const Standstill& row, const model::Catalog& catalog) {
-  switch (row.awaited) {
-    case Awaited::kGil:
-      return "the GIL";
-    case Awaited::kFileLock:
-      return fmt::format("the lock on {}", catalog[row.subject]);
-    case Awaited::kReadWriteLock:
-      return "a read-write lock";
-    default:
-      return "a mutex";
-  }
-}
-
 // The process that holds the lock, if no thread of it is in the scene to be named; or 0.
 uint32_t outside_holder(const Standstill& row, const Scene& scene, const model::Catalog& catalog) {
   const model::ProcessId holder = catalog[row.holder].process;
@@ -304,6 +291,19 @@ std::string place_text(model::FrameId place, const model::Catalog& catalog) {
   const model::Frame& frame = catalog[place];
   if (frame.line == 0) return brief_name(catalog[frame.function]);
   return fmt::format("{}:{}", file_name(catalog[frame.file]), frame.line);
+}
+
+std::string lock_name(const Standstill& row, const model::Catalog& catalog) {
+  switch (row.awaited) {
+    case Awaited::kGil:
+      return "the GIL";
+    case Awaited::kFileLock:
+      return fmt::format("the lock on {}", catalog[row.subject]);
+    case Awaited::kReadWriteLock:
+      return "a read-write lock";
+    default:
+      return "a mutex";
+  }
 }
 
 std::string work_name(const Standstill& gpu_work, const model::Catalog& catalog) {

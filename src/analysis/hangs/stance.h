@@ -56,6 +56,8 @@ std::vector<model::FrameId> frames_of(model::StackId stack, const model::Catalog
 bool is_users_frame(const model::Frame& frame, const model::Catalog& catalog);
 // "train.py:42", or the function's name where the line is not known.
 std::string place_text(model::FrameId place, const model::Catalog& catalog);
+// "the GIL", "a mutex"
+std::string lock_name(const model::Standstill& row, const model::Catalog& catalog);
 std::string work_name(const model::Standstill& gpu_work, const model::Catalog& catalog);
 
 }  // namespace waveprof::analysis
