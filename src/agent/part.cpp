@@ -155,7 +155,7 @@ bool begin() {
   if (launch_host == nullptr || std::strcmp(launch_host, system_names.nodename) != 0) {
     identity.launched = capture::read_clock_pair(switches.use_counter);
   }
-  identity.realtime_offset = capture::read_clock(CLOCK_REALTIME) - nanoseconds();
+  identity.realtime_offset = capture::read_realtime_offset();
   become_pending();
   PartHeader* opened = header();
   if (opened == nullptr) return false;

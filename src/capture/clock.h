@@ -64,6 +64,21 @@ inline ClockPair read_clock_pair(bool use_counter) {
   return best;
 }
 
+// CLOCK_REALTIME less nanoseconds(). The tightest of a few tries, for the same reason.
+inline int64_t read_realtime_offset() {
+  uint64_t best = 0;
+  uint64_t best_gap = ~uint64_t{0};
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const model::Time before = nanoseconds();
+    const uint64_t realtime = read_clock(CLOCK_REALTIME);
+    const uint64_t gap = nanoseconds() - before;
+    if (gap >= best_gap) continue;
+    best_gap = gap;
+    best = realtime - (before + gap / 2);
+  }
+  return static_cast<int64_t>(best);
+}
+
 // The kernel offers the time-stamp counter as a clock only while it is steady and in step.
 inline bool counter_is_reliable() {
   char sources[128] = {};

@@ -214,7 +214,7 @@ CaptureFolder::CaptureFolder(const Plan& plan) {
   getentropy(&launch_id_, 6);
   launch_file_.launch = fmt::format("{:012x}", launch_id_);
   launch_file_.host = host_name();
-  launch_file_.realtime_offset = capture::read_clock(CLOCK_REALTIME) - capture::nanoseconds();
+  launch_file_.realtime_offset = capture::read_realtime_offset();
   if (!plan.staging.empty() || is_network_folder(folder_)) {
     const std::string base = plan.staging.empty() ? node_local_folder() : plan.staging;
     launch_file_.staging = join_path(absolute_path(base), "waveprof-" + launch_file_.launch);

@@ -129,7 +129,7 @@ class NvidiaSource final : public CounterSource {
     const Time now = is_running_ ? capture::nanoseconds() : stopped_at_;
     const size_t expected = (now - std::exchange(taken_at_, now)) / interval_ns;
     const auto [completed, was_cut] = decode(expected);
-    const int64_t realtime_offset = capture::read_clock(CLOCK_REALTIME) - capture::nanoseconds();
+    const int64_t realtime_offset = capture::read_realtime_offset();
     std::vector<CounterSample> samples;
     for (size_t index = 0; index < completed; ++index) {
       CUPTI_PARAMS(CUpti_PmSampling_CounterData_GetSampleInfo_Params, when,

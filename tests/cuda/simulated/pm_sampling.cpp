@@ -20,6 +20,16 @@ uint64_t last_end = 1;
 uint64_t started = 0;
 uint64_t stopped = 0;
 
+// Each try can only be too small, by the time between its two reads.
+uint64_t realtime_offset() {
+  uint64_t largest = 0;
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    const uint64_t realtime = simulated::now(CLOCK_REALTIME);
+    largest = std::max(largest, realtime - simulated::now());
+  }
+  return largest;
+}
+
 }  // namespace
 
 CUptiResult cuptiPmSamplingGetCounterAvailability(CUpti_PmSampling_GetCounterAvailability_Params*) {
@@ -97,7 +107,7 @@ CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInf
 
 CUptiResult cuptiPmSamplingCounterDataGetSampleInfo(
     CUpti_PmSampling_CounterData_GetSampleInfo_Params* params) {
-  static const uint64_t offset = simulated::now(CLOCK_REALTIME) - simulated::now();
+  static const uint64_t offset = realtime_offset();
   const auto* words = reinterpret_cast<const uint64_t*>(params->pCounterDataImage);
   params->startTimestamp = words[1 + 2 * params->sampleIndex] + offset;
   params->endTimestamp = words[2 + 2 * params->sampleIndex] + offset;
