@@ -12,9 +12,20 @@
 #include <utility>
 #include <vector>
 
+#include "model/events.h"
+#include "model/user_api.h"
+
+// Before the agent's headers, since Clang does not make weak what an inline function has used.
+namespace waveprof::agent {
+struct Switches;
+enum class Clock;
+__attribute__((weak)) model::StringId intern(std::string_view text);
+__attribute__((weak)) void emit_row(model::Table table, const void* row, size_t bytes, Clock clock);
+extern Switches switches __attribute__((weak));
+}  // namespace waveprof::agent
+
 #include "agent/json_text.h"
 #include "agent/ranges.h"
-#include "model/user_api.h"
 
 extern "C" {
 WAVEPROF_EXPORT __attribute__((weak)) void waveprof_causal_progress(const char* name);
@@ -29,10 +40,6 @@ WAVEPROF_EXPORT __attribute__((weak)) void waveprof_causal_end(const char* name)
 #pragma weak waveprof_set_collecting
 
 namespace waveprof::agent {
-__attribute__((weak)) model::StringId intern(std::string_view text);
-__attribute__((weak)) void emit_row(model::Table table, const void* row, size_t bytes, Clock clock);
-extern Switches switches __attribute__((weak));
-
 namespace {
 
 using Annotation = rocprofsys_annotation_t;
