@@ -4,6 +4,8 @@ import importlib
 import os
 import signal
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from support import PYTHON_PACKAGES, ROOT
@@ -51,13 +53,14 @@ def without_a_gpu_driver(monkeypatch):
 
 
 @pytest.fixture(autouse="WAVEPROF_TEST_SANITIZED" in os.environ)
-def without_sanitizer_reports(tmp_path_factory, monkeypatch):
+def without_sanitizer_reports(monkeypatch):
     """For scripts/sanitize: a report from any process fails the test, whatever its exit status."""
-    folder = tmp_path_factory.mktemp("reports")
-    for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS":
-        monkeypatch.setenv(name, f"{os.environ.get(name, '')}:log_path={folder}/report")
-    yield
-    reports = [path.read_text(errors="replace") for path in folder.iterdir()]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)  # some tests run programs as another user
+        for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS":
+            monkeypatch.setenv(name, f"{os.environ.get(name, '')}:log_path={folder}/report")
+        yield
+        reports = [path.read_text(errors="replace") for path in Path(folder).iterdir()]
     # ASan also logs a line for any program that switches stacks.
     faults = [text for text in reports if "swapcontext" not in text or text.count("\n") > 1]
     assert not faults, faults[0][:5000]

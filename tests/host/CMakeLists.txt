@@ -6,6 +6,10 @@ endforeach()
 target_compile_options(host-waits PRIVATE -g)
 target_compile_options(host-openmp PRIVATE -g -fopenmp)
 target_link_options(host-openmp PRIVATE -fopenmp)
+# The sanitizers' builds use Clang, whose OpenMP library need not be installed.
+if(WAVEPROF_SANITIZE)
+  set_target_properties(host-openmp PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 waveprof_test_program(host-without-perf without_perf.c)
 waveprof_test_program(host-inlines inlines.cpp)
 
