@@ -16,6 +16,8 @@ JOB_FILES = [
     ("jobs:\n  - output_format: [csv, --, echo]\n", "2: output_format: an item of a list"),
     ('{"jobs": [{"pmc": ["A"],\n"pmc": ["B"]}]}', "2: pmc: it is given twice"),
     ('{"jobs": [{}]}\n{"jobs": [{}]}', "2: a second document"),
+    ('{"jobs": [{}]}\n,\n', "2: a comma is out of place"),
+    (", jobs: []\n", "1: a comma is out of place"),
 ]
 CONFIG_FILES = [
     ("ROCPROFSYS_TRACE = on\n\nrocprofsys_trace = off\n", "3: rocprofsys_trace: it is given twice"),

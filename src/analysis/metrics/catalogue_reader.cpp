@@ -131,8 +131,9 @@ std::vector<YamlEntry> parse_built_in(const Architecture& architecture) {
     }
   }
   std::vector<YamlEntry> parsed(files.size());
-  parallel_for(files.size(),
-               [&](size_t i) { parsed[i] = parse_yaml(files[i].text, files[i].path); });
+  parallel_for(files.size(), [&](size_t i) {
+    parsed[i] = formats::parse_own_yaml(files[i].text, files[i].path);
+  });
   return parsed;
 }
 

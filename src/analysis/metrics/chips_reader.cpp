@@ -6,7 +6,7 @@
 
 namespace waveprof::metrics {
 
-using formats::parse_yaml;
+using formats::parse_own_yaml;
 using formats::YamlEntry;
 
 namespace {
@@ -48,7 +48,7 @@ std::vector<Architecture> read_architectures() {
   std::vector<Architecture> all;
   for (const auto& [path, text] : embedded_files()) {
     if (!path.ends_with("/chips.yaml")) continue;
-    const YamlEntry file = parse_yaml(text, path);
+    const YamlEntry file = parse_own_yaml(text, path);
     for (const YamlEntry& entry : file.required("architectures").map()) {
       Architecture architecture{entry.key, std::string(path.substr(0, path.find('/')))};
       read_settings(file, architecture);

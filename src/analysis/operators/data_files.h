@@ -11,7 +11,7 @@ namespace waveprof::analysis {
 // A file of metrics/operators/, as it was built in.
 inline formats::YamlEntry read_data_file(std::string_view path) {
   for (const metrics::CatalogueFile& file : metrics::embedded_files()) {
-    if (file.path == path) return formats::parse_yaml(file.text, file.path);
+    if (file.path == path) return formats::parse_own_yaml(file.text, file.path);
   }
   fail("{} is not built in", path);
 }

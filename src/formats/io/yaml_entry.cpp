@@ -1,9 +1,11 @@
 #include "formats/io/yaml_entry.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -73,6 +75,37 @@ const std::vector<YamlEntry>& children_as(const YamlEntry& entry, Kind kind,
   return entry.children;
 }
 
+// At a comma outside all brackets, yaml-cpp starts one empty document after another, for ever.
+class StrayCommaCheck final : public YAML::EventHandler {
+ public:
+  static void run(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    StrayCommaCheck check;
+    while (parser.HandleNextDocument(check)) continue;
+  }
+
+ private:
+  using Mark = YAML::Mark;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(const Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "a comma is out of place");
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const Mark&, Anchor) override {}
+  void OnAlias(const Mark&, Anchor) override {}
+  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override {}
+  void OnSequenceStart(const Mark&, const std::string&, Anchor, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const Mark&, const std::string&, Anchor, Style) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
 }  // namespace
 
 const YamlEntry& YamlEntry::operator[](std::string_view wanted) const {
@@ -136,11 +169,11 @@ void YamlEntry::reject(std::string_view problem) const {
 YamlEntry parse_yaml(std::string_view text, std::string_view path) {
   try {
     const bool is_json = trim(text).starts_with('{');
-    const std::vector<YAML::Node> documents =
-        YAML::LoadAll(is_json ? with_surrogates_joined(text) : std::string(text));
+    const std::string yaml = is_json ? with_surrogates_joined(text) : std::string(text);
+    StrayCommaCheck::run(yaml);
     size_t entries = 0;
     YamlEntry root{.path = path, .line = 1};
-    for (const YAML::Node& document : documents) {
+    for (const YAML::Node& document : YAML::LoadAll(yaml)) {
       if (document.IsNull()) continue;
       if (root) fail("{}:{}: a second document starts here", path, document.Mark().line + 1);
       root = convert(document, path, 0, entries);
@@ -149,6 +182,11 @@ YamlEntry parse_yaml(std::string_view text, std::string_view path) {
   } catch (const YAML::Exception& error) {
     fail("{}:{}: {}", path, error.mark.line + 1, error.msg);
   }
+}
+
+YamlEntry parse_own_yaml(std::string_view text, std::string_view path) {
+  size_t entries = 0;
+  return convert(YAML::Load(std::string(text)), path, 0, entries);
 }
 
 }  // namespace waveprof::formats

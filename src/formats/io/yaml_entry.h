@@ -37,5 +37,7 @@ struct YamlEntry {
 
 // A repeated key and a second document are errors. `path` must outlive the result.
 YamlEntry parse_yaml(std::string_view text, std::string_view path);
+// For a file that is built into waveprof. It takes one pass over the text instead of two.
+YamlEntry parse_own_yaml(std::string_view text, std::string_view path);
 
 }  // namespace waveprof::formats
