@@ -146,7 +146,7 @@ def test_resource_tracker_of_python_is_finished_with_the_program():
     assert any("resource_tracker" in row["command"] for row in result["by_process"])
 
 
-def test_child_that_is_just_ending_adds_nothing_to_the_duration():
+def test_child_that_is_just_ending_is_part_of_the_run():
     Path("program.py").write_text("""
 import os, subprocess, sys, time
 if sys.argv[1:] == ["child"]:
@@ -167,7 +167,7 @@ else:
     result = summary("capture")
     parent, child = query("SELECT start, end FROM processes ORDER BY start", "capture")
     assert child["end"] > parent["end"]
-    assert result["duration_ns"] == parent["end"] - parent["start"]
+    assert result["duration_ns"] == child["end"] - parent["start"]
 
 
 def test_staged_parts_of_a_killed_launcher_are_found():

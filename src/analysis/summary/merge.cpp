@@ -76,7 +76,6 @@ void add_process(ProcessUse& sum, ProcessUse& other) {
   append(sum.tids, other.tids);
   sum.work += other.work;
   sum.complete = sum.complete && other.complete;
-  sum.is_program = sum.is_program || other.is_program;
 }
 
 void sort_timings(std::vector<Timing>& timings, bool by_self) {
@@ -96,7 +95,7 @@ void settle(std::vector<ProcessUse>& processes) {
   // A recording that tells its own processes' lives may also name others, by their ids alone: the
   // holders of locks that its threads waited for.
   const auto is_outsider = [](const ProcessUse& process) {
-    return process.start == 0 && process.command.empty() && !process.rank && !process.is_program &&
+    return process.start == 0 && process.command.empty() && !process.rank &&
            process.work.last == 0 && process.work.samples == 0;
   };
   if (std::ranges::any_of(processes, &ProcessUse::start)) std::erase_if(processes, is_outsider);
@@ -192,16 +191,6 @@ void add_life(Summary& sum, const Summary& piece) {
   sum.duration_ns = end - sum.start;
 }
 
-// A child that outlives the program lengthens the run only by what was recorded of it.
-void end_with_program(Summary& sum) {
-  if (std::ranges::none_of(sum.processes, &ProcessUse::is_program)) return;
-  model::Time end = 0;
-  for (const ProcessUse& process : sum.processes) {
-    end = std::max(end, process.is_program ? process.end : process.work.last);
-  }
-  if (end > sum.start) sum.duration_ns = std::min(sum.duration_ns, end - sum.start);
-}
-
 // Samples of different events do not add up, so the event whose name is first is kept.
 void add_samples(Summary& sum, Summary& piece) {
   if (piece.samples == 0 || (sum.samples > 0 && piece.sample_event > sum.sample_event)) return;
@@ -277,7 +266,6 @@ Summary merge_summaries(std::vector<Summary> pieces) {
   sort_functions(sum, FunctionOrder::kUsual);
   settle(sum.waiting);
   settle(sum.processes);
-  end_with_program(sum);
   settle(sum.model);
   keep_each_once(sum.notes);
   join_rows(sum.ranks, &RankUse::rank, add_rank);

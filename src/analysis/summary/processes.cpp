@@ -62,10 +62,6 @@ std::vector<ProcessUse> ProcessWork::by_process(const model::Catalog& catalog) c
     processes[index_of(catalog[model::DeviceId{id}].process)].work += of_device_[id];
   }
   for (uint32_t id = 0; id < of_process_.size(); ++id) processes[id].work += of_process_[id];
-  for (const model::Attribute& fact : catalog.all<model::Attribute>()) {
-    const std::string_view name = catalog[fact.name];
-    processes[index_of(fact.process)].is_program |= name == "exit_status" || name == "signal";
-  }
   processes.erase(processes.begin());  // the catalog's "none"
   return processes;
 }

@@ -133,7 +133,6 @@ struct ProcessUse {
   std::vector<uint32_t> tids;
   Work work;
   bool complete = true;
-  bool is_program = false;  // a launcher started it, and saw it end
 
   // Its life, or else the time that its events cover.
   std::optional<uint64_t> duration_ns() const;

@@ -111,8 +111,8 @@ void fields(analysis::RankUse& row, auto& visit) {
 }
 
 void fields(analysis::ProcessUse& row, auto& visit) {
-  auto& [host, guid, pid, pass, rank, command, start, end, tids, work, complete, is_program] = row;
-  visit(host, guid, pid, pass, rank, command, start, end, tids, work, complete, is_program);
+  auto& [host, guid, pid, pass, rank, command, start, end, tids, work, complete] = row;
+  visit(host, guid, pid, pass, rank, command, start, end, tids, work, complete);
 }
 
 void fields(model::Loss& row, auto& visit) {
