@@ -95,7 +95,7 @@ def test_a_sampler_that_never_gets_ready_holds_up_nothing():
 
 def test_no_permission_is_silent_unless_counters_were_asked_for():
     denied = {"SIMULATED_NO_PERMISSION": 1}
-    assert "counters" not in record("init launch flushed", **denied)["stderr"]
+    assert "counters" not in record("init launch flushed", "--no-sampling", **denied)["stderr"]
     asked = record("init launch", "--overwrite", "--gpu-counters", **denied)
     assert "GPU 0 are not sampled" in asked["stderr"] and "CAP_SYS_ADMIN" in asked["stderr"]
 

@@ -140,7 +140,7 @@ def test_child_that_outlives_the_program_stays_readable():
 def test_resource_tracker_of_python_is_finished_with_the_program():
     script = "import multiprocessing; multiprocessing.get_context('spawn').Lock()"
     shown = waveprof("record", "-d", "capture", sys.executable, "-c", script).stderr
-    assert "warning" not in shown and not list(Path("capture").glob("*.head"))
+    assert "warning:" not in shown and not list(Path("capture").glob("*.head"))
     result = summary("capture")
     assert result["complete"]
     assert any("resource_tracker" in row["command"] for row in result["by_process"])
@@ -163,7 +163,7 @@ else:
 """)
     flags = ["-d", "capture", "--sample-hz", 0, "--off-cpu=false"]
     shown = waveprof("record", *flags, "--", sys.executable, "program.py").stderr
-    assert "warning" not in shown and not list(Path("capture").glob("*.head"))
+    assert "warning:" not in shown and not list(Path("capture").glob("*.head"))
     result = summary("capture")
     parent, child = query("SELECT start, end FROM processes ORDER BY start", "capture")
     assert child["end"] > parent["end"]

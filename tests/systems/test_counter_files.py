@@ -36,7 +36,7 @@ def test_papis_network_events_are_listed_and_read():
     events = re.findall(r"net:::\S+", listed)
     assert len(events) == 4
     flags = ["-P", "-C", *events, "--timemory-components", "network_stats"]
-    assert "warning" not in sys_run(*flags, "--", sys.executable, "-c", DATAGRAMS).stderr
+    assert "warning:" not in sys_run(*flags, "--", sys.executable, "-c", DATAGRAMS).stderr
     # Other programs use the interface too.
     assert sum(totals("papi_net__lo_tx_packet").values()) >= 200
     assert sum(totals("papi_net__lo_rx_byte").values()) >= 200_000

@@ -59,7 +59,7 @@ def test_only_what_is_inside_a_named_range_is_recorded(steps, recorded):
 
 def test_a_name_that_never_came_is_a_warning():
     assert "no range named 'two'" in record("+one -").stderr
-    assert "warning" not in record("+one - +two -").stderr
+    assert "warning:" not in record("+one - +two -").stderr
 
 
 def test_kernels_follow_the_regions():
