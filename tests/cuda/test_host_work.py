@@ -28,19 +28,21 @@ def library(path): return runpy.run_path(os.path.abspath("site-packages/" + path
 FIRST_LINE = PROLOGUE.count("\n") + 1
 
 
-def found_in(source, *libraries, flags=(), env=None):
+def found_in(source, *libraries, env=None):
     for name in libraries:
         path = Path("site-packages", name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(LIBRARY)
     Path("app.py").write_text(PROLOGUE + dedent(source).lstrip())
-    waveprof("record", "-q", "-d", "capture", *flags, "--", sys.executable, "app.py", env=env)
+    waveprof("record", "-q", "-d", "capture", "--", sys.executable, "app.py", env=env)
     return findings("capture")
 
 
 def host_finding(source, *libraries):
-    """A busy machine may starve any program, so there are no records of time off the CPU."""
-    return found_in(source, *libraries, flags=["--off-cpu", "false"])["host-work"]
+    found = found_in(source, *libraries)
+    if "cpu-contention" in found:
+        pytest.skip("the machine is so busy that the program mostly waited for a CPU")
+    return found["host-work"]
 
 
 @pytest.mark.parametrize(
