@@ -26,6 +26,11 @@ bool is_managed(const model::Frame& frame) {
   return (frame.flags & (model::Frame::kInterpreted | model::Frame::kGenerated)) != 0;
 }
 
+bool has_api_prefix(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && name.size() > prefix.size() &&
+         std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0;
+}
+
 bool is_openmp_runtime(std::string_view module) {
   return model::waiting_library(module) == model::WaitingLibrary::kOpenMp;
 }
@@ -59,10 +64,8 @@ bool is_system_code(const model::Catalog& catalog, const model::Frame& frame) {
                        "libamdhip", "libhsa", "libwaveprof", "libjvm.", "libjli.", "["})) {
     return true;
   }
-  const bool is_cuda_call = function.size() > 4 && function.starts_with("cuda") &&
-                            std::isupper(static_cast<unsigned char>(function[4])) != 0;
   // nvcc links CUDA's runtime into the program, rustc its standard library, and Go its scheduler.
-  return is_cuda_call ||
+  return (frame.line == 0 && has_api_prefix(function, "cuda")) ||
          starts_with_any(function, {"std::", "libcudart_static_", "<std::", "runtime.", "runtime/",
                                     "internal/", "["}) ||
          starts_with_any(file, {"/usr/include/", "/rustc/"});

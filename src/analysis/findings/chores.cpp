@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "analysis/user_code.h"
+#include "base/text.h"
 
 namespace waveprof::analysis {
 namespace {
@@ -98,9 +99,8 @@ const Chore* chore_of(const model::Catalog& catalog, model::StackId stack) {
     if (!is_managed(frame)) continue;
     if (!is_system_code(catalog, frame)) break;
     const std::string_view file = catalog[frame.file];
-    first = std::find_if(std::begin(kSigns), first, [file](const Sign& sign) {
-      return file.find(sign.path) != std::string_view::npos;
-    });
+    first = std::find_if(std::begin(kSigns), first,
+                         [file](const Sign& sign) { return contains(file, sign.path); });
   }
   return first == std::end(kSigns) ? nullptr : first->chore;
 }

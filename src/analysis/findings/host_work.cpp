@@ -171,7 +171,7 @@ HostWork name_host_work(const Activity& activity, const ThreadIntervals& times, 
   }
   for (const auto& [stack, nanoseconds] : stacks) work.sampled_ns += nanoseconds;
   work.code = blame_code(activity.catalog, stacks, blame);
-  work.chore = find_leading_chore(activity.catalog, stacks, work.sampled_ns);
+  if (work.is_sampled()) work.chore = find_leading_chore(activity.catalog, stacks, work.sampled_ns);
   work.blocked_ns = blocked.ns;
   work.blocked_in = blame_code(activity.catalog, blocked.stacks, blame);
   work.gil_ns = blocked.gil_ns;

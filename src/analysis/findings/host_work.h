@@ -55,7 +55,7 @@ struct HostWork {
   uint64_t sampled_ns = 0;
   bool has_samples = false;  // anywhere on those threads
   BlamedCode code;
-  LeadingChore chore;
+  LeadingChore chore;  // only if is_sampled()
   uint64_t preempted_ns = 0;
   uint64_t blocked_ns = 0;  // in waits whose place is known
   BlamedCode blocked_in;

@@ -124,7 +124,7 @@ double explain_host_work(const HostWork& work, const SteadyState& steady, bool h
                          Finding& finding) {
   // Whatever call the thread happened to be in is not to blame for that.
   if (work.is_starved()) return explain_starving(work, finding);
-  if (!work.is_blocked() && work.is_sampled() && work.chore.kind != nullptr) {
+  if (!work.is_blocked() && work.chore.kind != nullptr) {
     return explain_chore(work.chore, finding);
   }
   const bool has_leading_span = name_leading_span(work, steady, finding);

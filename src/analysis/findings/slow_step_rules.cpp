@@ -51,19 +51,19 @@ std::string describe_host(const HostWork& work) {
     return ", while the host" + code + " mostly waits for a CPU";
   }
   if (work.is_blocked()) return ", while the host " + work.describe_blocking();
-  if (work.is_sampled() && work.chore.kind != nullptr) {
+  if (work.chore.kind != nullptr) {
     return fmt::format(", while the host {} for {}", work.chore.kind->activity,
                        work.chore.caller.place);
   }
   if (work.is_sampled()) return ", while the host runs " + work.code.place;
-  if (work.spans.empty() || 4 * work.spans[0].second < work.total_ns) return "";
+  if (work.spans.empty() || work.spans[0].second < kLeadingShare * work.total_ns) return "";
   return ", while the host is in " + brief_name(work.spans[0].first);
 }
 
 std::string advice_on_slow_step(const HostWork& work) {
   if (work.is_starved()) return kAdviceOnStarving;
   if (work.is_blocked()) return work.waits_for_gil() ? kAdviceOnGil : kAdviceOnSlowSteps;
-  const Chore* chore = work.is_sampled() ? work.chore.kind : nullptr;
+  const Chore* chore = work.chore.kind;
   return chore != nullptr && chore->is_occasional ? std::string(chore->advice) : kAdviceOnSlowSteps;
 }
 

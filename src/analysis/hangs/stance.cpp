@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "analysis/findings/finding.h"
 #include "analysis/user_code.h"
@@ -18,12 +17,6 @@ namespace {
 using model::Standstill;
 using model::WaitingLibrary;
 using Awaited = Standstill::Awaited;
-
-// As "cudaMemcpy" has "cuda", and "cuda_helper" has not.
-bool has_api_prefix(std::string_view name, std::string_view prefix) {
-  return name.starts_with(prefix) && name.size() > prefix.size() &&
-         std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0;
-}
 
 // The frames that the user's innermost frame has called, innermost first. They say how it waits.
 class Callees {
@@ -284,7 +277,7 @@ bool is_users_frame(const model::Frame& frame, const model::Catalog& catalog) {
   return !(is_library && frame.line == 0) && !contains(module, "/lib/python") &&
          !contains(module, "-packages/") && !contains(module, "/libffi") &&
          !contains(module, "python3") && model::waiting_library(module) == WaitingLibrary::kNone &&
-         function != "_start" && !(frame.line == 0 && has_api_prefix(function, "cuda"));
+         function != "_start";
 }
 
 std::string place_text(model::FrameId place, const model::Catalog& catalog) {

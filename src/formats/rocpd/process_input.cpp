@@ -1,5 +1,4 @@
 #include "formats/rocpd/process_input.h"
-#include "formats/rocpd/enum_words.h"
 
 #include <fmt/core.h>
 
@@ -10,6 +9,7 @@
 #include "formats/amd/agents.h"
 #include "formats/amd/provenance.h"
 #include "formats/amd/vocabulary.h"
+#include "formats/rocpd/enum_words.h"
 #include "formats/rocpd/schema.h"
 #include "formats/rocpd/standstills.h"
 

@@ -1,5 +1,4 @@
 #include "launch/gpu_sampling/sampler_process.h"
-#include "launch/host/sampler.h"
 
 #include <poll.h>
 #include <sys/mman.h>
@@ -18,6 +17,7 @@
 #include "launch/gpu/vendor_library.h"
 #include "launch/gpu_sampling/burst_schedule.h"
 #include "launch/gpu_sampling/sample_series.h"
+#include "launch/host/sampler.h"
 #include "launch/observer.h"
 
 namespace waveprof::launch {

@@ -23,11 +23,18 @@ std::vector<uint64_t> numbers_in(Task task, std::string_view name) {
 }
 
 // Counted from the state, which follows the name.
-uint64_t stat_number(Task task, size_t index) {
-  const std::string status = task_file(task, "stat");
-  const std::vector<std::string_view> fields =
-      split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+uint64_t stat_number(std::string_view status, size_t index) {
+  const std::vector<std::string_view> fields = split(status.substr(status.rfind(')') + 1), " ");
   return fields.size() > index ? parse_unsigned(fields[index]).value_or(0) : 0;
+}
+
+uint64_t stat_number(Task task, size_t index) {
+  return stat_number(task_file(task, "stat"), index);
+}
+
+char state_in(std::string_view status) {
+  const size_t state = status.rfind(") ");
+  return state == std::string_view::npos ? '\0' : status[state + 2];
 }
 
 bool has_state(Task task, std::string_view letters) {
@@ -155,9 +162,14 @@ std::optional<SchedulerTimes> scheduler_times(Task task) {
 }
 
 char state_letter(Task task) {
+  return state_in(task_file(task, "stat"));
+}
+
+char state_unless_exiting(Task task) {
+  constexpr size_t kFlagsField = 6;
+  constexpr uint64_t kExiting = 4;
   const std::string status = task_file(task, "stat");
-  const size_t state = status.rfind(") ");
-  return state == std::string::npos ? '\0' : status[state + 2];
+  return (stat_number(status, kFlagsField) & kExiting) != 0 ? '\0' : state_in(status);
 }
 
 bool is_blocked(Task task) {

@@ -64,6 +64,8 @@ bool maps_undeleted_file(Task task, const CodeMapping& mapping);
 std::optional<SchedulerTimes> scheduler_times(Task task);
 // As ps shows it, or 0.
 char state_letter(Task task);
+// The same, but 0 also while the thread is ending.
+char state_unless_exiting(Task task);
 bool is_blocked(Task task);
 // By a signal, or by a debugger.
 bool is_stopped(uint32_t pid);

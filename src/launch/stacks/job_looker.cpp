@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
 #include "capture/clock.h"
 #include "launch/stacks/awaited.h"
 #include "launch/stacks/stall_clock.h"
@@ -41,13 +40,7 @@ bool is_agents_own(const binary::NativeStack& stack, const capture::SampleWriter
 
 // Nothing if it has ended or is ending, which takes seconds for a process with a GPU.
 std::optional<State> state_of(Task task) {
-  constexpr size_t kFlagsField = 6;  // counted from the state, which follows the name
-  constexpr uint64_t kExiting = 4;
-  const std::string status = task_file(task, "stat");
-  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
-  if (fields.size() <= kFlagsField) return std::nullopt;
-  if ((parse_unsigned(fields[kFlagsField]).value_or(0) & kExiting) != 0) return std::nullopt;
-  switch (fields[0][0]) {
+  switch (state_unless_exiting(task)) {
     case 'R':
       return State::kRunning;
     case 'S':
